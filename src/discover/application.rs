@@ -1,0 +1,79 @@
+//! The unit that a controller renders and applies as a whole.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::manifest::{Resource, Value};
+use crate::render::Render;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Controller {
+    Argo,
+    FluxKustomization,
+    FluxHelmRelease,
+    /// Nothing in sight deploys it, so the diff mode is unknown and the cluster is a guess.
+    Unknown,
+}
+
+/// The Application, ApplicationSet, Kustomization or HelmRelease that brings an application about.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// The key of the application whose render holds `resource`.
+    pub parent: String,
+    pub resource: Arc<Resource>,
+    /// The Application that `resource` generated, if that is an ApplicationSet.
+    pub generated: Option<Arc<Value>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Application {
+    /// Unique in a deployment, and the same before and after a change.
+    pub key: String,
+    pub name: String,
+    pub controller: Controller,
+    /// Applications with the same cluster share it. Argo CD's own is `in-cluster`.
+    pub cluster: String,
+    /// Where namespaced resources that name no namespace go.
+    pub namespace: Option<String>,
+    pub declaration: Option<Declaration>,
+    /// A file of declarations that nothing deploys: someone applies it by hand. Reports do not
+    /// list it, but rules see its resources.
+    pub is_entry_file: bool,
+    /// Argo CD's `syncPolicy.syncOptions`.
+    pub sync_options: Vec<String>,
+    /// From the application's annotation or the controller's settings.
+    pub server_side_diff: bool,
+    pub render: Arc<Render>,
+}
+
+impl Application {
+    /// The Application, Kustomization or HelmRelease object; null without a declaration.
+    pub fn manifest(&self) -> &Value {
+        self.declaration.as_ref().map_or(&Value::Null, |declared| {
+            declared.generated.as_deref().unwrap_or_else(|| declared.resource.body())
+        })
+    }
+
+    pub fn is_flux(&self) -> bool {
+        matches!(self.controller, Controller::FluxKustomization | Controller::FluxHelmRelease)
+    }
+}
+
+/// Argo CD's own settings, as far as the repository shows them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ArgoSettings {
+    /// The data of `argocd-cm`, also where chart values or an `ArgoCD` resource give it.
+    pub config: BTreeMap<String, String>,
+    /// The data of `argocd-cmd-params-cm`.
+    pub params: BTreeMap<String, String>,
+}
+
+/// Everything that one tree deploys.
+#[derive(Clone, Debug, Default)]
+pub struct Deployment {
+    /// Parents before their children.
+    pub applications: Vec<Arc<Application>>,
+    pub argo: ArgoSettings,
+    /// CRDs in files anywhere in the repository, deployed or not.
+    pub crd_files: Vec<Arc<Resource>>,
+}

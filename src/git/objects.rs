@@ -1,0 +1,145 @@
+//! Runs git on a repository without writing to it.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+
+use super::ReadError;
+use crate::limits;
+
+pub struct Objects {
+    folder: PathBuf,
+    /// Holds what merging and reading the working tree write, beside the repository's own store.
+    scratch: OnceLock<(TempDir, PathBuf)>,
+    reader: Mutex<Option<Reader>>,
+}
+
+impl Objects {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.into(), scratch: OnceLock::new(), reader: Mutex::new(None) }
+    }
+
+    pub fn command(&self) -> Command {
+        let mut git = Command::new("git");
+        // A hook that calls presync sets these for another repository.
+        for variable in
+            ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"]
+        {
+            git.env_remove(variable);
+        }
+        git.arg("-C").arg(&self.folder).args([
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "core.splitIndex=false",
+        ]);
+        // A partial clone must not fetch what it lacks.
+        git.envs([
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("GIT_ALLOW_PROTOCOL", "none"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_LITERAL_PATHSPECS", "1"),
+            ("LC_ALL", "C"),
+        ]);
+        if let Some((scratch, objects)) = self.scratch.get() {
+            git.env("GIT_OBJECT_DIRECTORY", scratch.path())
+                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("{objects:?}"));
+        }
+        git.stdin(Stdio::null());
+        git
+    }
+
+    pub fn bytes(&self, args: &[&str]) -> Result<Vec<u8>> {
+        run(self.command().args(args))
+    }
+
+    pub fn text(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(args)?).trim().into())
+    }
+
+    pub fn git_path(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.text(&["rev-parse", "--path-format=absolute", "--git-path", name])?.into())
+    }
+
+    /// From now on git writes new objects to a temporary folder, which is returned.
+    pub fn divert_writes(&self) -> Result<&Path> {
+        if self.scratch.get().is_none() {
+            let _ = self.scratch.set((tempfile::tempdir()?, self.git_path("objects")?));
+            *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        }
+        Ok(self.scratch.get().context("no temporary folder")?.0.path())
+    }
+
+    pub fn blob(&self, id: &str) -> Result<Vec<u8>, ReadError> {
+        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        if reader.is_none() {
+            *reader = Reader::start(self.command()).ok();
+        }
+        let answer = reader.as_mut().ok_or(ReadError::NotInClone)?.read(id);
+        answer.unwrap_or_else(|_| {
+            // Some versions of git exit at a blob that a partial clone lacks.
+            *reader = None;
+            Err(ReadError::NotInClone)
+        })
+    }
+}
+
+pub fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().context("git could not be started; is it installed?")?;
+    if !output.status.success() {
+        bail!("{}", String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: "));
+    }
+    Ok(output.stdout)
+}
+
+/// One `git cat-file --batch` that answers for the whole review.
+struct Reader {
+    child: Child,
+    questions: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Reader {
+    fn start(mut git: Command) -> io::Result<Self> {
+        git.args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child = git.spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (questions, answers) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self { child, questions, answers: BufReader::new(answers) })
+    }
+
+    fn read(&mut self, id: &str) -> io::Result<Result<Vec<u8>, ReadError>> {
+        self.questions.write_all(format!("{id}\n").as_bytes())?;
+        let mut header = String::new();
+        if self.answers.read_line(&mut header)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let Some(size) =
+            header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok())
+        else {
+            return Ok(Err(ReadError::NotInClone));
+        };
+        if size > limits::FILE_BYTES {
+            io::copy(&mut (&mut self.answers).take(size as u64 + 1), &mut io::sink())?;
+            return Ok(Err(ReadError::TooLarge));
+        }
+        let mut content = vec![0; size + 1];
+        self.answers.read_exact(&mut content)?;
+        content.pop();
+        Ok(Ok(content))
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,147 @@
+//! Finds the two trees that a review compares.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::Tree;
+use super::objects::{Objects, run};
+
+pub struct Repository {
+    objects: Arc<Objects>,
+}
+
+pub struct Comparison {
+    /// The tip of the base branch; after a conflict, the merge base.
+    pub base: Tree,
+    pub base_commit: String,
+    /// What merging gives; after a conflict, the head.
+    pub merged: Tree,
+    pub head: Tree,
+    pub conflict: bool,
+}
+
+impl Repository {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let objects = Arc::new(Objects::new(folder));
+        objects.text(&["rev-parse", "--git-dir"]).with_context(|| {
+            format!("{} is not a git repository that can be read", folder.display())
+        })?;
+        Ok(Self { objects })
+    }
+
+    pub fn origin_url(&self) -> Option<String> {
+        self.objects.text(&["config", "--get", "remote.origin.url"]).ok()
+    }
+
+    pub fn work_tree(&self) -> Result<PathBuf> {
+        Ok(self
+            .objects
+            .text(&["rev-parse", "--show-toplevel"])
+            .context("a bare repository has no working tree")?
+            .into())
+    }
+
+    /// The ref of the branch that pull requests usually merge into.
+    pub fn default_branch(&self) -> Result<String> {
+        let named =
+            self.objects.text(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]).ok();
+        let usual = ["origin/main", "origin/master", "main", "master"].map(String::from);
+        named
+            .into_iter()
+            .chain(usual)
+            .find(|name| self.commit(name).is_ok())
+            .context("no default branch was found; name one with --base")
+    }
+
+    /// The branch that `reference` names, without its remote.
+    pub fn branch_name(&self, reference: &str) -> Option<String> {
+        let full = self
+            .objects
+            .text(&["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", reference])
+            .ok()?;
+        let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+        full.strip_prefix("refs/heads/").or_else(remote).map(String::from)
+    }
+
+    pub fn commit(&self, reference: &str) -> Result<String> {
+        let found = self.objects.text(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{reference}^{{commit}}"),
+        ]);
+        found.ok().with_context(|| format!("`{reference}` is not a commit in this repository"))
+    }
+
+    /// The tree of a commit, or without one the working tree with its untracked files.
+    pub fn tree(&self, reference: Option<&str>) -> Result<Tree> {
+        let commit = reference
+            .map_or_else(|| self.commit_working_tree(), |reference| self.commit(reference))?;
+        Tree::load(&self.objects, &self.tree_id(&commit)?)
+    }
+
+    fn tree_id(&self, commit: &str) -> Result<String> {
+        self.objects.text(&["rev-parse", &format!("{commit}^{{tree}}")])
+    }
+
+    pub fn compare(&self, base: &str, head: Option<&str>) -> Result<Comparison> {
+        let base_tip = self.commit(base)?;
+        let head = head.map_or_else(|| self.commit_working_tree(), |head| self.commit(head))?;
+        let fork = self.objects.text(&["merge-base", &base_tip, &head]).ok();
+        let fork = fork.with_context(|| format!("`{base}` and the head share no history here; a shallow clone needs `git fetch --unshallow`"))?;
+        let merged = if fork == base_tip { None } else { self.merge(&base_tip, &head)? };
+        let conflict = merged.is_none() && fork != base_tip;
+        let base_commit = if conflict { fork } else { base_tip };
+        let ids = self.objects.text(&[
+            "rev-parse",
+            &format!("{base_commit}^{{tree}}"),
+            &format!("{head}^{{tree}}"),
+        ])?;
+        let (base_id, head_id) = ids.split_once('\n').context("git named no tree")?;
+        let base = Tree::load(&self.objects, base_id)?;
+        let head = base.load_next(head_id)?;
+        let merged = merged.map_or_else(|| Ok(head.clone()), |id| base.load_next(&id))?;
+        Ok(Comparison { base, base_commit, merged, head, conflict })
+    }
+
+    /// The merged tree, unless the two conflict.
+    fn merge(&self, base: &str, head: &str) -> Result<Option<String>> {
+        self.objects.divert_writes()?;
+        Ok(self.objects.text(&["merge-tree", "--write-tree", "--no-messages", base, head]).ok())
+    }
+
+    fn commit_working_tree(&self) -> Result<String> {
+        let top = self.work_tree().context("name a commit with --head")?;
+        let own_index = self.objects.git_path("index")?;
+        let index = self.objects.divert_writes()?.join("index");
+        // With the copy git reads only the files that changed. Its age tells git which to distrust.
+        if std::fs::copy(&own_index, &index).is_ok() {
+            std::fs::File::options()
+                .write(true)
+                .open(&index)?
+                .set_modified(own_index.metadata()?.modified()?)?;
+        }
+        let git = |args: &[&str]| -> Result<String> {
+            let mut git = self.objects.command();
+            git.arg("-C").arg(&top).args([
+                "-c",
+                "user.name=presync",
+                "-c",
+                "user.email=presync@localhost",
+            ]);
+            Ok(String::from_utf8_lossy(&run(git.args(args).env("GIT_INDEX_FILE", &index))?)
+                .trim()
+                .into())
+        };
+        git(&["add", "--all"]).context("the working tree could not be read")?;
+        let tree = git(&["write-tree"])?;
+        let mut args = vec!["commit-tree", "--no-gpg-sign", "-m", "working tree", &tree];
+        if self.commit("HEAD").is_ok() {
+            args.extend(["-p", "HEAD"]);
+        }
+        git(&args)
+    }
+}

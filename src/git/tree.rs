@@ -1,0 +1,267 @@
+//! The files of one commit.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::objects::Objects;
+use super::path;
+use crate::limits;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReadError {
+    Absent,
+    NotInClone,
+    TooLarge,
+    /// A symbolic link that leads out of the repository, or a submodule.
+    Outside,
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Absent => out.write_str("does not exist"),
+            Self::NotInClone => out.write_str("is missing from this partial clone"),
+            Self::TooLarge => {
+                write!(out, "is larger than the limit of {} MiB", limits::FILE_BYTES >> 20)
+            }
+            Self::Outside => {
+                out.write_str("is in a submodule, or behind a link that leaves the repository")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    File,
+    Folder,
+    Link,
+    Submodule,
+}
+
+#[derive(Clone)]
+struct Item {
+    kind: Kind,
+    id: Box<str>,
+    /// Content that git does not have: an edit that is being tried.
+    edited: Option<Arc<[u8]>>,
+}
+
+/// Cheap to clone. Symbolic links are followed while they stay inside the tree.
+#[derive(Clone)]
+pub struct Tree {
+    objects: Arc<Objects>,
+    items: Arc<BTreeMap<String, Item>>,
+    /// What differs from `items`, which many trees share. `None` is a deletion.
+    overlay: Arc<BTreeMap<String, Option<Item>>>,
+}
+
+const LINK_HOPS: usize = 16;
+
+impl Item {
+    fn new(mode: &str, id: &str) -> Option<Self> {
+        let kind = match mode {
+            "000000" => return None,
+            "040000" => Kind::Folder,
+            "120000" => Kind::Link,
+            "160000" => Kind::Submodule,
+            _ => Kind::File,
+        };
+        Some(Self { kind, id: id.into(), edited: None })
+    }
+}
+
+impl Tree {
+    pub(super) fn load(objects: &Arc<Objects>, id: &str) -> Result<Self> {
+        let listing = objects.bytes(&["ls-tree", "-r", "-t", "-z", "--full-tree", id])?;
+        let listing = String::from_utf8_lossy(&listing);
+        let listed = listing.split('\0').filter_map(|row| {
+            let (about, name) = row.split_once('\t')?;
+            let item = Item::new(about.get(..6)?, about.rsplit(' ').next()?)?;
+            is_safe(name).then(|| (name.to_owned(), item))
+        });
+        let root = Item::new("040000", id).map(|root| (String::new(), root));
+        Ok(Self {
+            objects: objects.clone(),
+            items: Arc::new(root.into_iter().chain(listed).collect()),
+            overlay: Arc::default(),
+        })
+    }
+
+    /// The tree `id`, read as its difference from this one, which must come from `load`.
+    pub(super) fn load_next(&self, id: &str) -> Result<Self> {
+        let own = self.id("").unwrap_or_default();
+        let listing =
+            self.objects.bytes(&["diff-tree", "-r", "-t", "-z", "--no-renames", own, id])?;
+        let listing = String::from_utf8_lossy(&listing);
+        let mut overlay = BTreeMap::from([(String::new(), Item::new("040000", id))]);
+        let mut fields = listing.split('\0');
+        while let (Some(about), Some(name)) = (fields.next(), fields.next()) {
+            if let [_, mode, _, id, _] = about.split(' ').collect::<Vec<_>>()[..]
+                && is_safe(name)
+            {
+                // A file that became a folder has two rows, and the one that adds counts.
+                let slot = overlay.entry(name.to_owned()).or_insert(None);
+                *slot = Item::new(mode, id).or(slot.take());
+            }
+        }
+        Ok(Self { overlay: Arc::new(overlay), ..self.clone() })
+    }
+
+    /// This tree with one file written.
+    pub fn with_file(&self, file: &str, content: &[u8]) -> Self {
+        let mut overlay = (*self.overlay).clone();
+        let hash = blake3::hash(content).to_hex();
+        for folder in path::ancestors(file) {
+            let id = blake3::hash(format!("{:?} {file} {hash}", self.id(folder)).as_bytes());
+            overlay.insert(folder.into(), Item::new("040000", &id.to_hex()));
+        }
+        overlay.insert(
+            file.into(),
+            Some(Item { kind: Kind::File, id: hash.as_str().into(), edited: Some(content.into()) }),
+        );
+        Self { overlay: Arc::new(overlay), ..self.clone() }
+    }
+
+    fn item(&self, name: &str) -> Option<&Item> {
+        self.overlay.get(name).map_or_else(|| self.items.get(name), Option::as_ref)
+    }
+
+    /// The path with symbolic links followed.
+    pub fn resolve(&self, name: &str) -> Result<String, ReadError> {
+        let mut name = name.to_owned();
+        for _ in 0..LINK_HOPS {
+            let nearest = std::iter::once(name.as_str())
+                .chain(path::ancestors(&name))
+                .find_map(|at| Some((at, self.item(at)?)));
+            let Some((at, item)) = nearest else { break };
+            match item.kind {
+                Kind::Submodule => break,
+                Kind::Link => {
+                    let target =
+                        String::from_utf8_lossy(&self.objects.blob(&item.id)?).into_owned();
+                    let rest = path::within(&name, at).unwrap_or_default();
+                    let inside = path::join(path::parent(at), &format!("{target}/{rest}"))
+                        .filter(|_| !target.starts_with('/'));
+                    name = inside.ok_or(ReadError::Outside)?;
+                }
+                _ if at == name => return Ok(name),
+                _ => return Err(ReadError::Absent),
+            }
+        }
+        Err(ReadError::Outside)
+    }
+
+    fn target(&self, name: &str) -> Result<&Item, ReadError> {
+        match self.item(name) {
+            Some(item) if matches!(item.kind, Kind::File | Kind::Folder) => Ok(item),
+            _ => self.item(&self.resolve(name)?).ok_or(ReadError::Absent),
+        }
+    }
+
+    /// Changes whenever the file, or anything in the folder, does.
+    pub fn id(&self, name: &str) -> Option<&str> {
+        self.target(name).ok().map(|item| &*item.id)
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        self.target(name).is_ok()
+    }
+
+    pub fn is_file(&self, name: &str) -> bool {
+        self.target(name).is_ok_and(|item| item.kind == Kind::File)
+    }
+
+    pub fn is_folder(&self, name: &str) -> bool {
+        self.target(name).is_ok_and(|item| item.kind == Kind::Folder)
+    }
+
+    pub fn bytes(&self, file: &str) -> Result<Vec<u8>, ReadError> {
+        match self.target(file)? {
+            Item { edited: Some(content), .. } => Ok(content.to_vec()),
+            Item { kind: Kind::File, id, .. } => self.objects.blob(id),
+            _ => Err(ReadError::Absent),
+        }
+    }
+
+    /// The file as text, without a byte order mark. Line ends stay as they are.
+    pub fn text(&self, file: &str) -> Result<String, ReadError> {
+        self.bytes(file).map(decode)
+    }
+
+    fn under(&self, folder: &str) -> Vec<(&str, &Item)> {
+        let prefix = path::child(folder, "");
+        let shared =
+            self.items.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
+        let own =
+            self.overlay.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
+        let mut found: Vec<_> = shared
+            .filter(|(name, _)| !self.overlay.contains_key(*name))
+            .map(|(name, item)| (name.as_str(), item))
+            .collect();
+        found.extend(own.filter_map(|(name, item)| Some((name.as_str(), item.as_ref()?))));
+        found.sort_by_key(|(name, _)| *name);
+        found
+    }
+
+    /// The files at any depth under `folder`, sorted. Links and submodules count as files.
+    pub fn files(&self, folder: &str) -> Vec<&str> {
+        self.files_with_ids(folder).into_iter().map(|(name, _)| name).collect()
+    }
+
+    pub fn files_with_ids(&self, folder: &str) -> Vec<(&str, &str)> {
+        self.under(folder)
+            .into_iter()
+            .filter(|(_, item)| item.kind != Kind::Folder)
+            .map(|(name, item)| (name, &*item.id))
+            .collect()
+    }
+
+    /// Every folder but the root, sorted.
+    pub fn folders(&self) -> Vec<&str> {
+        self.under("")
+            .into_iter()
+            .filter(|(name, item)| item.kind == Kind::Folder && !name.is_empty())
+            .map(|(name, _)| name)
+            .collect()
+    }
+
+    /// The files that differ between two trees that come from one `load`.
+    pub(super) fn files_differing_from<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+        let file_id = |tree: &'a Self, name: &str| {
+            tree.item(name).filter(|item| item.kind != Kind::Folder).map(|item| &item.id)
+        };
+        let touched = self.overlay.keys().chain(other.overlay.keys()).map(String::as_str);
+        let mut names: Vec<_> =
+            touched.filter(|name| file_id(self, name) != file_id(other, name)).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    pub(super) fn objects(&self) -> &Objects {
+        &self.objects
+    }
+}
+
+/// A crafted tree can hold names that would leave the folder that it is written to.
+fn is_safe(name: &str) -> bool {
+    name.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}
+
+/// UTF-8, or UTF-16 with a byte order mark, as go-yaml reads them.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes.as_slice() {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
+        _ => String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+    }
+}

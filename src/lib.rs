@@ -1,0 +1,23 @@
+//! presync tells you, in the pull request, what a GitOps change will do after the merge.
+//!
+//! The supported interface is the command line. This library only holds its entry point.
+
+mod cli;
+mod discover;
+mod git;
+mod github;
+mod limits;
+mod manifest;
+mod predict;
+mod render;
+mod rules;
+mod schema;
+mod server;
+mod settings;
+mod spelling;
+mod store;
+
+/// Runs the command line with this process's arguments.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

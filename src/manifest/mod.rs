@@ -1,0 +1,15 @@
+//! YAML and JSON as Kubernetes reads them, with positions; field paths; resource identity.
+
+mod field;
+mod node;
+mod parse;
+mod resource;
+mod scalar;
+mod value;
+
+pub use field::{FieldPath, Step};
+pub use node::{Entry, Node, NodeKind, Span, Style};
+pub use parse::{Comment, ParseError, comments, parse, parse_value};
+pub use resource::{Origin, Resource, ResourceId};
+pub use serde_json::{Map, Value};
+pub use value::{UNKNOWN, ValueExt, holds_unknown, is_unknown, merge, scalar_text};

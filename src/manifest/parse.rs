@@ -1,0 +1,254 @@
+//! Builds nodes from YAML events: anchors, merge keys and the limits on both.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use granit_parser::{Event, Parser, ScalarKind, ScalarStyle, StrInput, StructureStyle, Tag};
+use serde_json::Value;
+
+use super::{Entry, Node, NodeKind, Span, Style, scalar, scalar_text};
+use crate::limits;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError {
+    pub line: usize,
+    pub column: usize,
+    pub cause: String,
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "line {}, column {}: {}", self.line, self.column, self.cause)
+    }
+}
+
+impl std::error::Error for ParseError {}
+
+/// A comment without its `#`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comment {
+    pub line: usize,
+    pub text: String,
+}
+
+/// The documents of a YAML or JSON text, without the empty ones.
+pub fn parse(text: &str) -> Result<Vec<Node>, ParseError> {
+    let mut builder = Builder::default();
+    for event in parser(text, false) {
+        let (event, span) = event.map_err(|error| ParseError {
+            line: error.marker().line(),
+            column: error.marker().col() + 1,
+            cause: error.info(),
+        })?;
+        let bytes = span.byte_range().unwrap_or_default();
+        let span = Span {
+            line: span.start.line(),
+            column: span.start.col() + 1,
+            start: bytes.start,
+            end: bytes.end,
+        };
+        builder.take(event, span).map_err(|cause| ParseError {
+            line: span.line,
+            column: span.column,
+            cause,
+        })?;
+    }
+    Ok(builder.documents)
+}
+
+/// The first document as a plain value; null if there is none.
+pub fn parse_value(text: &str) -> Result<Value, ParseError> {
+    Ok(parse(text)?.first().map_or(Value::Null, Node::to_value))
+}
+
+/// The comments of a YAML text, up to its first syntax error.
+pub fn comments(text: &str) -> Vec<Comment> {
+    parser(text, true)
+        .map_while(Result::ok)
+        .filter_map(|(event, span)| match event {
+            Event::Comment { value, .. } => {
+                Some(Comment { line: span.start.line(), text: value.into_owned() })
+            }
+            _ => None,
+        })
+        .collect()
+}
+
+fn parser(text: &str, emit_comments: bool) -> Parser<'_, StrInput<'_>> {
+    let options = granit_parser::options! {
+        emit_comments: emit_comments,
+        max_buffered_comment_events: 1 << 20,
+        block_scalar_eof_without_line_feed: true,
+        block_scalar_indent_at_least_one: true,
+    };
+    Parser::new_from_str_with_options(text, options)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+    depth: usize,
+}
+
+struct Open {
+    node: Node,
+    anchor: usize,
+    size: Size,
+    pending_key: Option<Node>,
+    merged: Vec<Entry>,
+}
+
+#[derive(Default)]
+struct Builder {
+    documents: Vec<Node>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, (Node, Size)>,
+    copied: Size,
+}
+
+impl Builder {
+    fn take(&mut self, event: Event, span: Span) -> Result<(), String> {
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let size = Size { values: 1, bytes: value.len(), depth: 0 };
+                self.add(scalar_node(&value, style, tag.as_deref(), span), anchor_id, size)
+            }
+            Event::SequenceStart { style, anchor_id, .. } => {
+                self.start(NodeKind::List(Vec::new()), style, anchor_id, span)
+            }
+            Event::MappingStart { style, anchor_id, .. } => {
+                self.start(NodeKind::Map(Vec::new()), style, anchor_id, span)
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
+            Event::Alias { anchor_id, .. } => {
+                let size = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or("an alias names a value that contains it")?
+                    .1;
+                self.charge(size)?;
+                let node = self.anchors[&anchor_id].0.clone();
+                self.add(Node { span, ..node }, 0, size)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn charge(&mut self, size: Size) -> Result<(), String> {
+        self.copied.values += size.values;
+        self.copied.bytes += size.bytes;
+        if self.copied.values > limits::ALIAS_VALUES || self.copied.bytes > limits::ALIAS_BYTES {
+            return Err(format!(
+                "aliases expand past the limit of {} values or {} MiB",
+                limits::ALIAS_VALUES,
+                limits::ALIAS_BYTES >> 20
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_depth(&self, below: usize) -> Result<(), String> {
+        if self.open.len() + below > limits::NESTING {
+            return Err(format!("values nest past the limit of {} levels", limits::NESTING));
+        }
+        Ok(())
+    }
+
+    fn start(
+        &mut self,
+        kind: NodeKind,
+        style: StructureStyle,
+        anchor: usize,
+        span: Span,
+    ) -> Result<(), String> {
+        self.check_depth(1)?;
+        let style = if matches!(style, StructureStyle::Flow) { Style::Flow } else { Style::Block };
+        let size = Size { values: 1, bytes: 0, depth: 1 };
+        self.open.push(Open {
+            node: Node { span, style, kind },
+            anchor,
+            size,
+            pending_key: None,
+            merged: Vec::new(),
+        });
+        Ok(())
+    }
+
+    fn end(&mut self, span: Span) -> Result<(), String> {
+        let Some(Open { mut node, anchor, size, merged, .. }) = self.open.pop() else {
+            return Ok(());
+        };
+        if node.style == Style::Flow {
+            node.span.end = span.end;
+        }
+        if let NodeKind::Map(entries) = &mut node.kind
+            && !merged.is_empty()
+        {
+            let mut keys: HashSet<_> = entries.iter().map(|entry| entry.key.clone()).collect();
+            entries.extend(merged.into_iter().filter(|entry| keys.insert(entry.key.clone())));
+        }
+        self.add(node, anchor, size)
+    }
+
+    fn add(&mut self, node: Node, anchor: usize, size: Size) -> Result<(), String> {
+        self.check_depth(size.depth)?;
+        if anchor != 0 {
+            self.charge(size)?;
+            self.anchors.insert(anchor, (node.clone(), size));
+        }
+        let Some(parent) = self.open.last_mut() else {
+            if !matches!(node.kind, NodeKind::Scalar(Value::Null)) {
+                self.documents.push(node);
+            }
+            return Ok(());
+        };
+        parent.size.values += size.values;
+        parent.size.bytes += size.bytes;
+        parent.size.depth = parent.size.depth.max(size.depth + 1);
+        parent.node.span.end = parent.node.span.end.max(node.span.end);
+        match (&mut parent.node.kind, parent.pending_key.take()) {
+            (NodeKind::List(items), _) => items.push(node),
+            (_, Some(key)) if key.style == Style::Plain && key.as_str() == Some("<<") => {
+                parent.merged.extend(merged_entries(node)?)
+            }
+            (NodeKind::Map(entries), Some(key)) => {
+                entries.push(Entry { key: key_text(&key)?, key_span: key.span, value: node })
+            }
+            _ => parent.pending_key = Some(node),
+        }
+        Ok(())
+    }
+}
+
+fn key_text(key: &Node) -> Result<String, String> {
+    match &key.kind {
+        NodeKind::Scalar(value) => Ok(scalar_text(value).unwrap_or_else(|| "null".into())),
+        _ => Err("a key is a list or a map; an unquoted `{{ … }}` reads as one".into()),
+    }
+}
+
+fn merged_entries(node: Node) -> Result<Vec<Entry>, String> {
+    match node.kind {
+        NodeKind::Map(entries) => Ok(entries),
+        NodeKind::List(maps) => {
+            Ok(maps.into_iter().map(merged_entries).collect::<Result<Vec<_>, _>>()?.concat())
+        }
+        NodeKind::Scalar(_) => Err("`<<` takes a map or a list of maps".into()),
+    }
+}
+
+fn scalar_node(text: &str, style: ScalarStyle, tag: Option<&Tag>, span: Span) -> Node {
+    let style = match style.kind() {
+        ScalarKind::Plain => Style::Plain,
+        ScalarKind::SingleQuoted => Style::SingleQuoted,
+        ScalarKind::DoubleQuoted => Style::DoubleQuoted,
+        _ => Style::Block,
+    };
+    let resolves = match tag {
+        Some(tag) => matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null")),
+        None => style == Style::Plain,
+    };
+    let value = if resolves { scalar::resolve(text) } else { Value::String(text.into()) };
+    Node { span, style, kind: NodeKind::Scalar(value) }
+}

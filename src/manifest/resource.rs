@@ -1,0 +1,116 @@
+//! A Kubernetes object and its identity.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{FieldPath, ValueExt};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ResourceId {
+    /// Empty for the core group.
+    pub group: String,
+    pub kind: String,
+    /// Empty when the object names none.
+    pub namespace: String,
+    pub name: String,
+}
+
+impl fmt::Display for ResourceId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if !self.group.is_empty() {
+            write!(out, "{}/", self.group)?;
+        }
+        write!(out, "{}/{}", self.kind, self.name)
+    }
+}
+
+/// What produced a resource.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The manifest, chart template or generating kustomization, if it is in this repository.
+    pub file: Option<String>,
+    /// Made by a kustomize generator or chart entry in `file`, not written out there.
+    pub generated: bool,
+    /// Which of its application's sources rendered it.
+    pub source: usize,
+}
+
+type LoadBody = Arc<dyn Fn() -> Value + Send + Sync>;
+
+/// A rendered object. Its identity is at hand; its body may have to be read from the cache, so
+/// code that looks at every resource filters by `id` first.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Resource {
+    pub id: ResourceId,
+    pub version: String,
+    pub origin: Origin,
+    /// Fields that differ from one render to the next. The body holds unknown values there.
+    pub unstable: Vec<FieldPath>,
+    /// Equal for equal bodies.
+    pub digest: u64,
+    #[serde(skip)]
+    body: OnceLock<Value>,
+    #[serde(skip)]
+    load: Option<LoadBody>,
+}
+
+impl Resource {
+    /// `None` unless the value has an `apiVersion` and a `kind`.
+    pub fn new(body: Value, origin: Origin) -> Option<Self> {
+        let api_version = body.str_at("apiVersion")?;
+        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let id = ResourceId {
+            group: group.into(),
+            kind: body.str_at("kind")?.into(),
+            namespace: body.text_at("metadata.namespace").unwrap_or_default(),
+            name: body
+                .text_at("metadata.name")
+                .or_else(|| body.text_at("metadata.generateName"))
+                .unwrap_or_default(),
+        };
+        let digest = u64::from_le_bytes(
+            *blake3::hash(body.to_string().as_bytes()).as_bytes().first_chunk()?,
+        );
+        Some(Self {
+            id,
+            version: version.into(),
+            origin,
+            unstable: Vec::new(),
+            digest,
+            body: body.into(),
+            load: None,
+        })
+    }
+
+    pub fn body(&self) -> &Value {
+        self.body.get_or_init(|| self.load.as_ref().map_or(Value::Null, |load| load()))
+    }
+
+    /// Forgets the body, which `load` brings back when it is needed.
+    pub fn load_body_with(&mut self, load: impl Fn() -> Value + Send + Sync + 'static) {
+        self.body = OnceLock::new();
+        self.load = Some(Arc::new(load));
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.id.kind == kind && self.id.group == group
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.body()["metadata"]["annotations"][key].as_str()
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.body()["metadata"]["labels"][key].as_str()
+    }
+}
+
+impl fmt::Debug for Resource {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        // Never the body: it may be a Secret's.
+        write!(out, "Resource({})", self.id)
+    }
+}

@@ -1,0 +1,79 @@
+//! What a rule is given.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Placed, Snapshot, outcomes};
+use crate::discover::{Application, Controller};
+use crate::git::{Diff, LineChanges};
+use crate::render::Render;
+
+/// Renders an application of a snapshot as if one file had another text. It may run a renderer.
+pub type WhatIf<'a> = &'a (dyn Fn(&Snapshot, &Application, &str, &str) -> Arc<Render> + Sync);
+
+pub struct Change<'a> {
+    pub before: &'a Snapshot,
+    pub after: &'a Snapshot,
+    /// Empty in the run on "no change", and in an audit.
+    pub diff: &'a Diff,
+    /// The files in scope, by their names in `after`: those changed, or in an audit all.
+    pub files: &'a [String],
+    /// The keys of the applications in scope: those whose render, declaration or schemas changed.
+    pub scope: &'a BTreeSet<String>,
+    pub what_if: WhatIf<'a>,
+    pub(super) memo: outcomes::Memo,
+}
+
+impl<'a> Change<'a> {
+    pub fn new(
+        before: &'a Snapshot,
+        after: &'a Snapshot,
+        diff: &'a Diff,
+        files: &'a [String],
+        scope: &'a BTreeSet<String>,
+        what_if: WhatIf<'a>,
+    ) -> Self {
+        Self { before, after, diff, files, scope, what_if, memo: outcomes::Memo::default() }
+    }
+
+    /// The applications in scope, as they are after the change.
+    pub fn applications(&self) -> impl Iterator<Item = &'a Arc<Application>> + use<'a> {
+        let after = self.after;
+        self.scope.iter().filter_map(move |key| after.application(key))
+    }
+
+    /// The resources of the applications in scope, changed or not.
+    pub fn resources(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
+        let after = self.after;
+        self.applications().flat_map(move |application| after.resources_of(application))
+    }
+
+    pub fn synced_by_argo(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
+        self.resources().filter(|placed| placed.application.controller == Controller::Argo)
+    }
+
+    /// The same object before the change: in its own application, or else anywhere in its cluster.
+    pub fn earlier(&self, placed: Placed) -> Option<Placed<'a>> {
+        let (id, namespace) = (&placed.id, placed.namespace());
+        let mut own = self
+            .before
+            .application(&placed.application.key)
+            .into_iter()
+            .flat_map(|application| self.before.resources_of(application));
+        own.find(|old| {
+            old.id.name == id.name && old.is(&id.group, &id.kind) && old.namespace() == namespace
+        })
+        .or_else(|| {
+            self.before.find(&placed.application.cluster, &id.group, &id.kind, namespace, &id.name)
+        })
+    }
+
+    /// How the change edits a file, named as in `after`.
+    pub fn lines_of(&self, file: &str) -> LineChanges {
+        let old = self.diff.old_name(file).and_then(|old| self.before.tree.text(old).ok());
+        LineChanges::between(
+            &old.unwrap_or_default(),
+            &self.after.tree.text(file).unwrap_or_default(),
+        )
+    }
+}

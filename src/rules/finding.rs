@@ -1,0 +1,133 @@
+//! What a rule says. `review` finds the line, drops what is old, merges repeats and proves the fix.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Placed;
+use crate::discover::Application;
+use crate::manifest::{FieldPath, Resource, Value};
+pub use crate::settings::Severity;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    SyncFails,
+    DataLoss,
+    OutOfSync,
+    Runtime,
+    NoEffect,
+    Misleads,
+}
+
+#[derive(Clone, Debug)]
+pub enum Place {
+    /// A field of a rendered resource. If git omits the field, its nearest parent is shown.
+    Field { application: Arc<Application>, resource: Arc<Resource>, field: FieldPath },
+    /// A line of a file as it is after the change.
+    Line { path: String, line: usize },
+}
+
+impl Place {
+    pub fn line(path: &str, line: usize) -> Self {
+        Self::Line { path: path.into(), line }
+    }
+}
+
+/// Fields are those of the finding's resource; they are edited where they were written.
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// Replaces a value, or adds the field and any maps above it.
+    Set(FieldPath, Value),
+    Rename(FieldPath, String),
+    Remove(FieldPath),
+    /// Replaces the first `old` on a line of any file; `new` may hold line breaks.
+    Text {
+        path: String,
+        line: usize,
+        old: String,
+        new: String,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    /// They must all fall in one file.
+    pub edits: Vec<Edit>,
+    /// False if it may not be what the author meant.
+    pub safe: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub severity: Severity,
+    pub outcome: Outcome,
+    pub place: Place,
+    /// Two or three sentences, consequence first. Names and quoted text go in backticks.
+    pub message: String,
+    /// With the rule and the resource and field (or the file), this is the finding's identity.
+    /// It never holds a line number or a list index.
+    pub subject: String,
+    /// For a finding on a line: the names of the applications concerned.
+    pub applications: Vec<String>,
+    pub fix: Option<Fix>,
+}
+
+impl Finding {
+    pub fn new(
+        severity: Severity,
+        outcome: Outcome,
+        place: Place,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            severity,
+            outcome,
+            place,
+            message: message.into(),
+            subject: String::new(),
+            applications: Vec::new(),
+            fix: None,
+        }
+    }
+
+    pub fn error(outcome: Outcome, place: Place, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, outcome, place, message)
+    }
+
+    pub fn warning(outcome: Outcome, place: Place, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, outcome, place, message)
+    }
+
+    pub fn notice(outcome: Outcome, place: Place, message: impl Into<String>) -> Self {
+        Self::new(Severity::Notice, outcome, place, message)
+    }
+
+    /// Tells this finding from others of its rule on the same field or in the same file.
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+
+    pub fn concerning(mut self, application: &Application) -> Self {
+        self.applications.push(application.name.clone());
+        self
+    }
+
+    pub fn fix(self, edits: impl Into<Vec<Edit>>) -> Self {
+        Self { fix: Some(Fix { edits: edits.into(), safe: true }), ..self }
+    }
+
+    pub fn unsafe_fix(self, edits: impl Into<Vec<Edit>>) -> Self {
+        Self { fix: Some(Fix { edits: edits.into(), safe: false }), ..self }
+    }
+}
+
+impl Placed<'_> {
+    pub fn place(&self, field: FieldPath) -> Place {
+        Place::Field {
+            application: self.application.clone(),
+            resource: self.resource.clone(),
+            field,
+        }
+    }
+}

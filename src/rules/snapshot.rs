@@ -1,0 +1,140 @@
+//! One tree with all that it deploys, and look-ups across applications.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use crate::discover::{Application, Deployment};
+use crate::git::Tree;
+use crate::manifest::Resource;
+use crate::schema::Schemas;
+
+pub struct Snapshot {
+    pub tree: Tree,
+    pub deployment: Deployment,
+    pub schemas: Schemas,
+    by_key: HashMap<String, usize>,
+    by_kind: OnceLock<HashMap<String, Vec<(usize, usize)>>>,
+}
+
+/// A resource in the application that deploys it.
+#[derive(Clone, Copy)]
+pub struct Placed<'a> {
+    pub snapshot: &'a Snapshot,
+    pub application: &'a Arc<Application>,
+    pub resource: &'a Arc<Resource>,
+}
+
+impl Snapshot {
+    pub fn new(tree: Tree, deployment: Deployment, schemas: Schemas) -> Self {
+        let by_key = deployment
+            .applications
+            .iter()
+            .enumerate()
+            .map(|(index, application)| (application.key.clone(), index))
+            .collect();
+        Self { tree, deployment, schemas, by_key, by_kind: OnceLock::new() }
+    }
+
+    pub fn applications(&self) -> &[Arc<Application>] {
+        &self.deployment.applications
+    }
+
+    pub fn application(&self, key: &str) -> Option<&Arc<Application>> {
+        self.applications().get(*self.by_key.get(key)?)
+    }
+
+    pub fn resources_of<'a>(
+        &'a self,
+        application: &'a Arc<Application>,
+    ) -> impl Iterator<Item = Placed<'a>> {
+        application.render.resources.iter().map(move |resource| Placed {
+            snapshot: self,
+            application,
+            resource,
+        })
+    }
+
+    /// The resources of a kind in every application and cluster.
+    pub fn of_kind<'a>(&'a self, group: &str, kind: &str) -> Vec<Placed<'a>> {
+        let index = self.by_kind.get_or_init(|| {
+            let mut index: HashMap<String, Vec<_>> = HashMap::new();
+            for (outer, application) in self.applications().iter().enumerate() {
+                for (inner, resource) in application.render.resources.iter().enumerate() {
+                    match index.get_mut(&resource.id.kind) {
+                        Some(places) => places.push((outer, inner)),
+                        None => drop(index.insert(resource.id.kind.clone(), vec![(outer, inner)])),
+                    }
+                }
+            }
+            index
+        });
+        let placed = index.get(kind).into_iter().flatten().map(|&(outer, inner)| {
+            let application = &self.applications()[outer];
+            Placed { snapshot: self, application, resource: &application.render.resources[inner] }
+        });
+        placed.filter(|placed| placed.id.group == group).collect()
+    }
+
+    /// The resource of this name in a cluster. `namespace` is empty for a cluster-scoped kind.
+    pub fn find<'a>(
+        &'a self,
+        cluster: &str,
+        group: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Option<Placed<'a>> {
+        let mut candidates = self.of_kind(group, kind).into_iter();
+        candidates.find(|placed| {
+            placed.id.name == name
+                && placed.application.cluster == cluster
+                && placed.namespace() == namespace
+        })
+    }
+
+    /// The Application, ApplicationSet, Kustomization or HelmRelease that declares `application`.
+    pub fn declaration_of<'a>(&'a self, application: &'a Application) -> Option<Placed<'a>> {
+        let declared = application.declaration.as_ref()?;
+        Some(Placed {
+            snapshot: self,
+            application: self.application(&declared.parent)?,
+            resource: &declared.resource,
+        })
+    }
+
+    /// Whether every application of the cluster was rendered in full. If not, absence proves nothing.
+    pub fn sees_all_of(&self, cluster: &str) -> bool {
+        self.applications()
+            .iter()
+            .all(|application| application.cluster != cluster || application.render.is_complete())
+    }
+}
+
+impl<'a> Placed<'a> {
+    /// Where it will live: empty for a cluster-scoped kind, or when nothing says.
+    pub fn namespace(&self) -> &'a str {
+        let id = &self.resource.id;
+        if self.snapshot.schemas.is_cluster_scoped(&self.application.cluster, &id.group, &id.kind)
+            == Some(true)
+        {
+            ""
+        } else if id.namespace.is_empty() {
+            self.application.namespace.as_deref().unwrap_or_default()
+        } else {
+            &id.namespace
+        }
+    }
+
+    pub fn body(&self) -> &'a crate::manifest::Value {
+        self.resource.body()
+    }
+}
+
+impl Deref for Placed<'_> {
+    type Target = Resource;
+
+    fn deref(&self) -> &Resource {
+        self.resource
+    }
+}

@@ -1,0 +1,16 @@
+//! "Did you mean".
+
+/// The known word that `word` most likely misspells, if any is close.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if word.len() > 200 {
+        return None;
+    }
+    let word = word.to_lowercase();
+    let tolerance = (word.len() / 4).clamp(1, 3);
+    known
+        .into_iter()
+        .map(|known| (strsim::osa_distance(&word, &known.to_lowercase()), known))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min()
+        .map(|(_, known)| known)
+}

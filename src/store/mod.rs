@@ -1,0 +1,1 @@
+//! Jobs, reviews, dismissals and schemas.

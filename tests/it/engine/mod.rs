@@ -1,0 +1,1 @@
+//! Schemas, predictions, and the rules that rest on them.

@@ -1,0 +1,1 @@
+//! The rules on sync order, ConfigMaps, docs, references, policy and load.

@@ -1,0 +1,4 @@
+mod engine;
+mod families;
+mod repo;
+mod service;

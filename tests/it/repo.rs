@@ -1,0 +1,246 @@
+//! A git repository with a base and a change, reviewed by the real binary.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const ORIGIN: &str = "https://github.com/example/gitops.git";
+
+/// An Argo CD Application that syncs the folder `name` into the namespace `name`.
+pub fn application(name: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: {name}
+  namespace: argocd
+spec:
+  project: default
+  destination: {{server: https://kubernetes.default.svc, namespace: {name}}}
+  source:
+    repoURL: {ORIGIN}
+    targetRevision: main
+    path: {name}
+  syncPolicy:
+    automated: {{prune: true, selfHeal: true}}
+"
+    )
+}
+
+pub fn service_account(name: &str) -> String {
+    format!("apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n")
+}
+
+/// Files given to `base` are committed to `main`; the change is what `head` then does to the
+/// working tree.
+pub struct Repo {
+    scratch: TempDir,
+    branched: bool,
+}
+
+impl Repo {
+    pub fn new() -> Self {
+        let repo = Self { scratch: tempfile::tempdir().unwrap(), branched: false };
+        std::fs::create_dir(repo.path()).unwrap();
+        repo.git(&["init", "-q", "-b", "main"]);
+        repo.git(&["remote", "add", "origin", ORIGIN]);
+        repo
+    }
+
+    /// With `argocd/app.yaml`, which syncs the folder `app`.
+    pub fn argo_app() -> Self {
+        Self::new().base("argocd/app.yaml", application("app")).base("app/.keep", "")
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.scratch.path().join("repo")
+    }
+
+    /// A folder beside the repository; the cache and the database are in it.
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        let identity = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "commit.gpgsign=false",
+        ];
+        let output = Command::new("git")
+            .current_dir(self.path())
+            .args(identity)
+            .args(args)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8_lossy(&output.stdout).trim().into()
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        let file = self.path().join(file);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, content).unwrap();
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.path().join(file)).unwrap()
+    }
+
+    pub fn commit(&self, message: &str) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", message]);
+    }
+
+    pub fn base(self, file: &str, content: impl AsRef<[u8]>) -> Self {
+        assert!(!self.branched, "base files come first");
+        self.write(file, content);
+        self
+    }
+
+    /// Commits the base and starts the branch `change`.
+    pub fn branch(mut self) -> Self {
+        if !std::mem::replace(&mut self.branched, true) {
+            self.commit("base");
+            self.git(&["checkout", "-q", "-b", "change"]);
+        }
+        self
+    }
+
+    pub fn head(self, file: &str, content: impl AsRef<[u8]>) -> Self {
+        let repo = self.branch();
+        repo.write(file, content);
+        repo
+    }
+
+    /// Changes a file by replacing text that it must hold.
+    pub fn edit(self, file: &str, old: &str, new: &str) -> Self {
+        let text = self.read(file);
+        assert!(text.contains(old), "{file} lacks {old:?}");
+        self.head(file, text.replace(old, new))
+    }
+
+    pub fn delete(self, file: &str) -> Self {
+        let repo = self.branch();
+        std::fs::remove_file(repo.path().join(file)).unwrap();
+        repo
+    }
+
+    pub fn command(&self) -> Command {
+        let mut presync = Command::new(env!("CARGO_BIN_EXE_presync"));
+        presync.current_dir(self.path()).env("KUBECONFIG", "/dev/null");
+        presync
+            .env("XDG_CACHE_HOME", self.scratch().join("cache"))
+            .env("XDG_DATA_HOME", self.scratch().join("data"));
+        presync
+    }
+
+    pub fn run(&self, args: &[&str]) -> Output {
+        self.command().args(args).output().unwrap()
+    }
+
+    pub fn review(&self) -> Review {
+        self.review_with(&["--offline"])
+    }
+
+    pub fn review_with(&self, args: &[&str]) -> Review {
+        Review::from(
+            self.command()
+                .args(["review", "--base", "main", "--format", "json"])
+                .args(args)
+                .output()
+                .unwrap(),
+        )
+    }
+
+    /// Applies every proved fix, the unsafe ones too.
+    pub fn with_fixes_applied(self) -> Self {
+        let output = self.run(&["fix", "--base", "main", "--offline", "--unsafe"]);
+        assert_ne!(output.status.code(), Some(2), "{}", String::from_utf8_lossy(&output.stderr));
+        self
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Review(pub Value);
+
+impl From<Output> for Review {
+    fn from(output: Output) -> Self {
+        Self(
+            serde_json::from_slice(&output.stdout).unwrap_or_else(|_| {
+                panic!("no report: {}", String::from_utf8_lossy(&output.stderr))
+            }),
+        )
+    }
+}
+
+impl Review {
+    fn list(&self, key: &str) -> impl Iterator<Item = &Value> {
+        self.0[key].as_array().unwrap().iter()
+    }
+
+    fn places_of(&self, notices: bool) -> Vec<String> {
+        let wanted =
+            self.list("findings").filter(|finding| (finding["severity"] == "notice") == notices);
+        wanted
+            .map(|finding| {
+                format!(
+                    "{} {}:{}",
+                    finding["rule"].as_str().unwrap(),
+                    finding["path"].as_str().unwrap(),
+                    finding["line"]
+                )
+            })
+            .collect()
+    }
+
+    /// `rule path:line` of each error and warning.
+    pub fn places(&self) -> Vec<String> {
+        self.places_of(false)
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        self.places_of(true)
+    }
+
+    /// The first finding of a rule.
+    pub fn finding(&self, rule: &str) -> &Value {
+        self.list("findings")
+            .find(|finding| finding["rule"] == rule)
+            .unwrap_or_else(|| panic!("no {rule} in {:#}", self.0))
+    }
+
+    pub fn message(&self, rule: &str) -> &str {
+        self.finding(rule)["message"].as_str().unwrap()
+    }
+
+    /// `name status` of each affected application.
+    pub fn applications(&self) -> Vec<String> {
+        self.list("applications")
+            .map(|application| {
+                format!(
+                    "{} {}",
+                    application["name"].as_str().unwrap(),
+                    application["status"].as_str().unwrap()
+                )
+            })
+            .collect()
+    }
+
+    /// No error or warning, although something was affected and all of it was rendered.
+    #[track_caller]
+    pub fn assert_quiet(&self) {
+        let rendered = self.list("applications").count() > 0
+            && self.list("applications").all(|application| application["status"] == "rendered");
+        assert!(self.places().is_empty() && rendered, "{:#}", self.0);
+    }
+}

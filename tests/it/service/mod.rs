@@ -1,0 +1,1 @@
+//! The server, the store and GitHub.
