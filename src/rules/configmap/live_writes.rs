@@ -1,0 +1,211 @@
+//! The live writes that a doc, comment or script speaks of, and what it says of each.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::kubectl::{self, Write};
+use super::shell;
+use crate::rules::docs::passages::{self, Form, Passage, Sentence};
+use crate::rules::docs::wording::{self, pattern};
+use crate::rules::{Placed, Snapshot};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stance {
+    Prescribed,
+    /// Forbidden, or said to be needless or in vain.
+    Denied,
+    Recounted,
+}
+
+pub struct LiveWrite {
+    pub write: Write,
+    pub line: usize,
+    pub stance: Stance,
+    /// The sentence that holds or introduces it.
+    pub context: String,
+}
+
+static DENIAL: LazyLock<Regex> = pattern!(
+    r"\b(never|do(es)? not|don'?t|doesn'?t|must not|should not|shouldn'?t|cannot|can'?t|avoid|instead of|rather than|without|no (need|longer|manual|live|more|one-off|patch\w*|edit\w*|kubectl)|not (be )?(needed|required|necessary|allowed|supported|work|stick|persist|survive|last)|won'?t|unnecessary|forbidden|prohibited|wrong|bad|anti-?patterns?|tempt\w+|(is|are|be|gets?) (reverted|undone|overwritten|lost)|(reverts?|undo(es)?|overwrites?) (it|this|that|any|them))\b|❌|🚫",
+);
+static BY_HAND: LazyLock<Regex> = pattern!(
+    r"\b(manual(ly)?|by hand|one-(off|time)|live|in[- ]place|in the cluster|with kubectl)\b"
+);
+static CHANGES: LazyLock<Regex> =
+    pattern!(r"\b(patch(ing|ed)?|edit(ing|ed)?|modify|(manually|hand)[ -](update|change)d?)\b");
+static CONFIG_MAP: LazyLock<Regex> = pattern!(
+    r"`?([a-z0-9][a-z0-9.-]*)`? config ?map\b|\bconfig ?map[ /]`?([a-z0-9][a-z0-9.-]*[a-z0-9])"
+);
+static ASSIGNMENT: LazyLock<Regex> = pattern!(
+    r#"(?m)^\s*(?:export |readonly |local )?(\w+) ?[:?]?= ?["']?(?:\$\{\w+:-)?([\w.-]+)\}?["']?\s*$"#
+);
+
+pub fn in_file(file: &str, text: &str) -> Vec<LiveWrite> {
+    static RELEVANT: LazyLock<Regex> = pattern!(r"kubectl|\b(oc|k) |config ?map");
+    if !RELEVANT.is_match(text) {
+        return Vec::new();
+    }
+    let variables: HashMap<&str, &str> =
+        ASSIGNMENT.captures_iter(text).map(|found| found.extract().1.into()).collect();
+    let passages = passages::of(file, text);
+    let mut found = Vec::new();
+    for (index, passage) in passages.iter().enumerate() {
+        let start = found.len();
+        match passage.form {
+            Form::Code => {
+                let before = index.checked_sub(1).and_then(|before| passages.get(before));
+                found.extend(in_lines(
+                    passage,
+                    before.filter(|before| {
+                        before.form == Form::Prose && before.headings == passage.headings
+                    }),
+                ));
+            }
+            Form::Prose => {
+                found.extend(in_lines(passage, None));
+                let has_command = found.len() > start;
+                found.extend(
+                    passage
+                        .sentences()
+                        .iter()
+                        .flat_map(|sentence| in_sentence(sentence, has_command)),
+                );
+            }
+        }
+        let heading = passage.headings.last().map_or("", String::as_str);
+        for write in found.iter_mut().skip(start) {
+            if wording::is_history(file, passage) {
+                write.stance = Stance::Recounted;
+            } else if DENIAL.is_match(heading) && heading.split_whitespace().count() <= 3 {
+                write.stance = Stance::Denied;
+            }
+            for word in write.write.namespace.iter_mut().chain([&mut write.write.name]) {
+                if let Some(value) = word
+                    .strip_prefix('$')
+                    .and_then(|name| variables.get(name.trim_matches(['{', '}', '(', ')'])))
+                {
+                    *word = value.to_string();
+                }
+            }
+        }
+    }
+    found
+}
+
+fn stance_of(context: &str) -> Stance {
+    let words = wording::without_code(context);
+    if DENIAL.is_match(&words) {
+        Stance::Denied
+    } else if wording::is_past(&words) {
+        Stance::Recounted
+    } else {
+        Stance::Prescribed
+    }
+}
+
+/// Commands that stand on lines of their own. The nearest words before them say how they are meant.
+fn in_lines(passage: &Passage, introduction: Option<&Passage>) -> Vec<LiveWrite> {
+    let is_prose = passage.form == Form::Prose;
+    let text = if is_prose { wording::without_code(&passage.text) } else { passage.text.clone() };
+    let lines: Vec<&str> = passage.text.lines().collect();
+    let last_sentence = |passage: &Passage| passage.sentences().pop().map(|sentence| sentence.text);
+    let commands = shell::commands(&text);
+    let live = |(command, write): (&shell::Command, Write)| {
+        let mut earlier = lines.get(..command.line).unwrap_or_default().iter().rev().take(40);
+        let remark = earlier
+            .find(|line| is_prose || line.trim_start().starts_with('#'))
+            .map(|line| line.to_string());
+        let trailing = lines
+            .get(command.line)
+            .and_then(|line| line.split_once(" # "))
+            .map(|(_, remark)| remark.to_owned());
+        let contexts: Vec<String> = [introduction.and_then(last_sentence), remark, trailing]
+            .into_iter()
+            .flatten()
+            .collect();
+        // In a script, a comment that says "do not" is seldom about the command below it.
+        let is_script = !is_prose && !passages::is_fenced(passage);
+        let telling =
+            contexts.iter().find(|context| !is_script && stance_of(context) != Stance::Prescribed);
+        let context = telling.or(contexts.first()).cloned().unwrap_or_default();
+        let stance = telling.map_or(Stance::Prescribed, |context| stance_of(context));
+        LiveWrite { write, line: passage.line + command.line, stance, context }
+    };
+    kubectl::writes(&commands).into_iter().map(live).collect()
+}
+
+/// Commands in backticks, and failing those, words that ask for a ConfigMap to be changed by hand.
+fn in_sentence(sentence: &Sentence, has_command: bool) -> Vec<LiveWrite> {
+    let live = |write, offset| LiveWrite {
+        write,
+        line: sentence.line_at(offset),
+        stance: stance_of(&sentence.text),
+        context: sentence.text.clone(),
+    };
+    let mut found = Vec::new();
+    for (offset, code) in wording::code_spans(&sentence.text) {
+        found.extend(
+            kubectl::writes(&shell::commands(code))
+                .into_iter()
+                .map(|(_, write)| live(write, offset)),
+        );
+    }
+    let words = wording::without_code(&sentence.text);
+    if let Some(verb) = CHANGES
+        .find(&words)
+        .filter(|_| found.is_empty() && !has_command && BY_HAND.is_match(&words))
+    {
+        let names = CONFIG_MAP
+            .captures_iter(&sentence.text)
+            .flat_map(|named| named.get(1).or(named.get(2)));
+        let after =
+            sentence.text.split_once("onfigMap `").and_then(|(_, rest)| rest.split('`').next());
+        found.extend(names.map(|name| name.as_str()).chain(after).map(|name| {
+            let write = Write {
+                verb: "patch".into(),
+                kind: "configmap".into(),
+                name: name.into(),
+                namespace: None,
+                fields: None,
+            };
+            live(write, verb.start())
+        }));
+        found.dedup_by(|a, b| a.write == b.write);
+    }
+    found
+}
+
+impl LiveWrite {
+    /// What git renders that this would write to, in any cluster.
+    pub fn targets<'a>(&self, snapshot: &'a Snapshot) -> Vec<Placed<'a>> {
+        let write = &self.write;
+        let in_namespace = |placed: &Placed| {
+            write.namespace.as_ref().is_none_or(|namespace| {
+                placed.namespace().is_empty()
+                    || namespace.contains(['$', '<', '{'])
+                    || namespace == placed.namespace()
+            })
+        };
+        let applications =
+            snapshot.applications().iter().filter(|application| !application.is_entry_file);
+        applications
+            .flat_map(|application| snapshot.resources_of(application))
+            .filter(|placed| {
+                placed.id.name == write.name
+                    && write.is_of_kind(&placed.id.kind)
+                    && in_namespace(placed)
+            })
+            .collect()
+    }
+}
+
+/// Whether a sentence is a rule against changing the cluster by hand.
+pub fn forbids_live_writes(sentence: &str) -> bool {
+    static PROHIBITION: LazyLock<Regex> =
+        pattern!(r"\b(never|do not|don'?t|must not|no manual|avoid|forbidden)\b");
+    static WRITING: LazyLock<Regex> = pattern!(r"\b(patch|edit|apply|change|modif|mutat)\w*");
+    static LIVE: LazyLock<Regex> = pattern!(r"\b(kubectl|oc|live|the cluster)\b");
+    PROHIBITION.is_match(sentence) && WRITING.is_match(sentence) && LIVE.is_match(sentence)
+}

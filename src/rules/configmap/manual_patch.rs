@@ -1,0 +1,186 @@
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::kubectl::Write;
+use super::live_writes::{self, LiveWrite, Stance};
+use crate::discover::Controller;
+use crate::git::path;
+use crate::manifest::{FieldPath, ValueExt};
+use crate::rules::docs::passages;
+use crate::rules::docs::wording::{pattern, quote};
+use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Snapshot};
+
+pub const RULE: Rule =
+    Rule { id: "configmap/manual-patch", page: include_str!("manual_patch.md"), check };
+
+/// Where a repository states how it is to be worked on.
+const HOUSE_RULES: [&str; 6] = [
+    "AGENTS.md",
+    "CLAUDE.md",
+    "CONTRIBUTING.md",
+    ".github/CONTRIBUTING.md",
+    ".github/copilot-instructions.md",
+    "README.md",
+];
+
+static PAUSES_THE_CONTROLLER: LazyLock<Regex> = pattern!(
+    r#"flux suspend|--sync-policy[ =](none|manual)|"(automated|syncPolicy)": ?null|/spec/syncPolicy|selfHeal"?: ?false|suspend"?: ?true|skip-reconcile|\b(disable|pause|suspend|turn off) (the )?(argo ?cd('s)? |flux('s)? )?(auto|self-?heal|sync|reconcil)"#,
+);
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for file in files_to_read(change) {
+        let Ok(text) = change.after.tree.text(file) else { continue };
+        let is_touched = change.files.iter().any(|changed| changed == file);
+        let paused_from = PAUSES_THE_CONTROLLER
+            .find(&text)
+            .and_then(|found| Some(text.get(..found.start())?.matches('\n').count()));
+        let mut told = HashSet::new();
+        for live in live_writes::in_file(file, &text) {
+            if live.stance != Stance::Prescribed || paused_from.is_some_and(|line| line < live.line)
+            {
+                continue;
+            }
+            let mut targets = live.targets(change.after);
+            targets.retain(|target| {
+                conflicts(&live.write, *target) && (is_touched || is_adopted(change, *target))
+            });
+            if told.insert((live.write.kind.clone(), live.write.name.clone(), targets.len())) {
+                findings.extend(finding(change.after, file, &live, &targets));
+            }
+        }
+    }
+    findings
+}
+
+/// The changed files; and every doc if git takes over a ConfigMap, which one may say to edit by hand.
+fn files_to_read<'a>(change: &Change<'a>) -> BTreeSet<&'a str> {
+    let mut files: BTreeSet<&str> = change.files.iter().map(String::as_str).collect();
+    if change.resources().any(|placed| is_adopted(change, placed)) {
+        files.extend(change.after.tree.files("").into_iter().filter(|file| passages::is_doc(file)));
+    }
+    files.retain(|file| {
+        !path::ancestors(file)
+            .any(|folder| matches!(path::name(folder), "test" | "tests" | "e2e" | "testdata"))
+    });
+    files
+}
+
+fn is_adopted(change: &Change, placed: Placed) -> bool {
+    let was_seen = || {
+        change
+            .before
+            .application(&placed.application.key)
+            .is_none_or(|old| old.render.is_complete())
+    };
+    placed.is("", "ConfigMap") && was_seen() && change.earlier(placed).is_none()
+}
+
+/// Whether git and the command disagree, rather than share the object.
+fn conflicts(write: &Write, target: Placed) -> bool {
+    let is_config_map = target.is("", "ConfigMap");
+    let git_sets = |field: &FieldPath| {
+        field.get(target.body()).is_some()
+            || (is_config_map && field.starts_with(&FieldPath::of("data")))
+    };
+    let is_placeholder = target.id.group.is_empty()
+        && matches!(target.id.kind.as_str(), "ConfigMap" | "Secret")
+        && ["data", "stringData", "binaryData"]
+            .iter()
+            .all(|key| target.body().entries_at(key).is_empty());
+    // Stopping a workload for a while is sound where nothing starts it again at once.
+    let is_passing = write.verb == "scale" && !heals(target);
+    // Pausing a controller is done to its own objects, by hand and on purpose.
+    let steers_controller =
+        target.is("argoproj.io", "Application") || target.id.group.ends_with(".toolkit.fluxcd.io");
+    !(is_placeholder || is_passing || steers_controller || is_left_alone(target))
+        && write.fields.as_ref().is_none_or(|fields| fields.iter().any(git_sets))
+}
+
+fn is_left_alone(target: Placed) -> bool {
+    let ignores = |entry: &crate::manifest::Value| {
+        entry["kind"] == target.id.kind
+            && entry.str_at("name").is_none_or(|name| name == target.id.name)
+            && entry["managedFieldsManagers"].is_null()
+    };
+    target.application.manifest().items_at("spec.ignoreDifferences").iter().any(ignores)
+        || target.annotation("kustomize.toolkit.fluxcd.io/reconcile") == Some("disabled")
+        || matches!(
+            target.annotation("kustomize.toolkit.fluxcd.io/ssa"),
+            Some("IfNotPresent" | "Ignore")
+        )
+}
+
+fn heals(target: Placed) -> bool {
+    let spec = target.application.manifest().at("spec");
+    match target.application.controller {
+        Controller::Argo => {
+            spec.is_true_at("syncPolicy.automated.selfHeal")
+                && *spec.at("syncPolicy.automated.enabled") != false
+        }
+        Controller::FluxKustomization => true,
+        Controller::FluxHelmRelease => spec.at("driftDetection.mode") == "enabled",
+        Controller::Unknown => false,
+    }
+}
+
+fn finding(
+    snapshot: &Snapshot,
+    file: &str,
+    live: &LiveWrite,
+    targets: &[Placed],
+) -> Option<Finding> {
+    let target = *targets.iter().find(|target| heals(**target)).or(targets.first())?;
+    let application = &target.application.name;
+    let is_addition = live
+        .write
+        .fields
+        .as_ref()
+        .is_some_and(|fields| fields.iter().all(|field| field.get(target.body()).is_none()));
+    let fate = match target.application.controller {
+        _ if is_addition => {
+            "git will not know of it, so it is lost when the object is recreated".to_owned()
+        }
+        Controller::Argo if heals(target) => {
+            format!("self-heal of `{application}` reverts it within seconds")
+        }
+        _ if heals(target) => {
+            format!("Flux reverts it the next time it reconciles `{application}`")
+        }
+        _ => format!(
+            "there is no self-heal in sight, so it lasts until the next sync of `{application}`"
+        ),
+    };
+    let rule = house_rule(snapshot, file).map_or(String::new(), |rule| format!(" {rule}"));
+    let object = format!("{} `{}`", target.id.kind, target.id.name);
+    let message = format!(
+        "A live change to {object} will not last: git manages it, and {fate}. Change {} instead.{rule}",
+        source_of(target)
+    );
+    let finding =
+        Finding::warning(Outcome::Misleads, Place::line(file, live.line), message).about(object);
+    Some(targets.iter().fold(finding, |finding, target| finding.concerning(target.application)))
+}
+
+fn source_of(target: Placed) -> String {
+    let is_values = |file: &&str| path::is_yaml(file) && path::name(file).contains("values");
+    let inputs = target.application.render.inputs.iter().filter(|input| input.id.is_some());
+    match (&target.origin.file, inputs.map(|input| input.path.as_str()).rfind(is_values)) {
+        (Some(file), _) if !file.contains("templates/") => format!("`{file}`"),
+        (_, Some(values)) => format!("the chart's values in `{values}`"),
+        _ => format!("the chart's values for `{}`", target.application.name),
+    }
+}
+
+fn house_rule(snapshot: &Snapshot, file: &str) -> Option<String> {
+    let candidates =
+        path::ancestors(file).flat_map(|folder| HOUSE_RULES.map(|name| path::child(folder, name)));
+    candidates.into_iter().find_map(|candidate| {
+        let passages = passages::of(&candidate, &snapshot.tree.text(&candidate).ok()?);
+        let mut sentences = passages.iter().flat_map(|passage| passage.sentences());
+        let rule = sentences.find(|sentence| live_writes::forbids_live_writes(&sentence.text))?;
+        Some(format!("`{candidate}:{}` says so too: {}.", rule.line_at(0), quote(&rule.text)))
+    })
+}

@@ -1,0 +1,92 @@
+use url::Url;
+
+use crate::discover::{Application, Controller};
+use crate::manifest::{Value, ValueExt, parse_value};
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Snapshot};
+
+pub const RULE: Rule =
+    Rule { id: "configmap/stale-cache-buster", page: include_str!("stale_cache_buster.md"), check };
+
+/// Parameters that mean something to the server, and so are not there to defeat a cache.
+const FUNCTIONAL: [&str; 8] =
+    ["ref", "ref_type", "at", "raw", "inline", "token", "private_token", "access_token"];
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for application in
+        change.after.applications().iter().filter(|app| app.controller == Controller::Argo)
+    {
+        let Some(old) = change.before.application(&application.key) else { continue };
+        // Argo CD caches under the whole source, so any edit to it renders afresh.
+        for source in sources(application).filter(|source| sources(old).any(|old| old == *source)) {
+            let addresses = source.strings_at("helm.valueFiles").into_iter();
+            findings.extend(addresses.filter_map(|address| stale(change, application, address)));
+        }
+    }
+    findings
+}
+
+fn sources(application: &Application) -> impl Iterator<Item = &Value> {
+    let spec = application.manifest().at("spec");
+    spec.items_at("sources").iter().chain([&spec["source"]])
+}
+
+fn stale(change: &Change, application: &Application, address: &str) -> Option<Finding> {
+    let url = Url::parse(address).ok()?;
+    let (key, version) = url.query_pairs().find(|(key, _)| !FUNCTIONAL.contains(&&**key))?;
+    let is_loaded = |file: &&String| {
+        let Some(revision) =
+            url.path().strip_suffix(file.as_str()).and_then(|rest| rest.strip_suffix('/'))
+        else {
+            return false;
+        };
+        // With the chart out of reach nothing was read, and only the address tells.
+        let follows_branch =
+            ["/main", "/master", "/HEAD"].iter().any(|branch| revision.ends_with(branch));
+        application.render.reads(file) || (!application.render.is_complete() && follows_branch)
+    };
+    let file = change.files.iter().filter(|file| change.diff.touches(file)).find(is_loaded)?;
+    let values = |snapshot: &Snapshot| parse_value(&snapshot.tree.text(file).ok()?).ok();
+    if values(change.before)? == values(change.after)? {
+        return None;
+    }
+    let query = if version.is_empty() { key.to_string() } else { format!("{key}={version}") };
+    let written = written_at(change.after, application, address, file, &query);
+    let place =
+        written.as_ref().map_or(String::new(), |(path, line)| format!(" at `{path}:{line}`"));
+    let message = format!(
+        "`{}` will keep its old values: it loads this file by a URL that still ends in `{query}`, and \
+         Argo CD serves its cached render while that stays the same. Raise the version{place}.",
+        application.name
+    );
+    let line = change
+        .lines_of(file)
+        .first()?
+        .min(change.after.tree.text(file).ok()?.lines().count().max(1));
+    let finding = Finding::warning(Outcome::NoEffect, Place::line(file, line), message)
+        .about(&query)
+        .concerning(application);
+    let next = version.parse::<u64>().ok().and_then(|number| number.checked_add(1));
+    Some(match written.zip(next) {
+        Some(((path, line), next)) => {
+            finding.fix([Edit::Text { path, line, old: query, new: format!("{key}={next}") }])
+        }
+        None => finding,
+    })
+}
+
+/// The line that holds the address, or failing that its end, in the file that declares the application.
+fn written_at(
+    snapshot: &Snapshot,
+    application: &Application,
+    address: &str,
+    file: &str,
+    query: &str,
+) -> Option<(String, usize)> {
+    let path = application.declaration.as_ref()?.resource.origin.file.clone()?;
+    let text = snapshot.tree.text(&path).ok()?;
+    let line_with = |wanted: &str| text.lines().position(|line| line.contains(wanted));
+    let index = line_with(address)
+        .or_else(|| line_with(&format!("{}?{query}", crate::git::path::name(file))))?;
+    Some((path, index + 1))
+}

@@ -1,0 +1,213 @@
+use std::collections::{BTreeSet, HashSet};
+
+use super::claims::{self, Claim};
+use super::facts::{self, Fact};
+use super::passages;
+use super::wording::{self, quote};
+use crate::git::path;
+use crate::rules::configmap::live_writes::{self, LiveWrite, Stance};
+use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
+
+pub const RULE: Rule =
+    Rule { id: "docs/contradiction", page: include_str!("contradiction.md"), check };
+
+struct Statement<'a> {
+    file: &'a str,
+    line: usize,
+    sentence: String,
+    headings: String,
+    claim: Claim,
+}
+
+/// What one file says, and whether the change wrote each part.
+#[derive(Default)]
+struct Said<'a> {
+    statements: Vec<(bool, Statement<'a>)>,
+    writes: Vec<(bool, &'a str, LiveWrite)>,
+}
+
+fn check(change: &Change) -> Vec<Finding> {
+    if change.diff.files.is_empty() {
+        return Vec::new();
+    }
+    let names: HashSet<String> = change
+        .after
+        .applications()
+        .iter()
+        .map(|application| application.name.to_lowercase())
+        .collect();
+    let mut said = Said::default();
+    change.files.iter().for_each(|file| said.read(change, file, &names));
+    let facts = facts::of(change);
+    let denies_a_write =
+        |(is_new, _, live): &(bool, &str, LiveWrite)| *is_new && live.stance == Stance::Denied;
+    if facts.is_empty()
+        && !said.statements.iter().any(|(is_new, _)| *is_new)
+        && !said.writes.iter().any(denies_a_write)
+    {
+        return Vec::new();
+    }
+    untouched_files(change).into_iter().for_each(|file| said.read(change, file, &names));
+
+    let (new, old): (Vec<_>, Vec<_>) = said.statements.iter().partition(|(is_new, _)| *is_new);
+    let mut findings = Vec::new();
+    for (_, old) in old {
+        let by_text = new.iter().filter_map(|(_, new)| against_text(old, new));
+        let by_fact = facts.iter().filter_map(|fact| against_fact(old, fact));
+        // Of equals the last is taken, and a sentence is more telling than a setting.
+        findings.extend(by_fact.chain(by_text).max_by_key(|finding| finding.severity));
+    }
+    let denials: Vec<_> = said.writes.iter().filter(|write| denies_a_write(write)).collect();
+    for (_, file, old) in
+        said.writes.iter().filter(|(is_new, _, live)| !is_new && live.stance == Stance::Prescribed)
+    {
+        findings.extend(
+            denials.iter().find_map(|(_, new_file, new)| {
+                against_denial(change, (file, old), (new_file, new))
+            }),
+        );
+    }
+    findings
+}
+
+/// Every doc, and the comments in files beside those that changed.
+fn untouched_files<'a>(change: &Change<'a>) -> Vec<&'a str> {
+    let folders: BTreeSet<&str> = change.files.iter().map(|file| path::parent(file)).collect();
+    let mut files = change.after.tree.files("");
+    files.retain(|file| {
+        !change.diff.touches(file)
+            && (passages::is_doc(file)
+                || (path::is_yaml(file) && folders.contains(path::parent(file))))
+    });
+    files
+}
+
+impl<'a> Said<'a> {
+    fn read(&mut self, change: &Change, file: &'a str, names: &HashSet<String>) {
+        let Ok(text) = change.after.tree.text(file) else { return };
+        let edits = change.diff.touches(file).then(|| change.lines_of(file));
+        let is_new = |line| edits.as_ref().is_some_and(|edits| edits.is_new(line));
+        for passage in
+            passages::of(file, &text).iter().filter(|passage| !wording::is_history(file, passage))
+        {
+            for sentence in passage.sentences() {
+                for (offset, claim) in
+                    claims::in_sentence(&sentence.text, &|word| names.contains(word))
+                {
+                    let line = sentence.line_at(offset);
+                    let headings = passage.headings.join(" ").to_lowercase();
+                    self.statements.push((
+                        is_new(line),
+                        Statement { file, line, sentence: sentence.text.clone(), headings, claim },
+                    ));
+                }
+            }
+        }
+        self.writes.extend(
+            live_writes::in_file(file, &text)
+                .into_iter()
+                .map(|live| (is_new(live.line), file, live)),
+        );
+    }
+}
+
+impl Statement<'_> {
+    /// All that tells which environment it speaks of.
+    fn setting(&self) -> String {
+        format!("{} {} {}", self.file, self.headings, self.sentence)
+    }
+
+    fn finding(&self, severity: Severity, deed: &str) -> Finding {
+        let message = format!(
+            "Readers will be misled: this still says {}, but the change {deed}. Update or remove it.",
+            quote(&self.sentence)
+        );
+        let subject = format!("{:?} {}", self.claim.names, self.claim.predicate);
+        Finding::new(severity, Outcome::Misleads, Place::line(self.file, self.line), message)
+            .about(subject)
+    }
+}
+
+fn in_other_environments(one: &str, other: &str) -> bool {
+    let (one, other) = (wording::environments(one), wording::environments(other));
+    !one.is_empty()
+        && !other.is_empty()
+        && !one.iter().any(|environment| other.contains(environment))
+}
+
+fn against_text(old: &Statement, new: &Statement) -> Option<Finding> {
+    if !old.claim.opposes(&new.claim) || in_other_environments(&old.setting(), &new.setting()) {
+        return None;
+    }
+    let (ours, theirs) = (&old.claim.names, &new.claim.names);
+    let severity = if !ours.is_empty() && ours == theirs {
+        Severity::Warning
+    } else if (ours.is_subset(theirs) || theirs.is_subset(ours))
+        && old.claim.topic.len() > 1
+        && path::parent(old.file) == path::parent(new.file)
+    {
+        Severity::Notice
+    } else {
+        return None;
+    };
+    Some(old.finding(
+        severity,
+        &format!("says {} at `{}:{}`", quote(&new.sentence), new.file, new.line),
+    ))
+}
+
+fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
+    let application = fact.application;
+    let folder = path::parent(old.file);
+    let is_beside = || {
+        !folder.is_empty()
+            && application
+                .render
+                .inputs
+                .iter()
+                .any(|input| input.path == folder || path::parent(&input.path) == folder)
+    };
+    let is_about = |claim: &Claim| match old.claim.names.is_empty() {
+        true => {
+            is_beside()
+                || old
+                    .headings
+                    .split(|c: char| !c.is_alphanumeric() && c != '-')
+                    .any(|word| claim.names.contains(word))
+        }
+        false => !old.claim.names.is_disjoint(&claim.names),
+    };
+    let denied = fact.claims.iter().any(|claim| old.claim.opposes(claim) && is_about(claim));
+    let elsewhere = || {
+        in_other_environments(
+            &old.setting(),
+            &format!("{} {}", application.key, application.cluster),
+        )
+    };
+    (denied && !elsewhere())
+        .then(|| old.finding(Severity::Warning, &fact.deed).concerning(application))
+}
+
+fn against_denial(
+    change: &Change,
+    (file, old): (&str, &LiveWrite),
+    (new_file, new): (&str, &LiveWrite),
+) -> Option<Finding> {
+    let target = *old
+        .targets(change.after)
+        .first()
+        .filter(|_| old.write.name == new.write.name && old.write.kind == new.write.kind)?;
+    let message = format!(
+        "Readers will still change {} `{}` by hand, as this asks them to, although the change says {} at \
+         `{new_file}:{}`. Remove the step here too.",
+        target.id.kind,
+        target.id.name,
+        quote(&new.context),
+        new.line,
+    );
+    Some(
+        Finding::warning(Outcome::Misleads, Place::line(file, old.line), message)
+            .about(&old.write.name)
+            .concerning(target.application),
+    )
+}

@@ -1,0 +1,241 @@
+//! A file as the passages that a person reads: paragraphs, table rows, code and runs of comments.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use crate::git::path;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Prose,
+    Code,
+}
+
+#[derive(Debug)]
+pub struct Passage {
+    pub form: Form,
+    /// The line on which `text` starts. Its lines are the file's, without comment and quote marks.
+    pub line: usize,
+    pub text: String,
+    /// The Markdown headings above it, outermost first.
+    pub headings: Vec<String>,
+    in_doc: bool,
+}
+
+pub struct Sentence {
+    /// On one line.
+    pub text: String,
+    line: usize,
+    /// Where in `text` each later line starts.
+    breaks: Vec<usize>,
+}
+
+pub fn is_doc(file: &str) -> bool {
+    let name = path::name(file).to_lowercase();
+    name == "readme" || [".md", ".markdown", ".mdx"].iter().any(|end| name.ends_with(end))
+}
+
+/// Whether it is code that a doc shows, as opposed to a file that runs.
+pub fn is_fenced(passage: &Passage) -> bool {
+    passage.form == Form::Code && passage.in_doc
+}
+
+/// Nothing for a file that is neither a doc, YAML nor a script.
+pub fn of(file: &str, text: &str) -> Vec<Passage> {
+    let text = text.replace("\r\n", "\n");
+    let name = path::name(file).to_lowercase();
+    let is_script =
+        text.lines().next().is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
+            || [".sh", ".bash", ".mk", ".just", "makefile", "justfile"]
+                .iter()
+                .any(|end| name.ends_with(end));
+    if is_doc(file) {
+        markdown(&text)
+    } else if is_script || path::is_yaml(file) {
+        commented(&text)
+    } else {
+        Vec::new()
+    }
+}
+
+fn markdown(text: &str) -> Vec<Passage> {
+    let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    let mut passages = Vec::new();
+    let mut headings: Vec<(usize, String)> = Vec::new();
+    let mut run: Option<Range<usize>> = None;
+    for (event, span) in
+        Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+            .into_offset_iter()
+    {
+        if is_inline(&event) {
+            run = Some(run.map_or(span.clone(), |run| run.start..run.end.max(span.end)));
+            continue;
+        }
+        let Some(run) = run.take() else { continue };
+        let source = text.get(run.clone()).unwrap_or_default();
+        if let Event::End(TagEnd::Heading(level)) = event {
+            headings.retain(|(outer, _)| *outer < level as usize);
+            headings.push((level as usize, source.to_owned()));
+            continue;
+        }
+        let form = if event == Event::End(TagEnd::CodeBlock) { Form::Code } else { Form::Prose };
+        let line_start =
+            text.get(..run.start).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+        let margin = if form == Form::Code { run.start - line_start } else { usize::MAX };
+        let mut lines = source.lines();
+        let lines: Vec<&str> = lines
+            .next()
+            .into_iter()
+            .chain(lines.map(|line| without_margin(line, margin)))
+            .collect();
+        passages.push(Passage {
+            form,
+            line: line_ends.partition_point(|end| *end < run.start) + 1,
+            text: lines.join("\n"),
+            headings: headings.iter().map(|(_, heading)| heading.clone()).collect(),
+            in_doc: true,
+        });
+    }
+    passages
+}
+
+/// A table's cells count as inline, so that a row is one passage.
+fn is_inline(event: &Event) -> bool {
+    match event {
+        Event::Start(tag) => {
+            matches!(
+                tag,
+                Tag::Emphasis
+                    | Tag::Strong
+                    | Tag::Strikethrough
+                    | Tag::Link { .. }
+                    | Tag::Image { .. }
+                    | Tag::TableCell
+            )
+        }
+        Event::End(tag) => matches!(
+            tag,
+            TagEnd::Emphasis
+                | TagEnd::Strong
+                | TagEnd::Strikethrough
+                | TagEnd::Link
+                | TagEnd::Image
+                | TagEnd::TableCell
+        ),
+        Event::Rule | Event::Html(_) => false,
+        _ => true,
+    }
+}
+
+fn without_margin(line: &str, most: usize) -> &str {
+    let margin = line.len() - line.trim_start_matches([' ', '>']).len();
+    line.get(margin.min(most)..).unwrap_or(line)
+}
+
+/// Runs of comment lines, trailing comments, and the code between them.
+fn commented(text: &str) -> Vec<Passage> {
+    let passage = |form, line, text: &str| Passage {
+        form,
+        line,
+        text: text.into(),
+        headings: Vec::new(),
+        in_doc: false,
+    };
+    let mut passages: Vec<Passage> = Vec::new();
+    let mut trailing = Vec::new();
+    for (line, source) in (1..).zip(text.lines()) {
+        let comment =
+            source.trim_start().strip_prefix('#').map(|comment| comment.trim_start_matches('#'));
+        let form = if comment.is_some() { Form::Prose } else { Form::Code };
+        let content = comment.unwrap_or(source);
+        match passages.last_mut().filter(|last| last.form == form) {
+            Some(last) => last.text.extend(["\n", content]),
+            None => passages.push(passage(form, line, content)),
+        }
+        let outside_quotes = |code: &str| {
+            ['"', '\''].iter().all(|quote| code.matches(*quote).count().is_multiple_of(2))
+        };
+        if let Some((_, remark)) =
+            source.split_once(" # ").filter(|(code, _)| comment.is_none() && outside_quotes(code))
+        {
+            trailing.push(passage(Form::Prose, line, remark));
+        }
+    }
+    passages.extend(trailing);
+    passages
+}
+
+impl Passage {
+    /// None for code.
+    pub fn sentences(&self) -> Vec<Sentence> {
+        let mut sentences = Vec::new();
+        let mut open: Option<Sentence> = None;
+        for (line, text) in
+            (self.line..).zip(self.text.lines()).filter(|_| self.form == Form::Prose)
+        {
+            if text.trim().is_empty() || text.trim_start().starts_with("- ") {
+                sentences.extend(open.take());
+            }
+            for word in text.split_whitespace() {
+                let sentence = open.get_or_insert_with(|| Sentence {
+                    text: String::new(),
+                    line,
+                    breaks: Vec::new(),
+                });
+                if !sentence.text.is_empty() {
+                    sentence.text.push(' ');
+                }
+                sentence.breaks.resize(line - sentence.line, sentence.text.len());
+                sentence.text.push_str(word);
+                let ends = word.trim_end_matches(['*', '_', ')', '"']).ends_with(['.', '!', '?'])
+                    && !matches!(word, "e.g." | "i.e." | "(e.g.");
+                if ends
+                    && (sentence.text.len() > 2000
+                        || sentence.text.matches('`').count().is_multiple_of(2))
+                {
+                    sentences.extend(open.take());
+                }
+            }
+        }
+        sentences.extend(open);
+        sentences
+    }
+}
+
+impl Sentence {
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.line + self.breaks.partition_point(|start| *start <= offset)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markdown_keeps_its_lines_and_headings() {
+        let text = "# Top\r\n\r\n- One. Two\r\n  lines.\r\n\r\n  ```sh\r\n  a \\\r\n    b\r\n  ```\r\n## In\n| x | y |\n|---|---|\n| 1 | `2` |\n";
+        let passages = of("README.md", text);
+        let shape: Vec<_> =
+            passages.iter().map(|p| (p.line, p.text.trim(), p.headings.len())).collect();
+        assert_eq!(
+            shape,
+            [(3, "One. Two\nlines.", 1), (7, "a \\\n  b", 1), (11, "x | y", 2), (13, "1 | `2`", 2)]
+        );
+        let second = &passages[0].sentences()[1];
+        assert_eq!(
+            (second.text.as_str(), second.line_at(0), second.line_at(4)),
+            ("Two lines.", 3, 4)
+        );
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn every_sentence_lies_within_the_file(text in "([a é.`|>#*\r\n-]|```){0,60}", file in "a\\.(md|yaml)") {
+            for sentence in of(&file, &text).iter().flat_map(Passage::sentences) {
+                proptest::prop_assert!(sentence.line_at(usize::MAX) <= text.split('\n').count());
+            }
+        }
+    }
+}

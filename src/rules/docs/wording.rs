@@ -1,0 +1,81 @@
+//! The little that the rules know of English.
+
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
+
+use super::passages::Passage;
+
+/// A case-insensitive expression that is compiled on first use.
+macro_rules! pattern {
+    ($expression:expr $(,)?) => {
+        std::sync::LazyLock::new(|| $crate::rules::docs::wording::compile($expression))
+    };
+}
+pub(in crate::rules) use pattern;
+
+pub fn compile(expression: &'static str) -> Regex {
+    // Word boundaries in ASCII keep the fast engine in use on any text.
+    let expression = expression.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[0-9a-z_]");
+    RegexBuilder::new(&expression)
+        .case_insensitive(true)
+        .build()
+        .expect("a built-in expression is valid")
+}
+
+static HISTORY: LazyLock<Regex> = pattern!(
+    r"\b(change-?log|changes\.md|history|release[-_ ]notes|adrs?|decisions?|post-?mortems?|incidents|incident[-_ ]report|retro(spective)?s?|archived?|timeline|what happened|deprecated|20\d\d-\d\d-\d\d)\b"
+);
+static PAST: LazyLock<Regex> = pattern!(
+    r"\b(was|were|had|used to|previously|formerly|originally|ran|did|back then|until 20\d\d|20\d\d-\d\d-\d\d|(we|i|someone) \w+ed)\b|~~"
+);
+static ENVIRONMENT: LazyLock<Regex> =
+    pattern!(r"\b(prod|stag|dev|test|qa|sandbox|local)(uction|ing|e|elopment)?\b");
+
+/// Whether the passage belongs to a record of the past, which is not meant to be kept true.
+pub fn is_history(file: &str, passage: &Passage) -> bool {
+    HISTORY.is_match(file) || passage.headings.iter().any(|heading| HISTORY.is_match(heading))
+}
+
+pub fn is_past(words: &str) -> bool {
+    PAST.is_match(words)
+}
+
+/// The environments that a text or path names, each by the start of its name.
+pub fn environments(text: &str) -> Vec<String> {
+    ENVIRONMENT
+        .captures_iter(text)
+        .filter_map(|found| Some(found.get(1)?.as_str().to_lowercase()))
+        .collect()
+}
+
+/// What stands in backticks, with its offset.
+pub fn code_spans(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut offset = 0;
+    let parts = text.split('`').map(move |part| {
+        let start = offset;
+        offset += part.len() + 1;
+        (start, part)
+    });
+    parts.skip(1).step_by(2)
+}
+
+/// The text with what stands in backticks blanked out. Offsets and lines stay as they are.
+pub fn without_code(text: &str) -> String {
+    let blank =
+        |code: &str| code.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+    let parts = text
+        .split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 1 { blank(part) } else { part.to_owned() });
+    parts.collect::<Vec<String>>().join(" ")
+}
+
+/// A sentence as a message quotes it: short, and in one pair of backticks.
+pub fn quote(sentence: &str) -> String {
+    const LONGEST: usize = 160;
+    let plain = sentence.replace(['`', '*'], "");
+    let plain = plain.trim().trim_end_matches(['.', ':']);
+    let short: String = plain.chars().take(LONGEST).collect();
+    format!("`{short}{}`", if short.len() < plain.len() { "…" } else { "" })
+}

@@ -1,0 +1,148 @@
+//! The `resourceFilters` in force in a cluster.
+
+use super::kyverno::{KindSelector, wildcard};
+use crate::discover::Application;
+use crate::git::path;
+use crate::manifest::{Value, ValueExt, holds_unknown, merge, parse_value};
+use crate::rules::{Placed, Snapshot};
+
+/// Those of the chart's defaults that hide more than Kyverno's own objects.
+const CHART_DEFAULTS: [&str; 12] = [
+    "[Event,*,*]",
+    "[*/*,kube-system,*]",
+    "[*/*,kube-public,*]",
+    "[*/*,kube-node-lease,*]",
+    "[Node,*,*]",
+    "[APIService,*,*]",
+    "[TokenReview,*,*]",
+    "[SubjectAccessReview,*,*]",
+    "[SelfSubjectAccessReview,*,*]",
+    "[Binding,*,*]",
+    "[Pod/binding,*,*]",
+    "[ReplicaSet,*,*]",
+];
+
+pub struct Filters<'a> {
+    /// The application that installs Kyverno.
+    pub application: &'a Application,
+    /// False if the chart was out of reach, and its defaults stand in for it.
+    pub rendered: bool,
+    entries: Vec<String>,
+}
+
+impl<'a> Filters<'a> {
+    pub fn of(snapshot: &'a Snapshot, cluster: &str) -> Option<Self> {
+        let is_kyverno = |map: &Placed| {
+            map.application.cluster == cluster
+                && (map.id.name.contains("kyverno") || map.namespace().contains("kyverno"))
+        };
+        let mut maps = snapshot.of_kind("", "ConfigMap").into_iter().filter(is_kyverno);
+        if let Some((map, text)) =
+            maps.find_map(|map| Some((map, map.body().str_at("data.resourceFilters")?)))
+        {
+            let entries =
+                text.split('[').filter_map(|rest| Some(format!("[{}]", rest.split_once(']')?.0)));
+            return Some(Self {
+                application: map.application,
+                rendered: true,
+                entries: entries.collect(),
+            });
+        }
+        let unseen = snapshot
+            .applications()
+            .iter()
+            .filter(|app| app.cluster == cluster && !app.render.gaps.is_empty());
+        unseen.into_iter().find_map(|application| {
+            let config = chart_values(snapshot, application)?.at("config").clone();
+            let known = !holds_unknown(&config) && config["create"] != false;
+            known.then(|| Self { application, rendered: false, entries: chart_entries(&config) })
+        })
+    }
+
+    /// The entry that hides every object of the kind with this namespace and name, which may be `*`.
+    pub fn hiding(&self, kind: KindSelector, namespace: &str, name: &str) -> Option<&str> {
+        let hides = |entry: &&String| {
+            let parts: Vec<&str> = entry.trim_matches(['[', ']']).split(',').collect();
+            let [selector, namespaces, names] = *parts.as_slice() else { return false };
+            KindSelector::parse(selector).is_some_and(|filter| {
+                [
+                    (filter.kind, kind.kind),
+                    (filter.subresource, kind.subresource),
+                    (filter.group, kind.group),
+                    (filter.version, kind.version),
+                    (namespaces, namespace),
+                    (names, name),
+                ]
+                .into_iter()
+                .all(|(pattern, text)| wildcard(pattern, text))
+            })
+        };
+        self.entries.iter().find(hides).map(String::as_str)
+    }
+}
+
+fn chart_entries(config: &Value) -> Vec<String> {
+    let mut entries = match config["resourceFilters"] {
+        Value::Null => CHART_DEFAULTS.to_vec(),
+        _ => config.strings_at("resourceFilters"),
+    };
+    let (excluded, namespaces) = (
+        config.strings_at("resourceFiltersExclude"),
+        config.strings_at("resourceFiltersExcludeNamespaces"),
+    );
+    entries.retain(|entry| {
+        !excluded.contains(entry)
+            && !namespaces.iter().any(|namespace| entry.contains(&format!(",{namespace},")))
+    });
+    entries.extend(config.strings_at("resourceFiltersInclude"));
+    entries.into_iter().map(String::from).collect()
+}
+
+/// The values that an application gives the Kyverno chart, if git shows them all.
+fn chart_values(snapshot: &Snapshot, application: &Application) -> Option<Value> {
+    let spec = application.manifest().at("spec");
+    if spec.at("chart.spec.chart") == "kyverno" || spec.at("chartRef.name") == "kyverno" {
+        return spec.items_at("valuesFrom").is_empty().then(|| spec["values"].clone());
+    }
+    let read = |file: &str| parse_value(&snapshot.tree.text(file).ok()?).ok();
+    let mut layers = Vec::new();
+    if let Some(source) = spec
+        .items_at("sources")
+        .iter()
+        .chain([&spec["source"]])
+        .find(|source| source["chart"] == "kyverno")
+    {
+        let helm = &source["helm"];
+        if helm["parameters"].to_string().contains("resourceFilters") {
+            return None;
+        }
+        for file in helm.strings_at("valueFiles") {
+            layers.push(read(file.strip_prefix('$')?.split_once('/')?.1)?);
+        }
+        layers.extend([
+            parse_value(helm.str_at("values").unwrap_or("{}")).ok()?,
+            helm["valuesObject"].clone(),
+        ]);
+    } else {
+        let (file, chart) = application.render.kustomizations.iter().find_map(|file| {
+            let kustomization = read(file)?;
+            Some((
+                file,
+                kustomization
+                    .items_at("helmCharts")
+                    .iter()
+                    .find(|chart| chart["name"] == "kyverno")?
+                    .clone(),
+            ))
+        })?;
+        for values in
+            chart.str_at("valuesFile").into_iter().chain(chart.strings_at("additionalValuesFiles"))
+        {
+            layers.push(read(&path::join(path::parent(file), values)?)?);
+        }
+        layers.push(chart["valuesInline"].clone());
+    }
+    let mut values = Value::Null;
+    layers.iter().filter(|layer| layer.is_object()).for_each(|layer| merge(&mut values, layer));
+    Some(values)
+}

@@ -1,0 +1,247 @@
+use std::collections::HashSet;
+
+use super::across::{Wait, lineage, waits};
+use crate::discover::{Application, Controller};
+use crate::manifest::{FieldPath, ValueExt};
+use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity, Snapshot};
+
+pub const RULE: Rule =
+    Rule { id: "wave/cross-application", page: include_str!("cross_application.md"), check };
+
+/// A field that names an object of the cluster as a whole, with that object's group and kind.
+const CLASSES: [(&str, &str, &str); 5] = [
+    ("spec.storageClassName", "storage.k8s.io", "StorageClass"),
+    ("spec.template.spec.priorityClassName", "scheduling.k8s.io", "PriorityClass"),
+    ("spec.template.spec.runtimeClassName", "node.k8s.io", "RuntimeClass"),
+    ("spec.issuerRef.name", "cert-manager.io", "ClusterIssuer"),
+    ("spec.secretStoreRef.name", "external-secrets.io", "ClusterSecretStore"),
+];
+
+struct Need<'a> {
+    provider: Placed<'a>,
+    field: &'a str,
+    urgency: Urgency,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    /// It is new, and the sync is refused without it.
+    Blocks,
+    /// It is new, and the resource waits for it.
+    Delays,
+    /// A setting of the resource's controller, which changes at the same time.
+    Races,
+    /// The cluster has it already.
+    OnRebuild,
+}
+
+fn check(change: &Change) -> Vec<Finding> {
+    let is_added =
+        |placed: &Placed| change.earlier(*placed).is_none_or(|old| old.version != placed.version);
+    let mut findings = Vec::new();
+    for application in
+        change.applications().filter(|application| application.controller != Controller::Unknown)
+    {
+        let old = change.before.application(&application.key);
+        if old.is_some_and(|old| {
+            !old.render.is_complete() || std::sync::Arc::ptr_eq(&old.render, &application.render)
+        }) {
+            continue;
+        }
+        let added = change.after.resources_of(application).filter(is_added);
+        let mut needs: Vec<_> = added
+            .flat_map(|placed| needs_of(change, placed).map(move |need| (placed, need)))
+            .collect();
+        needs.sort_by_key(|(_, need)| need.urgency);
+        // One order between two applications settles all that passes between them.
+        let mut providers = HashSet::new();
+        needs.retain(|(_, need)| providers.insert(&need.provider.application.key));
+        findings.extend(needs.iter().filter_map(|(placed, need)| unordered(*placed, need)));
+    }
+    findings
+}
+
+fn needs_of<'a>(
+    change: &Change<'a>,
+    placed: Placed<'a>,
+) -> impl Iterator<Item = Need<'a>> + use<'a> {
+    let brought = |field, group, kind, name: &str, urgency| {
+        let provider = provider(placed, group, kind, |candidate| candidate.id.name == name)?;
+        is_brought(change, provider).then_some(Need { provider, field, urgency })
+    };
+    let mut needs = Vec::from_iter(definition_need(change, placed));
+    let creates_namespace =
+        placed.application.sync_options.iter().any(|option| option == "CreateNamespace=true")
+            || placed.application.manifest().is_true_at("spec.install.createNamespace");
+    if !creates_namespace {
+        // Flux tries again for ever, and it is usual to leave a namespace to that.
+        let urgency = if placed.application.is_flux() { Urgency::Delays } else { Urgency::Blocks };
+        needs.extend(brought("metadata.namespace", "", "Namespace", placed.namespace(), urgency));
+    }
+    for (field, group, kind) in CLASSES {
+        needs.extend(
+            placed
+                .body()
+                .str_at(field)
+                .and_then(|name| brought(field, group, kind, name, Urgency::Delays)),
+        );
+    }
+    needs.into_iter()
+}
+
+/// The other application's object, unless the resource's own application has one too.
+fn provider<'a>(
+    placed: Placed<'a>,
+    group: &str,
+    kind: &str,
+    fits: impl Fn(&Placed) -> bool,
+) -> Option<Placed<'a>> {
+    let mut all = placed.snapshot.of_kind(group, kind);
+    all.retain(|other| other.application.cluster == placed.application.cluster && fits(other));
+    let is_own = |other: &Placed| other.application.key == placed.application.key;
+    if all.iter().any(is_own) {
+        None
+    } else {
+        all.into_iter().find(|other| other.application.controller != Controller::Unknown)
+    }
+}
+
+/// Whether the cluster certainly lacks it before the change.
+fn is_brought(change: &Change, provider: Placed) -> bool {
+    let old = change.before.application(&provider.application.key);
+    change.earlier(provider).is_none() && old.is_none_or(|old| old.render.is_complete())
+}
+
+fn definition_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'a>> {
+    let (group, kind) = (&placed.id.group, &placed.id.kind);
+    let defines = |crd: &Placed| {
+        crd.id.name.split_once('.').is_some_and(|(_, own)| own == group)
+            && crd.body().at("spec.names.kind") == kind
+    };
+    let crd = provider(placed, "apiextensions.k8s.io", "CustomResourceDefinition", defines)?;
+    let serves = |crd: Placed| {
+        let mut versions = crd.body().items_at("spec.versions").iter();
+        versions.any(|version| version["name"] == placed.version && version["served"] != false)
+    };
+    let mut users = change.before.of_kind(group, kind);
+    users.retain(|old| {
+        old.application.cluster == placed.application.cluster && old.version == placed.version
+    });
+    let is_new = users.is_empty()
+        && (is_brought(change, crd) || change.earlier(crd).is_some_and(|old| !serves(old)));
+    if is_new && serves(crd) {
+        return Some(Need { provider: crd, field: "kind", urgency: Urgency::Blocks });
+    }
+    if let Some(setting) = changed_setting(change, crd) {
+        return Some(Need { provider: setting, field: "kind", urgency: Urgency::Races });
+    }
+    let is_first_use = !users.iter().any(|old| old.application.key == placed.application.key);
+    is_first_use.then_some(Need { provider: crd, field: "kind", urgency: Urgency::OnRebuild })
+}
+
+/// The CRD itself, or a ConfigMap of the application that installs it, if the change edits that.
+fn changed_setting<'a>(change: &Change<'a>, crd: Placed<'a>) -> Option<Placed<'a>> {
+    if !change.scope.contains(&crd.application.key) {
+        return None;
+    }
+    let differs = |placed: &Placed, part: &str| {
+        change.earlier(*placed).is_some_and(|old| {
+            old.digest != placed.digest && old.body()[part] != placed.body()[part]
+        })
+    };
+    let mut maps =
+        change.after.resources_of(crd.application).filter(|placed| placed.is("", "ConfigMap"));
+    maps.find(|map| differs(map, "data")).or(differs(&crd, "spec").then_some(crd))
+}
+
+fn unordered(placed: Placed, need: &Need) -> Option<Finding> {
+    let (snapshot, user, provider) =
+        (placed.snapshot, placed.application, need.provider.application);
+    let wait = waits(snapshot, user, provider);
+    // What a parent needs from its own child is a matter of the order within that parent.
+    let is_parent = lineage(snapshot, provider).iter().any(|above| above.key == user.key);
+    if is_parent || wait == Wait::Yes || (wait == Wait::Loosely && need.urgency != Urgency::Blocks)
+    {
+        return None;
+    }
+    let (ours, theirs) = (&user.name, &provider.name);
+    let subject = format!("{} `{}`", placed.id.kind, placed.id.name);
+    let kind = need.provider.id.kind.replace("CustomResourceDefinition", "CRD");
+    let object = format!("{kind} `{}`", need.provider.id.name);
+    let reversed = waits(snapshot, provider, user) == Wait::Yes;
+    let (severity, outcome, consequence) = match need.urgency {
+        Urgency::Blocks if reversed => (
+            Severity::Error,
+            Outcome::SyncFails,
+            format!(
+                "`{ours}` will never sync: {subject} needs {object}, which this change brings through `{theirs}`"
+            ),
+        ),
+        Urgency::Blocks => {
+            let severity = if wait == Wait::Loosely || recovers(user) {
+                Severity::Notice
+            } else {
+                Severity::Warning
+            };
+            (
+                severity,
+                Outcome::SyncFails,
+                format!(
+                    "The sync of `{ours}` fails if it starts first: {subject} needs {object}, which this change brings through `{theirs}`"
+                ),
+            )
+        }
+        Urgency::Delays => (
+            Severity::Notice,
+            Outcome::Runtime,
+            format!(
+                "{subject} may have to wait: it needs {object}, which this change brings through `{theirs}`"
+            ),
+        ),
+        Urgency::Races => (
+            Severity::Notice,
+            Outcome::Runtime,
+            format!(
+                "{subject} may arrive while `{theirs}` still has its old {object}, which this change also edits"
+            ),
+        ),
+        Urgency::OnRebuild => (
+            Severity::Notice,
+            Outcome::SyncFails,
+            format!(
+                "On a rebuild of the cluster `{ours}` can fail to sync: {subject} needs {object} from `{theirs}`"
+            ),
+        ),
+    };
+    let cause = if reversed {
+        format!("`{theirs}` waits for `{ours}`")
+    } else {
+        "nothing orders the two applications".into()
+    };
+    let message = format!("{consequence}, and {cause}. {}", remedy(snapshot, user, provider));
+    Some(
+        Finding::new(severity, outcome, placed.place(FieldPath::of(need.field)), message)
+            .about(theirs),
+    )
+}
+
+/// Whether a person starts its syncs, or it never stops trying.
+fn recovers(application: &Application) -> bool {
+    let policy = application.manifest().at("spec.syncPolicy");
+    application.controller == Controller::Argo
+        && (policy["automated"].is_null()
+            || policy.at("retry.limit").as_i64().is_some_and(|limit| limit < 0))
+}
+
+fn remedy(snapshot: &Snapshot, user: &Application, provider: &Application) -> String {
+    let same_kind =
+        lineage(snapshot, provider).into_iter().find(|above| above.controller == user.controller);
+    match same_kind.filter(|_| user.is_flux()) {
+        Some(awaited) => format!("Add `{}` to the `dependsOn` of `{}`.", awaited.name, user.name),
+        None => format!(
+            "Sync waves do not reach across applications: merge the part for `{}` first, or order the \
+             two Applications by waves under a parent that checks their health.",
+            provider.name
+        ),
+    }
+}
