@@ -1,0 +1,62 @@
+image:
+  # Build it from deploy/Dockerfile and push it to a registry of yours.
+  repository: presync
+  # The chart's appVersion if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Where GitHub reaches this server. It follows from ingress.host if empty.
+publicUrl: ""
+
+github:
+  # For GitHub Enterprise Server: https://HOST/api/v3
+  apiUrl: https://api.github.com
+  # A Secret with the keys app-id, private-key and webhook-secret.
+  # Leave it empty to create the App on the set-up page.
+  existingSecret: ""
+
+database:
+  # A Secret whose key `url` is a postgres:// address. If empty, SQLite on a volume is used.
+  existingSecret: ""
+  storage: 5Gi
+  storageClassName: ""
+
+# More than one needs PostgreSQL.
+replicas: 1
+workers: 2
+cacheGiB: 10
+
+# Further settings, as a container's `env`.
+env: []
+
+resources:
+  requests: {cpu: 250m, memory: 512Mi}
+  limits: {memory: 4Gi}
+
+ingress:
+  # No Ingress is made without a host.
+  host: ""
+  className: ""
+  tlsSecret: ""
+  annotations: {}
+
+networkPolicy:
+  enabled: true
+  # Egress is open to DNS, to public addresses on port 443 and, with PostgreSQL, to port 5432.
+  # Add rules here for a proxy, or for an Enterprise Server or charts on a private network.
+  extraEgress: []
+
+# Reads this cluster's CRDs, with read-only rights, and keeps them in the store.
+schemaSync:
+  enabled: false
+  # The name that your Applications or settings give this cluster.
+  cluster: in-cluster
+  # The installation that may use them; 0 shares them with all.
+  installation: 0
+  # Set it to Argo CD's namespace to read its Applications and diff settings too.
+  argoNamespace: ""
+
+nodeSelector: {}
+tolerations: []
+affinity: {}
