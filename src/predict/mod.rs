@@ -1,1 +1,12 @@
 //! What the API server and the controller will do.
+
+mod delivery;
+mod diff;
+mod ignore;
+mod jq;
+mod server;
+
+pub use delivery::{Delivery, DiffMode, has_sync_option, is_hook};
+pub use diff::differences;
+pub use ignore::{Ignored, glob_matches, pointer_steps};
+pub use server::{Admission, Alteration, Cause, Ground, Method, Refusal, admit};

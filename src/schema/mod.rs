@@ -1,8 +1,16 @@
 //! Structural schemas by group, version and kind, and where each came from.
 
-use std::collections::BTreeMap;
+mod catalog;
+mod node;
+mod openapi;
+mod releases;
+mod types;
+
+use std::fmt;
 use std::sync::Arc;
 
+pub use self::catalog::{Schemas, Unserved};
+pub use self::node::{CelRule, ListType, Node, Pattern, Type};
 use crate::manifest::Resource;
 
 /// Where a CRD came from, in order of precedence.
@@ -25,21 +33,48 @@ pub struct Crd {
     pub cluster: Option<String>,
 }
 
-pub struct Schemas {}
+/// What a schema rests on. It prints as the subject of a sentence, after "the".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Crd(Source),
+    BuiltIn,
+    /// Our own list of the fields of Argo CD's and Flux's kinds.
+    Listed,
+    /// Only the metadata is known.
+    None,
+}
 
-impl Schemas {
-    /// `versions` has the Kubernetes version, such as `1.34`, of each cluster for which it is known.
-    pub fn new(_crds: Vec<Crd>, _versions: BTreeMap<String, String>) -> Self {
-        Self {}
+pub struct Schema {
+    pub root: Node,
+    pub basis: Basis,
+    pub namespaced: Option<bool>,
+    /// `status` is a subresource, so applying it does nothing.
+    pub has_status: bool,
+}
+
+impl Schema {
+    pub fn is_built_in(&self) -> bool {
+        self.basis == Basis::BuiltIn
     }
+}
 
-    /// `None` if nothing says.
-    pub fn is_cluster_scoped(&self, _cluster: &str, _group: &str, _kind: &str) -> Option<bool> {
-        None
+impl Basis {
+    /// Whether the cluster may well have another schema.
+    pub fn is_doubtful(&self) -> bool {
+        matches!(self, Self::Crd(Source::File(_)))
     }
+}
 
-    /// Whether more than its metadata can be checked.
-    pub fn knows(&self, _cluster: &str, _resource: &Resource) -> bool {
-        false
+impl fmt::Display for Basis {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Crd(Source::Rendered(application)) => {
+                write!(out, "CRD that `{application}` deploys")
+            }
+            Self::Crd(Source::Supplied(origin)) => write!(out, "CRD from {origin}"),
+            Self::Crd(Source::File(path)) => write!(out, "CRD in `{path}`"),
+            Self::BuiltIn | Self::None => out.write_str("built-in Kubernetes schema"),
+            Self::Listed => out.write_str("bundled schema"),
+        }
     }
 }

@@ -1,3 +1,21 @@
+mod controller_owned_field;
+mod dead_ignore;
+mod defaulted_field;
+mod intended_field;
+mod normalized_value;
+mod pruned_field;
+mod shared_resource;
+mod unstable_render;
+
+pub(super) use self::intended_field::explains;
 use super::Rule;
 
-pub const RULES: &[Rule] = &[];
+pub const RULES: &[Rule] = &[
+    defaulted_field::RULE,
+    pruned_field::RULE,
+    normalized_value::RULE,
+    controller_owned_field::RULE,
+    unstable_render::RULE,
+    shared_resource::RULE,
+    dead_ignore::RULE,
+];

@@ -1,0 +1,211 @@
+//! Argo CD's diff after a successful sync: which of the server's alterations it counts as a difference.
+//!
+//! Argo CD has the Go types of most built-in kinds. It passes their manifests through those types and applies their
+//! defaults to both sides, so few alterations show. Any other kind it compares as plain JSON.
+
+use serde_json::Value;
+
+use super::{Admission, Alteration, Cause, Delivery, DiffMode, Method};
+use crate::manifest::{FieldPath, Step};
+use crate::schema::{Node, Schema, Type};
+
+pub fn differences(
+    schema: &Schema,
+    manifest: &Value,
+    admission: &Admission,
+    delivery: Delivery,
+) -> Vec<Alteration> {
+    let Some(mode) = delivery.diff.filter(|mode| *mode != DiffMode::ServerSide) else {
+        return Vec::new();
+    };
+    let compared = admission
+        .alterations
+        .iter()
+        .filter(|alteration| !is_never_compared(&alteration.path))
+        .collect();
+    let diff = Diff {
+        root: &schema.root,
+        manifest,
+        stored: &admission.stored,
+        alterations: compared,
+        mode,
+        method: delivery.method,
+    };
+    let is_typed = schema.is_built_in()
+        && !matches!(manifest["kind"].as_str(), Some("CustomResourceDefinition" | "APIService"));
+    let round_trips = diff.alterations.iter().all(|alteration| {
+        alteration.cause != Cause::Unknown || diff.is_in_the_wrong_case(&alteration.path)
+    });
+    let shows = |alteration: &Alteration| {
+        if is_typed {
+            diff.shows_typed(alteration, round_trips)
+        } else {
+            diff.shows_plain(alteration)
+        }
+    };
+
+    let mut found: Vec<Alteration> = Vec::new();
+    for alteration in diff.alterations.iter().filter(|alteration| shows(alteration)) {
+        // A default inside a default is one difference.
+        let is_default = |alteration: &Alteration| {
+            matches!(alteration.cause, Cause::Defaulted | Cause::Serialized)
+        };
+        if !found.iter().any(|outer| {
+            alteration.path.starts_with(&outer.path)
+                && (is_default(alteration) || outer.path == alteration.path)
+        }) {
+            found.push((*alteration).clone());
+        }
+    }
+    found
+}
+
+fn is_never_compared(path: &FieldPath) -> bool {
+    match &path.0[..] {
+        [Step::Key(top), ..] if top == "status" => true,
+        // Argo CD sets the namespace, and adds an annotation of its own.
+        [Step::Key(top), Step::Key(key)] => {
+            top == "metadata"
+                && matches!(key.as_str(), "creationTimestamp" | "namespace" | "annotations")
+        }
+        _ => false,
+    }
+}
+
+struct Diff<'a> {
+    root: &'a Node,
+    manifest: &'a Value,
+    stored: &'a Value,
+    alterations: Vec<&'a Alteration>,
+    mode: DiffMode,
+    method: Method,
+}
+
+impl Diff<'_> {
+    fn shows_plain(&self, Alteration { path, cause }: &Alteration) -> bool {
+        let written = path.get(self.manifest);
+        let is_added = matches!(cause, Cause::Defaulted | Cause::Serialized | Cause::Converted);
+        match self.mode {
+            // A merge keeps what the server added, unless it replaces the value around it whole.
+            DiffMode::StructuredMerge if is_added => {
+                self.outermost(path, Node::is_atomic).is_some()
+            }
+            DiffMode::StructuredMerge if *cause == Cause::Null => {
+                let merges = self.root.at(&path.0).is_some_and(|node| !node.is_atomic())
+                    && self.outermost(path, Node::is_atomic).is_none();
+                !(merges
+                    && path
+                        .get(self.stored)
+                        .is_some_and(|live| super::server::children(live).next().is_some()))
+            }
+            DiffMode::StructuredMerge => true,
+            // Fields that git omits are cut from the live object first. But a null makes a list look changed, and
+            // the patch then replaces it, defaults and all.
+            _ if is_added => self
+                .outermost(path, |node| node.holds == Type::List)
+                .is_some_and(|list| self.has_within(&list, Cause::Null)),
+            _ => written.is_some_and(|value| !is_only_nulls(value)),
+        }
+    }
+
+    fn shows_typed(&self, Alteration { path, cause }: &Alteration, round_trips: bool) -> bool {
+        let written = path.get(self.manifest);
+        match cause {
+            Cause::Unknown => !round_trips && written.is_some_and(|value| !is_only_nulls(value)),
+            Cause::Canonical => !round_trips,
+            // The round trip drops it from git's side, so the diff reads it as a wish to delete the live value.
+            Cause::Empty | Cause::Null if self.is_assigned(path) => self.method != Method::Whole,
+            Cause::Empty => !round_trips,
+            // In a map the round trip makes a zero value of it, where kubectl dropped the key.
+            Cause::Null => {
+                let in_map = path
+                    .parent()
+                    .and_then(|map| self.root.at(&map.0))
+                    .is_some_and(|map| map.values.is_some());
+                in_map
+                    && round_trips
+                    && self.method == Method::ClientSide
+                    && matches!(path.0.last(), Some(Step::Key(_)))
+            }
+            Cause::Rewritten => true,
+            Cause::Defaulted => false,
+            Cause::Converted => {
+                self.mode == DiffMode::StructuredMerge
+                    && self.outermost(path, Node::is_atomic).is_some()
+            }
+            Cause::Serialized => {
+                let is_replaced = |node: &Node| {
+                    node.holds == Type::List
+                        && node.go.as_ref().is_some_and(|go| go.merge_key.is_none())
+                };
+                let list = self.outermost(path, is_replaced);
+                let is_lost = match self.mode {
+                    DiffMode::StructuredMerge => self.outermost(path, Node::is_atomic).is_some(),
+                    _ => list
+                        .as_ref()
+                        .is_some_and(|list| list.last_key() != Some("volumeClaimTemplates")),
+                };
+                // Defaulting any item writes the whole list out again through its Go type.
+                is_lost && !list.is_some_and(|list| self.has_within(&list, Cause::Defaulted))
+            }
+        }
+    }
+
+    /// Whether the cluster fills the field in, other than by a default.
+    fn is_assigned(&self, path: &FieldPath) -> bool {
+        let spec = &self.stored["spec"];
+        let parent =
+            path.parent().and_then(|parent| self.root.at(&parent.0)).and_then(Node::type_name);
+        let balanced = spec["type"] == "LoadBalancer";
+        match (parent, path.last_key()) {
+            (
+                Some("core.v1.ServiceSpec"),
+                Some("clusterIP" | "clusterIPs" | "ipFamilies" | "ipFamilyPolicy"),
+            ) => spec["type"] != "ExternalName",
+            (Some("core.v1.ServiceSpec"), Some("healthCheckNodePort")) => {
+                balanced && spec["externalTrafficPolicy"] == "Local"
+            }
+            (Some("core.v1.ServicePort"), Some("nodePort")) => {
+                spec["type"] == "NodePort"
+                    || balanced && spec["allocateLoadBalancerNodePorts"] != false
+            }
+            _ => false,
+        }
+    }
+
+    /// Go's JSON decoder ignores letter case, so the round trip takes such a field for the real one and loses it.
+    fn is_in_the_wrong_case(&self, path: &FieldPath) -> bool {
+        let parent = path.parent().and_then(|parent| self.root.at(&parent.0));
+        parent.zip(path.last_key()).is_some_and(|(parent, key)| {
+            parent.fields().keys().any(|known| known.eq_ignore_ascii_case(key))
+        })
+    }
+
+    /// The outermost value around `path` that git holds and whose schema passes `test`.
+    fn outermost(&self, path: &FieldPath, test: impl Fn(&Node) -> bool) -> Option<FieldPath> {
+        let (mut node, mut written) = (self.root, self.manifest);
+        for (depth, step) in path.0.iter().enumerate() {
+            if depth > 0 && !written.is_null() && test(node) {
+                return Some(FieldPath(path.0.iter().take(depth).cloned().collect()));
+            }
+            (node, written) = (node.child(step)?, step.get(written)?);
+        }
+        None
+    }
+
+    fn has_within(&self, outer: &FieldPath, cause: Cause) -> bool {
+        self.alterations.iter().any(|alteration| {
+            alteration.cause == cause
+                && alteration.path != *outer
+                && alteration.path.starts_with(outer)
+        })
+    }
+}
+
+/// A merge patch leaves these out.
+fn is_only_nulls(value: &Value) -> bool {
+    value.is_null()
+        || value
+            .as_object()
+            .is_some_and(|fields| !fields.is_empty() && fields.values().all(is_only_nulls))
+}

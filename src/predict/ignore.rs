@@ -1,0 +1,135 @@
+//! The fields that a controller leaves out of its comparison.
+
+use globset::GlobBuilder;
+
+use super::jq;
+use crate::discover::{Application, ArgoSettings, Controller};
+use crate::manifest::{FieldPath, Resource, Step, Value, ValueExt, holds_unknown, parse_value};
+
+#[derive(Default)]
+pub struct Ignored {
+    paths: Vec<Vec<String>>,
+    managers: Vec<String>,
+    /// A rule could not be evaluated, so any field may be covered.
+    everything: bool,
+}
+
+impl Ignored {
+    /// `sides` are the objects being compared, which jq expressions run on.
+    pub fn of(
+        application: &Application,
+        argo: &ArgoSettings,
+        resource: &Resource,
+        namespace: &str,
+        sides: &[&Value],
+    ) -> Self {
+        let (mut ignored, id, spec) =
+            (Self::default(), &resource.id, application.manifest().at("spec"));
+        if application.controller != Controller::Argo {
+            let rules =
+                spec.items_at("ignore").iter().chain(spec.items_at("driftDetection.ignore"));
+            for rule in rules.filter(|rule| {
+                rule.str_at("target.kind")
+                    .is_none_or(|kind| kind.contains(&id.kind) || kind.contains('*'))
+            }) {
+                ignored
+                    .paths
+                    .extend(rule.strings_at("paths").into_iter().filter_map(pointer_steps));
+            }
+            return ignored;
+        }
+        for rule in spec.items_at("ignoreDifferences") {
+            let text = |key: &str| rule.str_at(key).unwrap_or_default();
+            let names = |key: &str, name: &str| text(key).is_empty() || text(key) == name;
+            if holds_unknown(rule) {
+                ignored.everything = true;
+            } else if glob_matches(text("group"), &id.group)
+                && glob_matches(text("kind"), &id.kind)
+                && names("name", &id.name)
+                && names("namespace", namespace)
+            {
+                ignored.add(rule, sides);
+            }
+        }
+        for rule in customizations(argo, resource) {
+            ignored.add(&rule, sides);
+        }
+        ignored
+    }
+
+    fn add(&mut self, rule: &Value, sides: &[&Value]) {
+        self.paths.extend(
+            rule.strings_at("jsonPointers")
+                .into_iter()
+                .filter_map(pointer_steps)
+                .filter(|steps| !steps.is_empty()),
+        );
+        self.managers
+            .extend(rule.strings_at("managedFieldsManagers").into_iter().map(str::to_owned));
+        for expression in rule.strings_at("jqPathExpressions") {
+            match jq::paths(expression, sides) {
+                Some(paths) => self.paths.extend(paths),
+                None => self.everything = true,
+            }
+        }
+    }
+
+    pub fn covers(&self, field: &FieldPath) -> bool {
+        let is = |text: &String, step: &Step| match step {
+            Step::Key(key) => key == text,
+            Step::Index(index) => text.parse() == Ok(*index),
+        };
+        self.everything
+            || self.trusts(|manager| manager == "argocd-controller")
+            || self.paths.iter().any(|path| {
+                path.len() <= field.0.len()
+                    && path.iter().zip(&field.0).all(|(text, step)| is(text, step))
+            })
+    }
+
+    /// Whether `managedFieldsManagers` names a manager that passes `test`.
+    pub fn trusts(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.managers.iter().any(|manager| test(manager))
+    }
+}
+
+/// The `ignoreDifferences` of `argocd-cm`, in the split keys and in the older single one.
+fn customizations(argo: &ArgoSettings, resource: &Resource) -> Vec<Value> {
+    let applies = |name: &str, separator: char| {
+        let (group, kind) = name.split_once(separator).unwrap_or(("", name));
+        name == "all"
+            || glob_matches(group, &resource.id.group) && glob_matches(kind, &resource.id.kind)
+    };
+    let split = argo.config.iter().filter(|(key, _)| {
+        key.strip_prefix("resource.customizations.ignoreDifferences.")
+            .is_some_and(|name| applies(name, '_'))
+    });
+    let mut rules: Vec<_> = split.filter_map(|(_, text)| parse_value(text).ok()).collect();
+    if let Some(all) =
+        argo.config.get("resource.customizations").and_then(|text| parse_value(text).ok())
+    {
+        let own = all.entries_at("").into_iter().filter(|(name, _)| applies(name, '/'));
+        rules.extend(
+            own.filter_map(|(_, custom)| parse_value(custom.str_at("ignoreDifferences")?).ok()),
+        );
+    }
+    rules
+}
+
+/// The steps of a JSON pointer. Like Argo CD's library, this drops whatever stands before the first slash.
+pub fn pointer_steps(pointer: &str) -> Option<Vec<String>> {
+    (pointer.is_empty() || pointer.contains('/')).then(|| {
+        pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
+    })
+}
+
+/// Argo CD's globs, in which `*` matches any text.
+pub fn glob_matches(pattern: &str, text: &str) -> bool {
+    match pattern {
+        "*" => true,
+        _ if !pattern.contains(['*', '?', '[', '{']) => pattern == text,
+        _ => GlobBuilder::new(&pattern.replace("**", "*"))
+            .build()
+            .is_ok_and(|glob| glob.compile_matcher().is_match(text)),
+    }
+}

@@ -1,0 +1,142 @@
+//! What the server does to built-in kinds in code, where no schema shows it.
+
+mod container;
+mod data;
+mod defaults;
+mod extension;
+mod immutable;
+mod metadata;
+mod names;
+mod network;
+mod pod;
+mod rbac;
+mod schedule;
+mod workload;
+
+use serde_json::Value;
+
+pub(super) use self::defaults::dependent_defaults;
+pub(super) use self::immutable::{Update, validate_update};
+use super::refusal::Refusals;
+use super::spot::Spot;
+use super::walk;
+use crate::manifest::Step;
+use crate::schema::{Node, Schema};
+
+type Check = fn(&Spot, &mut Refusals);
+
+pub(super) fn validate(schema: &Schema, object: &Value, refusals: &mut Refusals) {
+    metadata::object(schema, &Spot::new(object, &[]), refusals);
+    walk(&schema.root, object, &mut Vec::new(), &mut |node, value, path| {
+        if let Some(check) = node
+            .type_name()
+            .and_then(check_for)
+            .filter(|_| value.is_object() && !is_exempt(node, path))
+        {
+            check(&Spot::new(value, path), refusals);
+        }
+    });
+}
+
+/// The server checks a StatefulSet's claim templates only when a pod needs the claim.
+pub(super) fn is_exempt(node: &Node, path: &[Step]) -> bool {
+    node.go.is_some() && matches!(path, [_, Step::Key(key), ..] if key == "volumeClaimTemplates")
+}
+
+fn check_for(type_name: &str) -> Option<Check> {
+    Some(match type_name {
+        "meta.v1.LabelSelector" => metadata::selector,
+        "core.v1.PodTemplateSpec" => metadata::template,
+        "core.v1.Pod" => pod::pod,
+        "core.v1.PodSpec" => pod::spec,
+        "core.v1.Volume" => pod::volume,
+        "core.v1.KeyToPath" => pod::projected_key,
+        "core.v1.Toleration" => pod::toleration,
+        "core.v1.NodeSelector" => pod::node_selector,
+        "core.v1.NodeSelectorRequirement" => pod::node_requirement,
+        "core.v1.PreferredSchedulingTerm" | "core.v1.WeightedPodAffinityTerm" => pod::weighted_term,
+        "core.v1.Container" => container::container,
+        "core.v1.EnvVar" => container::variable,
+        "core.v1.EnvFromSource" => container::variable_source,
+        "core.v1.Probe" => container::probe,
+        "core.v1.ResourceRequirements" => container::resources,
+        "core.v1.SecurityContext" => container::security,
+        "apps.v1.DeploymentSpec" => workload::deployment,
+        "apps.v1.StatefulSetSpec" => workload::stateful_set,
+        "apps.v1.DaemonSetSpec" => workload::daemon_set,
+        "apps.v1.ReplicaSetSpec" => workload::replicated,
+        "batch.v1.JobSpec" => workload::job,
+        "batch.v1.CronJobSpec" => schedule::cron_job,
+        "autoscaling.v1.HorizontalPodAutoscalerSpec"
+        | "autoscaling.v2.HorizontalPodAutoscalerSpec" => workload::autoscaler,
+        "autoscaling.v2.MetricSpec" => workload::metric,
+        "policy.v1.PodDisruptionBudgetSpec" => workload::budget,
+        "scheduling.v1.PriorityClass" => workload::priority_class,
+        "core.v1.ServiceSpec" => network::service,
+        "networking.v1.IngressSpec" => network::ingress,
+        "networking.v1.IngressBackend" => network::backend,
+        "networking.v1.NetworkPolicySpec" => network::policy,
+        "networking.v1.NetworkPolicyPeer" => network::peer,
+        "networking.v1.NetworkPolicyPort" => network::policy_port,
+        "core.v1.ConfigMap" => data::config_map,
+        "core.v1.Secret" => data::secret,
+        "core.v1.PersistentVolumeClaimSpec" => data::claim,
+        "core.v1.PersistentVolumeSpec" => data::volume,
+        "rbac.v1.Role" | "rbac.v1.ClusterRole" => rbac::role,
+        "rbac.v1.RoleBinding" | "rbac.v1.ClusterRoleBinding" => rbac::binding,
+        "apiextensions.v1.CustomResourceDefinition" => extension::definition,
+        "admissionregistration.v1.MutatingWebhook"
+        | "admissionregistration.v1.ValidatingWebhook" => extension::webhook,
+        _ => return None,
+    })
+}
+
+fn within(spot: &Spot, least: i64, most: i64, refusals: &mut Refusals) {
+    if spot.int().is_some_and(|number| number < least || number > most) {
+        refusals.expected(spot, &format!("between {least} and {most}"));
+    }
+}
+
+fn not_negative(spot: &Spot, keys: &[&str], refusals: &mut Refusals) {
+    for number in keys
+        .iter()
+        .map(|key| spot.get(key))
+        .filter(|number| number.int().is_some_and(i64::is_negative))
+    {
+        refusals.expected(&number, "0 or more");
+    }
+}
+
+fn one_word_of(spot: &Spot, words: &[&str], refusals: &mut Refusals) {
+    if spot.is_not(words) {
+        let meant = words
+            .iter()
+            .find(|word| spot.text().is_some_and(|text| text.eq_ignore_ascii_case(word)));
+        let problem = refusals.but(spot.value, &format!("one of `{}`", words.join("`, `")));
+        refusals.suggest(
+            super::Ground::Invalid,
+            &spot.path,
+            problem,
+            meant.map(|word| Value::from(*word)),
+        );
+    }
+}
+
+fn exactly_one_of(spot: &Spot, keys: &[&str], refusals: &mut Refusals) {
+    if let [first, second, ..] = spot.given(keys)[..] {
+        refusals.invalid(&spot.key(second), format!("cannot be set together with `{first}`"));
+    } else if spot.is_given() && keys.iter().all(|key| spot.key(key).is_missing()) {
+        refusals.invalid(spot, format!("needs one of `{}`", keys.join("`, `")));
+    }
+}
+
+fn unique(items: &[Spot], key: &str, refusals: &mut Refusals) {
+    let mut seen = std::collections::HashSet::new();
+    for repeated in items
+        .iter()
+        .map(|item| item.key(key))
+        .filter(|spot| spot.text().is_some_and(|text| !seen.insert(text)))
+    {
+        refusals.expected(&repeated, "different from that of every earlier item");
+    }
+}

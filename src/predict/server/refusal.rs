@@ -1,0 +1,96 @@
+//! Why the server refuses an object, in words that never quote a Secret.
+
+use serde_json::Value;
+
+use super::spot::Spot;
+use crate::manifest::{FieldPath, Step};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub ground: Ground,
+    pub path: FieldPath,
+    /// Completes a sentence that starts with the field: "must be at most 15 characters long".
+    pub problem: String,
+    /// The value that was plainly meant.
+    pub instead: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ground {
+    Invalid,
+    UnknownField,
+    /// Only server-side apply minds: two items of a list share a key, or a typed field is null.
+    Unmergeable,
+    Immutable,
+    /// Immutable, unless the live object already has the new value or is gone, which git does not show.
+    LikelyImmutable,
+    LastAppliedTooLarge,
+    TooLarge,
+}
+
+pub(super) struct Refusals {
+    list: Vec<Refusal>,
+    secret: bool,
+}
+
+impl Refusals {
+    pub fn about(manifest: &Value) -> Self {
+        Self { list: Vec::new(), secret: manifest["kind"] == "Secret" }
+    }
+
+    pub fn push(&mut self, ground: Ground, path: &[Step], problem: impl Into<String>) {
+        self.suggest(ground, path, problem, None);
+    }
+
+    /// Keeps the first reason for each field: one is enough to act on.
+    pub fn suggest(
+        &mut self,
+        ground: Ground,
+        path: &[Step],
+        problem: impl Into<String>,
+        instead: Option<Value>,
+    ) {
+        const ENOUGH: usize = 200;
+        if self.list.len() < ENOUGH && !self.list.iter().any(|known| known.path.0 == path) {
+            let (path, instead) = (FieldPath(path.to_vec()), instead.filter(|_| !self.secret));
+            self.list.push(Refusal { ground, path, problem: problem.into(), instead });
+        }
+    }
+
+    pub fn invalid(&mut self, spot: &Spot, problem: impl Into<String>) {
+        self.push(Ground::Invalid, &spot.path, problem);
+    }
+
+    /// Refuses the value at `spot`: "is `x`, but must be {expected}".
+    pub fn expected(&mut self, spot: &Spot, expected: &str) {
+        self.invalid(spot, self.but(spot.value, expected));
+    }
+
+    pub fn require(&mut self, spot: &Spot) {
+        if spot.is_missing() {
+            self.invalid(spot, "is required");
+        }
+    }
+
+    pub fn but(&self, value: &Value, expected: &str) -> String {
+        const LONGEST: usize = 70;
+        let text = value.to_string();
+        let found = match value {
+            Value::Object(_) => "a map".to_owned(),
+            Value::Array(_) => "a list".to_owned(),
+            _ if self.secret || text.len() > LONGEST || text.contains('`') => {
+                return format!("must be {expected}");
+            }
+            _ => format!("`{text}`"),
+        };
+        format!("is {found}, but must be {expected}")
+    }
+
+    pub fn any(&self, ground: Ground) -> bool {
+        self.list.iter().any(|refusal| refusal.ground == ground)
+    }
+
+    pub fn into_list(self) -> Vec<Refusal> {
+        self.list
+    }
+}

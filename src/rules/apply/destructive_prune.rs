@@ -1,0 +1,286 @@
+use std::sync::Arc;
+
+use crate::discover::{Application, Controller};
+use crate::git::path;
+use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
+use crate::predict::{has_sync_option, is_hook};
+use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Severity};
+
+pub const RULE: Rule =
+    Rule { id: "apply/destructive-prune", page: include_str!("destructive_prune.md"), check };
+
+/// Operators delete the volumes of these with them.
+const DATABASES: [(&str, &str); 14] = [
+    ("postgresql.cnpg.io", "Cluster"),
+    ("acid.zalan.do", "postgresql"),
+    ("postgres-operator.crunchydata.com", "PostgresCluster"),
+    ("pgv2.percona.com", "PerconaPGCluster"),
+    ("pxc.percona.com", "PerconaXtraDBCluster"),
+    ("psmdb.percona.com", "PerconaServerMongoDB"),
+    ("k8s.mariadb.com", "MariaDB"),
+    ("k8s.mariadb.com", "Database"),
+    ("elasticsearch.k8s.elastic.co", "Elasticsearch"),
+    ("clickhouse.altinity.com", "ClickHouseInstallation"),
+    ("rabbitmq.com", "RabbitmqCluster"),
+    ("kafka.strimzi.io", "KafkaTopic"),
+    ("objectbucket.io", "ObjectBucketClaim"),
+    ("ceph.rook.io", "CephBlockPool"),
+];
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for old in change.before.applications() {
+        let new = change.after.application(&old.key);
+        if new.is_some_and(|new| {
+            !change.scope.contains(&new.key)
+                || new.render.failure.is_some()
+                || new.render.gaps.iter().any(|gap| !old.render.gaps.contains(gap))
+        }) {
+            continue;
+        }
+        let holders =
+            change.before.resources_of(old).filter_map(|holder| Some((holder, contents(holder)?)));
+        let lost: Vec<_> =
+            holders.filter(|(holder, _)| !is_hook(holder) && !survives(change, *holder)).collect();
+        // A namespace takes its claims with it, and that is one loss.
+        let goes_with_namespace = |holder: Placed| {
+            lost.iter().any(|(other, _)| {
+                other.is("", "Namespace")
+                    && other.id.name == holder.namespace()
+                    && !is_protected(*other, "Prune")
+            })
+        };
+        let mut lost = lost.iter().filter(|(holder, _)| !goes_with_namespace(*holder));
+        match new {
+            Some(new) => findings.extend(
+                lost.filter_map(|(holder, contents)| pruned(change, *holder, contents, new)),
+            ),
+            None => findings.extend(lost.find_map(|(holder, contents)| {
+                removed_with_application(change, *holder, contents)
+            })),
+        }
+    }
+    findings
+}
+
+/// What goes with it, if that is data.
+fn contents(placed: Placed) -> Option<&'static str> {
+    let policy_deletes = |field: &str| placed.body().at(field) == "Delete";
+    match (placed.id.group.as_str(), placed.id.kind.as_str()) {
+        ("", "Namespace") => Some("everything in it"),
+        ("", "PersistentVolumeClaim") => Some("its data"),
+        ("", "PersistentVolume") if policy_deletes("spec.persistentVolumeReclaimPolicy") => {
+            Some("its data")
+        }
+        ("apps", "StatefulSet")
+            if policy_deletes("spec.persistentVolumeClaimRetentionPolicy.whenDeleted") =>
+        {
+            Some("its claims")
+        }
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => Some("every object of its kind"),
+        kind if DATABASES.contains(&kind) => Some("its data"),
+        _ => None,
+    }
+}
+
+fn survives(change: &Change, holder: Placed) -> bool {
+    let is_same = |other: &Placed| {
+        let names_match =
+            other.id.name == holder.id.name && other.namespace() == holder.namespace();
+        let is_uncertain = [&other.id.name, other.namespace(), &holder.id.name, holder.namespace()]
+            .iter()
+            .any(|text| text.contains(UNKNOWN));
+        let is_own = other.application.key == holder.application.key;
+        // A folder that nothing lists any more is rendered as a root of its own, but is not deployed.
+        let is_deployed = other.application.controller != Controller::Unknown
+            && other.application.cluster == holder.application.cluster;
+        names_match
+            && (is_own || is_deployed || holder.application.controller == Controller::Unknown)
+            || is_uncertain && is_own
+    };
+    change.after.of_kind(&holder.id.group, &holder.id.kind).iter().any(is_same)
+}
+
+/// Whether the live object, as the base describes it, asks to be kept. `verb` is Argo CD's option for the occasion.
+fn is_protected(holder: Placed, verb: &str) -> bool {
+    let keeps = holder.annotation("helm.sh/resource-policy") == Some("keep");
+    match holder.application.controller {
+        Controller::FluxHelmRelease => keeps || holder.id.kind == "CustomResourceDefinition",
+        Controller::FluxKustomization => {
+            ["kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/reconcile"]
+                .iter()
+                .any(|key| {
+                    holder
+                        .annotation(key)
+                        .or(holder.label(key))
+                        .is_some_and(|value| value.eq_ignore_ascii_case("disabled"))
+                })
+        }
+        _ => {
+            let asks = ["false", "confirm"]
+                .iter()
+                .any(|value| has_sync_option(&holder, &format!("{verb}={value}")));
+            asks || verb == "Delete" && (keeps || holder.id.kind == "CustomResourceDefinition")
+        }
+    }
+}
+
+fn prunes(application: &Application) -> bool {
+    let spec = application.manifest().at("spec");
+    match application.controller {
+        Controller::Argo => {
+            let asks_first = application
+                .sync_options
+                .iter()
+                .any(|option| option == "Prune=false" || option == "Prune=confirm");
+            spec.is_true_at("syncPolicy.automated.prune")
+                && spec.at("syncPolicy.automated.enabled") != false
+                && !asks_first
+        }
+        Controller::FluxKustomization => spec.is_true_at("prune"),
+        Controller::FluxHelmRelease | Controller::Unknown => true,
+    }
+}
+
+fn pruned(
+    change: &Change,
+    holder: Placed,
+    contents: &str,
+    application: &Arc<Application>,
+) -> Option<Finding> {
+    if !prunes(application) || is_protected(holder, "Prune") {
+        return None;
+    }
+    let newcomers: Vec<_> = change
+        .after
+        .resources_of(application)
+        .filter(|new| new.is(&holder.id.group, &holder.id.kind) && change.earlier(*new).is_none())
+        .collect();
+    let successor = newcomers
+        .iter()
+        .find(|new| new.id.name == holder.id.name)
+        .or_else(|| newcomers.iter().find(|new| new.origin.file == holder.origin.file))
+        .or(newcomers.first());
+    // Flux repositories keep many applications in one Kustomization, a folder each.
+    let folder_is_gone = holder
+        .origin
+        .file
+        .as_deref()
+        .is_some_and(|file| !change.after.tree.is_folder(path::parent(file)));
+    let is_deliberate =
+        successor.is_none() && (folder_is_gone || application.render.resources.is_empty());
+    let severity = match application.controller {
+        Controller::Unknown => Severity::Notice,
+        _ if is_deliberate => Severity::Notice,
+        _ if change.after.sees_all_of(&application.cluster) && successor.is_some() => {
+            Severity::Error
+        }
+        _ => Severity::Warning,
+    };
+    let (cause, place) = match successor {
+        Some(new) if new.id.name == holder.id.name => (
+            format!("The one in the namespace `{}` starts empty", new.namespace()),
+            new.place(FieldPath::of("metadata.namespace")),
+        ),
+        Some(new) => (
+            format!("{} takes its place and starts empty", new.title()),
+            new.place(FieldPath::of("metadata.name")),
+        ),
+        None => ("It is no longer rendered".to_owned(), dropped_at(change, holder, application)?),
+    };
+    let protection = match application.controller {
+        Controller::FluxKustomization => "kustomize.toolkit.fluxcd.io/prune: disabled",
+        Controller::FluxHelmRelease => "helm.sh/resource-policy: keep",
+        _ => "argocd.argoproj.io/sync-options: Prune=false",
+    };
+    let message = format!(
+        "`{}` {} delete {} and {contents}. {cause}, and the application prunes what git drops. To keep it, restore it, or merge the annotation `{protection}` first.",
+        application.name,
+        if application.controller == Controller::Unknown { "may" } else { "will" },
+        holder.title(),
+    );
+    Some(
+        Finding::new(severity, Outcome::DataLoss, place, message)
+            .about(holder.id.to_string())
+            .concerning(application),
+    )
+}
+
+/// The edit that dropped it: in its own file, in a kustomization, in another input, or else in the declaration.
+fn dropped_at(change: &Change, holder: Placed, application: &Arc<Application>) -> Option<Place> {
+    let own = holder.origin.file.iter();
+    let folder = holder.origin.file.as_deref().map_or("", path::parent);
+    let mut kustomizations: Vec<_> = application.render.kustomizations.iter().collect();
+    kustomizations
+        .sort_by_key(|file| path::within(folder, path::parent(file)).map_or(usize::MAX, str::len));
+    let is_edited = |file: &&String| change.diff.touches(file);
+    let inputs = change
+        .files
+        .iter()
+        .filter(|file| application.render.reads(file) && change.diff.old_name(file).is_some());
+    let edited = own
+        .chain(kustomizations)
+        .find(is_edited)
+        .or_else(|| inputs.min_by_key(|file| !path::name(file).contains("values")));
+    let at_line = |file: &String| {
+        let last = change.after.tree.text(file).map_or(1, |text| text.lines().count().max(1));
+        Place::line(file, change.lines_of(file).first().unwrap_or(1).min(last))
+    };
+    edited
+        .map(at_line)
+        .or_else(|| Some(change.after.declaration_of(application)?.place(FieldPath::of("spec"))))
+}
+
+fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> Option<Finding> {
+    let old = holder.application;
+    let declared = change.before.declaration_of(old)?;
+    let parent = change.after.application(&declared.application.key);
+    let cascades = match old.controller {
+        Controller::Argo if declared.id.kind == "ApplicationSet" => {
+            !declared.body().is_true_at("spec.syncPolicy.preserveResourcesOnDeletion")
+        }
+        Controller::Argo => old
+            .manifest()
+            .strings_at("metadata.finalizers")
+            .iter()
+            .any(|name| name.starts_with("resources-finalizer.argocd.argoproj.io")),
+        _ => prunes(old) && old.manifest().at("spec.deletionPolicy") != "Orphan",
+    };
+    let parent = parent.filter(|parent| {
+        parent.render.is_complete() && (declared.id.kind == "ApplicationSet" || prunes(parent))
+    })?;
+    if !cascades || is_protected(holder, "Delete") {
+        return None;
+    }
+    let is_added = |new: &Placed| {
+        new.id.name == holder.id.name
+            && new.application.cluster == old.cluster
+            && new.application.controller == old.controller
+            && change.before.application(&new.application.key).is_none()
+    };
+    let successor =
+        change.after.of_kind(&holder.id.group, &holder.id.kind).into_iter().find(is_added);
+    let loss = format!("Removing `{}` will delete {} and {contents}", old.name, holder.title());
+    let finding = match successor {
+        Some(new) => {
+            let message = format!(
+                "{loss}. The one that `{}` deploys is a new object and starts empty. Copy the data, or keep the old name and namespace.",
+                new.application.name
+            );
+            Finding::warning(Outcome::DataLoss, new.place(FieldPath::of("metadata.name")), message)
+        }
+        None => {
+            let still_declared = change
+                .after
+                .resources_of(parent)
+                .find(|new| new.id == declared.id)
+                .map(|new| new.place(FieldPath::of("metadata.name")));
+            Finding::notice(
+                Outcome::DataLoss,
+                still_declared.or_else(|| dropped_at(change, declared, parent))?,
+                format!("{loss}."),
+            )
+        }
+    };
+    Some(finding.about(holder.id.to_string()).concerning(old))
+}

@@ -1,0 +1,107 @@
+use crate::discover::Controller;
+use crate::manifest::{FieldPath, Value};
+use crate::predict::{Ground, Refusal};
+use crate::rules::drift::explains;
+use crate::rules::outcomes::{Prediction, Run};
+use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+
+pub const RULE: Rule = Rule { id: "apply/invalid", page: include_str!("invalid.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (placed, prediction) in change.predictions() {
+        let mut told = Vec::new();
+        for (refusal, run, in_every_mode) in
+            prediction.refusals(&[Ground::Invalid, Ground::Unmergeable])
+        {
+            let field = as_written(placed, &refusal.path);
+            // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
+            let is_repeat = told.contains(&(&refusal.problem, refusal.path.last_key()))
+                && refusal.problem.starts_with("is `");
+            if !is_repeat
+                && !is_placeholder(placed, &field)
+                && !explains(&prediction.schema.root, placed.body(), &run.admission, refusal)
+            {
+                told.push((&refusal.problem, refusal.path.last_key()));
+                findings.push(finding(placed, prediction, run, refusal, field, in_every_mode));
+            }
+        }
+        let ratcheted =
+            prediction.runs.first().into_iter().flat_map(|run| &run.admission.ratcheted);
+        findings.extend(ratcheted.map(|refusal| on_a_rebuild(placed, prediction, refusal)));
+    }
+    findings
+}
+
+/// The server checks a Secret after it has folded `stringData` into `data`.
+fn as_written(placed: Placed, field: &FieldPath) -> FieldPath {
+    let plain = field.last_key().map(|key| FieldPath::of("stringData").key(key));
+    let is_data = placed.is("", "Secret") && field.parent() == Some(FieldPath::of("data"));
+    plain
+        .filter(|plain| is_data && plain.get(placed.body()).is_some())
+        .unwrap_or_else(|| field.clone())
+}
+
+/// With no controller in sight, something unseen may still substitute it.
+fn is_placeholder(placed: Placed, field: &FieldPath) -> bool {
+    let marks = |text: &str| {
+        text.contains("${")
+            || text.contains("{{")
+            || text.starts_with('$')
+            || text.starts_with('<') && text.ends_with('>')
+    };
+    placed.application.controller == Controller::Unknown
+        && field.get(placed.body()).and_then(Value::as_str).is_some_and(marks)
+}
+
+fn finding(
+    placed: Placed,
+    prediction: &Prediction,
+    run: &Run,
+    refusal: &Refusal,
+    field: FieldPath,
+    in_every_mode: bool,
+) -> Finding {
+    let severity = prediction.severity(&field, in_every_mode);
+    let (mode, is_null) =
+        (run.mode(placed.application), field.get(placed.body()).is_some_and(Value::is_null));
+    let who = match refusal.ground {
+        Ground::Unmergeable => format!("{} the API server", mode.replacen("with", "With", 1)),
+        _ => "The API server".to_owned(),
+    };
+    let (remedy, edit) = match &refusal.instead {
+        Some(value) => {
+            (format!(" Write `{value}`."), Some(Edit::Set(field.clone(), value.clone())))
+        }
+        None if refusal.ground == Ground::Unmergeable && is_null => {
+            (" Give it a value or remove it.".to_owned(), Some(Edit::Remove(field.clone())))
+        }
+        None if refusal.ground == Ground::Unmergeable => (" Keep one of the two.".to_owned(), None),
+        None => (String::new(), None),
+    };
+    let subject = if field.is_root() { "it".to_owned() } else { format!("`{field}`") };
+    let message = format!(
+        "{}. {who} refuses {}, going by the {}: {subject} {}.{remedy}",
+        placed.will_fail(severity == Severity::Error),
+        placed.title(),
+        prediction.authority(&field),
+        refusal.problem,
+    );
+    let finding = Finding::new(severity, Outcome::SyncFails, placed.place(field), message);
+    match edit {
+        Some(edit @ Edit::Set(..)) => finding.fix([edit]),
+        Some(edit) => finding.unsafe_fix([edit]),
+        None => finding,
+    }
+}
+
+fn on_a_rebuild(placed: Placed, prediction: &Prediction, refusal: &Refusal) -> Finding {
+    let message = format!(
+        "{} could not be created again. By the {}, `{}` {}. The API server lets that pass only while the live value stays as it is.",
+        placed.title(),
+        prediction.authority(&refusal.path),
+        refusal.path,
+        refusal.problem,
+    );
+    Finding::notice(Outcome::SyncFails, placed.place(refusal.path.clone()), message)
+}

@@ -1,0 +1,39 @@
+use crate::manifest::FieldPath;
+use crate::predict::Ground;
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
+
+pub const RULE: Rule = Rule { id: "apply/too-large", page: include_str!("too_large.md"), check };
+
+const OPTIONS: &str = "argocd.argoproj.io/sync-options";
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (placed, prediction) in change.predictions() {
+        for (refusal, _, in_every_mode) in
+            prediction.refusals(&[Ground::LastAppliedTooLarge, Ground::TooLarge])
+        {
+            let (consequence, title, problem) =
+                (placed.will_fail(in_every_mode), placed.title(), &refusal.problem);
+            let severity = if in_every_mode { Severity::Error } else { Severity::Notice };
+            let finding = |message| {
+                Finding::new(
+                    severity,
+                    Outcome::SyncFails,
+                    placed.place(refusal.path.clone()),
+                    message,
+                )
+            };
+            findings.push(if refusal.ground == Ground::TooLarge {
+                finding(format!("{consequence}. {title} {problem}. Split it, or keep the content outside the cluster's API."))
+            } else {
+                let options = placed.annotation(OPTIONS).map_or_else(String::new, |options| format!("{options},")) + "ServerSideApply=true";
+                finding(format!(
+                    "{consequence}. Client-side apply copies each object into an annotation, but {title} {problem}. \
+                     Add the sync option `ServerSideApply=true` to the application or to this object."
+                ))
+                .fix([Edit::Set(FieldPath::of("metadata.annotations").key(OPTIONS), options.into())])
+            });
+        }
+    }
+    findings
+}

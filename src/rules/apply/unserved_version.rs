@@ -1,0 +1,81 @@
+use crate::manifest::{FieldPath, UNKNOWN};
+use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::schema::Unserved;
+
+pub const RULE: Rule =
+    Rule { id: "apply/unserved-version", page: include_str!("unserved_version.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    change.resources().filter_map(unserved).collect()
+}
+
+fn unserved(placed: Placed) -> Option<Finding> {
+    let unserved = placed.snapshot.schemas.unserved(&placed.application.cluster, &placed)?;
+    let written = placed.body()["apiVersion"]
+        .as_str()
+        .filter(|written| !written.contains(UNKNOWN) && !placed.deliveries().is_empty())?;
+    let kind = &placed.id.kind;
+    let (severity, cause, field, instead) = match &unserved {
+        Unserved::ByCrd { basis, served } => {
+            let severity = if basis.is_doubtful() { Severity::Warning } else { Severity::Error };
+            // Kubernetes prefers the version without `alpha` or `beta`, then the later one.
+            let best = served.iter().max_by_key(|version| {
+                (
+                    !version.contains("alpha") && !version.contains("beta"),
+                    !version.contains("alpha"),
+                    *version,
+                )
+            });
+            (
+                severity,
+                format!("the {basis} does not serve it"),
+                "apiVersion",
+                best.map(String::as_str),
+            )
+        }
+        Unserved::Removed { in_minor, cluster: Some(cluster), successor } => (
+            Severity::Error,
+            format!("Kubernetes removed it in 1.{in_minor}, and the cluster runs 1.{cluster}"),
+            "apiVersion",
+            *successor,
+        ),
+        Unserved::Removed { in_minor, cluster: None, successor } => (
+            Severity::Notice,
+            format!("Kubernetes removed it in 1.{in_minor}"),
+            "apiVersion",
+            *successor,
+        ),
+        Unserved::NotYet { in_minor, cluster } => (
+            Severity::Error,
+            format!("it came with Kubernetes 1.{in_minor}, and the cluster runs 1.{cluster}"),
+            "apiVersion",
+            None,
+        ),
+        Unserved::Never { kind: meant, .. } if meant != kind => {
+            (Severity::Error, "Kubernetes has no such kind".to_owned(), "kind", Some(*meant))
+        }
+        Unserved::Never { api_version, .. } => (
+            Severity::Error,
+            "no Kubernetes serves it there".to_owned(),
+            "apiVersion",
+            Some(*api_version),
+        ),
+    };
+    let remedy = instead.map(|instead| format!(" Write `{field}: {instead}`.")).unwrap_or_default();
+    let message = format!(
+        "{}. {} is written as `{written}`, but {cause}.{remedy}",
+        placed.will_fail(severity == Severity::Error),
+        placed.title()
+    );
+    let finding =
+        Finding::new(severity, Outcome::SyncFails, placed.place(FieldPath::of(field)), message)
+            .about(written);
+    Some(
+        match (instead.map(|instead| [Edit::Set(FieldPath::of(field), instead.into())]), unserved) {
+            (Some(edit), Unserved::Never { .. }) => finding.fix(edit),
+            // A field may mean something else in another version.
+            (Some(edit), _) => finding.unsafe_fix(edit),
+            (None, _) => finding,
+        },
+    )
+}

@@ -1,0 +1,135 @@
+use super::intended_field::{Intent, follows_from, intent};
+use crate::discover::Controller;
+use crate::manifest::{FieldPath, Value};
+use crate::predict::{Cause, Ground};
+use crate::rules::outcomes::{Prediction, Run};
+use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::schema::Basis;
+
+pub const RULE: Rule =
+    Rule { id: "drift/pruned-field", page: include_str!("pruned_field.md"), check };
+
+/// For one resource.
+pub(super) const MOST: usize = 50;
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (placed, prediction) in change.predictions() {
+        let Some(run) = prediction.runs.first() else { continue };
+        let unknown = run
+            .admission
+            .alterations
+            .iter()
+            .filter(|alteration| alteration.cause == Cause::Unknown)
+            .take(MOST);
+        findings
+            .extend(unknown.filter_map(|unknown| finding(placed, prediction, run, &unknown.path)));
+    }
+    findings
+}
+
+fn finding(
+    placed: Placed,
+    prediction: &Prediction,
+    run: &Run,
+    field: &FieldPath,
+) -> Option<Finding> {
+    let (manifest, mode, title) = (placed.body(), run.mode(placed.application), placed.title());
+    let intent = intent(&prediction.schema.root, manifest, field);
+    let refusals = &run.admission.refusals;
+    let is_refused = refusals
+        .iter()
+        .any(|refusal| refusal.ground == Ground::UnknownField && refusal.path == *field);
+    let missed = refusals.iter().find(|refusal| follows_from(refusal, field, intent.as_ref()));
+    let differs = run.differences.iter().any(|difference| difference.path == *field);
+    let says_nothing = field.get(manifest).is_none_or(Value::is_null)
+        || field.starts_with(&FieldPath::of("status"));
+
+    let mut severity = prediction.severity(field, true);
+    let (outcome, consequence, effect) = if is_refused {
+        (
+            Outcome::SyncFails,
+            placed.will_fail(true),
+            format!("and {mode} an unknown field is refused"),
+        )
+    } else if let Some(missed) = missed {
+        (
+            Outcome::SyncFails,
+            placed.will_fail(true),
+            format!(
+                "so the API server drops it and then refuses the object: `{}` {}",
+                missed.path, missed.problem
+            ),
+        )
+    } else if says_nothing {
+        return None;
+    } else if placed.application.controller == Controller::Unknown {
+        let outcome = if differs { Outcome::OutOfSync } else { Outcome::NoEffect };
+        (
+            outcome,
+            "This field will never reach the cluster".to_owned(),
+            "so client-side apply drops it and server-side apply refuses the object".to_owned(),
+        )
+    } else if differs {
+        (
+            Outcome::OutOfSync,
+            placed.will_drift(true),
+            format!("so {mode} the API server drops it while git keeps asking for it"),
+        )
+    } else {
+        if placed.ignored(&[manifest]).covers(field) {
+            // Someone knows, and keeps it for another cluster or version.
+            severity = Severity::Notice;
+        }
+        (
+            Outcome::NoEffect,
+            "This field will have no effect".to_owned(),
+            format!("so {mode} the API server drops it"),
+        )
+    };
+    // It may be a field of a version that is newer than our list.
+    if prediction.schema.basis == Basis::Listed && intent.is_none() {
+        severity = severity.min(Severity::Warning);
+    }
+    let remedy = match &intent {
+        Some(Intent::Renamed(name)) => format!("The field is called `{name}`."),
+        Some(Intent::Moved(place)) => format!("It belongs at `{place}`."),
+        None => "Remove it.".to_owned(),
+    };
+    let message = format!(
+        "{consequence}. The {} has no `{field}` in {title}, {effect}. {remedy}",
+        prediction.authority(field)
+    );
+    Some(with_fix(
+        Finding::new(severity, outcome, placed.place(field.clone()), message),
+        placed,
+        field,
+        intent,
+    ))
+}
+
+fn with_fix(
+    finding: Finding,
+    placed: Placed,
+    field: &FieldPath,
+    intent: Option<Intent>,
+) -> Finding {
+    let manifest = placed.body();
+    let is_free =
+        |name: &str| field.parent().is_some_and(|parent| parent.key(name).get(manifest).is_none());
+    match (intent, field.get(manifest)) {
+        // A suggestion would repeat the value.
+        _ if placed.is("", "Secret") && !field.starts_with(&FieldPath::of("metadata")) => finding,
+        (Some(Intent::Renamed(name)), _) if is_free(&name) => {
+            let is_typo = field.last_key().is_some_and(|key| {
+                strsim::osa_distance(&key.to_lowercase(), &name.to_lowercase()) <= 1
+            });
+            let edits = [Edit::Rename(field.clone(), name)];
+            if is_typo { finding.fix(edits) } else { finding.unsafe_fix(edits) }
+        }
+        (Some(Intent::Moved(place)), Some(value)) => {
+            finding.unsafe_fix([Edit::Remove(field.clone()), Edit::Set(place, value.clone())])
+        }
+        _ => finding.unsafe_fix([Edit::Remove(field.clone())]),
+    }
+}

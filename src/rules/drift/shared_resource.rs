@@ -1,0 +1,181 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::discover::{Application, Controller};
+use crate::git::path;
+use crate::manifest::{FieldPath, UNKNOWN};
+use crate::predict::is_hook;
+use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity, Snapshot};
+
+pub const RULE: Rule =
+    Rule { id: "drift/shared-resource", page: include_str!("shared_resource.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = shared_resources(change);
+    findings.extend(repeated_names(change));
+    findings
+}
+
+fn shared_resources(change: &Change) -> Vec<Finding> {
+    let mut by_name: BTreeMap<_, Vec<Placed>> = BTreeMap::new();
+    for application in change
+        .after
+        .applications()
+        .iter()
+        .filter(|application| application.controller != Controller::Unknown)
+    {
+        for placed in change.after.resources_of(application) {
+            let id = &placed.resource.id;
+            by_name
+                .entry((&application.cluster, &id.kind, &id.name, &id.group))
+                .or_default()
+                .push(placed);
+        }
+    }
+    // One finding for each pair of applications, on the side that the change adds.
+    let mut by_pair: BTreeMap<_, Vec<(Placed, Placed)>> = BTreeMap::new();
+    for owners in by_name.values().filter(|owners| owners.len() > 1) {
+        for &newcomer in owners.iter().filter(|placed| {
+            change.scope.contains(&placed.application.key) && is_new(change, **placed)
+        }) {
+            let is_settled = |other: &Placed| {
+                other.application.key < newcomer.application.key || !is_new(change, *other)
+            };
+            if let Some(&owner) =
+                owners.iter().find(|other| clash(newcomer, **other) && is_settled(other))
+            {
+                by_pair
+                    .entry((&newcomer.application.key, &owner.application.key))
+                    .or_default()
+                    .push((newcomer, owner));
+            }
+        }
+    }
+    by_pair.values().filter_map(|shared| finding(shared)).collect()
+}
+
+fn is_new(change: &Change, placed: Placed) -> bool {
+    change.is_baseline()
+        || change
+            .earlier(placed)
+            .is_none_or(|earlier| earlier.application.key != placed.application.key)
+}
+
+fn clash(one: Placed, other: Placed) -> bool {
+    let is_owned = |placed: Placed| {
+        !is_hook(&placed)
+            && !placed.deliveries().is_empty()
+            && placed.body()["metadata"]["name"].is_string()
+    };
+    let is_known = |text: &str| !text.contains(UNKNOWN);
+    one.application.key != other.application.key
+        && one.namespace() == other.namespace()
+        && is_known(one.namespace())
+        && is_known(&one.id.name)
+        && is_known(&one.application.cluster)
+        && is_owned(one)
+        && is_owned(other)
+}
+
+fn finding(shared: &[(Placed, Placed)]) -> Option<Finding> {
+    let &(newcomer, owner) =
+        shared.iter().find(|(one, other)| one.digest != other.digest).or(shared.first())?;
+    let (new, old) = (newcomer.application, owner.application);
+    let by_flux = new.is_flux() && old.is_flux();
+    let by_helm =
+        [new, old].iter().all(|application| application.controller == Controller::FluxHelmRelease);
+    let (severity, outcome, effect) = match by_flux {
+        false => (
+            Severity::Error,
+            Outcome::OutOfSync,
+            "each sync of one marks it as its own and turns the other OutOfSync",
+        ),
+        // Helm installs a CRD only if it is missing.
+        true if newcomer.id.kind == "CustomResourceDefinition" && by_helm => return None,
+        true if newcomer.digest == owner.digest || newcomer.is("", "Namespace") => {
+            (Severity::Notice, Outcome::Runtime, "either may delete it when it drops it")
+        }
+        true => (
+            Severity::Warning,
+            Outcome::Runtime,
+            "each reconciliation overwrites the other's version",
+        ),
+    };
+    let severity =
+        if share_a_controller(newcomer.snapshot, new, old) { severity } else { Severity::Notice };
+    let more = match shared.len() - 1 {
+        0 => String::new(),
+        others => format!(" and {others} more"),
+    };
+    let message = format!(
+        "`{}` and `{}` will fight over {}{more}. Both deploy it to the cluster `{}`, so {effect}. Keep it in one of them, or give one copy another name.",
+        new.name,
+        old.name,
+        newcomer.title(),
+        new.cluster,
+    );
+    Some(Finding::new(severity, outcome, newcomer.place(FieldPath::of("metadata.name")), message))
+}
+
+/// A repository may feed several Argo CDs, and each calls its own cluster `in-cluster`. Applications are taken to
+/// share one when they descend from one application, or from differently named ones declared in one folder.
+fn share_a_controller(
+    snapshot: &Snapshot,
+    one: &Arc<Application>,
+    other: &Arc<Application>,
+) -> bool {
+    fn top<'a>(snapshot: &'a Snapshot, application: &'a Arc<Application>) -> &'a Arc<Application> {
+        let parent = |child: &&'a Arc<Application>| {
+            snapshot
+                .application(&child.declaration.as_ref()?.parent)
+                .filter(|parent| parent.controller != Controller::Unknown)
+        };
+        std::iter::successors(Some(application), parent).take(32).last().unwrap_or(application)
+    }
+    let folder = |top: &Application| {
+        Some(path::parent(top.declaration.as_ref()?.resource.origin.file.as_deref()?).to_owned())
+    };
+    let (top_one, top_other) = (top(snapshot, one), top(snapshot, other));
+    one.is_flux()
+        || one.cluster != "in-cluster"
+        || top_one.key == top_other.key
+        || top_one.name != top_other.name && folder(top_one) == folder(top_other)
+}
+
+/// Two Applications of one name from one parent: the last one applied wins.
+fn repeated_names(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for parent in change.applications() {
+        let mut children: Vec<_> = change
+            .after
+            .resources_of(parent)
+            .filter(|placed| placed.is("argoproj.io", "Application"))
+            .collect();
+        children.sort_by_key(|placed| {
+            placed.origin.file.as_ref().is_some_and(|file| change.files.contains(file))
+        });
+        for (position, &later) in children.iter().enumerate() {
+            let Some(first) = children
+                .iter()
+                .take(position)
+                .find(|first| first.id == later.id && first.digest != later.digest)
+            else {
+                continue;
+            };
+            let message = format!(
+                "Only one of two Applications named `{}` will exist, and what the other deploys is not synced or is pruned. The other is in `{}`. Rename this one.",
+                later.id.name,
+                first.origin.file.as_deref().unwrap_or("the same chart"),
+            );
+            findings.push(
+                Finding::error(
+                    Outcome::NoEffect,
+                    later.place(FieldPath::of("metadata.name")),
+                    message,
+                )
+                .about("name"),
+            );
+        }
+    }
+    findings
+}
