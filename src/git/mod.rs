@@ -1,11 +1,13 @@
 //! The base branch and the merge result as read-only trees, and their difference.
 
+mod address;
 mod diff;
 mod objects;
 pub mod path;
 mod repository;
 mod tree;
 
+pub use address::Address;
 pub use diff::{ChangedFile, Diff, LineChanges};
 pub use repository::{Comparison, Repository};
 pub use tree::{ReadError, Tree, decode};

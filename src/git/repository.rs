@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::Tree;
 use super::objects::{Objects, run};
 
+#[derive(Clone)]
 pub struct Repository {
     objects: Arc<Objects>,
 }

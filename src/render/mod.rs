@@ -1,5 +1,28 @@
 //! A source becomes resources that remember where they were written.
 
+mod cache;
+mod directory;
+mod helm;
+mod job;
+mod kustomize;
+mod memory;
+mod objects;
+mod recipe;
+mod redact;
+mod remote;
+mod renderer;
 mod result;
+pub mod sandbox;
+mod substitute;
+mod tool;
+mod workspace;
 
-pub use result::{Failure, Gap, Input, Render};
+pub use cache::Cache;
+pub use kustomize::{kustomization_in, is_kustomization, local_references};
+pub use objects::replace_strings;
+pub use recipe::{Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values, Variables};
+pub use redact::Secrets;
+pub use remote::{Credential, Remote, RemotePolicy};
+pub use renderer::{Renderer, Served, Statistics};
+pub use result::{Failure, Gap, Input, Render, Stop};
+pub use tool::Tool;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Tree, path};
-use crate::manifest::Resource;
+use crate::manifest::{FieldPath, Resource};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Render {
@@ -18,6 +18,32 @@ pub struct Render {
     pub gaps: Vec<Gap>,
     /// Why the controller will fail to render this too. There are no resources then.
     pub failure: Option<Failure>,
+    /// Entries of kustomizations that only build with one of kustomize's options.
+    pub needs_options: Vec<NeededOption>,
+    /// What Flux's `postBuild` blanks or chokes on.
+    pub lost: Vec<LostVariable>,
+    /// The API versions that a chart asked about, and whether it was told that they are served.
+    pub capabilities: Vec<(String, bool)>,
+    /// It rests on something outside the tree that may move, so it is not kept between reviews.
+    pub volatile: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NeededOption {
+    pub option: String,
+    pub file: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LostVariable {
+    /// An index into `resources`.
+    pub resource: usize,
+    pub field: FieldPath,
+    /// As written, such as `${HOME}`.
+    pub expression: String,
+    /// Flux cannot parse it, and the whole Kustomization fails. Otherwise it is undefined.
+    pub refused: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,6 +51,8 @@ pub struct Input {
     pub path: String,
     /// `None` if there was nothing.
     pub id: Option<String>,
+    /// A folder whose every file counts as read, as a chart's do. Others are only listed.
+    pub whole: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -36,7 +64,8 @@ pub struct Gap {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub cause: String,
-    /// The file and line at fault. Without one it is the application's own declaration.
+    /// The file and line at fault. Line 0 means somewhere in the file, and no file
+    /// the application's own declaration.
     pub at: Option<(String, usize)>,
     /// Text on the line of the declaration that is at fault.
     pub mentions: Option<String>,
@@ -52,10 +81,41 @@ impl Render {
     pub fn reads(&self, file: &str) -> bool {
         self.inputs
             .iter()
-            .any(|input| input.id.is_some() && path::within(file, &input.path).is_some())
+            .any(|input| input.id.is_some() && (input.path == file || input.whole && path::within(file, &input.path).is_some()))
     }
 
     pub fn holds_in(&self, tree: &Tree) -> bool {
         self.inputs.iter().all(|input| tree.id(&input.path) == input.id.as_deref())
+    }
+}
+
+impl Gap {
+    pub fn new(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { reason: reason.into(), remedy: remedy.into() }
+    }
+}
+
+/// Why a source gave no resources.
+#[derive(Clone, Debug, Serialize)]
+pub enum Stop {
+    /// presync cannot see it; the controller may.
+    Gap(Gap),
+    Failure(Failure),
+}
+
+impl Stop {
+    pub fn at(file: &str, line: usize, cause: impl Into<String>) -> Self {
+        Self::Failure(Failure { cause: cause.into(), at: Some((file.into(), line)), mentions: None })
+    }
+
+    /// A fault of the declaration, on the line that holds `mentions`.
+    pub fn declared(mentions: &str, cause: impl Into<String>) -> Self {
+        Self::Failure(Failure { cause: cause.into(), at: None, mentions: Some(mentions.into()) })
+    }
+}
+
+impl From<Gap> for Stop {
+    fn from(gap: Gap) -> Self {
+        Self::Gap(gap)
     }
 }

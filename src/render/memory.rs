@@ -1,0 +1,135 @@
+//! The renders of a repository's latest review, so that the next one parses nothing untouched.
+//!
+//! One file lists every render with its inputs and resource identities. Bodies are in files of
+//! their own, and are read when a rule asks for one.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::cache::key_of;
+use super::{Cache, Render};
+use crate::manifest::Value;
+
+pub const INDEX: &str = "index";
+pub const BODIES: &str = "bodies";
+
+#[derive(Serialize, Deserialize)]
+struct Row<'a> {
+    recipe: &'a str,
+    bodies: &'a str,
+    #[serde(borrow)]
+    render: &'a RawValue,
+}
+
+struct Variant {
+    render: Arc<Render>,
+    /// Its row in the index, if it came from there.
+    row: Option<String>,
+    used: bool,
+}
+
+pub struct Memory {
+    cache: Cache,
+    key: String,
+    variants: Mutex<HashMap<String, Vec<Variant>>>,
+    damaged: Arc<AtomicBool>,
+}
+
+impl Memory {
+    pub fn empty(cache: &Cache, key: String) -> Self {
+        Self { cache: cache.clone(), key, variants: Mutex::default(), damaged: Arc::default() }
+    }
+
+    pub fn load(cache: &Cache, key: String) -> Self {
+        use rayon::prelude::*;
+        let index = cache.get(INDEX, &key).and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        let memory = Self::empty(cache, key);
+        let rows: Vec<_> = index.par_lines().filter_map(|line| memory.read_row(line)).collect();
+        for (recipe, variant) in rows {
+            memory.variants().entry(recipe).or_default().push(variant);
+        }
+        memory
+    }
+
+    fn read_row(&self, line: &str) -> Option<(String, Variant)> {
+        let row: Row = serde_json::from_str(line).ok()?;
+        let mut render: Render = serde_json::from_str(row.render.get()).ok()?;
+        let file = Arc::new(BodyFile { cache: self.cache.clone(), key: row.bodies.into(), lines: OnceLock::new(), damaged: self.damaged.clone() });
+        for (index, resource) in render.resources.iter_mut().enumerate() {
+            let file = file.clone();
+            Arc::get_mut(resource)?.load_body_with(move || file.body(index));
+        }
+        Some((row.recipe.into(), Variant { render: Arc::new(render), row: Some(line.into()), used: false }))
+    }
+
+    fn variants(&self) -> std::sync::MutexGuard<'_, HashMap<String, Vec<Variant>>> {
+        self.variants.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn find(&self, recipe: &str, holds: impl Fn(&Render) -> bool) -> Option<Arc<Render>> {
+        let mut variants = self.variants();
+        let variant = variants.get_mut(recipe)?.iter_mut().find(|variant| holds(&variant.render))?;
+        variant.used = true;
+        Some(variant.render.clone())
+    }
+
+    pub fn add(&self, recipe: String, render: Arc<Render>) {
+        self.variants().entry(recipe).or_default().push(Variant { render, row: None, used: true });
+    }
+
+    /// Whether a body was asked for and could not be read. Nothing learnt since can be trusted.
+    pub fn is_damaged(&self) -> bool {
+        self.damaged.load(Ordering::Relaxed)
+    }
+
+    /// Keeps the renders that were used.
+    pub fn save(&self) {
+        let variants = self.variants();
+        let all = variants.iter().flat_map(|(recipe, variants)| variants.iter().map(move |variant| (recipe, variant)));
+        let kept: Vec<_> = all.filter(|(_, variant)| variant.used && !variant.render.volatile).collect();
+        if kept.iter().all(|(_, variant)| variant.row.is_some()) {
+            return;
+        }
+        let mut index = String::new();
+        for (recipe, variant) in kept {
+            match &variant.row {
+                Some(row) => index.push_str(row),
+                None => index.push_str(&self.write_row(recipe, &variant.render).unwrap_or_default()),
+            }
+            index.push('\n');
+        }
+        self.cache.put(INDEX, &self.key, index.as_bytes());
+    }
+
+    fn write_row(&self, recipe: &str, render: &Render) -> serde_json::Result<String> {
+        let bodies: Vec<_> = render.resources.iter().map(|resource| serde_json::to_string(resource.body())).collect::<Result<_, _>>()?;
+        let bodies = bodies.join("\n");
+        let key = key_of(bodies.as_bytes());
+        self.cache.put(BODIES, &key, bodies.as_bytes());
+        serde_json::to_string(&Row { recipe, bodies: &key, render: &serde_json::value::to_raw_value(render)? })
+    }
+}
+
+struct BodyFile {
+    cache: Cache,
+    key: String,
+    lines: OnceLock<Vec<String>>,
+    damaged: Arc<AtomicBool>,
+}
+
+impl BodyFile {
+    fn body(&self, index: usize) -> Value {
+        let lines = self.lines.get_or_init(|| {
+            let content = self.cache.get(BODIES, &self.key).unwrap_or_default();
+            String::from_utf8_lossy(&content).lines().map(String::from).collect()
+        });
+        lines.get(index).and_then(|line| serde_json::from_str(line).ok()).unwrap_or_else(|| {
+            self.damaged.store(true, Ordering::Relaxed);
+            Value::Null
+        })
+    }
+}

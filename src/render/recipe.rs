@@ -1,0 +1,213 @@
+//! What to render, whichever controller asks for it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Stop;
+use crate::git::Address;
+use crate::manifest::{Map, Value};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Recipe {
+    pub sources: Vec<Source>,
+    /// Flux's `postBuild`.
+    pub variables: Option<Variables>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Source {
+    File(String),
+    Directory(Directory),
+    Kustomize(Kustomize),
+    Helm(Box<Helm>),
+    /// Known not to render. A change under `folder` still concerns the application.
+    Stopped { stop: Stop, folder: Option<String> },
+}
+
+/// A file or folder, and the tree that it is in.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Location {
+    /// In the tree under review.
+    Here(String),
+    /// In another repository, or at another revision of this one.
+    Git { url: String, revision: String, path: String },
+    Artifact { url: String, version: String, path: String },
+    Url(String),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Directory {
+    pub at: Location,
+    pub recurse: bool,
+    pub include: Option<String>,
+    pub exclude: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Kustomize {
+    pub at: Location,
+    /// Without a kustomization file, list the folder's manifests as Flux does.
+    pub generate: bool,
+    /// Fields that the controller writes into the kustomization. Lists are appended.
+    pub edits: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Chart {
+    Folder(Location),
+    /// In a Helm repository, or with `oci://` in a registry.
+    Published { repository: String, name: String, version: String },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Values {
+    File { at: Location, optional: bool },
+    Inline(Value),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Parameter {
+    Set(String, String),
+    SetString(String, String),
+    SetFile(String, Location),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Helm {
+    pub chart: Chart,
+    pub release: String,
+    pub namespace: Option<String>,
+    /// Later ones win.
+    pub values: Vec<Values>,
+    pub parameters: Vec<Parameter>,
+    pub skip_crds: bool,
+    pub skip_schema: bool,
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
+    /// Kustomization fields to apply to the output, one after another.
+    pub post_renderers: Vec<Map<String, Value>>,
+    /// Some of its values are out of sight, so the chart's complaints about them prove nothing.
+    pub values_unseen: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Variables {
+    pub defined: BTreeMap<String, String>,
+    /// A source that git does not show may define any other.
+    pub open: bool,
+}
+
+/// How manifests name the repository and branch under review.
+#[derive(Clone, Debug, Default)]
+pub struct Home {
+    pub addresses: Vec<Address>,
+    /// The revisions that will hold the change after the merge. `HEAD` is one for the default branch.
+    pub branches: Vec<String>,
+}
+
+impl Home {
+    pub fn is_at(&self, url: &str) -> bool {
+        self.addresses.contains(&Address::new(url))
+    }
+
+    pub fn follows(&self, revision: &str) -> bool {
+        let revision = if revision.is_empty() { "HEAD" } else { revision.trim_start_matches("refs/heads/") };
+        self.branches.iter().any(|branch| branch == revision)
+    }
+
+    pub fn locate(&self, url: &str, revision: &str, path: String) -> Location {
+        if self.is_at(url) && self.follows(revision) {
+            return Location::Here(path);
+        }
+        Location::Git { url: url.into(), revision: revision.into(), path }
+    }
+
+    /// A raw URL that points into this repository is read from git.
+    pub fn locate_url(&self, url: &str) -> Location {
+        let inside = self.addresses.iter().find_map(|address| {
+            let rest = address.raw_file(url)?;
+            let followed = self.branches.iter().find_map(|branch| rest.strip_prefix(branch)?.strip_prefix('/'));
+            let (revision, path) = rest.split_once('/')?;
+            let pinned = || Location::Git { url: format!("https://{}", address.as_str()), revision: revision.into(), path: path.into() };
+            Some(followed.map_or_else(pinned, |path| Location::Here(path.into())))
+        });
+        inside.unwrap_or_else(|| Location::Url(url.into()))
+    }
+}
+
+impl Location {
+    pub fn here(&self) -> Option<&str> {
+        match self {
+            Self::Here(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    pub fn path(&self) -> &str {
+        match self {
+            Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path) => path,
+        }
+    }
+
+    /// Another path in the same tree.
+    pub fn with_path(&self, other: String) -> Self {
+        let mut moved = self.clone();
+        let (Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path)) = &mut moved;
+        *path = other;
+        moved
+    }
+}
+
+impl Recipe {
+    pub fn of(source: Source) -> Self {
+        Self { sources: vec![source], variables: None }
+    }
+
+    pub fn key(&self) -> String {
+        super::cache::key_of(&serde_json::to_vec(self).unwrap_or_default())
+    }
+}
+
+impl Source {
+    pub fn stopped(stop: impl Into<Stop>) -> Self {
+        Self::Stopped { stop: stop.into(), folder: None }
+    }
+
+    /// The folder of the tree under review that it deploys.
+    pub fn folder(&self) -> Option<&str> {
+        match self {
+            Self::Directory(Directory { at, .. }) | Self::Kustomize(Kustomize { at, .. }) => at.here(),
+            Self::Helm(helm) => match &helm.chart {
+                Chart::Folder(at) => at.here(),
+                Chart::Published { .. } => None,
+            },
+            Self::Stopped { folder, .. } => folder.as_deref(),
+            Self::File(_) => None,
+        }
+    }
+}
+
+impl Kustomize {
+    pub fn new(at: Location) -> Self {
+        Self { at, generate: false, edits: Map::new() }
+    }
+}
+
+impl Helm {
+    pub fn new(chart: Chart, release: &str) -> Self {
+        Self {
+            chart,
+            release: release.into(),
+            namespace: None,
+            values: Vec::new(),
+            parameters: Vec::new(),
+            skip_crds: false,
+            skip_schema: false,
+            kube_version: None,
+            api_versions: Vec::new(),
+            post_renderers: Vec::new(),
+            values_unseen: false,
+        }
+    }
+}

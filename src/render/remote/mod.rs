@@ -1,0 +1,131 @@
+//! Fetches charts, bases and files on a renderer's behalf, under a policy, through the cache.
+
+mod clone;
+mod http;
+mod index;
+mod policy;
+mod registry;
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+pub use policy::{Credential, RemotePolicy};
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use super::cache::key_of;
+use super::{Cache, Gap, Stop};
+use crate::git::{Tree, path};
+use crate::limits;
+
+pub(super) const DOWNLOADS: &str = "downloads";
+pub(super) const CLONES: &str = "clones";
+/// How long something that may move, such as an index or a branch, is taken from the cache.
+const FRESH_FOR: Duration = Duration::from_secs(10 * 60);
+
+type Once<T> = Mutex<HashMap<String, Arc<OnceLock<Result<T, Gap>>>>>;
+
+pub struct Remote {
+    policy: RemotePolicy,
+    cache: Cache,
+    clients: Once<reqwest::blocking::Client>,
+    downloads: Once<Arc<[u8]>>,
+    clones: Once<Tree>,
+}
+
+/// Does the work once for a key, however many renders wait for it.
+fn once<T: Clone>(done: &Once<T>, key: &str, work: impl FnOnce() -> Result<T, Gap>) -> Result<T, Gap> {
+    let cell = done.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
+    cell.get_or_init(work).clone()
+}
+
+impl Remote {
+    pub fn new(policy: RemotePolicy, cache: &Cache) -> Self {
+        Self { policy, cache: cache.clone(), clients: Mutex::default(), downloads: Mutex::default(), clones: Mutex::default() }
+    }
+
+    pub fn is_online(&self) -> bool {
+        !self.policy.offline
+    }
+
+    /// Changes when a fetch could end differently.
+    pub(super) fn identity(&self) -> String {
+        let stocked = [DOWNLOADS, CLONES].map(|shelf| self.cache.path(shelf, "").metadata().and_then(|about| about.modified()).ok().filter(|_| self.policy.offline));
+        format!("{:?} {stocked:?}", self.policy)
+    }
+
+    /// What was fetched with credentials is kept apart from what anyone may read.
+    fn cache_key(&self, url: &Url, name: &str) -> String {
+        let owner = self.policy.credential_for(url).map(|credential| (&credential.url, &credential.username));
+        key_of(format!("{owner:?} {name}").as_bytes())
+    }
+
+    /// From the cache if it is `fixed`, fresh, or all there is; otherwise from `fetch`.
+    fn cached(&self, url: &Url, name: &str, fixed: bool, fetch: impl FnOnce() -> Result<Vec<u8>, Gap>) -> Result<Arc<[u8]>, Gap> {
+        if self.is_online() {
+            self.policy.permit(url)?;
+        }
+        let key = self.cache_key(url, name);
+        once(&self.downloads, &key, || {
+            let is_usable = fixed || self.policy.offline || self.cache.age(DOWNLOADS, &key).is_some_and(|age| age < FRESH_FOR);
+            if let Some(content) = is_usable.then(|| self.cache.get(DOWNLOADS, &key)).flatten() {
+                return Ok(content.into());
+            }
+            self.policy.permit(url)?;
+            let content = fetch()?;
+            self.cache.put(DOWNLOADS, &key, &content);
+            Ok(content.into())
+        })
+    }
+
+    pub fn file(&self, address: &str) -> Result<Vec<u8>, Gap> {
+        let url = parse(address)?;
+        Ok(self.cached(&url, address, false, || self.download(&url))?.to_vec())
+    }
+
+    /// The unpacked archive: one folder, named after the chart.
+    pub fn chart(&self, repository: &str, name: &str, version: &str) -> Result<Tree, Stop> {
+        let found = match repository.strip_prefix("oci://") {
+            Some(registry) => self.artifact(&format!("oci://{}/{name}", registry.trim_end_matches('/')), version).map_err(Stop::from),
+            None => self.chart_from_index(repository, name, version),
+        };
+        found.map_err(|stop| match stop {
+            Stop::Gap(gap) => Gap { reason: format!("the chart `{name}` is out of reach: {}", gap.reason), ..gap }.into(),
+            failure => failure,
+        })
+    }
+}
+
+fn parse(address: &str) -> Result<Url, Gap> {
+    Url::parse(address).map_err(|_| Gap::new(format!("`{}` is not a URL", super::Secrets::default().hide(address)), "Write the whole address."))
+}
+
+fn verify(url: &Url, content: Vec<u8>, digest: Option<&str>) -> Result<Vec<u8>, Gap> {
+    match digest.map(|digest| digest.trim_start_matches("sha256:")) {
+        Some(digest) if digest != hex::encode(Sha256::digest(&content)) => Err(policy::unreachable(url, &"its digest is not the published one")),
+        _ => Ok(content),
+    }
+}
+
+/// The regular files of a `.tgz`.
+pub(super) fn unpack(archive: &[u8]) -> Result<Tree, Gap> {
+    let read = || -> std::io::Result<_> {
+        let mut files = Vec::new();
+        let mut unzipped = flate2::read::GzDecoder::new(archive).take(limits::RENDER_BYTES as u64);
+        for entry in tar::Archive::new(&mut unzipped).entries()?.take(limits::RENDER_FILES) {
+            let mut entry = entry?;
+            if let Some(name) = path::join("", &entry.path()?.to_string_lossy()).filter(|_| entry.header().entry_type().is_file()) {
+                let mut content = Vec::new();
+                entry.read_to_end(&mut content)?;
+                files.push((name, content));
+            }
+        }
+        if unzipped.limit() == 0 || files.len() == limits::RENDER_FILES {
+            return Err(std::io::Error::other(format!("it passes the limit of {} files or {} MiB", limits::RENDER_FILES, limits::RENDER_BYTES >> 20)));
+        }
+        Ok(files)
+    };
+    read().map(Tree::of_files).map_err(|error| Gap::new(format!("an archive cannot be unpacked: {error}"), "Publish it again."))
+}
