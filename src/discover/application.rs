@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::manifest::{Resource, Value};
-use crate::render::Render;
+use crate::render::{Recipe, Render};
+use super::Survey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Controller {
@@ -36,17 +37,23 @@ pub struct Application {
     /// Where namespaced resources that name no namespace go.
     pub namespace: Option<String>,
     pub declaration: Option<Declaration>,
-    /// A file of declarations that nothing deploys: someone applies it by hand. Reports do not
+    /// A file or folder of declarations that nothing deploys: someone applies it by hand. Reports do not
     /// list it, but rules see its resources.
     pub is_entry_file: bool,
     /// Argo CD's `syncPolicy.syncOptions`.
     pub sync_options: Vec<String>,
     /// From the application's annotation or the controller's settings.
     pub server_side_diff: bool,
+    pub recipe: Arc<Recipe>,
     pub render: Arc<Render>,
 }
 
 impl Application {
+    /// Not rendered yet.
+    pub(super) fn new(key: String, name: &str, controller: Controller, cluster: &str, recipe: Recipe) -> Self {
+        Self { key, name: name.into(), controller, cluster: cluster.into(), namespace: None, declaration: None, is_entry_file: false, sync_options: Vec::new(), server_side_diff: false, recipe: Arc::new(recipe), render: Arc::default() }
+    }
+
     /// The Application, Kustomization or HelmRelease object; null without a declaration.
     pub fn manifest(&self) -> &Value {
         self.declaration.as_ref().map_or(&Value::Null, |declared| {
@@ -76,4 +83,5 @@ pub struct Deployment {
     pub argo: ArgoSettings,
     /// CRDs in files anywhere in the repository, deployed or not.
     pub crd_files: Vec<Arc<Resource>>,
+    pub survey: Arc<Survey>,
 }

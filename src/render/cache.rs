@@ -19,6 +19,8 @@ pub fn key_of(content: &[u8]) -> String {
 }
 
 impl Cache {
+    pub const SURVEYS: &str = "surveys";
+
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.into() }
     }

@@ -104,6 +104,7 @@ impl<'a> Job<'a> {
             Location::Here(path) => return Ok((self.here.clone(), path.clone())),
             Location::Git { url, revision, path } => (self.renderer.tree_at(url, revision), path.as_str(), revision.len() == 40),
             Location::Artifact { url, version, path } => (remote.artifact(url, version), path.as_str(), version.starts_with("sha256:")),
+            Location::InChart(path) => return Err(Gap::new(format!("`{path}` is inside a published chart"), "Keep the file in git.")),
             Location::Url(url) => (remote.file(url).map(|content| Tree::of_files(vec![("file".into(), content)])), "file", false),
         };
         let is_pinned_here = matches!(location, Location::Git { url, .. } if self.renderer.home.is_at(url));

@@ -17,12 +17,12 @@ mod substitute;
 mod tool;
 mod workspace;
 
-pub use cache::Cache;
+pub use cache::{Cache, key_of};
 pub use kustomize::{kustomization_in, is_kustomization, local_references};
 pub use objects::replace_strings;
 pub use recipe::{Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values, Variables};
 pub use redact::Secrets;
 pub use remote::{Credential, Remote, RemotePolicy};
 pub use renderer::{Renderer, Served, Statistics};
-pub use result::{Failure, Gap, Input, Render, Stop};
-pub use tool::Tool;
+pub use result::{Failure, Gap, Input, NeededOption, Render, Stop};
+pub use tool::{Tool, own_identity};

@@ -34,6 +34,8 @@ pub enum Location {
     Git { url: String, revision: String, path: String },
     Artifact { url: String, version: String, path: String },
     Url(String),
+    /// A values file that a published chart brings along.
+    InChart(String),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -89,6 +91,8 @@ pub struct Helm {
     pub post_renderers: Vec<Map<String, Value>>,
     /// Some of its values are out of sight, so the chart's complaints about them prove nothing.
     pub values_unseen: bool,
+    /// The controller answers `lookup` from the cluster, which presync cannot.
+    pub looks_up: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -146,14 +150,14 @@ impl Location {
 
     pub fn path(&self) -> &str {
         match self {
-            Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path) => path,
+            Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path) | Self::InChart(path) => path,
         }
     }
 
     /// Another path in the same tree.
     pub fn with_path(&self, other: String) -> Self {
         let mut moved = self.clone();
-        let (Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path)) = &mut moved;
+        let (Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path) | Self::InChart(path)) = &mut moved;
         *path = other;
         moved
     }
@@ -208,6 +212,7 @@ impl Helm {
             api_versions: Vec::new(),
             post_renderers: Vec::new(),
             values_unseen: false,
+            looks_up: false,
         }
     }
 }

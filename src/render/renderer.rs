@@ -14,7 +14,7 @@ use crate::git::{Repository, Tree};
 /// Whether the cluster serves `group/version`, or `group/version/Kind`.
 pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
-pub(super) const SHELVES: [&str; 5] = [memory::INDEX, memory::BODIES, workspace::OUTPUTS, remote::DOWNLOADS, remote::CLONES];
+pub(super) const SHELVES: [&str; 6] = [Cache::SURVEYS, memory::INDEX, memory::BODIES, workspace::OUTPUTS, remote::DOWNLOADS, remote::CLONES];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statistics {
@@ -65,6 +65,10 @@ impl Renderer {
         let load = || [format!("origin/{revision}"), revision.into()].iter().find_map(|name| self.repository.tree(Some(name)).ok());
         let found = pinned.entry(revision.into()).or_insert_with(load).clone();
         found.ok_or_else(|| Gap::new(format!("it is pinned to `{revision}`, which this clone lacks"), "Fetch that revision."))
+    }
+
+    pub fn artifact(&self, url: &str, version: &str) -> Result<Tree, Gap> {
+        self.remote.artifact(url, version)
     }
 
     pub fn save(&self) {

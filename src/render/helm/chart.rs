@@ -71,6 +71,10 @@ impl ChartFiles {
         Ok(chart)
     }
 
+    pub fn has(&self, file: &str) -> bool {
+        self.0.contains_key(file)
+    }
+
     fn text(&self, file: &str) -> String {
         self.0.get(file).cloned().map(decode).unwrap_or_default()
     }

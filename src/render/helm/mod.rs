@@ -22,12 +22,12 @@ static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w.-]+/((?:cha
 
 pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     let earlier_gaps = job.render.gaps.len();
-    // Values come first, so that a change to them concerns the application even without its chart.
     let mut workspace = Workspace::default();
     let mut args = arguments(helm);
-    let values = add_values(job, helm, &mut workspace, &mut args);
-    let (chart, folder) = load(job, &helm.chart).map_err(|stop| values.clone().err().unwrap_or(stop))?;
-    values?;
+    let loaded = load(job, &helm.chart);
+    // Even without its chart, a change to the values concerns the application, and can break it.
+    add_values(job, helm, loaded.as_ref().ok().map(|(chart, _)| chart), &mut workspace, &mut args)?;
+    let (chart, folder) = loaded?;
     chart.write_to(&mut workspace, "chart")?;
 
     let (served, unserved): (Vec<_>, Vec<_>) = chart.apis().into_iter().partition(|api| (job.served)(api));
@@ -40,12 +40,12 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
         output = workspace.run(job, &Call { tool: Tool::Helm, args: &args, again: None })?;
     }
 
-    let stand_ins = with_unknown_values_changed(&workspace);
+    let stand_ins = with_unknown_values_changed(&workspace, &args);
     let mut found = match output {
         Output::Printed(printed) => read_output(job, &printed, folder.as_deref())?,
         Output::Refused(complaint) => {
             let message = workspace.for_display(&complaint);
-            let is_blind = helm.values_unseen || stand_ins.is_some() || job.render.gaps.len() > earlier_gaps;
+            let is_blind = helm.values_unseen || stand_ins.is_some() || job.render.gaps.len() > earlier_gaps || helm.looks_up && chart.mentions("lookup ");
             let needs_version = helm.kube_version.is_none() && complaint.contains("kubeVersion");
             if needs_version || is_blind && !complaint.contains("parse error at") {
                 return Err(Gap::new(format!("helm fails on what git shows: `{message}`"), "Give the missing values, charts or cluster version in git or in the settings.").into());
@@ -55,7 +55,7 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     };
 
     let call = Call { tool: Tool::Helm, args: &args, again: None };
-    let second_calls = [chart.chance().second_call(&call).map(|call| (&workspace, call, true)), stand_ins.as_ref().map(|other| (other, Call { ..call }, false))];
+    let second_calls = [chart.chance().second_call(&call).map(|call| (&workspace, call, true)), stand_ins.as_ref().map(|(other, args)| (other, Call { args, ..call }, false))];
     for (workspace, call, unstable) in second_calls.into_iter().flatten() {
         if let Output::Printed(again) = workspace.run(job, &call)? {
             objects::blur(&mut found, &read_output(job, &again, None)?, unstable);
@@ -90,10 +90,17 @@ fn arguments(helm: &Helm) -> Vec<String> {
     args
 }
 
-fn add_values(job: &mut Job, helm: &Helm, workspace: &mut Workspace, args: &mut Vec<String>) -> Result<(), Stop> {
+fn add_values(job: &mut Job, helm: &Helm, chart: Option<&ChartFiles>, workspace: &mut Workspace, args: &mut Vec<String>) -> Result<(), Stop> {
     for (index, values) in helm.values.iter().enumerate() {
         let content = match values {
             Values::Inline(value) => value.to_string().into_bytes(),
+            Values::File { at: Location::InChart(file), optional } => {
+                let file = path::join("", file).unwrap_or_default();
+                if !optional || chart.is_some_and(|chart| chart.has(&file)) {
+                    args.push(format!("--values=chart/{file}"));
+                }
+                continue;
+            }
             Values::File { at, optional } => match read_values(job, at, true)? {
                 Some(content) => content,
                 None if *optional => continue,
@@ -136,15 +143,14 @@ fn missing(at: &Location) -> Stop {
 }
 
 /// A chart may encode or convert an unknown value. Rendering with another one shows where it went.
-fn with_unknown_values_changed(workspace: &Workspace) -> Option<Workspace> {
-    let mut other = workspace.clone();
-    let mut has_any = false;
-    for (_, content) in other.files.iter_mut().filter(|(file, _)| file.starts_with("values/")) {
-        let text = String::from_utf8_lossy(content).into_owned();
-        has_any |= text.contains(UNKNOWN);
-        *content = text.replace(UNKNOWN, "7").into_bytes();
-    }
-    has_any.then_some(other)
+fn with_unknown_values_changed(workspace: &Workspace, args: &[String]) -> Option<(Workspace, Vec<String>)> {
+    let values = workspace.files.iter().filter(|(file, _)| file.starts_with("values/")).map(|(file, content)| (file, String::from_utf8_lossy(content)));
+    let changed: Vec<_> = values.filter(|(_, text)| text.contains(UNKNOWN)).map(|(file, text)| (file.clone(), text.replace(UNKNOWN, "7").into_bytes())).collect();
+    (!changed.is_empty() || args.iter().any(|arg| arg.contains(UNKNOWN))).then(|| {
+        let mut other = workspace.clone();
+        other.files.extend(changed);
+        (other, args.iter().map(|arg| arg.replace(UNKNOWN, "7")).collect())
+    })
 }
 
 fn read_output(job: &Job, printed: &str, folder: Option<&str>) -> Result<Vec<Object>, Stop> {
