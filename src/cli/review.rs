@@ -1,0 +1,28 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::options::Options;
+use super::output::{Output, with_progress};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What the change merges into [default: the default branch]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// The change [default: the working tree]
+    #[arg(long, value_name = "REF")]
+    head: Option<String>,
+    /// Print the rendered diff too; the other formats always have it
+    #[arg(long)]
+    diff: bool,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let request = arguments.options.request(arguments.base.as_ref(), arguments.head.as_ref())?;
+    arguments.output.show(with_progress(|| crate::review::review(&request))?, arguments.diff)
+}

@@ -1,0 +1,288 @@
+//! The result of a review, and the forms in which it is shown.
+//!
+//! The serialised names are the JSON of `--format json`: fields may be added, never changed.
+
+pub mod escape;
+pub mod html;
+pub mod markdown;
+pub mod mermaid;
+pub mod sarif;
+pub mod terminal;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::render::Statistics;
+pub use crate::rules::{Outcome, Severity};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub version: u32,
+    pub findings: Vec<Finding>,
+    pub applications: Vec<Application>,
+    /// Findings that someone has accepted. They block nothing.
+    pub dismissed: Vec<Dismissed>,
+    pub not_checked: Vec<NotChecked>,
+    pub changes: Vec<ResourceChange>,
+    pub images: Vec<ImageChange>,
+    pub sync_orders: Vec<SyncOrder>,
+    pub history: Vec<EarlierChange>,
+    /// The head conflicts with the base branch, so it was compared with the merge base.
+    pub conflict: bool,
+    pub fail_on: Severity,
+    /// An application that was not rendered in full fails the review.
+    pub strict: bool,
+    #[serde(skip)]
+    pub statistics: Statistics,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    pub outcome: Outcome,
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+    pub message: String,
+    pub resource: Option<String>,
+    pub field: Option<String>,
+    pub applications: Vec<String>,
+    /// Stays the same from push to push, wherever the line moves.
+    pub fingerprint: String,
+    /// The line, with secret values masked.
+    pub excerpt: String,
+    pub fix: Option<Fix>,
+}
+
+/// Whole lines of a file in the head commit, and what to write instead. It has been tried.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fix {
+    pub path: String,
+    pub first_line: usize,
+    pub last_line: usize,
+    /// With the file's own line ends; empty to delete the lines.
+    pub replacement: String,
+    pub safe: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dismissed {
+    pub finding: Finding,
+    pub by: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Rendered,
+    PartlyRendered,
+    NotRendered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Added,
+    Changed,
+    Removed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Application {
+    pub name: String,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+    pub cluster: String,
+    /// `argo-cd`, `flux` or `unknown`.
+    pub controller: String,
+    pub action: Action,
+    /// How many of its resources are added, changed and removed.
+    pub added: usize,
+    pub changed: usize,
+    pub removed: usize,
+}
+
+/// Something that the review could not see, other than an application.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NotChecked {
+    pub subject: String,
+    pub reason: String,
+    pub remedy: String,
+}
+
+/// One difference in the rendered output, with every application that has it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ResourceChange {
+    pub resource: String,
+    pub action: Action,
+    pub applications: Vec<String>,
+    pub clusters: Vec<String>,
+    /// Unified, without a header. Empty if all that changed is folded.
+    pub diff: String,
+    /// Chart-version labels and checksums, as `field: before -> after`.
+    pub folded: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ImageChange {
+    pub before: Option<String>,
+    pub after: String,
+    pub applications: Vec<String>,
+}
+
+/// The steps of an application whose order the change affects.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SyncOrder {
+    pub application: String,
+    pub steps: Vec<SyncStep>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SyncStep {
+    pub title: String,
+    /// What the change puts into this step.
+    pub arrivals: Vec<String>,
+    pub others: Vec<String>,
+}
+
+/// A commit of the base branch that changed the same resources.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EarlierChange {
+    pub commit: String,
+    pub date: String,
+    pub title: String,
+    pub pull_request: Option<u64>,
+    pub is_revert: bool,
+    pub was_reverted: bool,
+}
+
+impl Report {
+    pub fn unrendered(&self) -> impl Iterator<Item = &Application> {
+        self.applications.iter().filter(|application| application.status != Status::Rendered)
+    }
+
+    pub fn blocks(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity >= self.fail_on) || self.strict && self.unrendered().next().is_some()
+    }
+
+    pub fn touches_nothing(&self) -> bool {
+        self.applications.is_empty() && self.findings.is_empty() && self.dismissed.is_empty()
+    }
+
+    /// Accepts the findings that `is_meant` picks, and returns how many there were.
+    pub fn dismiss(&mut self, is_meant: impl Fn(&Finding) -> bool, by: &str, reason: &str) -> usize {
+        let earlier = self.dismissed.len();
+        let meant = self.findings.extract_if(.., |finding| is_meant(finding));
+        self.dismissed.extend(meant.map(|finding| Dismissed { finding, by: by.into(), reason: reason.into() }));
+        self.dismissed.len() - earlier
+    }
+
+    /// One line, which holds no text from the repository.
+    pub fn verdict(&self) -> String {
+        let found = [Severity::Error, Severity::Warning, Severity::Notice].map(|severity| (self.findings.iter().filter(|finding| finding.severity == severity).count(), severity));
+        let found: Vec<_> = found.into_iter().filter(|(number, _)| *number > 0).map(|(number, severity)| counted(number, severity.name())).collect();
+        let all = counted(self.applications.len(), "application");
+        let unrendered = self.unrendered().count();
+        match (found.join(", "), unrendered) {
+            (found, _) if self.applications.is_empty() && found.is_empty() => "No application is affected".into(),
+            (found, _) if self.applications.is_empty() => found,
+            (found, 0) if found.is_empty() => format!("No problems found in {all}"),
+            (found, 0) => format!("{found} in {all}"),
+            (found, _) if found.is_empty() => format!("Not fully checked: {unrendered} of {all} could not be rendered in full"),
+            (found, _) => format!("{found}; {unrendered} of {all} could not be rendered in full"),
+        }
+    }
+
+    /// The worst outcome first.
+    pub fn findings_by_outcome(&self) -> BTreeMap<Outcome, Vec<&Finding>> {
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.findings.iter().for_each(|finding| groups.entry(finding.outcome).or_default().push(finding));
+        groups
+    }
+
+    /// All that was not seen, applications first.
+    pub fn unseen(&self) -> Vec<NotChecked> {
+        let applications = self.unrendered().map(|application| NotChecked {
+            subject: application.name.clone(),
+            reason: application.reason.clone().unwrap_or_default(),
+            remedy: application.remedy.clone().unwrap_or_default(),
+        });
+        applications.chain(self.not_checked.iter().cloned()).collect()
+    }
+}
+
+pub const CONFLICT_NOTE: &str = "The change conflicts with its base branch, so it was compared with the commit that it branched from.";
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Notice => "notice",
+        }
+    }
+}
+
+impl Outcome {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::SyncFails => "The sync fails",
+            Self::DataLoss => "Data is deleted",
+            Self::OutOfSync => "It stays OutOfSync",
+            Self::Runtime => "It syncs, then misbehaves",
+            Self::NoEffect => "It has no effect",
+            Self::Misleads => "The text misleads",
+        }
+    }
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rendered => "rendered",
+            Self::PartlyRendered => "partly rendered",
+            Self::NotRendered => "not rendered",
+        }
+    }
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Changed => "changed",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+impl Application {
+    /// Such as `1 added, 2 changed`.
+    pub fn effect(&self) -> String {
+        let counts = [(self.added, Action::Added), (self.changed, Action::Changed), (self.removed, Action::Removed)];
+        let counts: Vec<_> = counts.iter().filter(|(number, _)| *number > 0).map(|(number, action)| format!("{number} {}", action.name())).collect();
+        match (self.action, counts.join(", ")) {
+            (Action::Removed, _) => "the application is removed".into(),
+            _ if self.status == Status::NotRendered => "unknown".into(),
+            (_, counts) if counts.is_empty() => "none changed".into(),
+            (_, counts) => counts,
+        }
+    }
+}
+
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub fn listed(names: &[String], show: impl Fn(&str) -> String) -> String {
+    const SHOWN: usize = 6;
+    let shown = names.iter().take(SHOWN).map(|name| show(name)).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}

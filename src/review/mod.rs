@@ -1,0 +1,149 @@
+//! Runs the layers above on base and head, keeps what is new, merges repeats and proves fixes.
+
+mod applications;
+mod coverage;
+mod edit;
+mod findings;
+mod history;
+mod locate;
+mod order;
+mod prove;
+mod rendered_diff;
+mod scope;
+mod session;
+mod silence;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Context, Result};
+pub use applications::{controller_name, status_of};
+use scope::Scope;
+use session::Session;
+
+use crate::discover::Deployment;
+pub use crate::discover::Live;
+use crate::git::{Comparison, Diff, Repository, Tree};
+use crate::render::RemotePolicy;
+use crate::report::Report;
+use crate::rules::{Severity, Snapshot};
+use crate::schema::Crd;
+
+/// What is known of the clusters from outside the repository.
+#[derive(Clone, Default)]
+pub struct Stored {
+    /// Earlier ones win.
+    pub crds: Vec<Crd>,
+    pub live: Live,
+}
+
+#[derive(Clone, Default)]
+pub struct Request {
+    pub repo: PathBuf,
+    /// The default branch if there is none.
+    pub base: Option<String>,
+    /// The working tree if there is none.
+    pub head: Option<String>,
+    pub repo_url: Option<String>,
+    /// The branch that `base` is the tip of, and the repository's default one, where git cannot tell.
+    pub base_branch: Option<String>,
+    pub default_branch: Option<String>,
+    pub stored: Stored,
+    pub remote: RemotePolicy,
+    /// Whoever shares this folder can read what was fetched into it.
+    pub cache: PathBuf,
+    /// Set it to end the review early, with an error.
+    pub cancel: Arc<AtomicBool>,
+}
+
+/// The two states that a review compares.
+struct Sides<'a> {
+    before: &'a Snapshot,
+    after: &'a Snapshot,
+    diff: &'a Diff,
+    scope: &'a Scope,
+}
+
+/// What the change from `base` to `head` will do.
+pub fn review(request: &Request) -> Result<Report> {
+    let repository = Repository::open(&request.repo)?;
+    let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
+    let comparison = repository.compare(&base, request.head.as_deref())?;
+    let diff = Diff::between(&comparison.base, &comparison.merged);
+    let branch = request.base_branch.clone().or_else(|| repository.branch_name(&base));
+    Session::run(request, &repository, &comparison.base, branch.as_deref(), |session| {
+        if !scope::may_matter(&diff, &comparison, session.survey()) {
+            return Ok(empty_report(session, &comparison));
+        }
+        let before = session.snapshot(&comparison.base)?;
+        let after = session.snapshot(&comparison.merged)?;
+        let scope = Scope::between(&before, &after, &diff);
+        let sides = Sides { before: &before, after: &after, diff: &diff, scope: &scope };
+        let mut report = judge(session, &sides, &comparison);
+        (report.changes, report.images) = rendered_diff::of(&sides);
+        report.sync_orders = order::affected(&sides);
+        report.history = history::of(&repository, &comparison.base_commit, &sides);
+        Ok(report)
+    })
+}
+
+/// Everything that is wrong in `head`, new or not.
+pub fn audit(request: &Request) -> Result<Report> {
+    with_head(request, |session, after| {
+        let tree = &after.tree;
+        let comparison = Comparison { base: Tree::of_files(Vec::new()), base_commit: String::new(), merged: tree.clone(), head: tree.clone(), conflict: false };
+        let before = session.empty_snapshot();
+        let scope = Scope::everything(after);
+        judge(session, &Sides { before: &before, after, diff: &Diff::default(), scope: &scope }, &comparison)
+    })
+}
+
+/// What `head` deploys.
+pub fn deployment(request: &Request) -> Result<Deployment> {
+    with_head(request, |_, head| head.deployment.clone())
+}
+
+/// The CRDs that `head` renders. It leaves the cache warm for reviews against that commit.
+pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
+    with_head(request, |_, head| {
+        let crds = session::rendered_crds(&head.deployment);
+        // Read now, while a damaged cache can still be noticed.
+        crds.into_iter().filter(|crd| crd.resource.body().is_object()).collect()
+    })
+}
+
+fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
+    let repository = Repository::open(&request.repo)?;
+    let tree = repository.tree(request.head.as_deref()).context("the repository cannot be read")?;
+    Session::run(request, &repository, &tree, request.base_branch.as_deref(), |session| Ok(work(session, &session.snapshot(&tree)?)))
+}
+
+fn empty_report(session: &Session, comparison: &Comparison) -> Report {
+    Report {
+        version: 1,
+        findings: Vec::new(),
+        applications: Vec::new(),
+        dismissed: Vec::new(),
+        not_checked: Vec::new(),
+        changes: Vec::new(),
+        images: Vec::new(),
+        sync_orders: Vec::new(),
+        history: Vec::new(),
+        conflict: comparison.conflict,
+        fail_on: session.settings.fail_on.unwrap_or(Severity::Error),
+        strict: session.settings.strict,
+        statistics: session.renderer.statistics(),
+    }
+}
+
+fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> Report {
+    let judged = findings::new_in(session, sides);
+    let mut located = findings::locate(session, sides, &judged);
+    let dismissed = silence::take_ignored(&mut located, &sides.after.tree);
+    prove::fixes(session, sides, &judged, &mut located);
+    let mut findings: Vec<_> = located.into_iter().map(|located| located.shown).collect();
+    findings.iter_mut().for_each(|finding| findings::move_to_head(finding, comparison));
+    let (applications, not_checked) = (applications::affected(sides), coverage::unseen(sides, &session.settings));
+    Report { findings, dismissed, applications, not_checked, ..empty_report(session, comparison) }
+}
