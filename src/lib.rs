@@ -10,6 +10,8 @@ mod limits;
 mod manifest;
 mod predict;
 mod render;
+mod report;
+mod review;
 mod rules;
 mod schema;
 mod server;

@@ -12,7 +12,19 @@ use crate::{manifest, spelling};
 pub const FILES: [&str; 2] = [".github/presync.yml", ".github/presync.yaml"];
 
 /// In rising order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Notice,
@@ -98,7 +110,9 @@ impl Pattern {
 
 /// Whether a pattern matches the path or a folder above it.
 pub fn covers(patterns: &[Pattern], file: &str) -> bool {
-    patterns.iter().any(|pattern| pattern.matches(file) || path::ancestors(file).any(|folder| pattern.matches(folder)))
+    patterns.iter().any(|pattern| {
+        pattern.matches(file) || path::ancestors(file).any(|folder| pattern.matches(folder))
+    })
 }
 
 /// A fault in the settings file.
@@ -119,7 +133,9 @@ impl std::error::Error for Invalid {}
 
 impl Settings {
     pub fn load(tree: &Tree, rule_ids: &[&str]) -> Result<Self, Invalid> {
-        let Some(file) = FILES.into_iter().find(|file| tree.exists(file)) else { return Ok(Self::default()) };
+        let Some(file) = FILES.into_iter().find(|file| tree.exists(file)) else {
+            return Ok(Self::default());
+        };
         let invalid = |line, cause| Invalid { file, line, cause };
         let text = tree.text(file).map_err(|error| invalid(1, format!("it {error}")))?;
         // Our own parser goes first, for its limits on nesting and aliases.
@@ -127,11 +143,19 @@ impl Settings {
         let document = match documents.as_slice() {
             [] => return Ok(Self::default()),
             [document] => document,
-            [_, second, ..] => return Err(invalid(second.span.line, "the settings must be one document".into())),
+            [_, second, ..] => {
+                return Err(invalid(second.span.line, "the settings must be one document".into()));
+            }
         };
-        let above = "\n".repeat(document.span.line.saturating_sub(1)) + &" ".repeat(document.span.column.saturating_sub(1));
+        let above = "\n".repeat(document.span.line.saturating_sub(1))
+            + &" ".repeat(document.span.column.saturating_sub(1));
         let alone = above + text.get(document.span.start..document.span.end).unwrap_or_default();
-        let settings: Self = serde_yaml::from_str(&alone).map_err(|error| invalid(error.location().map_or(1, |place| place.line()), with_suggestion(&error.to_string())))?;
+        let settings: Self = serde_yaml::from_str(&alone).map_err(|error| {
+            invalid(
+                error.location().map_or(1, |place| place.line()),
+                with_suggestion(&error.to_string()),
+            )
+        })?;
         for id in settings.rules.keys() {
             let line = document.span_of(&manifest::FieldPath::of("rules").key(id)).line;
             known_rule(id, rule_ids).map_err(|error| invalid(line, error.to_string()))?;
@@ -145,7 +169,8 @@ impl Settings {
             return None;
         }
         let Some(rule) = self.rules.get(rule) else { return Some(found) };
-        let applies = (rule.paths.is_empty() || covers(&rule.paths, file)) && !covers(&rule.exclude, file);
+        let applies =
+            (rule.paths.is_empty() || covers(&rule.paths, file)) && !covers(&rule.exclude, file);
         match rule.severity.filter(|_| applies) {
             None => applies.then_some(found),
             Some(Level::Off) => None,

@@ -39,9 +39,18 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     match arguments.format {
         Format::Text => print(&printable(&tree(&applications))),
         Format::Json => {
-            let names: HashMap<_, _> = applications.iter().map(|application| (application.key.as_str(), application.name.as_str())).collect();
-            let rows: Vec<_> = applications.iter().map(|application| row(application, &names, arguments.manifests)).collect();
-            print(&(serde_json::to_string_pretty(&json!({"version": 1, "applications": rows}))? + "\n"))
+            let names: HashMap<_, _> = applications
+                .iter()
+                .map(|application| (application.key.as_str(), application.name.as_str()))
+                .collect();
+            let rows: Vec<_> = applications
+                .iter()
+                .map(|application| row(application, &names, arguments.manifests))
+                .collect();
+            print(
+                &(serde_json::to_string_pretty(&json!({"version": 1, "applications": rows}))?
+                    + "\n"),
+            )
         }
     }
 }
@@ -66,19 +75,26 @@ fn row(application: &Application, names: &HashMap<&str, &str>, with_manifests: b
         let shown = |body: &Value| {
             let mut body = body.clone();
             let is_secret = body["kind"] == "Secret";
-            body.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| !is_secret || !matches!(key.as_str(), "data" | "stringData")));
+            body.as_object_mut().into_iter().for_each(|fields| {
+                fields.retain(|key, _| !is_secret || !matches!(key.as_str(), "data" | "stringData"))
+            });
             body
         };
         row["declaration"] = application.manifest().clone();
-        row["manifests"] = application.render.resources.iter().map(|resource| shown(resource.body())).collect();
+        row["manifests"] =
+            application.render.resources.iter().map(|resource| shown(resource.body())).collect();
     }
     row
 }
 
 fn tree(applications: &[&Application]) -> String {
     let mut children: HashMap<_, Vec<_>> = HashMap::new();
-    applications.iter().for_each(|application| children.entry(parent_of(application)).or_default().push(*application));
-    children.values_mut().for_each(|siblings| siblings.sort_by_key(|application| &application.name));
+    applications.iter().for_each(|application| {
+        children.entry(parent_of(application)).or_default().push(*application)
+    });
+    children
+        .values_mut()
+        .for_each(|siblings| siblings.sort_by_key(|application| &application.name));
     let (mut text, mut shown) = (String::new(), HashSet::new());
     // After the roots come those that deploy themselves, which no root leads to.
     for root in children.get(&None).into_iter().flatten().chain(applications) {
@@ -88,14 +104,21 @@ fn tree(applications: &[&Application]) -> String {
                 continue;
             }
             text += &format!("{branch}{}\n", describe(application));
-            let below: Vec<_> = children.get(&Some(application.key.as_str())).into_iter().flatten().filter(|child| !shown.contains(&child.key)).collect();
+            let below: Vec<_> = children
+                .get(&Some(application.key.as_str()))
+                .into_iter()
+                .flatten()
+                .filter(|child| !shown.contains(&child.key))
+                .collect();
             for (position, child) in below.into_iter().rev().enumerate() {
-                let (branch, more) = if position == 0 { ("└── ", "    ") } else { ("├── ", "│   ") };
+                let (branch, more) =
+                    if position == 0 { ("└── ", "    ") } else { ("├── ", "│   ") };
                 waiting.push((child, format!("{indent}{branch}"), format!("{indent}{more}")));
             }
         }
     }
-    let declared: Vec<_> = applications.iter().filter(|application| !application.is_entry_file).collect();
+    let declared: Vec<_> =
+        applications.iter().filter(|application| !application.is_entry_file).collect();
     let rendered = declared.iter().filter(|application| application.render.is_complete()).count();
     text + &format!("{rendered} of {} rendered in full.\n", counted(declared.len(), "application"))
 }
@@ -104,10 +127,18 @@ fn describe(application: &Application) -> String {
     let size = counted(application.render.resources.len(), "resource");
     let about = match application.is_entry_file {
         true => "applied by hand".into(),
-        false => format!("{}, {}, {size}", controller_name(application.controller), application.cluster),
+        false => {
+            format!("{}, {}, {size}", controller_name(application.controller), application.cluster)
+        }
     };
     match status_of(&application.render) {
         (Status::Rendered, ..) => format!("{} ({about})", application.name),
-        (status, reason, remedy) => format!("{} ({about}): {}: {}. {}", application.name, status.name(), reason.unwrap_or_default(), remedy.unwrap_or_default()),
+        (status, reason, remedy) => format!(
+            "{} ({about}): {}: {}. {}",
+            application.name,
+            status.name(),
+            reason.unwrap_or_default(),
+            remedy.unwrap_or_default()
+        ),
     }
 }

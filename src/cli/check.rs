@@ -45,14 +45,29 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut report = with_progress(|| crate::review::audit(&request))?;
     let Some(file) = &arguments.baseline else { return arguments.output.show(report, false) };
     if arguments.write_baseline {
-        let accepted = report.findings.iter().map(|finding| Accepted { path: finding.path.clone(), rule: finding.rule.clone(), fingerprint: finding.fingerprint.clone() });
-        let text = serde_json::to_string_pretty(&Baseline { version: 1, accepted: accepted.collect() })? + "\n";
-        std::fs::write(file, text).with_context(|| format!("{} cannot be written", file.display()))?;
-        return print(&format!("Accepted {} in {}.\n", counted(report.findings.len(), "finding"), file.display()));
+        let accepted = report.findings.iter().map(|finding| Accepted {
+            path: finding.path.clone(),
+            rule: finding.rule.clone(),
+            fingerprint: finding.fingerprint.clone(),
+        });
+        let text =
+            serde_json::to_string_pretty(&Baseline { version: 1, accepted: accepted.collect() })?
+                + "\n";
+        std::fs::write(file, text)
+            .with_context(|| format!("{} cannot be written", file.display()))?;
+        return print(&format!(
+            "Accepted {} in {}.\n",
+            counted(report.findings.len(), "finding"),
+            file.display()
+        ));
     }
-    let content = std::fs::read(file).with_context(|| format!("{} cannot be read; --write-baseline creates it", file.display()))?;
-    let baseline: Baseline = serde_json::from_str(&crate::git::decode(content)).with_context(|| format!("{} is not a baseline", file.display()))?;
-    let accepted: BTreeSet<_> = baseline.accepted.iter().map(|accepted| &accepted.fingerprint).collect();
+    let content = std::fs::read(file).with_context(|| {
+        format!("{} cannot be read; --write-baseline creates it", file.display())
+    })?;
+    let baseline: Baseline = serde_json::from_str(&crate::git::decode(content))
+        .with_context(|| format!("{} is not a baseline", file.display()))?;
+    let accepted: BTreeSet<_> =
+        baseline.accepted.iter().map(|accepted| &accepted.fingerprint).collect();
     report.dismiss(|finding| accepted.contains(&finding.fingerprint), "the baseline", "accepted");
     arguments.output.show(report, false)
 }

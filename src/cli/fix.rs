@@ -38,12 +38,19 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let request = arguments.options.request(arguments.base.as_ref(), None)?;
     let top = Repository::open(&request.repo)?.work_tree()?;
-    let look = || with_progress(|| if arguments.all { review::audit(&request) } else { review::review(&request) });
+    let look = || {
+        with_progress(|| {
+            if arguments.all { review::audit(&request) } else { review::review(&request) }
+        })
+    };
     let mut report = look()?;
     if arguments.diff {
         for (file, fixes) in chosen(&report, arguments.with_unsafe) {
             let old = read(&top, file)?;
-            let diff = TextDiff::from_lines(&old, &applied(&old, &fixes)).unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string();
+            let diff = TextDiff::from_lines(&old, &applied(&old, &fixes))
+                .unified_diff()
+                .header(&format!("a/{file}"), &format!("b/{file}"))
+                .to_string();
             print(&printable(&Secrets::of(file, &old).hide_outside_names(&diff, &old)))?;
         }
         return Ok(ExitCode::from(u8::from(report.blocks())));
@@ -55,21 +62,35 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             break;
         }
         for (file, fixes) in by_file {
-            std::fs::write(top.join(file), applied(&read(&top, file)?, &fixes)).with_context(|| format!("{file} cannot be written"))?;
+            std::fs::write(top.join(file), applied(&read(&top, file)?, &fixes))
+                .with_context(|| format!("{file} cannot be written"))?;
             print(&printable(&format!("fixed {file}\n")))?;
             total += fixes.len();
         }
         report = look()?;
     }
-    let held_back = report.findings.iter().filter(|finding| finding.fix.as_ref().is_some_and(|fix| !fix.safe)).count();
-    let hint = if held_back > 0 { format!(" `--unsafe` would fix {held_back} more.") } else { String::new() };
+    let held_back = report
+        .findings
+        .iter()
+        .filter(|finding| finding.fix.as_ref().is_some_and(|fix| !fix.safe))
+        .count();
+    let hint = if held_back > 0 {
+        format!(" `--unsafe` would fix {held_back} more.")
+    } else {
+        String::new()
+    };
     print(&format!("Fixed {}. {}.{hint}\n", counted(total, "finding"), report.verdict()))?;
     Ok(ExitCode::from(u8::from(report.blocks())))
 }
 
 /// For each file, fixes that do not overlap, from the last line up.
 fn chosen(report: &Report, with_unsafe: bool) -> BTreeMap<&str, Vec<&Fix>> {
-    let mut fixes: Vec<_> = report.findings.iter().filter_map(|finding| finding.fix.as_ref()).filter(|fix| fix.safe || with_unsafe).collect();
+    let mut fixes: Vec<_> = report
+        .findings
+        .iter()
+        .filter_map(|finding| finding.fix.as_ref())
+        .filter(|fix| fix.safe || with_unsafe)
+        .collect();
     fixes.sort_by_key(|fix| std::cmp::Reverse(fix.first_line));
     let mut by_file: BTreeMap<_, Vec<&Fix>> = BTreeMap::new();
     for fix in fixes {
@@ -83,7 +104,8 @@ fn chosen(report: &Report, with_unsafe: bool) -> BTreeMap<&str, Vec<&Fix>> {
 }
 
 fn read(top: &Path, file: &str) -> Result<String> {
-    std::fs::read_to_string(top.join(file)).with_context(|| format!("{file} cannot be read as UTF-8, so it is left as it is"))
+    std::fs::read_to_string(top.join(file))
+        .with_context(|| format!("{file} cannot be read as UTF-8, so it is left as it is"))
 }
 
 fn applied(text: &str, fixes: &[&Fix]) -> String {

@@ -19,7 +19,11 @@ use crate::report::escape::printable;
 
 /// Tells you what a GitOps change will do after the merge.
 #[derive(Parser)]
-#[command(name = "presync", version, after_help = "Exit status: 0 if nothing blocks, 1 if something does, 2 if no review was possible.")]
+#[command(
+    name = "presync",
+    version,
+    after_help = "Exit status: 0 if nothing blocks, 1 if something does, 2 if no review was possible."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

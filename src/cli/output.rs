@@ -33,7 +33,8 @@ pub struct Output {
 impl Output {
     pub fn show(&self, mut report: Report, with_diff: bool) -> Result<ExitCode> {
         report.fail_on = self.fail_on.unwrap_or(report.fail_on);
-        let colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let colour = std::io::stdout().is_terminal()
+            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         print(&match self.format {
             Format::Text => terminal::render(&report, colour, with_diff),
             Format::Json => serde_json::to_string_pretty(&report)? + "\n",
@@ -42,7 +43,10 @@ impl Output {
             Format::Html => html::render(&report),
         })?;
         if self.statistics {
-            eprintln!("renderer runs: {}, cache hits: {}", report.statistics.renderer_runs, report.statistics.cache_hits);
+            eprintln!(
+                "renderer runs: {}, cache hits: {}",
+                report.statistics.renderer_runs, report.statistics.cache_hits
+            );
         }
         Ok(ExitCode::from(u8::from(report.blocks())))
     }
@@ -61,7 +65,8 @@ pub fn with_progress<T>(work: impl FnOnce() -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work();
     }
-    let style = ProgressStyle::with_template("{spinner} rendering and checking ({elapsed})").unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let style = ProgressStyle::with_template("{spinner} rendering and checking ({elapsed})")
+        .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let spinner = ProgressBar::new_spinner().with_style(style);
     spinner.enable_steady_tick(Duration::from_millis(120));
     let result = work();

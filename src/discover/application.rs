@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Survey;
 use crate::manifest::{Resource, Value};
 use crate::render::{Recipe, Render};
-use super::Survey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Controller {
@@ -50,8 +50,26 @@ pub struct Application {
 
 impl Application {
     /// Not rendered yet.
-    pub(super) fn new(key: String, name: &str, controller: Controller, cluster: &str, recipe: Recipe) -> Self {
-        Self { key, name: name.into(), controller, cluster: cluster.into(), namespace: None, declaration: None, is_entry_file: false, sync_options: Vec::new(), server_side_diff: false, recipe: Arc::new(recipe), render: Arc::default() }
+    pub(super) fn new(
+        key: String,
+        name: &str,
+        controller: Controller,
+        cluster: &str,
+        recipe: Recipe,
+    ) -> Self {
+        Self {
+            key,
+            name: name.into(),
+            controller,
+            cluster: cluster.into(),
+            namespace: None,
+            declaration: None,
+            is_entry_file: false,
+            sync_options: Vec::new(),
+            server_side_diff: false,
+            recipe: Arc::new(recipe),
+            render: Arc::default(),
+        }
     }
 
     /// The Application, Kustomization or HelmRelease object; null without a declaration.

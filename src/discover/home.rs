@@ -8,21 +8,35 @@ use crate::git::{Address, Tree, path};
 use crate::render::Home;
 
 /// `branch` is the one that the change merges into, and `default_branch` the repository's.
-pub fn home(tree: &Tree, survey: &Survey, url: Option<&str>, branch: Option<&str>, default_branch: Option<&str>) -> Home {
+pub fn home(
+    tree: &Tree,
+    survey: &Survey,
+    url: Option<&str>,
+    branch: Option<&str>,
+    default_branch: Option<&str>,
+) -> Home {
     let mut by_url: BTreeMap<&str, Vec<&GitSource>> = BTreeMap::new();
     survey.sources().for_each(|source| by_url.entry(&source.url).or_default().push(source));
-    let mut home = Home { addresses: url.map(Address::new).into_iter().collect(), branches: Vec::new() };
+    let mut home =
+        Home { addresses: url.map(Address::new).into_iter().collect(), branches: Vec::new() };
     if !by_url.keys().any(|url| home.is_at(url)) {
         // After a rename, in a fork or without a remote: the address whose paths are here.
         let found = by_url.iter().filter(|(_, sources)| points_into(tree, sources));
         home.addresses.extend(found.map(|(url, _)| Address::new(url)));
     }
     // Applications that follow the default branch get the change in the end, unless this branch has followers of its own.
-    let has_followers = branch.is_some_and(|branch| by_url.iter().any(|(url, sources)| sources.iter().any(|source| source.revision == branch) && home.is_at(url)));
+    let has_followers = branch.is_some_and(|branch| {
+        by_url.iter().any(|(url, sources)| {
+            sources.iter().any(|source| source.revision == branch) && home.is_at(url)
+        })
+    });
     home.branches.extend(branch.map(String::from));
     if !has_followers || default_branch.is_none_or(|default| branch == Some(default)) {
-        let defaults = default_branch.filter(|_| branch.is_some()).map_or_else(|| vec!["main", "master"], |default| vec![default]);
-        home.branches.extend(defaults.into_iter().chain(default_branch).chain(["HEAD"]).map(String::from));
+        let defaults = default_branch
+            .filter(|_| branch.is_some())
+            .map_or_else(|| vec!["main", "master"], |default| vec![default]);
+        home.branches
+            .extend(defaults.into_iter().chain(default_branch).chain(["HEAD"]).map(String::from));
     }
     home.branches.sort();
     home.branches.dedup();
@@ -30,8 +44,12 @@ pub fn home(tree: &Tree, survey: &Survey, url: Option<&str>, branch: Option<&str
 }
 
 fn points_into(tree: &Tree, sources: &[&GitSource]) -> bool {
-    let is_flux_bootstrap = sources.iter().any(|source| source.path == ".") && tree.folders().iter().any(|folder| path::name(folder) == "flux-system");
-    let fixed_part = |source: &&GitSource| path::join("", source.path.split(['*', '{']).next()?).filter(|folder| !folder.is_empty());
+    let is_flux_bootstrap = sources.iter().any(|source| source.path == ".")
+        && tree.folders().iter().any(|folder| path::name(folder) == "flux-system");
+    let fixed_part = |source: &&GitSource| {
+        path::join("", source.path.split(['*', '{']).next()?).filter(|folder| !folder.is_empty())
+    };
     let folders: Vec<_> = sources.iter().filter_map(fixed_part).collect();
-    is_flux_bootstrap || 2 * folders.iter().filter(|folder| tree.is_folder(folder)).count() > folders.len()
+    is_flux_bootstrap
+        || 2 * folders.iter().filter(|folder| tree.is_folder(folder)).count() > folders.len()
 }

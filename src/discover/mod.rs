@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use application::{Application, ArgoSettings, Controller, Declaration, Deployment};
 pub use home::home;
-pub use layout::{is_example, is_part};
+pub use layout::is_example;
 pub use survey::{Survey, Surveyor};
 pub use walk::is_declaration;
 
@@ -54,14 +54,34 @@ struct Scene<'a> {
 }
 
 pub fn discover(context: &Context, tree: &Tree, survey: Arc<Survey>) -> anyhow::Result<Deployment> {
-    let mut scene = Scene { context, tree, survey: &survey, installation: argo::Installation::read(context, tree, &survey), crds: Vec::new() };
-    let crd_files: Vec<_> = scene.read_files(survey.files_where(|facts| facts.crds)).into_iter().filter(|resource| is_crd(resource)).collect();
+    let mut scene = Scene {
+        context,
+        tree,
+        survey: &survey,
+        installation: argo::Installation::read(context, tree, &survey),
+        crds: Vec::new(),
+    };
+    let crd_files: Vec<_> = scene
+        .read_files(survey.files_where(|facts| facts.crds))
+        .into_iter()
+        .filter(|resource| is_crd(resource))
+        .collect();
     scene.crds.clone_from(&crd_files);
     let mut applications = walk::everything(&scene)?;
 
     // A chart may ask for a CRD that only another chart brings.
-    scene.crds.extend(applications.iter().flat_map(|application| &application.render.resources).filter(|resource| is_crd(resource)).cloned());
-    if applications.iter().flat_map(|application| &application.render.capabilities).any(|(api, answer)| !answer && scene.serves(api)) {
+    scene.crds.extend(
+        applications
+            .iter()
+            .flat_map(|application| &application.render.resources)
+            .filter(|resource| is_crd(resource))
+            .cloned(),
+    );
+    if applications
+        .iter()
+        .flat_map(|application| &application.render.capabilities)
+        .any(|(api, answer)| !answer && scene.serves(api))
+    {
         applications = walk::everything(&scene)?;
     }
 
@@ -70,7 +90,12 @@ pub fn discover(context: &Context, tree: &Tree, survey: Arc<Survey>) -> anyhow::
         assume_mode(application, context.settings.diff_mode);
     }
     argo::apply_settings(&argo, &mut applications);
-    Ok(Deployment { applications: applications.into_iter().map(Arc::new).collect(), argo, crd_files, survey })
+    Ok(Deployment {
+        applications: applications.into_iter().map(Arc::new).collect(),
+        argo,
+        crd_files,
+        survey,
+    })
 }
 
 pub fn is_crd(resource: &Resource) -> bool {
@@ -83,12 +108,21 @@ pub fn crd_serves(crd: &Resource, api: &str) -> bool {
     let (group, version, kind) = (parts.next(), parts.next(), parts.next());
     crd.id.name.split_once('.').map(|(_, group)| group) == group
         && (kind.is_none() || crd.body().str_at("spec.names.kind") == kind)
-        && crd.body().items_at("spec.versions").iter().any(|served| served.str_at("name") == version)
+        && crd
+            .body()
+            .items_at("spec.versions")
+            .iter()
+            .any(|served| served.str_at("name") == version)
 }
 
 fn assume_mode(application: &mut Application, mode: Option<DiffMode>) {
-    let Some(mode) = mode.filter(|_| application.controller == Controller::Unknown && !application.is_entry_file) else { return };
-    application.controller = if mode == DiffMode::Flux { Controller::FluxKustomization } else { Controller::Argo };
+    let Some(mode) = mode
+        .filter(|_| application.controller == Controller::Unknown && !application.is_entry_file)
+    else {
+        return;
+    };
+    application.controller =
+        if mode == DiffMode::Flux { Controller::FluxKustomization } else { Controller::Argo };
     application.server_side_diff = mode == DiffMode::ServerSideDiff;
     if matches!(mode, DiffMode::ServerSideApply | DiffMode::ServerSideDiff) {
         application.sync_options.push("ServerSideApply=true".into());
@@ -106,11 +140,21 @@ impl Scene<'_> {
 
     fn read_files(&self, files: Vec<&str>) -> Vec<Arc<Resource>> {
         use rayon::prelude::*;
-        files.par_iter().flat_map_iter(|file| self.render(&Recipe::of(Source::File(file.to_string()))).resources.clone()).collect()
+        files
+            .par_iter()
+            .flat_map_iter(|file| {
+                self.render(&Recipe::of(Source::File(file.to_string()))).resources.clone()
+            })
+            .collect()
     }
 
     fn kubernetes_version(&self, cluster: &str) -> Option<String> {
-        let configured = self.context.settings.clusters.get(cluster).and_then(|cluster| cluster.kubernetes_version.as_ref());
+        let configured = self
+            .context
+            .settings
+            .clusters
+            .get(cluster)
+            .and_then(|cluster| cluster.kubernetes_version.as_ref());
         configured.or(self.context.live.versions.get(cluster)).cloned()
     }
 }

@@ -12,7 +12,9 @@ use crate::manifest::{self, FieldPath, Node, Value, ValueExt};
 use crate::render::{self, Cache};
 use crate::settings::{self, Settings};
 
-static KIND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?m)(?:^|[{,])\s*(?:- )?"?kind"?\s*:\s*["']?(\w+)"#).expect("valid pattern"));
+static KIND: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m)(?:^|[{,])\s*(?:- )?"?kind"?\s*:\s*["']?(\w+)"#).expect("valid pattern")
+});
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -37,6 +39,9 @@ pub struct Facts {
     /// The paths that a kustomization names.
     #[serde(skip_serializing_if = "is_default")]
     pub references: Vec<String>,
+    /// The names of the files that an Application hands to Helm as parameters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parameter_files: Vec<String>,
     /// The git sources that it names.
     #[serde(skip_serializing_if = "is_default")]
     pub sources: Vec<GitSource>,
@@ -64,28 +69,44 @@ impl Survey {
     }
 
     pub fn files_where(&self, wanted: impl Fn(&Facts) -> bool) -> Vec<&str> {
-        self.files.iter().filter(|(_, facts)| wanted(facts)).map(|(file, _)| file.as_str()).collect()
+        self.files
+            .iter()
+            .filter(|(_, facts)| wanted(facts))
+            .map(|(file, _)| file.as_str())
+            .collect()
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &GitSource> {
         self.files.values().flat_map(|facts| &facts.sources)
     }
 
+    pub fn names_in_declarations(&self, file_name: &str) -> bool {
+        self.files
+            .values()
+            .flat_map(|facts| &facts.parameter_files)
+            .any(|named| named == file_name || named.contains("{{"))
+    }
+
     pub fn is_included(&self, path: &str) -> bool {
         self.includers.contains_key(path)
     }
 
-    /// Whether a kustomization names anything in this folder's tree from outside that file's own folder.
+    /// Whether a kustomization includes another that is under this folder.
     pub fn has_included_folder_in(&self, folder: &str) -> bool {
-        self.kustomize_folders.range(folder.to_owned()..).take_while(|inner| inner.starts_with(folder)).any(|inner| path::within(inner, folder).is_some() && self.is_included(inner))
+        self.kustomize_folders
+            .range(folder.to_owned()..)
+            .take_while(|inner| inner.starts_with(folder))
+            .any(|inner| path::within(inner, folder).is_some() && self.is_included(inner))
     }
 
     /// The folders of all kustomizations that include `path`, directly or through others.
     pub fn includers_of(&self, path: &str) -> BTreeSet<&str> {
         let mut found = BTreeSet::new();
-        let mut waiting = vec![path];
+        let mut waiting: Vec<_> = self.includers.get(path).into_iter().flatten().collect();
         while let Some(next) = waiting.pop() {
-            waiting.extend(self.includers.get(next).into_iter().flatten().map(String::as_str).filter(|folder| found.insert(*folder)));
+            if found.insert(next.as_str()) {
+                waiting.extend(self.includers.get(next).into_iter().flatten());
+            }
         }
         found
     }
@@ -101,7 +122,9 @@ impl Survey {
     }
 
     pub fn is_component(&self, folder: &str) -> bool {
-        ["kustomization.yaml", "kustomization.yml", "Kustomization"].iter().any(|name| self.facts(&path::child(folder, name)).is_some_and(|facts| facts.is_component))
+        ["kustomization.yaml", "kustomization.yml", "Kustomization"].iter().any(|name| {
+            self.facts(&path::child(folder, name)).is_some_and(|facts| facts.is_component)
+        })
     }
 }
 
@@ -118,16 +141,30 @@ pub struct Surveyor {
 impl Surveyor {
     pub fn new(cache: &Cache, repository: &str) -> Self {
         let key = render::key_of(format!("{repository} {:?}", render::own_identity()).as_bytes());
-        let known = cache.get(Cache::SURVEYS, &key).and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let known = cache
+            .get(Cache::SURVEYS, &key)
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default();
         Self { cache: cache.clone(), key, known, has_learnt: false }
     }
 
     /// With `remember`, this tree's facts replace those known so far.
     pub fn survey(&mut self, tree: &Tree, settings: &Settings, remember: bool) -> Arc<Survey> {
         let mut files = tree.files_with_ids("");
-        files.retain(|(file, _)| (path::is_manifest(file) || render::is_kustomization(file)) && !settings::covers(&settings.exclude, file));
-        let recalled = |file: &str, id: &str| self.known.get(file).filter(|(known, _)| known == id).map(|(_, facts)| facts.clone());
-        let facts: Vec<_> = files.par_iter().map(|(file, id)| recalled(file, id).ok_or_else(|| tree.text(file).ok().map(|text| Arc::new(examine(file, &text))))).collect();
+        files.retain(|(file, _)| {
+            (path::is_manifest(file) || render::is_kustomization(file))
+                && !settings::covers(&settings.exclude, file)
+        });
+        let recalled = |file: &str, id: &str| {
+            self.known.get(file).filter(|(known, _)| known == id).map(|(_, facts)| facts.clone())
+        };
+        let facts: Vec<_> = files
+            .par_iter()
+            .map(|(file, id)| {
+                recalled(file, id)
+                    .ok_or_else(|| tree.text(file).ok().map(|text| Arc::new(examine(file, &text))))
+            })
+            .collect();
         let mut survey = Survey::default();
         let mut noteworthy = Vec::with_capacity(files.len());
         let mut known = Known::new();
@@ -156,27 +193,51 @@ impl Surveyor {
 
     pub fn save(&self) {
         if self.has_learnt {
-            self.cache.put(Cache::SURVEYS, &self.key, &serde_json::to_vec(&self.known).unwrap_or_default());
+            self.cache.put(
+                Cache::SURVEYS,
+                &self.key,
+                &serde_json::to_vec(&self.known).unwrap_or_default(),
+            );
         }
     }
 }
 
 fn examine(file: &str, text: &str) -> Facts {
-    let kinds: BTreeSet<_> = KIND.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect();
-    let configures_argo = ["argocd-cm", "argocd.argoproj.io/secret-type", "ConfigManagementPlugin"].iter().any(|sign| text.contains(sign))
+    let kinds: BTreeSet<_> =
+        KIND.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect();
+    let configures_argo = ["argocd-cm", "argocd.argoproj.io/secret-type", "ConfigManagementPlugin"]
+        .iter()
+        .any(|sign| text.contains(sign))
         || kinds.contains("ArgoCD")
         || text.contains("configs:") && (file.contains("argo") || text.contains("argo"));
-    if render::is_kustomization(file) && !text.contains("apiVersion: kustomize.toolkit.fluxcd.io") || render::is_kustomization(file) && text.contains("kustomize.config.k8s.io") {
-        return Facts { configures_argo, is_component: kinds.contains("Component"), references: render::local_references(file, text), ..Facts::default() };
+    if render::is_kustomization(file) && !text.contains("apiVersion: kustomize.toolkit.fluxcd.io")
+        || render::is_kustomization(file) && text.contains("kustomize.config.k8s.io")
+    {
+        return Facts {
+            configures_argo,
+            is_component: kinds.contains("Component"),
+            references: render::local_references(file, text),
+            ..Facts::default()
+        };
     }
     let objects = !kinds.is_empty() && text.contains("apiVersion") && text.contains("metadata");
-    let crds = objects && kinds.contains("CustomResourceDefinition") && text.contains("apiextensions.k8s.io/v1") && text.contains("names");
+    let crds = objects
+        && kinds.contains("CustomResourceDefinition")
+        && text.contains("apiextensions.k8s.io/v1")
+        && text.contains("names");
     let mut facts = Facts { objects, crds, configures_argo, ..Facts::default() };
-    let is_argo = text.contains("argoproj.io/v1alpha1") && (kinds.contains("Application") || kinds.contains("ApplicationSet"));
-    let is_flux = text.contains("fluxcd.") && ["Kustomization", "GitRepository", "FluxInstance"].iter().any(|kind| kinds.contains(kind));
+    let is_argo = text.contains("argoproj.io/v1alpha1")
+        && (kinds.contains("Application") || kinds.contains("ApplicationSet"));
+    let is_flux = text.contains("fluxcd.")
+        && ["Kustomization", "GitRepository", "FluxInstance"]
+            .iter()
+            .any(|kind| kinds.contains(kind));
     if objects && (is_argo || is_flux) {
         match manifest::parse(text) {
-            Ok(documents) => documents.iter().map(Node::to_value).for_each(|document| examine_declaration(&document, &mut facts)),
+            Ok(documents) => documents
+                .iter()
+                .map(Node::to_value)
+                .for_each(|document| examine_declaration(&document, &mut facts)),
             // A chart's template, or a broken file whose fault must be reported.
             Err(_) => facts.declares = is_argo || kinds.contains("Kustomization"),
         }
@@ -187,21 +248,57 @@ fn examine(file: &str, text: &str) -> Facts {
 fn examine_declaration(document: &Value, facts: &mut Facts) {
     document.items_at("items").iter().for_each(|item| examine_declaration(item, facts));
     let spec = &document["spec"];
-    let source = |url: Option<String>, revision: Option<String>, path: Option<String>| Some(GitSource { url: url?, revision: revision.unwrap_or_default(), path: path.unwrap_or_default() });
-    match (document.str_at("apiVersion").and_then(|version| version.split('/').next()), document.str_at("kind")) {
+    let source = |url: Option<String>, revision: Option<String>, path: Option<String>| {
+        Some(GitSource {
+            url: url?,
+            revision: revision.unwrap_or_default(),
+            path: path.unwrap_or_default(),
+        })
+    };
+    match (
+        document.str_at("apiVersion").and_then(|version| version.split('/').next()),
+        document.str_at("kind"),
+    ) {
         (Some("argoproj.io"), Some("Application" | "ApplicationSet")) if spec.is_object() => {
             facts.declares = true;
-            let holders = FieldPath::leaves(spec).into_iter().filter(|(field, _)| field.last_key() == Some("repoURL")).filter_map(|(field, _)| field.parent()?.get(spec));
+            let lists = FieldPath::leaves(spec).into_iter().filter(|(field, _)| {
+                field.last_key() == Some("path") && field.to_string().contains("fileParameters")
+            });
+            facts
+                .parameter_files
+                .extend(lists.filter_map(|(_, file)| Some(path::name(file.as_str()?).into())));
+            let holders = FieldPath::leaves(spec)
+                .into_iter()
+                .filter(|(field, _)| field.last_key() == Some("repoURL"))
+                .filter_map(|(field, _)| field.parent()?.get(spec));
             for holder in holders.filter(|holder| holder.get("chart").is_none()) {
-                let path = holder.text_at("path").or_else(|| holder.items_at("directories").first().or(holder.items_at("files").first())?.text_at("path"));
-                facts.sources.extend(source(holder.text_at("repoURL"), holder.text_at("targetRevision").or(holder.text_at("revision")), path));
+                let path = holder.text_at("path").or_else(|| {
+                    holder
+                        .items_at("directories")
+                        .first()
+                        .or(holder.items_at("files").first())?
+                        .text_at("path")
+                });
+                facts.sources.extend(source(
+                    holder.text_at("repoURL"),
+                    holder.text_at("targetRevision").or(holder.text_at("revision")),
+                    path,
+                ));
             }
         }
-        (Some("kustomize.toolkit.fluxcd.io"), Some("Kustomization")) => facts.declares |= spec["sourceRef"].is_object(),
-        (Some("fluxcd.controlplane.io"), Some("FluxInstance")) => facts.declares |= spec["sync"].is_object(),
+        (Some("kustomize.toolkit.fluxcd.io"), Some("Kustomization")) => {
+            facts.declares |= spec["sourceRef"].is_object()
+        }
+        (Some("fluxcd.controlplane.io"), Some("FluxInstance")) => {
+            facts.declares |= spec["sync"].is_object()
+        }
         (Some("source.toolkit.fluxcd.io"), Some("GitRepository")) => {
             let own_folder = (document.at("metadata.name") == "flux-system").then(|| ".".into());
-            facts.sources.extend(source(spec.text_at("url"), spec.text_at("ref.branch"), own_folder));
+            facts.sources.extend(source(
+                spec.text_at("url"),
+                spec.text_at("ref.branch"),
+                own_folder,
+            ));
         }
         _ => {}
     }

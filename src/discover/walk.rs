@@ -21,7 +21,10 @@ const DEPTH: usize = 32;
 pub fn is_declaration(resource: &Resource) -> bool {
     matches!(
         (resource.id.kind.as_str(), resource.id.group.as_str()),
-        ("Application" | "ApplicationSet", "argoproj.io") | ("Kustomization", "kustomize.toolkit.fluxcd.io") | ("HelmRelease", "helm.toolkit.fluxcd.io") | ("FluxInstance", "fluxcd.controlplane.io")
+        ("Application" | "ApplicationSet", "argoproj.io")
+            | ("Kustomization", "kustomize.toolkit.fluxcd.io")
+            | ("HelmRelease", "helm.toolkit.fluxcd.io")
+            | ("FluxInstance", "fluxcd.controlplane.io")
     )
 }
 
@@ -37,7 +40,11 @@ pub struct Pending {
 
 impl Pending {
     pub fn declaration(&self) -> Declaration {
-        Declaration { parent: self.parent.clone(), resource: self.resource.clone(), generated: None }
+        Declaration {
+            parent: self.parent.clone(),
+            resource: self.resource.clone(),
+            generated: None,
+        }
     }
 }
 
@@ -55,11 +62,24 @@ pub struct Walk {
 pub fn everything(scene: &Scene) -> Result<Vec<Application>> {
     let candidates = rendered(scene, entries::candidates(scene));
     let claims = Claims::of(scene, &candidates);
-    let declaring: BTreeSet<_> = scene.survey.files_where(|facts| facts.declares).into_iter().flat_map(|file| scene.survey.includers_of(file)).collect();
-    let is_parked = |entry: &Application| entries::looks_parked(scene.survey, place_of(entry), &declaring) && !claims.claimants.contains(&entry.key);
+    let declaring: BTreeSet<_> = scene
+        .survey
+        .files_where(|facts| facts.declares)
+        .into_iter()
+        .flat_map(|file| scene.survey.includers_of(file))
+        .collect();
+    let is_parked = |entry: &Application| {
+        entries::looks_parked(scene.survey, place_of(entry), &declaring)
+            && !claims.claimants.contains(&entry.key)
+    };
     let has_whole_ones = candidates.iter().any(|entry| !is_part(place_of(entry)));
-    let is_loose_part = |entry: &Application| has_whole_ones && is_part(place_of(entry)) && scene.tree.is_folder(place_of(entry));
-    let (claimed, free): (Vec<_>, Vec<_>) = candidates.into_iter().filter(|entry| !is_parked(entry) && !is_loose_part(entry)).partition(|entry| claims.covers(entry));
+    let is_loose_part = |entry: &Application| {
+        has_whole_ones && is_part(place_of(entry)) && scene.tree.is_folder(place_of(entry))
+    };
+    let (claimed, free): (Vec<_>, Vec<_>) = candidates
+        .into_iter()
+        .filter(|entry| !is_parked(entry) && !is_loose_part(entry))
+        .partition(|entry| claims.covers(entry));
 
     let mut walk = Walk::default();
     walk.follow(scene, free)?;
@@ -73,28 +93,64 @@ pub fn everything(scene: &Scene) -> Result<Vec<Application>> {
     walk.follow(scene, live_entry(scene, &walk).into_iter().collect())?;
 
     let mut roots = entries::configured_roots(scene);
-    if !walk.applications.iter().any(deploys_from_here) && !scene.survey.sources().any(|source| scene.context.renderer.home.is_at(&source.url) && !source.path.is_empty()) {
+    if !walk.applications.iter().any(deploys_from_here)
+        && !scene
+            .survey
+            .sources()
+            .any(|source| scene.context.renderer.home.is_at(&source.url) && !source.path.is_empty())
+    {
         roots.extend(entries::bare_roots(scene));
     }
-    let deployed: HashSet<_> = walk.applications.iter().flat_map(|application| &application.recipe.sources).filter_map(Source::folder).map(String::from).collect();
+    let deployed: HashSet<_> = walk
+        .applications
+        .iter()
+        .flat_map(|application| &application.recipe.sources)
+        .filter_map(Source::folder)
+        .map(String::from)
+        .collect();
     roots.retain(|root| !deployed.contains(place_of(root)));
     walk.follow(scene, rendered(scene, roots))?;
     Ok(walk.applications)
 }
 
 fn deploys_from_here(application: &Application) -> bool {
-    application.declaration.is_some() && application.controller != Controller::FluxHelmRelease && application.recipe.sources.iter().any(|source| source.folder().is_some())
+    application.declaration.is_some()
+        && application.controller != Controller::FluxHelmRelease
+        && application.recipe.sources.iter().any(|source| source.folder().is_some())
 }
 
 /// Applications that only the cluster knows of, as far as they deploy this repository.
 fn live_entry(scene: &Scene, walk: &Walk) -> Option<Application> {
-    let is_ours = |live: &&Arc<Resource>| argo::sources_of(live.body()).iter().any(|source| source["repoURL"].as_str().is_some_and(|url| scene.context.renderer.home.is_at(url)));
-    let declared: HashSet<_> = walk.applications.iter().map(|application| application.name.as_str()).collect();
-    let resources: Vec<_> = scene.context.live.applications.iter().filter(|live| !declared.contains(live.id.name.as_str())).filter(is_ours).cloned().collect();
+    let is_ours = |live: &&Arc<Resource>| {
+        argo::sources_of(live.body()).iter().any(|source| {
+            source["repoURL"].as_str().is_some_and(|url| scene.context.renderer.home.is_at(url))
+        })
+    };
+    let declared: HashSet<_> =
+        walk.applications.iter().map(|application| application.name.as_str()).collect();
+    let resources: Vec<_> = scene
+        .context
+        .live
+        .applications
+        .iter()
+        .filter(|live| !declared.contains(live.id.name.as_str()))
+        .filter(is_ours)
+        .cloned()
+        .collect();
     // Where git declares its applications, one that it lacks is being removed.
     (!resources.is_empty() && !walk.applications.iter().any(deploys_from_here)).then(|| {
-        let entry = Application::new("live".into(), "the cluster's Applications", Controller::Unknown, DEFAULT_CLUSTER, Recipe::default());
-        Application { is_entry_file: true, render: Arc::new(Render { resources, ..Render::default() }), ..entry }
+        let entry = Application::new(
+            "live".into(),
+            "the cluster's Applications",
+            Controller::Unknown,
+            DEFAULT_CLUSTER,
+            Recipe::default(),
+        );
+        Application {
+            is_entry_file: true,
+            render: Arc::new(Render { resources, ..Render::default() }),
+            ..entry
+        }
     })
 }
 
@@ -107,17 +163,23 @@ fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
 }
 
 fn declarations_in(application: &Application, depth: usize) -> impl Iterator<Item = Pending> {
-    application.render.resources.iter().filter(|resource| is_declaration(resource)).map(move |resource| Pending {
-        parent: application.key.clone(),
-        cluster: application.cluster.clone(),
-        namespace: namespace_in(application, resource).into(),
-        resource: resource.clone(),
-        depth,
-    })
+    application.render.resources.iter().filter(|resource| is_declaration(resource)).map(
+        move |resource| Pending {
+            parent: application.key.clone(),
+            cluster: application.cluster.clone(),
+            namespace: namespace_in(application, resource).into(),
+            resource: resource.clone(),
+            depth,
+        },
+    )
 }
 
 fn namespace_in<'a>(application: &'a Application, resource: &'a Resource) -> &'a str {
-    if resource.id.namespace.is_empty() { application.namespace.as_deref().unwrap_or_default() } else { &resource.id.namespace }
+    if resource.id.namespace.is_empty() {
+        application.namespace.as_deref().unwrap_or_default()
+    } else {
+        &resource.id.namespace
+    }
 }
 
 fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
@@ -129,9 +191,18 @@ fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
 }
 
 impl Walk {
-    pub fn find(&self, cluster: &str, kind: &str, namespace: &str, name: &str) -> Option<&Arc<Resource>> {
+    pub fn find(
+        &self,
+        cluster: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Option<&Arc<Resource>> {
         let found = self.named.get(&(cluster.into(), kind.into(), name.into()))?;
-        found.iter().find(|(own, _)| own == namespace || own.is_empty() || namespace.is_empty()).map(|(_, resource)| resource)
+        found
+            .iter()
+            .find(|(own, _)| own == namespace || own.is_empty() || namespace.is_empty())
+            .map(|(_, resource)| resource)
     }
 
     /// Adds rendered roots and all that they declare.
@@ -140,10 +211,25 @@ impl Walk {
         while !waiting.is_empty() {
             ensure!(!scene.context.cancel.load(Ordering::Relaxed), "the review was cancelled");
             let (ready, later) = flux::ready_first(self, waiting);
-            let planned: Vec<_> = ready.par_iter().flat_map_iter(|pending| plan(scene, self, pending).into_iter().map(|planned| (planned, pending.depth))).collect();
-            ensure!(self.applications.len() + planned.len() <= limits::APPLICATIONS, "the repository declares more than the limit of {} applications", limits::APPLICATIONS);
-            ensure!(planned.iter().all(|(_, depth)| *depth <= DEPTH), "applications nest past the limit of {DEPTH} levels");
-            let (new, depths): (Vec<_>, Vec<_>) = planned.into_iter().filter_map(|(planned, depth)| Some((self.unless_known(planned)?, depth))).unzip();
+            let planned: Vec<_> = ready
+                .par_iter()
+                .flat_map_iter(|pending| {
+                    plan(scene, self, pending).into_iter().map(|planned| (planned, pending.depth))
+                })
+                .collect();
+            ensure!(
+                self.applications.len() + planned.len() <= limits::APPLICATIONS,
+                "the repository declares more than the limit of {} applications",
+                limits::APPLICATIONS
+            );
+            ensure!(
+                planned.iter().all(|(_, depth)| *depth <= DEPTH),
+                "applications nest past the limit of {DEPTH} levels"
+            );
+            let (new, depths): (Vec<_>, Vec<_>) = planned
+                .into_iter()
+                .filter_map(|(planned, depth)| Some((self.unless_known(planned)?, depth)))
+                .unzip();
             waiting = later;
             waiting.extend(self.add(rendered(scene, new).into_iter().zip(depths)));
         }
@@ -154,12 +240,17 @@ impl Walk {
     /// An application that is declared again by the same file closes a cycle.
     fn unless_known(&mut self, planned: Application) -> Option<Application> {
         let Some(&known) = self.by_key.get(&planned.key) else { return Some(planned) };
-        let (old, new) = (self.applications[known].declaration.as_ref()?, planned.declaration.as_ref()?);
+        let (old, new) =
+            (self.applications[known].declaration.as_ref()?, planned.declaration.as_ref()?);
         if old.resource.origin.file != new.resource.origin.file {
             return Some(planned);
         }
         // It was applied by hand once, and is managed from then on.
-        if self.by_key.get(&old.parent).is_some_and(|parent| self.applications[*parent].is_entry_file) {
+        if self
+            .by_key
+            .get(&old.parent)
+            .is_some_and(|parent| self.applications[*parent].is_entry_file)
+        {
             self.applications[known].declaration = planned.declaration;
         }
         None
@@ -171,21 +262,42 @@ impl Walk {
             if self.by_key.contains_key(&application.key) {
                 // Two declarations of one name: both are kept, for a rule to report.
                 let Some(declared) = &application.declaration else { continue };
-                application.key = format!("{} {:?} {}", application.key, declared.resource.origin.file, application.recipe.key());
+                application.key = format!(
+                    "{} {:?} {}",
+                    application.key,
+                    declared.resource.origin.file,
+                    application.recipe.key()
+                );
                 if self.by_key.contains_key(&application.key) {
                     continue;
                 }
             }
             waiting.extend(declarations_in(&application, depth + 1));
             if application.controller != Controller::Argo {
-                for resource in application.render.resources.iter().filter(|resource| flux::may_be_referenced(resource)) {
-                    let key = (application.cluster.clone(), resource.id.kind.clone(), resource.id.name.clone());
-                    self.named.entry(key).or_default().push((namespace_in(&application, resource).into(), resource.clone()));
+                for resource in application
+                    .render
+                    .resources
+                    .iter()
+                    .filter(|resource| flux::may_be_referenced(resource))
+                {
+                    let key = (
+                        application.cluster.clone(),
+                        resource.id.kind.clone(),
+                        resource.id.name.clone(),
+                    );
+                    self.named
+                        .entry(key)
+                        .or_default()
+                        .push((namespace_in(&application, resource).into(), resource.clone()));
                 }
             }
             if application.declaration.is_some() {
                 let render = &application.render;
-                let declaring = render.resources.iter().filter(|resource| is_declaration(resource)).filter_map(|resource| resource.origin.file.clone());
+                let declaring = render
+                    .resources
+                    .iter()
+                    .filter(|resource| is_declaration(resource))
+                    .filter_map(|resource| resource.origin.file.clone());
                 self.read.extend(declaring);
             }
             self.by_key.insert(application.key.clone(), self.applications.len());
@@ -196,24 +308,48 @@ impl Walk {
 
     /// Whether declared applications render all the declarations of this entry.
     fn reads(&self, entry: &Application) -> bool {
-        let mut files = entry.render.resources.iter().filter(|resource| is_declaration(resource)).map(|resource| &resource.origin.file).peekable();
-        files.peek().is_some() && files.all(|file| file.as_ref().is_some_and(|file| self.read.contains(file)))
+        let mut files = entry
+            .render
+            .resources
+            .iter()
+            .filter(|resource| is_declaration(resource))
+            .map(|resource| &resource.origin.file)
+            .peekable();
+        files.peek().is_some()
+            && files.all(|file| file.as_ref().is_some_and(|file| self.read.contains(file)))
     }
 
     /// Whether an application that failed to render would have deployed this entry.
     fn is_blind_to(&self, entry: &Application) -> bool {
-        let blind = self.applications.iter().filter(|application| application.declaration.is_some() && application.render.failure.is_some());
-        blind.flat_map(|application| &application.recipe.sources).filter_map(Source::folder).any(|folder| path::within(place_of(entry), folder).is_some())
+        let blind = self.applications.iter().filter(|application| {
+            application.declaration.is_some() && application.render.failure.is_some()
+        });
+        blind
+            .flat_map(|application| &application.recipe.sources)
+            .filter_map(Source::folder)
+            .any(|folder| path::within(place_of(entry), folder).is_some())
     }
 
     /// Keeps an entry that turned out to be deployed from counting twice.
     fn drop_deployed_entries(&mut self) {
-        let parents: HashSet<_> = self.applications.iter().filter_map(|application| Some(application.declaration.as_ref()?.parent.as_str())).collect();
-        let is_deployed = |entry: &&Application| entry.is_entry_file && !parents.contains(entry.key.as_str()) && self.reads(entry);
-        let dropped: HashSet<_> = self.applications.iter().filter(is_deployed).map(|entry| entry.key.clone()).collect();
+        let parents: HashSet<_> = self
+            .applications
+            .iter()
+            .filter_map(|application| Some(application.declaration.as_ref()?.parent.as_str()))
+            .collect();
+        let is_deployed = |entry: &&Application| {
+            entry.is_entry_file && !parents.contains(entry.key.as_str()) && self.reads(entry)
+        };
+        let dropped: HashSet<_> =
+            self.applications.iter().filter(is_deployed).map(|entry| entry.key.clone()).collect();
         if !dropped.is_empty() {
             self.applications.retain(|application| !dropped.contains(&application.key));
-            self.by_key = self.applications.iter().enumerate().map(|(index, application)| (application.key.clone(), index)).collect();
+            self.by_key = self
+                .applications
+                .iter()
+                .enumerate()
+                .map(|(index, application)| (application.key.clone(), index))
+                .collect();
         }
     }
 }
@@ -230,23 +366,49 @@ impl Claims {
     fn of(scene: &Scene, candidates: &[Application]) -> Self {
         let nothing = Walk::default();
         let claims_of = |entry: &Application| -> Vec<_> {
-            let planned = declarations_in(entry, 0).flat_map(|pending| plan(scene, &nothing, &pending));
-            let claim = |source: &Source| Some((source.folder()?.to_owned(), (entry.key.clone(), is_deep(scene, source))));
-            planned.flat_map(|application| application.recipe.sources.iter().filter_map(claim).collect::<Vec<_>>()).collect()
+            let planned =
+                declarations_in(entry, 0).flat_map(|pending| plan(scene, &nothing, &pending));
+            let claim = |source: &Source| {
+                Some((source.folder()?.to_owned(), (entry.key.clone(), is_deep(scene, source))))
+            };
+            planned
+                .flat_map(|application| {
+                    application.recipe.sources.iter().filter_map(claim).collect::<Vec<_>>()
+                })
+                .collect()
         };
         let mut claims = Self { folders: HashMap::new(), claimants: HashSet::new() };
         for (folder, claim) in candidates.par_iter().flat_map_iter(claims_of).collect::<Vec<_>>() {
             claims.folders.entry(folder).or_default().push(claim);
         }
-        let holding: HashSet<_> = candidates.iter().flat_map(|entry| path::ancestors(place_of(entry)).chain([place_of(entry)])).collect();
-        claims.claimants = claims.folders.iter().filter(|(folder, _)| holding.contains(folder.as_str())).flat_map(|(_, claims)| claims).map(|(key, _)| key.clone()).collect();
+        let holding: HashSet<_> = candidates
+            .iter()
+            .flat_map(|entry| path::ancestors(place_of(entry)).chain([place_of(entry)]))
+            .collect();
+        claims.claimants = claims
+            .folders
+            .iter()
+            .filter(|(folder, _)| holding.contains(folder.as_str()))
+            .flat_map(|(_, claims)| claims)
+            .map(|(key, _)| key.clone())
+            .collect();
         claims
     }
 
     fn covers(&self, entry: &Application) -> bool {
         let place = place_of(entry);
-        let own_folder = if entry.recipe.sources.iter().any(|source| source.folder().is_some()) { place } else { path::parent(place) };
-        let claimed = |folder: &str| self.folders.get(folder).into_iter().flatten().any(|(key, is_deep)| *key != entry.key && (*is_deep || folder == own_folder));
+        let own_folder = if entry.recipe.sources.iter().any(|source| source.folder().is_some()) {
+            place
+        } else {
+            path::parent(place)
+        };
+        let claimed = |folder: &str| {
+            self.folders
+                .get(folder)
+                .into_iter()
+                .flatten()
+                .any(|(key, is_deep)| *key != entry.key && (*is_deep || folder == own_folder))
+        };
         path::ancestors(place).chain([place]).any(claimed)
     }
 }
@@ -254,7 +416,9 @@ impl Claims {
 fn is_deep(scene: &Scene, source: &Source) -> bool {
     match source {
         Source::Directory(Directory { recurse, .. }) => *recurse,
-        Source::Kustomize(kustomize) => !scene.survey.kustomize_folders.contains(kustomize.at.path()),
+        Source::Kustomize(kustomize) => {
+            !scene.survey.kustomize_folders.contains(kustomize.at.path())
+        }
         _ => false,
     }
 }

@@ -30,10 +30,25 @@ impl Address {
     pub fn raw_file<'a>(&self, url: &'a str) -> Option<&'a str> {
         let url = url.split(['?', '#']).next()?.split_once("://")?.1;
         let host = self.0.split('/').next()?;
-        let raw_host = if host == "github.com" { "raw.githubusercontent.com".into() } else { format!("raw.{host}") };
+        let raw_host = if host == "github.com" {
+            "raw.githubusercontent.com".into()
+        } else {
+            format!("raw.{host}")
+        };
         let path = self.path();
-        let starts = [format!("{raw_host}/{path}/"), format!("{host}/{path}/raw/"), format!("{host}/{path}/-/raw/"), format!("{host}/raw/{path}/")];
-        let rest = starts.iter().find_map(|start| url.split_at_checked(start.len()).filter(|(head, _)| head.eq_ignore_ascii_case(start)))?.1;
+        let starts = [
+            format!("{raw_host}/{path}/"),
+            format!("{host}/{path}/raw/"),
+            format!("{host}/{path}/-/raw/"),
+            format!("{host}/raw/{path}/"),
+        ];
+        let rest = starts
+            .iter()
+            .find_map(|start| {
+                url.split_at_checked(start.len())
+                    .filter(|(head, _)| head.eq_ignore_ascii_case(start))
+            })?
+            .1;
         Some(rest.strip_prefix("refs/heads/").or(rest.strip_prefix("refs/tags/")).unwrap_or(rest))
     }
 }
@@ -45,10 +60,19 @@ mod tests {
     #[test]
     fn spellings_of_one_repository_are_equal() {
         let plain = Address::new("https://github.com/example/gitops");
-        for url in ["git@github.com:Example/gitops.git", "ssh://git@github.com:22/example/gitops", "https://me:token@github.com/example/gitops.git/"] {
+        for url in [
+            "git@github.com:Example/gitops.git",
+            "ssh://git@github.com:22/example/gitops",
+            "https://me:token@github.com/example/gitops.git/",
+        ] {
             assert_eq!(Address::new(url), plain, "{url}");
         }
         assert_ne!(Address::new("https://github.com/example/gitops-two"), plain);
-        assert_eq!(plain.raw_file("https://raw.githubusercontent.com/example/gitops/refs/heads/main/a.yaml?v=2"), Some("main/a.yaml"));
+        assert_eq!(
+            plain.raw_file(
+                "https://raw.githubusercontent.com/example/gitops/refs/heads/main/a.yaml?v=2"
+            ),
+            Some("main/a.yaml")
+        );
     }
 }

@@ -9,5 +9,5 @@ mod tree;
 
 pub use address::Address;
 pub use diff::{ChangedFile, Diff, LineChanges};
-pub use repository::{Comparison, Repository};
+pub use repository::{Commit, Comparison, Repository};
 pub use tree::{ReadError, Tree, decode};

@@ -23,6 +23,16 @@ pub struct Comparison {
     pub conflict: bool,
 }
 
+pub struct Commit {
+    pub id: String,
+    pub date: String,
+    pub subject: String,
+    pub body: String,
+}
+
+/// How far back a search of the history goes.
+const HISTORY_DEPTH: usize = 300;
+
 impl Repository {
     pub fn open(folder: &Path) -> Result<Self> {
         let objects = Arc::new(Objects::new(folder));
@@ -54,6 +64,47 @@ impl Repository {
             .chain(usual)
             .find(|name| self.commit(name).is_ok())
             .context("no default branch was found; name one with --base")
+    }
+
+    /// Its name, if the clone has recorded it.
+    pub fn default_branch_name(&self) -> Option<String> {
+        self.branch_name("refs/remotes/origin/HEAD")
+    }
+
+    /// The latest commits on a branch that changed any of the files, newest first.
+    pub fn log<'a>(
+        &self,
+        tip: &str,
+        files: impl Iterator<Item = &'a str>,
+        most: usize,
+    ) -> Vec<Commit> {
+        let files: Vec<_> = files.collect();
+        let (count, floor) = (format!("--max-count={most}"), format!("^{tip}~{HISTORY_DEPTH}"));
+        let options = [
+            "log",
+            "--first-parent",
+            "--no-show-signature",
+            "--no-follow",
+            "--ignore-missing",
+            "-z",
+            "--format=%H%x00%cs%x00%s%x00%b",
+            &count,
+            tip,
+            &floor,
+            "--",
+        ];
+        let listing = (!files.is_empty())
+            .then(|| self.objects.text(&[&options[..], &files].concat()).ok())
+            .flatten()
+            .unwrap_or_default();
+        let fields: Vec<_> = listing.split('\0').map(String::from).collect();
+        fields
+            .as_chunks()
+            .0
+            .iter()
+            .cloned()
+            .map(|[id, date, subject, body]| Commit { id, date, subject, body })
+            .collect()
     }
 
     /// The branch that `reference` names, without its remote.

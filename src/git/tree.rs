@@ -115,10 +115,20 @@ impl Tree {
     pub fn of_files(files: Vec<(String, Vec<u8>)>) -> Self {
         let mut items = BTreeMap::new();
         for (name, content) in files.into_iter().filter(|(name, _)| is_safe(name)) {
-            items.extend(path::ancestors(&name).filter_map(|folder| Some((folder.to_owned(), Item::new("040000", "")?))));
-            items.insert(name, Item { kind: Kind::File, id: "".into(), edited: Some(content.into()) });
+            items.extend(
+                path::ancestors(&name)
+                    .filter_map(|folder| Some((folder.to_owned(), Item::new("040000", "")?))),
+            );
+            items.insert(
+                name,
+                Item { kind: Kind::File, id: "".into(), edited: Some(content.into()) },
+            );
         }
-        Self { objects: Arc::new(Objects::new("".as_ref())), items: Arc::new(items), overlay: Arc::default() }
+        Self {
+            objects: Arc::new(Objects::new("".as_ref())),
+            items: Arc::new(items),
+            overlay: Arc::default(),
+        }
     }
 
     /// This tree with one file written.

@@ -59,8 +59,16 @@ impl Cache {
         }
         self.put("marks", "trimmed", b"");
         let listed = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-        let entries = super::renderer::SHELVES.iter().flat_map(|shelf| listed(self.folder.join(shelf)));
-        let mut entries: Vec<_> = entries.filter_map(|entry| entry.metadata().and_then(|about| Ok((about.modified()?, about.len(), entry.path()))).ok()).collect();
+        let entries =
+            super::renderer::SHELVES.iter().flat_map(|shelf| listed(self.folder.join(shelf)));
+        let mut entries: Vec<_> = entries
+            .filter_map(|entry| {
+                entry
+                    .metadata()
+                    .and_then(|about| Ok((about.modified()?, about.len(), entry.path())))
+                    .ok()
+            })
+            .collect();
         entries.sort_by(|left, right| right.cmp(left));
         let mut kept = 0;
         for (modified, size, path) in entries {

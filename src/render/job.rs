@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::objects::{self, Object};
-use super::{Gap, Input, Location, Recipe, Render, Renderer, Served, Source, Stop, cache, directory, helm, kustomize, substitute};
+use super::{
+    Gap, Input, Location, Recipe, Render, Renderer, Served, Source, Stop, cache, directory, helm,
+    kustomize, substitute,
+};
 use crate::git::{ReadError, Tree, decode};
 use crate::limits;
 
@@ -42,7 +45,12 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(renderer: &'a Renderer, tree: &Tree, served: Served<'a>) -> Self {
-        Self { renderer, here: Mount { tree: tree.clone(), folder: HERE.into() }, served, render: Render::default() }
+        Self {
+            renderer,
+            here: Mount { tree: tree.clone(), folder: HERE.into() },
+            served,
+            render: Render::default(),
+        }
     }
 
     pub fn run(mut self, recipe: &Recipe) -> Render {
@@ -52,7 +60,9 @@ impl<'a> Job<'a> {
                 Ok(mut found) => {
                     found.iter_mut().for_each(|object| object.origin.source = index);
                     // Of two sources that give one resource, Argo CD takes the later.
-                    objects.retain(|earlier| !found.iter().any(|later| later.has_identity_of(earlier)));
+                    objects.retain(|earlier| {
+                        !found.iter().any(|later| later.has_identity_of(earlier))
+                    });
                     objects.extend(found);
                 }
                 Err(Stop::Gap(gap)) => self.render.gaps.push(gap),
@@ -60,7 +70,10 @@ impl<'a> Job<'a> {
             }
         }
         if objects.len() > limits::RESOURCES_PER_APPLICATION {
-            let reason = format!("it renders more than the limit of {} resources", limits::RESOURCES_PER_APPLICATION);
+            let reason = format!(
+                "it renders more than the limit of {} resources",
+                limits::RESOURCES_PER_APPLICATION
+            );
             self.render.gaps.push(Gap::new(reason, "Split the application."));
         } else if self.render.failure.is_none() {
             objects.into_iter().for_each(|object| self.keep(object, recipe));
@@ -75,7 +88,10 @@ impl<'a> Job<'a> {
     fn keep(&mut self, mut object: Object, recipe: &Recipe) {
         objects::hide_encrypted(&mut object.body);
         let index = self.render.resources.len();
-        let lost = recipe.variables.as_ref().map(|variables| substitute::apply(&mut object.body, variables, index));
+        let lost = recipe
+            .variables
+            .as_ref()
+            .map(|variables| substitute::apply(&mut object.body, variables, index));
         if let Some(resource) = object.into_resource() {
             self.render.lost.extend(lost.into_iter().flatten());
             self.render.resources.push(Arc::new(resource));
@@ -102,18 +118,39 @@ impl<'a> Job<'a> {
         let remote = &self.renderer.remote;
         let (tree, path, is_fixed) = match location {
             Location::Here(path) => return Ok((self.here.clone(), path.clone())),
-            Location::Git { url, revision, path } => (self.renderer.tree_at(url, revision), path.as_str(), revision.len() == 40),
-            Location::Artifact { url, version, path } => (remote.artifact(url, version), path.as_str(), version.starts_with("sha256:")),
-            Location::InChart(path) => return Err(Gap::new(format!("`{path}` is inside a published chart"), "Keep the file in git.")),
-            Location::Url(url) => (remote.file(url).map(|content| Tree::of_files(vec![("file".into(), content)])), "file", false),
+            Location::Git { url, revision, path } => {
+                (self.renderer.tree_at(url, revision), path.as_str(), revision.len() == 40)
+            }
+            Location::Artifact { url, version, path } => {
+                (remote.artifact(url, version), path.as_str(), version.starts_with("sha256:"))
+            }
+            Location::InChart(path) => {
+                return Err(Gap::new(
+                    format!("`{path}` is inside a published chart"),
+                    "Keep the file in git.",
+                ));
+            }
+            Location::Url(url) => (
+                remote.file(url).map(|content| Tree::of_files(vec![("file".into(), content)])),
+                "file",
+                false,
+            ),
         };
-        let is_pinned_here = matches!(location, Location::Git { url, .. } if self.renderer.home.is_at(url));
-        self.render.volatile |= !(is_fixed && tree.is_ok()) && (is_pinned_here || self.renderer.remote.is_online());
+        let is_pinned_here =
+            matches!(location, Location::Git { url, .. } if self.renderer.home.is_at(url));
+        self.render.volatile |=
+            !(is_fixed && tree.is_ok()) && (is_pinned_here || self.renderer.remote.is_online());
         let whole_tree = match location {
             Location::Url(_) => location.clone(),
             _ => location.with_path(String::new()),
         };
-        Ok((Mount { tree: tree?, folder: format!("remote-{}", cache::key_of(format!("{whole_tree:?}").as_bytes())) }, path.into()))
+        Ok((
+            Mount {
+                tree: tree?,
+                folder: format!("remote-{}", cache::key_of(format!("{whole_tree:?}").as_bytes())),
+            },
+            path.into(),
+        ))
     }
 
     /// Like `open`, for the folder that a declaration names.
@@ -124,8 +161,12 @@ impl<'a> Job<'a> {
         }
         self.note(&mount, &folder);
         Err(match mount.tree.resolve(&folder) {
-            Ok(_) => Stop::declared(&folder, format!("the path `{folder}` is a file, not a folder")),
-            Err(ReadError::Absent) => Stop::declared(&folder, format!("the path `{folder}` does not exist")),
+            Ok(_) => {
+                Stop::declared(&folder, format!("the path `{folder}` is a file, not a folder"))
+            }
+            Err(ReadError::Absent) => {
+                Stop::declared(&folder, format!("the path `{folder}` does not exist"))
+            }
             Err(error) => unreadable(&folder, error).into(),
         })
     }
@@ -144,7 +185,11 @@ impl<'a> Job<'a> {
         if mount.is_here() {
             let id = mount.tree.id(path).map(String::from);
             let target = mount.tree.resolve(path).ok().filter(|target| target != path);
-            self.render.inputs.extend(target.into_iter().chain([path.into()]).map(|path| Input { path, id: id.clone(), whole }));
+            self.render.inputs.extend(target.into_iter().chain([path.into()]).map(|path| Input {
+                path,
+                id: id.clone(),
+                whole,
+            }));
         }
     }
 

@@ -46,7 +46,10 @@ impl Memory {
 
     pub fn load(cache: &Cache, key: String) -> Self {
         use rayon::prelude::*;
-        let index = cache.get(INDEX, &key).and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        let index = cache
+            .get(INDEX, &key)
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .unwrap_or_default();
         let memory = Self::empty(cache, key);
         let rows: Vec<_> = index.par_lines().filter_map(|line| memory.read_row(line)).collect();
         for (recipe, variant) in rows {
@@ -58,12 +61,20 @@ impl Memory {
     fn read_row(&self, line: &str) -> Option<(String, Variant)> {
         let row: Row = serde_json::from_str(line).ok()?;
         let mut render: Render = serde_json::from_str(row.render.get()).ok()?;
-        let file = Arc::new(BodyFile { cache: self.cache.clone(), key: row.bodies.into(), lines: OnceLock::new(), damaged: self.damaged.clone() });
+        let file = Arc::new(BodyFile {
+            cache: self.cache.clone(),
+            key: row.bodies.into(),
+            lines: OnceLock::new(),
+            damaged: self.damaged.clone(),
+        });
         for (index, resource) in render.resources.iter_mut().enumerate() {
             let file = file.clone();
             Arc::get_mut(resource)?.load_body_with(move || file.body(index));
         }
-        Some((row.recipe.into(), Variant { render: Arc::new(render), row: Some(line.into()), used: false }))
+        Some((
+            row.recipe.into(),
+            Variant { render: Arc::new(render), row: Some(line.into()), used: false },
+        ))
     }
 
     fn variants(&self) -> std::sync::MutexGuard<'_, HashMap<String, Vec<Variant>>> {
@@ -72,7 +83,8 @@ impl Memory {
 
     pub fn find(&self, recipe: &str, holds: impl Fn(&Render) -> bool) -> Option<Arc<Render>> {
         let mut variants = self.variants();
-        let variant = variants.get_mut(recipe)?.iter_mut().find(|variant| holds(&variant.render))?;
+        let variant =
+            variants.get_mut(recipe)?.iter_mut().find(|variant| holds(&variant.render))?;
         variant.used = true;
         Some(variant.render.clone())
     }
@@ -89,8 +101,11 @@ impl Memory {
     /// Keeps the renders that were used.
     pub fn save(&self) {
         let variants = self.variants();
-        let all = variants.iter().flat_map(|(recipe, variants)| variants.iter().map(move |variant| (recipe, variant)));
-        let kept: Vec<_> = all.filter(|(_, variant)| variant.used && !variant.render.volatile).collect();
+        let all = variants
+            .iter()
+            .flat_map(|(recipe, variants)| variants.iter().map(move |variant| (recipe, variant)));
+        let kept: Vec<_> =
+            all.filter(|(_, variant)| variant.used && !variant.render.volatile).collect();
         if kept.iter().all(|(_, variant)| variant.row.is_some()) {
             return;
         }
@@ -98,7 +113,9 @@ impl Memory {
         for (recipe, variant) in kept {
             match &variant.row {
                 Some(row) => index.push_str(row),
-                None => index.push_str(&self.write_row(recipe, &variant.render).unwrap_or_default()),
+                None => {
+                    index.push_str(&self.write_row(recipe, &variant.render).unwrap_or_default())
+                }
             }
             index.push('\n');
         }
@@ -106,11 +123,19 @@ impl Memory {
     }
 
     fn write_row(&self, recipe: &str, render: &Render) -> serde_json::Result<String> {
-        let bodies: Vec<_> = render.resources.iter().map(|resource| serde_json::to_string(resource.body())).collect::<Result<_, _>>()?;
+        let bodies: Vec<_> = render
+            .resources
+            .iter()
+            .map(|resource| serde_json::to_string(resource.body()))
+            .collect::<Result<_, _>>()?;
         let bodies = bodies.join("\n");
         let key = key_of(bodies.as_bytes());
         self.cache.put(BODIES, &key, bodies.as_bytes());
-        serde_json::to_string(&Row { recipe, bodies: &key, render: &serde_json::value::to_raw_value(render)? })
+        serde_json::to_string(&Row {
+            recipe,
+            bodies: &key,
+            render: &serde_json::value::to_raw_value(render)?,
+        })
     }
 }
 

@@ -18,9 +18,11 @@ mod tool;
 mod workspace;
 
 pub use cache::{Cache, key_of};
-pub use kustomize::{kustomization_in, is_kustomization, local_references};
+pub use kustomize::{is_kustomization, kustomization_in, local_references};
 pub use objects::replace_strings;
-pub use recipe::{Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values, Variables};
+pub use recipe::{
+    Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values, Variables,
+};
 pub use redact::Secrets;
 pub use remote::{Credential, Remote, RemotePolicy};
 pub use renderer::{Renderer, Served, Statistics};

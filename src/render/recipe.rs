@@ -22,7 +22,10 @@ pub enum Source {
     Kustomize(Kustomize),
     Helm(Box<Helm>),
     /// Known not to render. A change under `folder` still concerns the application.
-    Stopped { stop: Stop, folder: Option<String> },
+    Stopped {
+        stop: Stop,
+        folder: Option<String>,
+    },
 }
 
 /// A file or folder, and the tree that it is in.
@@ -31,8 +34,16 @@ pub enum Location {
     /// In the tree under review.
     Here(String),
     /// In another repository, or at another revision of this one.
-    Git { url: String, revision: String, path: String },
-    Artifact { url: String, version: String, path: String },
+    Git {
+        url: String,
+        revision: String,
+        path: String,
+    },
+    Artifact {
+        url: String,
+        version: String,
+        path: String,
+    },
     Url(String),
     /// A values file that a published chart brings along.
     InChart(String),
@@ -59,7 +70,11 @@ pub struct Kustomize {
 pub enum Chart {
     Folder(Location),
     /// In a Helm repository, or with `oci://` in a registry.
-    Published { repository: String, name: String, version: String },
+    Published {
+        repository: String,
+        name: String,
+        version: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -116,7 +131,8 @@ impl Home {
     }
 
     pub fn follows(&self, revision: &str) -> bool {
-        let revision = if revision.is_empty() { "HEAD" } else { revision.trim_start_matches("refs/heads/") };
+        let revision =
+            if revision.is_empty() { "HEAD" } else { revision.trim_start_matches("refs/heads/") };
         self.branches.iter().any(|branch| branch == revision)
     }
 
@@ -131,9 +147,16 @@ impl Home {
     pub fn locate_url(&self, url: &str) -> Location {
         let inside = self.addresses.iter().find_map(|address| {
             let rest = address.raw_file(url)?;
-            let followed = self.branches.iter().find_map(|branch| rest.strip_prefix(branch)?.strip_prefix('/'));
+            let followed = self
+                .branches
+                .iter()
+                .find_map(|branch| rest.strip_prefix(branch)?.strip_prefix('/'));
             let (revision, path) = rest.split_once('/')?;
-            let pinned = || Location::Git { url: format!("https://{}", address.as_str()), revision: revision.into(), path: path.into() };
+            let pinned = || Location::Git {
+                url: format!("https://{}", address.as_str()),
+                revision: revision.into(),
+                path: path.into(),
+            };
             Some(followed.map_or_else(pinned, |path| Location::Here(path.into())))
         });
         inside.unwrap_or_else(|| Location::Url(url.into()))
@@ -150,14 +173,22 @@ impl Location {
 
     pub fn path(&self) -> &str {
         match self {
-            Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path) | Self::InChart(path) => path,
+            Self::Here(path)
+            | Self::Git { path, .. }
+            | Self::Artifact { path, .. }
+            | Self::Url(path)
+            | Self::InChart(path) => path,
         }
     }
 
     /// Another path in the same tree.
     pub fn with_path(&self, other: String) -> Self {
         let mut moved = self.clone();
-        let (Self::Here(path) | Self::Git { path, .. } | Self::Artifact { path, .. } | Self::Url(path) | Self::InChart(path)) = &mut moved;
+        let (Self::Here(path)
+        | Self::Git { path, .. }
+        | Self::Artifact { path, .. }
+        | Self::Url(path)
+        | Self::InChart(path)) = &mut moved;
         *path = other;
         moved
     }
@@ -181,7 +212,9 @@ impl Source {
     /// The folder of the tree under review that it deploys.
     pub fn folder(&self) -> Option<&str> {
         match self {
-            Self::Directory(Directory { at, .. }) | Self::Kustomize(Kustomize { at, .. }) => at.here(),
+            Self::Directory(Directory { at, .. }) | Self::Kustomize(Kustomize { at, .. }) => {
+                at.here()
+            }
             Self::Helm(helm) => match &helm.chart {
                 Chart::Folder(at) => at.here(),
                 Chart::Published { .. } => None,

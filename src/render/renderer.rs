@@ -14,7 +14,14 @@ use crate::git::{Repository, Tree};
 /// Whether the cluster serves `group/version`, or `group/version/Kind`.
 pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
-pub(super) const SHELVES: [&str; 6] = [Cache::SURVEYS, memory::INDEX, memory::BODIES, workspace::OUTPUTS, remote::DOWNLOADS, remote::CLONES];
+pub(super) const SHELVES: [&str; 6] = [
+    Cache::SURVEYS,
+    memory::INDEX,
+    memory::BODIES,
+    workspace::OUTPUTS,
+    remote::DOWNLOADS,
+    remote::CLONES,
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statistics {
@@ -37,16 +44,34 @@ pub struct Renderer {
 
 impl Renderer {
     /// With `recall` it starts from the renders of the last review of this repository.
-    pub fn new(repository: &Repository, home: Home, cache: &Cache, remote: Remote, recall: bool) -> Self {
+    pub fn new(
+        repository: &Repository,
+        home: Home,
+        cache: &Cache,
+        remote: Remote,
+        recall: bool,
+    ) -> Self {
         let programs = (tool::own_identity(), Tool::Kustomize.identity(), Tool::Helm.identity());
         let key = cache::key_of(format!("{home:?} {programs:?} {}", remote.identity()).as_bytes());
         let memory = if recall { Memory::load(cache, key) } else { Memory::empty(cache, key) };
-        Self { home, cache: cache.clone(), remote, runs: 0.into(), hits: 0.into(), repository: repository.clone(), memory, pinned: Mutex::default() }
+        Self {
+            home,
+            cache: cache.clone(),
+            remote,
+            runs: 0.into(),
+            hits: 0.into(),
+            repository: repository.clone(),
+            memory,
+            pinned: Mutex::default(),
+        }
     }
 
     pub fn render(&self, tree: &Tree, recipe: &Recipe, served: Served) -> Arc<Render> {
         let key = recipe.key();
-        let holds = |render: &Render| render.holds_in(tree) && render.capabilities.iter().all(|(api, answer)| served(api) == *answer);
+        let holds = |render: &Render| {
+            render.holds_in(tree)
+                && render.capabilities.iter().all(|(api, answer)| served(api) == *answer)
+        };
         if let Some(render) = self.memory.find(&key, holds) {
             self.hits.fetch_add(1, Ordering::Relaxed);
             return render;
@@ -62,9 +87,18 @@ impl Renderer {
             return self.remote.git(url, revision);
         }
         let mut pinned = self.pinned.lock().unwrap_or_else(PoisonError::into_inner);
-        let load = || [format!("origin/{revision}"), revision.into()].iter().find_map(|name| self.repository.tree(Some(name)).ok());
+        let load = || {
+            [format!("origin/{revision}"), revision.into()]
+                .iter()
+                .find_map(|name| self.repository.tree(Some(name)).ok())
+        };
         let found = pinned.entry(revision.into()).or_insert_with(load).clone();
-        found.ok_or_else(|| Gap::new(format!("it is pinned to `{revision}`, which this clone lacks"), "Fetch that revision."))
+        found.ok_or_else(|| {
+            Gap::new(
+                format!("it is pinned to `{revision}`, which this clone lacks"),
+                "Fetch that revision.",
+            )
+        })
     }
 
     pub fn artifact(&self, url: &str, version: &str) -> Result<Tree, Gap> {
@@ -82,6 +116,9 @@ impl Renderer {
     }
 
     pub fn statistics(&self) -> Statistics {
-        Statistics { renderer_runs: self.runs.load(Ordering::Relaxed), cache_hits: self.hits.load(Ordering::Relaxed) }
+        Statistics {
+            renderer_runs: self.runs.load(Ordering::Relaxed),
+            cache_hits: self.hits.load(Ordering::Relaxed),
+        }
     }
 }

@@ -79,9 +79,10 @@ impl Render {
 
     /// Whether the file is an input, or lies in a folder that is one.
     pub fn reads(&self, file: &str) -> bool {
-        self.inputs
-            .iter()
-            .any(|input| input.id.is_some() && (input.path == file || input.whole && path::within(file, &input.path).is_some()))
+        self.inputs.iter().any(|input| {
+            input.id.is_some()
+                && (input.path == file || input.whole && path::within(file, &input.path).is_some())
+        })
     }
 
     pub fn holds_in(&self, tree: &Tree) -> bool {
@@ -105,7 +106,11 @@ pub enum Stop {
 
 impl Stop {
     pub fn at(file: &str, line: usize, cause: impl Into<String>) -> Self {
-        Self::Failure(Failure { cause: cause.into(), at: Some((file.into(), line)), mentions: None })
+        Self::Failure(Failure {
+            cause: cause.into(),
+            at: Some((file.into(), line)),
+            mentions: None,
+        })
     }
 
     /// A fault of the declaration, on the line that holds `mentions`.

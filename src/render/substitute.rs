@@ -9,7 +9,8 @@ const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 /// Substitutes throughout the object, and returns what was lost on the way.
 pub fn apply(body: &mut Value, variables: &Variables, resource: usize) -> Vec<LostVariable> {
-    let mut pass = Pass { variables, resource, field: FieldPath::default(), lost: Vec::new(), grown: 0 };
+    let mut pass =
+        Pass { variables, resource, field: FieldPath::default(), lost: Vec::new(), grown: 0 };
     if ["annotations", "labels"].iter().all(|place| body["metadata"][place][SWITCH] != "disabled") {
         pass.walk(body, FieldPath::default());
     }
@@ -27,7 +28,10 @@ struct Pass<'a> {
 impl Pass<'_> {
     fn walk(&mut self, value: &mut Value, path: FieldPath) {
         match value {
-            Value::Array(items) => items.iter_mut().enumerate().for_each(|(index, item)| self.walk(item, path.index(index))),
+            Value::Array(items) => items
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, item)| self.walk(item, path.index(index))),
             Value::Object(map) => {
                 for (key, mut item) in std::mem::take(map) {
                     self.field = path.clone();
@@ -40,8 +44,12 @@ impl Pass<'_> {
                 self.field = path;
                 let expanded = self.expand(text, 0);
                 // Flux substitutes in YAML text, where a value that needed no quotes has none.
-                let reread = (expanded != *text && is_written_plain(text)).then(|| manifest::parse_value(&format!("v: {expanded}")).ok()).flatten();
-                *value = reread.and_then(|mut map| map.get_mut("v").map(Value::take)).unwrap_or(expanded.into());
+                let reread = (expanded != *text && is_written_plain(text))
+                    .then(|| manifest::parse_value(&format!("v: {expanded}")).ok())
+                    .flatten();
+                *value = reread
+                    .and_then(|mut map| map.get_mut("v").map(Value::take))
+                    .unwrap_or(expanded.into());
             }
             _ => {}
         }
@@ -55,7 +63,8 @@ impl Pass<'_> {
                 done.push('$');
                 after
             } else if let Some(inside) = after.strip_prefix('{') {
-                let Some((expression, after)) = up_to_closing_brace(inside).filter(|_| depth < 8) else {
+                let Some((expression, after)) = up_to_closing_brace(inside).filter(|_| depth < 8)
+                else {
                     self.lose(inside.lines().next().unwrap_or_default(), true);
                     return done + UNKNOWN;
                 };
@@ -73,12 +82,19 @@ impl Pass<'_> {
 
     fn evaluate(&mut self, expression: &str, depth: usize) -> String {
         let named = expression.strip_prefix('#').unwrap_or(expression);
-        let (name, operation) = named.split_at(named.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(named.len()));
-        if name.is_empty() || !operation.is_empty() && !operation.starts_with([':', '=', ',', '^', '/', '#', '%']) {
+        let (name, operation) = named.split_at(
+            named
+                .find(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .unwrap_or(named.len()),
+        );
+        if name.is_empty()
+            || !operation.is_empty() && !operation.starts_with([':', '=', ',', '^', '/', '#', '%'])
+        {
             self.lose(expression, true);
             return UNKNOWN.into();
         }
-        let default = [":=", ":-", ":?", ":+", "="].iter().find_map(|sign| operation.strip_prefix(sign));
+        let default =
+            [":=", ":-", ":?", ":+", "="].iter().find_map(|sign| operation.strip_prefix(sign));
         match (self.variables.defined.get(name), default) {
             (None, _) if self.variables.open => UNKNOWN.into(),
             (Some(value), Some(_)) if !value.is_empty() => value.clone(),
@@ -99,7 +115,12 @@ impl Pass<'_> {
 
     fn lose(&mut self, expression: &str, refused: bool) {
         let expression = format!("${{{}}}", expression.chars().take(80).collect::<String>());
-        self.lost.push(LostVariable { resource: self.resource, field: self.field.clone(), expression, refused });
+        self.lost.push(LostVariable {
+            resource: self.resource,
+            field: self.field.clone(),
+            expression,
+            refused,
+        });
     }
 }
 
@@ -113,7 +134,11 @@ fn up_to_closing_brace(text: &str) -> Option<(&str, &str)> {
 }
 
 fn is_written_plain(text: &str) -> bool {
-    !text.contains('\n') && !text.contains(": ") && !text.contains(" #") && !text.ends_with([' ', ':']) && !text.starts_with(|first| " -?:,[]{}#&*!|>'\"%@`".contains(first))
+    !text.contains('\n')
+        && !text.contains(": ")
+        && !text.contains(" #")
+        && !text.ends_with([' ', ':'])
+        && !text.starts_with(|first| " -?:,[]{}#&*!|>'\"%@`".contains(first))
 }
 
 #[cfg(test)]
@@ -127,7 +152,13 @@ mod tests {
         let variables = Variables { defined: [("PORT".into(), "80".into())].into(), open: false };
         let mut body = json!({"a": "${PORT}", "b": "$${PORT} $PORT", "c": "${GONE:=x${PORT}}", "d": "echo ${GONE}\n", "e": "${list[0]}"});
         let lost = apply(&mut body, &variables, 0);
-        assert_eq!(body, json!({"a": 80, "b": "${PORT} $PORT", "c": "x80", "d": "echo \n", "e": UNKNOWN}));
-        assert_eq!(lost.iter().map(|lost| (lost.expression.as_str(), lost.refused)).collect::<Vec<_>>(), [("${GONE}", false), ("${list[0]}", true)]);
+        assert_eq!(
+            body,
+            json!({"a": 80, "b": "${PORT} $PORT", "c": "x80", "d": "echo \n", "e": UNKNOWN})
+        );
+        assert_eq!(
+            lost.iter().map(|lost| (lost.expression.as_str(), lost.refused)).collect::<Vec<_>>(),
+            [("${GONE}", false), ("${list[0]}", true)]
+        );
     }
 }

@@ -20,7 +20,8 @@ impl Tool {
     }
 
     pub fn path(self) -> Option<&'static Path> {
-        static FOUND: LazyLock<[Option<PathBuf>; 2]> = LazyLock::new(|| Tool::ALL.map(|tool| on_path(tool.name())));
+        static FOUND: LazyLock<[Option<PathBuf>; 2]> =
+            LazyLock::new(|| Tool::ALL.map(|tool| on_path(tool.name())));
         FOUND[self as usize].as_deref()
     }
 
@@ -41,6 +42,10 @@ fn identity_of(program: &Path) -> Option<String> {
 
 fn on_path(name: &str) -> Option<PathBuf> {
     // A relative entry could name a program in the repository under review.
-    let mut programs = std::env::split_paths(&std::env::var_os("PATH")?).filter(|folder| folder.is_absolute()).map(|folder| folder.join(name)).collect::<Vec<_>>().into_iter();
+    let mut programs = std::env::split_paths(&std::env::var_os("PATH")?)
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join(name))
+        .collect::<Vec<_>>()
+        .into_iter();
     programs.find(|program| program.is_file())?.canonicalize().ok()
 }

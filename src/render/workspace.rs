@@ -41,7 +41,11 @@ impl Workspace {
         self.bytes += content.len();
         self.files.insert(path, content);
         if self.bytes > limits::RENDER_BYTES || self.files.len() > limits::RENDER_FILES {
-            let reason = format!("it reads more than the limit of {} files or {} MiB", limits::RENDER_FILES, limits::RENDER_BYTES >> 20);
+            let reason = format!(
+                "it reads more than the limit of {} files or {} MiB",
+                limits::RENDER_FILES,
+                limits::RENDER_BYTES >> 20
+            );
             return Err(Gap::new(reason, "Split the application."));
         }
         Ok(())
@@ -50,7 +54,9 @@ impl Workspace {
     pub fn run(&self, job: &mut Job, call: &Call) -> Result<Output, Gap> {
         let key = self.key(call);
         let renderer = job.renderer;
-        if let Some(output) = renderer.cache.get(OUTPUTS, &key).and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+        if let Some(output) =
+            renderer.cache.get(OUTPUTS, &key).and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        {
             renderer.hits.fetch_add(1, Ordering::Relaxed);
             return Ok(output);
         }
@@ -65,8 +71,20 @@ impl Workspace {
 
     fn key(&self, call: &Call) -> String {
         let mut hash = blake3::Hasher::new();
-        let with_helm = call.tool == Tool::Helm || call.args.iter().any(|arg| arg == "--enable-helm");
-        hash.update(format!("{:?}", (call.tool.identity(), with_helm.then(|| Tool::Helm.identity()), call.args, call.again)).as_bytes());
+        let with_helm =
+            call.tool == Tool::Helm || call.args.iter().any(|arg| arg == "--enable-helm");
+        hash.update(
+            format!(
+                "{:?}",
+                (
+                    call.tool.identity(),
+                    with_helm.then(|| Tool::Helm.identity()),
+                    call.args,
+                    call.again
+                )
+            )
+            .as_bytes(),
+        );
         for (path, content) in &self.files {
             hash.update(format!("{path:?} {}\n", content.len()).as_bytes()).update(content);
         }
@@ -75,7 +93,12 @@ impl Workspace {
 
     fn run_in_sandbox(&self, call: &Call) -> Result<Output, Gap> {
         let name = call.tool.name();
-        let broken = |cause: String| Gap::new(format!("{name} could not run: {}", self.for_display(&cause)), "Run `presync doctor`.");
+        let broken = |cause: String| {
+            Gap::new(
+                format!("{name} could not run: {}", self.for_display(&cause)),
+                "Run `presync doctor`.",
+            )
+        };
         let folder = self.write().map_err(|error| broken(error.to_string()))?;
         let root = folder.path().canonicalize().map_err(|error| broken(error.to_string()))?;
         let ended = sandbox::run(call.tool, call.args, &root)?;
@@ -105,7 +128,12 @@ impl Workspace {
             secrets.learn(path, &decode(content.clone()));
         }
         let message = secrets.hide(message.split("Use --debug flag").next().unwrap_or(message));
-        let line = message.split_whitespace().collect::<Vec<_>>().join(" ").replace("repo/", "").replace('`', "'");
+        let line = message
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace("repo/", "")
+            .replace('`', "'");
         match line.chars().count().checked_sub(MESSAGE_CHARACTERS) {
             Some(extra) => format!("…{}", line.chars().skip(extra).collect::<String>()),
             None => line,

@@ -5,8 +5,14 @@ const JOINER: char = '\u{2060}';
 
 /// Without the characters that move a terminal's cursor or reorder text.
 pub fn printable(text: &str) -> String {
-    let is_hidden = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t') || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    text.replace("\r\n", "\n").chars().map(|letter| if is_hidden(letter) { '\u{FFFD}' } else { letter }).collect()
+    let is_hidden = |letter: char| {
+        letter.is_control() && !matches!(letter, '\n' | '\t')
+            || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace("\r\n", "\n")
+        .chars()
+        .map(|letter| if is_hidden(letter) { '\u{FFFD}' } else { letter })
+        .collect()
 }
 
 /// A hidden marker is found by a search of the raw body, so even code must not hold one.
@@ -28,7 +34,9 @@ pub fn text(raw: &str) -> String {
             _ => escaped.push(letter),
         }
     }
-    ["://", "www.", "WWW.", "GH-", "gh-"].iter().fold(escaped, |escaped, start| escaped.replace(start, &format!("{}{JOINER}{}", &start[..2], &start[2..])))
+    ["://", "www.", "WWW.", "GH-", "gh-"].iter().fold(escaped, |escaped, start| {
+        escaped.replace(start, &format!("{}{JOINER}{}", &start[..2], &start[2..]))
+    })
 }
 
 /// A code span on one line.
@@ -45,7 +53,19 @@ pub fn cell(raw: &str) -> String {
 /// A rule's message: what it has in backticks is code, and the rest is text.
 pub fn message(raw: &str) -> String {
     // Two spans that touched would read as one delimiter of two backticks.
-    pieces(raw).map(|(is_code, piece)| if is_code { code(piece) } else if piece.is_empty() { JOINER.into() } else { text(piece) }).collect::<String>().trim_matches(JOINER).into()
+    pieces(raw)
+        .map(|(is_code, piece)| {
+            if is_code {
+                code(piece)
+            } else if piece.is_empty() {
+                JOINER.into()
+            } else {
+                text(piece)
+            }
+        })
+        .collect::<String>()
+        .trim_matches(JOINER)
+        .into()
 }
 
 /// The parts of a message, each with whether it is code.
@@ -64,7 +84,15 @@ pub fn fenced(language: &str, content: &str) -> String {
 
 /// A path for use in a URL.
 pub fn url_path(path: &str) -> String {
-    path.bytes().map(|byte| if byte.is_ascii_alphanumeric() || b"/-._".contains(&byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+    path.bytes()
+        .map(|byte| {
+            if byte.is_ascii_alphanumeric() || b"/-._".contains(&byte) {
+                char::from(byte).into()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -75,8 +103,27 @@ mod tests {
     use super::*;
 
     fn hostile() -> impl Strategy<Value = String> {
-        let parts = ["`", "```", "@team", "#1", "![a](https://b.test/c)", "<img src=x>", "<!-- presync -->", "\n", "\r", "\\", "|", "*a*", "www.a.test", " ", "a", "&#64;team", "~~~"];
-        prop::collection::vec(prop::sample::select(parts.to_vec()), 0..12).prop_map(|parts| parts.concat())
+        let parts = [
+            "`",
+            "```",
+            "@team",
+            "#1",
+            "![a](https://b.test/c)",
+            "<img src=x>",
+            "<!-- presync -->",
+            "\n",
+            "\r",
+            "\\",
+            "|",
+            "*a*",
+            "www.a.test",
+            " ",
+            "a",
+            "&#64;team",
+            "~~~",
+        ];
+        prop::collection::vec(prop::sample::select(parts.to_vec()), 0..12)
+            .prop_map(|parts| parts.concat())
     }
 
     proptest! {

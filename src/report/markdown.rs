@@ -27,7 +27,12 @@ fn label(severity: Severity) -> &'static str {
 
 /// An inline comment. `as_suggestion` is for a comment that stands on exactly the fix's lines.
 pub fn comment(finding: &Finding, as_suggestion: bool) -> String {
-    let mut body = format!("{} {}\n\n{}\n", label(finding.severity), code(&finding.rule), message(&finding.message));
+    let mut body = format!(
+        "{} {}\n\n{}\n",
+        label(finding.severity),
+        code(&finding.rule),
+        message(&finding.message)
+    );
     if finding.applications.len() > 1 {
         body += &format!("\nAffects {}.\n", listed(&finding.applications, code));
     }
@@ -38,7 +43,13 @@ pub fn comment(finding: &Finding, as_suggestion: bool) -> String {
         body += &if as_suggestion && block.contains(&fix.replacement.replace("\r\n", "\n")) {
             format!("\n{block}\nRendered again with this fix, the finding is gone.{caution}\n")
         } else {
-            format!("\nThis ends the finding, in place of lines {} to {} of {}.{caution}\n\n{}", fix.first_line, fix.last_line, code(&fix.path), fenced("yaml", &fix.replacement))
+            format!(
+                "\nThis ends the finding, in place of lines {} to {} of {}.{caution}\n\n{}",
+                fix.first_line,
+                fix.last_line,
+                code(&fix.path),
+                fenced("yaml", &fix.replacement)
+            )
         };
     }
     body
@@ -54,27 +65,52 @@ struct Section {
 }
 
 impl Section {
-    fn new(name: &'static str, opening: impl Into<String>, entries: impl IntoIterator<Item = String>) -> Self {
-        Self { name, opening: opening.into(), entries: entries.into_iter().collect(), closing: "", left_out: 0 }
+    fn new(
+        name: &'static str,
+        opening: impl Into<String>,
+        entries: impl IntoIterator<Item = String>,
+    ) -> Self {
+        Self {
+            name,
+            opening: opening.into(),
+            entries: entries.into_iter().collect(),
+            closing: "",
+            left_out: 0,
+        }
     }
 
     fn folded(name: &'static str, title: &str, entries: impl IntoIterator<Item = String>) -> Self {
-        Self { closing: "\n</details>\n", ..Self::new(name, format!("<details><summary>{title}</summary>\n\n"), entries) }
+        Self {
+            closing: "\n</details>\n",
+            ..Self::new(name, format!("<details><summary>{title}</summary>\n\n"), entries)
+        }
     }
 
     fn note(&self, layout: &Layout) -> String {
-        if self.left_out == 0 { String::new() } else { format!("\n_For lack of room, {} of the {} are {}._\n", self.left_out, self.name, layout.overflow) }
+        if self.left_out == 0 {
+            String::new()
+        } else {
+            format!(
+                "\n_For lack of room, {} of the {} are {}._\n",
+                self.left_out, self.name, layout.overflow
+            )
+        }
     }
 
     fn render(&self, layout: &Layout) -> String {
-        let body = if self.entries.is_empty() { String::new() } else { format!("\n{}{}{}", self.opening, self.entries.concat(), self.closing) };
+        let body = if self.entries.is_empty() {
+            String::new()
+        } else {
+            format!("\n{}{}{}", self.opening, self.entries.concat(), self.closing)
+        };
         body + &self.note(layout)
     }
 }
 
 /// Leaves out entries, from the last section first, until the whole fits.
 fn fit(title: String, mut sections: Vec<Section>, layout: &Layout) -> String {
-    let mut size = title.len() + sections.iter().map(|section| section.render(layout).len()).sum::<usize>();
+    let mut size =
+        title.len() + sections.iter().map(|section| section.render(layout).len()).sum::<usize>();
     for section in sections.iter_mut().rev().filter(|section| !section.entries.is_empty()) {
         if size <= layout.budget {
             break;
@@ -93,32 +129,97 @@ fn fit(title: String, mut sections: Vec<Section>, layout: &Layout) -> String {
 pub fn summary(report: &Report, layout: &Layout) -> String {
     let conflict = if report.conflict { format!("\n{CONFLICT_NOTE}\n") } else { String::new() };
     let groups = report.findings_by_outcome().into_iter();
-    let mut sections: Vec<_> = groups.map(|(outcome, findings)| Section::new("findings", format!("#### {}\n\n", outcome.heading()), findings.iter().map(|finding| listed_finding(finding, layout)))).collect();
-    let unseen = report.unseen().into_iter().map(|unseen| format!("- {}: {}. {}\n", code(&unseen.subject), message(&unseen.reason), message(&unseen.remedy)));
-    let dismissed = report.dismissed.iter().map(|ignored| format!("- {} at {}, by {}: {}\n", code(&ignored.finding.rule), place(&ignored.finding, layout), text(&ignored.by), text(&ignored.reason)));
-    let applications = report.applications.iter().map(|application| format!("| {} | {} | {} | {} |\n", cell(&application.name), cell(&application.cluster), application.status.name(), application.effect()));
-    let images = report.images.iter().map(|image| format!("| {} | {} | {} |\n", image.before.as_deref().map_or("new".into(), cell), cell(&image.after), listed(&image.applications, cell)));
-    let orders = report.sync_orders.iter().map(|order| format!("{}\n\n{}\n", code(&order.application), fenced("mermaid", &mermaid::picture(order))));
+    let mut sections: Vec<_> = groups
+        .map(|(outcome, findings)| {
+            Section::new(
+                "findings",
+                format!("#### {}\n\n", outcome.heading()),
+                findings.iter().map(|finding| listed_finding(finding, layout)),
+            )
+        })
+        .collect();
+    let unseen = report.unseen().into_iter().map(|unseen| {
+        format!(
+            "- {}: {}. {}\n",
+            code(&unseen.subject),
+            message(&unseen.reason),
+            message(&unseen.remedy)
+        )
+    });
+    let dismissed = report.dismissed.iter().map(|ignored| {
+        format!(
+            "- {} at {}, by {}: {}\n",
+            code(&ignored.finding.rule),
+            place(&ignored.finding, layout),
+            text(&ignored.by),
+            text(&ignored.reason)
+        )
+    });
+    let applications = report.applications.iter().map(|application| {
+        format!(
+            "| {} | {} | {} | {} |\n",
+            cell(&application.name),
+            cell(&application.cluster),
+            application.status.name(),
+            application.effect()
+        )
+    });
+    let images = report.images.iter().map(|image| {
+        format!(
+            "| {} | {} | {} |\n",
+            image.before.as_deref().map_or("new".into(), cell),
+            cell(&image.after),
+            listed(&image.applications, cell)
+        )
+    });
+    let orders = report.sync_orders.iter().map(|order| {
+        format!("{}\n\n{}\n", code(&order.application), fenced("mermaid", &mermaid::picture(order)))
+    });
     let history = report.history.iter().map(|earlier| {
-        let name = earlier.pull_request.map_or_else(|| code(earlier.commit.get(..8).unwrap_or_default()), |number| format!("#{number}"));
-        let mark = if earlier.was_reverted { " **(reverted)**" } else if earlier.is_revert { " **(a revert)**" } else { "" };
+        let name = earlier.pull_request.map_or_else(
+            || code(earlier.commit.get(..8).unwrap_or_default()),
+            |number| format!("#{number}"),
+        );
+        let mark = if earlier.was_reverted {
+            " **(reverted)**"
+        } else if earlier.is_revert {
+            " **(a revert)**"
+        } else {
+            ""
+        };
         format!("- {name} {}, {}{mark}\n", text(&earlier.title), text(&earlier.date))
     });
     sections.extend([
         Section::new("unchecked items", "#### Not checked\n\n", unseen),
         Section::new("ignored findings", "#### Ignored\n\n", dismissed),
-        Section::new("applications", "| Application | Cluster | Status | Resources |\n|---|---|---|---|\n", applications),
-        Section::new("image changes", "| Image before | Image after | In |\n|---|---|---|\n", images),
+        Section::new(
+            "applications",
+            "| Application | Cluster | Status | Resources |\n|---|---|---|---|\n",
+            applications,
+        ),
+        Section::new(
+            "image changes",
+            "| Image before | Image after | In |\n|---|---|---|\n",
+            images,
+        ),
         Section::folded("sync orders", "Sync order", orders),
         Section::folded("earlier changes", "Earlier changes to these resources", history),
-        Section::folded("changed resources", &format!("Rendered diff: {}", counted(report.changes.len(), "resource")), diffs(report)),
+        Section::folded(
+            "changed resources",
+            &format!("Rendered diff: {}", counted(report.changes.len(), "resource")),
+            diffs(report),
+        ),
     ]);
     fit(format!("### presync: {}\n{conflict}", report.verdict()), sections, layout)
 }
 
 /// The rendered diff alone.
 pub fn diff(report: &Report, layout: &Layout) -> String {
-    fit(String::new(), vec![Section::new("changed resources", "### Rendered diff\n\n", diffs(report))], layout)
+    fit(
+        String::new(),
+        vec![Section::new("changed resources", "### Rendered diff\n\n", diffs(report))],
+        layout,
+    )
 }
 
 fn diffs(report: &Report) -> impl Iterator<Item = String> {
@@ -136,10 +237,22 @@ fn diffs(report: &Report) -> impl Iterator<Item = String> {
 fn place(finding: &Finding, layout: &Layout) -> String {
     let name = code(&format!("{}:{}", finding.path, finding.line));
     let plain = if finding.path.ends_with(".md") { "?plain=1" } else { "" };
-    layout.files_url.map_or(name.clone(), |files| format!("[{name}]({files}/{}{plain}#L{})", url_path(&finding.path), finding.line))
+    layout.files_url.map_or(name.clone(), |files| {
+        format!("[{name}]({files}/{}{plain}#L{})", url_path(&finding.path), finding.line)
+    })
 }
 
 fn listed_finding(finding: &Finding, layout: &Layout) -> String {
-    let shared = if finding.applications.len() > 1 { format!(" Affects {}.", listed(&finding.applications, code)) } else { String::new() };
-    format!("- {} {} at {}: {}{shared}\n", label(finding.severity), code(&finding.rule), place(finding, layout), message(&finding.message))
+    let shared = if finding.applications.len() > 1 {
+        format!(" Affects {}.", listed(&finding.applications, code))
+    } else {
+        String::new()
+    };
+    format!(
+        "- {} {} at {}: {}{shared}\n",
+        label(finding.severity),
+        code(&finding.rule),
+        place(finding, layout),
+        message(&finding.message)
+    )
 }

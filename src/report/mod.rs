@@ -168,7 +168,8 @@ impl Report {
     }
 
     pub fn blocks(&self) -> bool {
-        self.findings.iter().any(|finding| finding.severity >= self.fail_on) || self.strict && self.unrendered().next().is_some()
+        self.findings.iter().any(|finding| finding.severity >= self.fail_on)
+            || self.strict && self.unrendered().next().is_some()
     }
 
     pub fn touches_nothing(&self) -> bool {
@@ -176,25 +177,44 @@ impl Report {
     }
 
     /// Accepts the findings that `is_meant` picks, and returns how many there were.
-    pub fn dismiss(&mut self, is_meant: impl Fn(&Finding) -> bool, by: &str, reason: &str) -> usize {
+    pub fn dismiss(
+        &mut self,
+        is_meant: impl Fn(&Finding) -> bool,
+        by: &str,
+        reason: &str,
+    ) -> usize {
         let earlier = self.dismissed.len();
         let meant = self.findings.extract_if(.., |finding| is_meant(finding));
-        self.dismissed.extend(meant.map(|finding| Dismissed { finding, by: by.into(), reason: reason.into() }));
+        self.dismissed.extend(meant.map(|finding| Dismissed {
+            finding,
+            by: by.into(),
+            reason: reason.into(),
+        }));
         self.dismissed.len() - earlier
     }
 
     /// One line, which holds no text from the repository.
     pub fn verdict(&self) -> String {
-        let found = [Severity::Error, Severity::Warning, Severity::Notice].map(|severity| (self.findings.iter().filter(|finding| finding.severity == severity).count(), severity));
-        let found: Vec<_> = found.into_iter().filter(|(number, _)| *number > 0).map(|(number, severity)| counted(number, severity.name())).collect();
+        let found = [Severity::Error, Severity::Warning, Severity::Notice].map(|severity| {
+            (self.findings.iter().filter(|finding| finding.severity == severity).count(), severity)
+        });
+        let found: Vec<_> = found
+            .into_iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, severity)| counted(number, severity.name()))
+            .collect();
         let all = counted(self.applications.len(), "application");
         let unrendered = self.unrendered().count();
         match (found.join(", "), unrendered) {
-            (found, _) if self.applications.is_empty() && found.is_empty() => "No application is affected".into(),
+            (found, _) if self.applications.is_empty() && found.is_empty() => {
+                "No application is affected".into()
+            }
             (found, _) if self.applications.is_empty() => found,
             (found, 0) if found.is_empty() => format!("No problems found in {all}"),
             (found, 0) => format!("{found} in {all}"),
-            (found, _) if found.is_empty() => format!("Not fully checked: {unrendered} of {all} could not be rendered in full"),
+            (found, _) if found.is_empty() => {
+                format!("Not fully checked: {unrendered} of {all} could not be rendered in full")
+            }
             (found, _) => format!("{found}; {unrendered} of {all} could not be rendered in full"),
         }
     }
@@ -202,7 +222,9 @@ impl Report {
     /// The worst outcome first.
     pub fn findings_by_outcome(&self) -> BTreeMap<Outcome, Vec<&Finding>> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.findings.iter().for_each(|finding| groups.entry(finding.outcome).or_default().push(finding));
+        self.findings
+            .iter()
+            .for_each(|finding| groups.entry(finding.outcome).or_default().push(finding));
         groups
     }
 
@@ -265,8 +287,16 @@ impl Action {
 impl Application {
     /// Such as `1 added, 2 changed`.
     pub fn effect(&self) -> String {
-        let counts = [(self.added, Action::Added), (self.changed, Action::Changed), (self.removed, Action::Removed)];
-        let counts: Vec<_> = counts.iter().filter(|(number, _)| *number > 0).map(|(number, action)| format!("{number} {}", action.name())).collect();
+        let counts = [
+            (self.added, Action::Added),
+            (self.changed, Action::Changed),
+            (self.removed, Action::Removed),
+        ];
+        let counts: Vec<_> = counts
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, action)| format!("{number} {}", action.name()))
+            .collect();
         match (self.action, counts.join(", ")) {
             (Action::Removed, _) => "the application is removed".into(),
             _ if self.status == Status::NotRendered => "unknown".into(),

@@ -16,13 +16,42 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
     sections.extend(report.findings.iter().map(|finding| diagnostic(finding, &renderer)));
     let mut lines = Vec::new();
     for application in &report.applications {
-        lines.push(format!("  {} ({}): {}; {}", application.name, application.cluster, application.status.name(), application.effect()));
+        lines.push(format!(
+            "  {} ({}): {}; {}",
+            application.name,
+            application.cluster,
+            application.status.name(),
+            application.effect()
+        ));
     }
     sections.push(titled("Applications", lines));
-    let images = report.images.iter().map(|image| format!("  {} -> {} in {}", image.before.as_deref().unwrap_or("(new)"), image.after, listed(&image.applications, str::to_owned)));
+    let images = report.images.iter().map(|image| {
+        format!(
+            "  {} -> {} in {}",
+            image.before.as_deref().unwrap_or("(new)"),
+            image.after,
+            listed(&image.applications, str::to_owned)
+        )
+    });
     sections.push(titled("Images", images.collect()));
-    sections.push(titled("Not checked", report.unseen().iter().map(|unseen| format!("  {}: {}. {}", unseen.subject, unseen.reason, unseen.remedy)).collect()));
-    let dismissed = report.dismissed.iter().map(|dismissed| format!("  {} at {}:{}, by {}: {}", dismissed.finding.rule, dismissed.finding.path, dismissed.finding.line, dismissed.by, dismissed.reason));
+    sections.push(titled(
+        "Not checked",
+        report
+            .unseen()
+            .iter()
+            .map(|unseen| format!("  {}: {}. {}", unseen.subject, unseen.reason, unseen.remedy))
+            .collect(),
+    ));
+    let dismissed = report.dismissed.iter().map(|dismissed| {
+        format!(
+            "  {} at {}:{}, by {}: {}",
+            dismissed.finding.rule,
+            dismissed.finding.path,
+            dismissed.finding.line,
+            dismissed.by,
+            dismissed.reason
+        )
+    });
     sections.push(titled("Ignored", dismissed.collect()));
     sections.extend(report.conflict.then(|| CONFLICT_NOTE.into()));
     sections.push(format!("{}.\n", report.verdict()));
@@ -31,7 +60,11 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
 }
 
 fn titled(title: &str, lines: Vec<String>) -> String {
-    if lines.is_empty() { String::new() } else { printable(&format!("{title}:\n{}", lines.join("\n"))) }
+    if lines.is_empty() {
+        String::new()
+    } else {
+        printable(&format!("{title}:\n{}", lines.join("\n")))
+    }
 }
 
 fn diagnostic(finding: &Finding, renderer: &Renderer) -> String {
@@ -41,16 +74,28 @@ fn diagnostic(finding: &Finding, renderer: &Renderer) -> String {
         Severity::Notice => Level::NOTE.with_name("notice"),
     };
     let excerpt = printable(&finding.excerpt);
-    let marked = excerpt.len() - excerpt.trim_start().len()..excerpt.trim_end().len().max(excerpt.len() - excerpt.trim_start().len());
-    let source = Snippet::source(&excerpt).line_start(finding.line).path(printable(&finding.path)).annotation(AnnotationKind::Primary.span(marked));
-    let mut group = level.primary_title(finding.outcome.heading()).id(&finding.rule).element(source).element(Level::NOTE.no_name().message(wrapped(&printable(&finding.message))));
+    let marked = excerpt.len() - excerpt.trim_start().len()
+        ..excerpt.trim_end().len().max(excerpt.len() - excerpt.trim_start().len());
+    let source = Snippet::source(&excerpt)
+        .line_start(finding.line)
+        .path(printable(&finding.path))
+        .annotation(AnnotationKind::Primary.span(marked));
+    let mut group = level
+        .primary_title(finding.outcome.heading())
+        .id(&finding.rule)
+        .element(source)
+        .element(Level::NOTE.no_name().message(wrapped(&printable(&finding.message))));
     if !finding.applications.is_empty() {
-        group = group.element(Level::NOTE.with_name("in").message(listed(&finding.applications, printable)));
+        group = group
+            .element(Level::NOTE.with_name("in").message(listed(&finding.applications, printable)));
     }
     if let Some(fix) = &finding.fix {
         let command = if fix.safe { "presync fix" } else { "presync fix --unsafe" };
         let text = match printable(fix.replacement.trim_end()) {
-            nothing if nothing.is_empty() => format!("`{command}` deletes {}", counted(fix.last_line + 1 - fix.first_line, "line")),
+            nothing if nothing.is_empty() => format!(
+                "`{command}` deletes {}",
+                counted(fix.last_line + 1 - fix.first_line, "line")
+            ),
             lines => format!("`{command}` writes\n{lines}"),
         };
         group = group.element(Level::HELP.message(text));
@@ -73,9 +118,19 @@ fn wrapped(text: &str) -> String {
 fn diff(report: &Report, colour: bool) -> String {
     let mut lines = Vec::new();
     for change in &report.changes {
-        lines.push(format!("{} {} in {}", change.resource, change.action.name(), listed(&change.applications, str::to_owned)));
+        lines.push(format!(
+            "{} {} in {}",
+            change.resource,
+            change.action.name(),
+            listed(&change.applications, str::to_owned)
+        ));
         lines.extend(change.diff.lines().map(String::from));
-        lines.extend((!change.folded.is_empty()).then(|| format!("  ({} of chart versions and checksums folded)", counted(change.folded.len(), "line"))));
+        lines.extend((!change.folded.is_empty()).then(|| {
+            format!(
+                "  ({} of chart versions and checksums folded)",
+                counted(change.folded.len(), "line")
+            )
+        }));
         lines.push(String::new());
     }
     let painted = |line: &String| match (printable(line), line.chars().next()) {

@@ -33,20 +33,37 @@ pub struct Located<'a> {
 
 pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
     let Sides { before, after, diff, scope } = *sides;
-    let what_if = |snapshot: &Snapshot, application: &Application, file: &str, text: &str| session.what_if(snapshot, application, file, text);
+    let what_if = |snapshot: &Snapshot, application: &Application, file: &str, text: &str| {
+        session.what_if(snapshot, application, file, text)
+    };
     let nothing = Diff::default();
-    let change = Change::new(before, after, diff, &scope.files_after, &scope.applications, &what_if);
-    let no_change = Change::new(before, before, &nothing, &scope.files_before, &scope.applications, &what_if);
+    let change =
+        Change::new(before, after, diff, &scope.files_after, &scope.applications, &what_if);
+    let no_change =
+        Change::new(before, before, &nothing, &scope.files_before, &scope.applications, &what_if);
     let run = |rule: &'static Rule, change: &Change| -> Vec<Judged> {
-        (rule.check)(change).into_iter().map(|finding| Judged { rule, identity: identity(rule, &finding, change), finding }).collect()
+        (rule.check)(change)
+            .into_iter()
+            .map(|finding| Judged { rule, identity: identity(rule, &finding, change), finding })
+            .collect()
     };
     let new_of = |rule: &'static Rule| {
         let mut found = run(rule, &change);
         if !found.is_empty() {
             let mut old: HashMap<_, Vec<_>> = HashMap::new();
-            run(rule, &no_change).into_iter().for_each(|judged| old.entry(judged.identity).or_default().push((judged.finding.severity, judged.finding.outcome)));
+            run(rule, &no_change).into_iter().for_each(|judged| {
+                old.entry(judged.identity)
+                    .or_default()
+                    .push((judged.finding.severity, judged.finding.outcome))
+            });
             // An old fault counts as new when the change makes its consequence worse.
-            found.retain(|new| !old.get(&new.identity).is_some_and(|old| old.iter().any(|(severity, outcome)| *severity >= new.finding.severity && *outcome <= new.finding.outcome)));
+            found.retain(|new| {
+                !old.get(&new.identity).is_some_and(|old| {
+                    old.iter().any(|(severity, outcome)| {
+                        *severity >= new.finding.severity && *outcome <= new.finding.outcome
+                    })
+                })
+            });
         }
         found
     };
@@ -57,7 +74,12 @@ fn identity(rule: &Rule, finding: &Finding, change: &Change) -> String {
     let place = match &finding.place {
         Place::Field { application, resource, field } => {
             let namespace = Placed { snapshot: change.after, application, resource }.namespace();
-            format!("{} {namespace} {} {}", application.cluster, lasting_name(resource), field.identity(resource.body()))
+            format!(
+                "{} {namespace} {} {}",
+                application.cluster,
+                lasting_name(resource),
+                field.identity(resource.body())
+            )
         }
         Place::Line { path, .. } => change.diff.old_name(path).unwrap_or(path).into(),
     };
@@ -67,7 +89,9 @@ fn identity(rule: &Rule, finding: &Finding, change: &Change) -> String {
 /// Without the hash that kustomize gives to what it generates.
 pub fn lasting_name(resource: &Resource) -> String {
     let name = resource.id.to_string();
-    let is_hash = |suffix: &str| suffix.len() == 10 && suffix.bytes().all(|letter| b"2456789bcdfghkmt".contains(&letter));
+    let is_hash = |suffix: &str| {
+        suffix.len() == 10 && suffix.bytes().all(|letter| b"2456789bcdfghkmt".contains(&letter))
+    };
     match name.rsplit_once('-') {
         Some((stem, suffix)) if resource.origin.generated && is_hash(suffix) => stem.into(),
         _ => name,
@@ -77,48 +101,84 @@ pub fn lasting_name(resource: &Resource) -> String {
 /// Finds each finding's line, and merges those that tell one fault. The worst come first.
 pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec<Located<'a>> {
     let locator = Locator::new(sides);
-    let mut spotted: Vec<_> = judged.par_iter().filter_map(|judged| {
-        let spot = locator.spot(&judged.finding);
-        Some((session.settings.severity(judged.rule.id, &spot.file, judged.finding.severity)?, spot, judged))
-    }).collect();
-    spotted.sort_by_cached_key(|(severity, spot, judged)| (std::cmp::Reverse(*severity), spot.file.clone(), spot.line, judged.identity.clone()));
+    let mut spotted: Vec<_> = judged
+        .par_iter()
+        .filter_map(|judged| {
+            let spot = locator.spot(&judged.finding);
+            Some((
+                session.settings.severity(judged.rule.id, &spot.file, judged.finding.severity)?,
+                spot,
+                judged,
+            ))
+        })
+        .collect();
+    spotted.sort_by_cached_key(|(severity, spot, judged)| {
+        (std::cmp::Reverse(*severity), spot.file.clone(), spot.line, judged.identity.clone())
+    });
 
     let mut merged: Vec<Located> = Vec::new();
     let mut positions = HashMap::new();
     for (severity, spot, judged) in spotted {
         let finding = &judged.finding;
         let (what, applications) = match &finding.place {
-            Place::Field { application, field, .. } => (field.last_key().unwrap_or_default().into(), Vec::from_iter((!application.is_entry_file).then(|| application.name.clone()))),
+            Place::Field { application, field, .. } => (
+                field.last_key().unwrap_or_default().into(),
+                Vec::from_iter((!application.is_entry_file).then(|| application.name.clone())),
+            ),
             Place::Line { .. } => (finding.subject.clone(), Vec::new()),
         };
-        let position = *positions.entry((judged.rule.id, spot.file.clone(), spot.line, what)).or_insert(merged.len());
+        let position = *positions
+            .entry((judged.rule.id, spot.file.clone(), spot.line, what))
+            .or_insert(merged.len());
         if position == merged.len() {
-            merged.push(Located { shown: shown(judged, severity, &spot, &locator), spot, members: Vec::new() });
+            merged.push(Located {
+                shown: shown(judged, severity, &spot, &locator),
+                spot,
+                members: Vec::new(),
+            });
         }
-        merged[position].shown.applications.extend(applications.into_iter().chain(finding.applications.iter().cloned()));
+        merged[position]
+            .shown
+            .applications
+            .extend(applications.into_iter().chain(finding.applications.iter().cloned()));
         merged[position].members.push(judged);
     }
     let mut repeats: HashMap<String, usize> = HashMap::new();
     for Located { shown, .. } in &mut merged {
         shown.applications.sort();
         shown.applications.dedup();
-        let repeat = repeats.entry(shown.fingerprint.clone()).and_modify(|count| *count += 1).or_default();
+        let repeat =
+            repeats.entry(shown.fingerprint.clone()).and_modify(|count| *count += 1).or_default();
         shown.fingerprint = key_of(format!("{} {repeat}", shown.fingerprint).as_bytes());
     }
     merged
 }
 
-fn shown(judged: &Judged, severity: rules::Severity, spot: &Spot, locator: &Locator) -> report::Finding {
+fn shown(
+    judged: &Judged,
+    severity: rules::Severity,
+    spot: &Spot,
+    locator: &Locator,
+) -> report::Finding {
     let finding = &judged.finding;
     let text = locator.text(&spot.file);
     let secrets = Secrets::of(&spot.file, &text);
     let line = text.lines().nth(spot.line.saturating_sub(1)).unwrap_or_default();
     let (resource, field, what) = match &finding.place {
-        Place::Field { resource, field, .. } => (Some(resource), Some(field).filter(|field| !field.is_root()), format!("{} {}", lasting_name(resource), field.identity(resource.body()))),
+        Place::Field { resource, field, .. } => (
+            Some(resource),
+            Some(field).filter(|field| !field.is_root()),
+            format!("{} {}", lasting_name(resource), field.identity(resource.body())),
+        ),
         Place::Line { .. } => (None, None, String::new()),
     };
     // A Secret's value may be written anywhere, a chart's values included.
-    let is_secret_value = resource.is_some_and(|resource| resource.id.kind == "Secret") && field.is_some_and(|field| ["data", "stringData"].iter().any(|key| field.starts_with(&crate::manifest::FieldPath::of(key))));
+    let is_secret_value = resource.is_some_and(|resource| resource.id.kind == "Secret")
+        && field.is_some_and(|field| {
+            ["data", "stringData"]
+                .iter()
+                .any(|key| field.starts_with(&crate::manifest::FieldPath::of(key)))
+        });
     let excerpt = match line.split_once([':', '=']) {
         _ if !is_secret_value => secrets.hide(line),
         Some((key, _)) if spot.written.is_some() => format!("{key}: ***"),
@@ -131,7 +191,11 @@ fn shown(judged: &Judged, severity: rules::Severity, spot: &Spot, locator: &Loca
         path: spot.file.clone(),
         line: spot.line,
         column: spot.column,
-        message: secrets.hide_outside_names(&finding.message, &text).chars().take(MESSAGE_CHARACTERS).collect(),
+        message: secrets
+            .hide_outside_names(&finding.message, &text)
+            .chars()
+            .take(MESSAGE_CHARACTERS)
+            .collect(),
         resource: resource.map(|resource| resource.id.to_string()),
         field: field.map(ToString::to_string),
         applications: Vec::new(),
@@ -145,7 +209,9 @@ fn shown(judged: &Judged, severity: rules::Severity, spot: &Spot, locator: &Loca
 pub fn move_to_head(finding: &mut report::Finding, comparison: &Comparison) {
     let moves = |file: &str| {
         let texts = comparison.merged.text(file).ok().zip(comparison.head.text(file).ok());
-        texts.filter(|(merged, head)| merged != head).map(|(merged, head)| LineChanges::between(&merged, &head))
+        texts
+            .filter(|(merged, head)| merged != head)
+            .map(|(merged, head)| LineChanges::between(&merged, &head))
     };
     if comparison.merged.id("") == comparison.head.id("") {
         return;
@@ -153,10 +219,13 @@ pub fn move_to_head(finding: &mut report::Finding, comparison: &Comparison) {
     if let Some(moves) = moves(&finding.path) {
         finding.line = moves.forward(finding.line);
     }
-    finding.fix = finding.fix.take().filter(|fix| comparison.head.is_file(&fix.path)).and_then(|fix| {
-        let Some(moves) = moves(&fix.path) else { return Some(fix) };
-        let (first_line, last_line) = (moves.forward(fix.first_line), moves.forward(fix.last_line));
-        let is_intact = last_line + fix.first_line == first_line + fix.last_line && !(first_line..=last_line).any(|line| moves.is_new(line));
-        is_intact.then_some(report::Fix { first_line, last_line, ..fix })
-    });
+    finding.fix =
+        finding.fix.take().filter(|fix| comparison.head.is_file(&fix.path)).and_then(|fix| {
+            let Some(moves) = moves(&fix.path) else { return Some(fix) };
+            let (first_line, last_line) =
+                (moves.forward(fix.first_line), moves.forward(fix.last_line));
+            let is_intact = last_line + fix.first_line == first_line + fix.last_line
+                && !(first_line..=last_line).any(|line| moves.is_new(line));
+            is_intact.then_some(report::Fix { first_line, last_line, ..fix })
+        });
 }

@@ -14,8 +14,15 @@ pub fn of(repository: &Repository, base_commit: &str, sides: &Sides) -> Vec<Earl
     let changed = sides.scope.applications.iter().flat_map(|key| differences(sides, key));
     let mut files = BTreeSet::new();
     for old in changed.filter_map(|difference| difference.old) {
-        files.extend(old.origin.file.as_deref());
-        files.extend(sides.scope.files_before.iter().map(String::as_str).filter(|file| old.application.render.reads(file)));
+        files.extend(old.resource.origin.file.as_deref());
+        files.extend(
+            sides
+                .scope
+                .files_before
+                .iter()
+                .map(String::as_str)
+                .filter(|file| old.application.render.reads(file)),
+        );
         if files.len() >= FILES {
             break;
         }
@@ -23,9 +30,20 @@ pub fn of(repository: &Repository, base_commit: &str, sides: &Sides) -> Vec<Earl
     let commits = repository.log(base_commit, files.into_iter().take(FILES), SHOWN);
     let entry = |(index, commit): (usize, &Commit)| {
         let (title, pull_request) = title_of(commit);
-        let reverts_it = |later: &Commit| later.body.contains(&commit.id) || is_revert(&title_of(later).0) && title_of(later).0.contains(&format!("\"{title}"));
+        let reverts_it = |later: &Commit| {
+            later.body.contains(&commit.id)
+                || is_revert(&title_of(later).0)
+                    && title_of(later).0.contains(&format!("\"{title}"))
+        };
         let was_reverted = commits[..index].iter().any(reverts_it);
-        EarlierChange { commit: commit.id.clone(), date: commit.date.clone(), is_revert: is_revert(&title), title: title.chars().take(120).collect(), pull_request, was_reverted }
+        EarlierChange {
+            commit: commit.id.clone(),
+            date: commit.date.clone(),
+            is_revert: is_revert(&title),
+            title: title.chars().take(120).collect(),
+            pull_request,
+            was_reverted,
+        }
     };
     commits.iter().enumerate().map(entry).collect()
 }
@@ -37,7 +55,10 @@ fn is_revert(title: &str) -> bool {
 /// The title and the pull request's number, as GitHub's merges and squashes write them.
 fn title_of(commit: &Commit) -> (String, Option<u64>) {
     if let Some(rest) = commit.subject.strip_prefix("Merge pull request #") {
-        return (commit.body.lines().next().unwrap_or_default().into(), rest.split(' ').next().and_then(|number| number.parse().ok()));
+        return (
+            commit.body.lines().next().unwrap_or_default().into(),
+            rest.split(' ').next().and_then(|number| number.parse().ok()),
+        );
     }
     let squashed = commit.subject.strip_suffix(')').and_then(|subject| subject.rsplit_once(" (#"));
     match squashed.and_then(|(title, number)| Some((title, number.parse().ok()?))) {

@@ -92,10 +92,20 @@ pub fn review(request: &Request) -> Result<Report> {
 pub fn audit(request: &Request) -> Result<Report> {
     with_head(request, |session, after| {
         let tree = &after.tree;
-        let comparison = Comparison { base: Tree::of_files(Vec::new()), base_commit: String::new(), merged: tree.clone(), head: tree.clone(), conflict: false };
+        let comparison = Comparison {
+            base: Tree::of_files(Vec::new()),
+            base_commit: String::new(),
+            merged: tree.clone(),
+            head: tree.clone(),
+            conflict: false,
+        };
         let before = session.empty_snapshot();
         let scope = Scope::everything(after);
-        judge(session, &Sides { before: &before, after, diff: &Diff::default(), scope: &scope }, &comparison)
+        judge(
+            session,
+            &Sides { before: &before, after, diff: &Diff::default(), scope: &scope },
+            &comparison,
+        )
     })
 }
 
@@ -116,7 +126,9 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
     let repository = Repository::open(&request.repo)?;
     let tree = repository.tree(request.head.as_deref()).context("the repository cannot be read")?;
-    Session::run(request, &repository, &tree, request.base_branch.as_deref(), |session| Ok(work(session, &session.snapshot(&tree)?)))
+    Session::run(request, &repository, &tree, request.base_branch.as_deref(), |session| {
+        Ok(work(session, &session.snapshot(&tree)?))
+    })
 }
 
 fn empty_report(session: &Session, comparison: &Comparison) -> Report {
@@ -144,6 +156,7 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> Report {
     prove::fixes(session, sides, &judged, &mut located);
     let mut findings: Vec<_> = located.into_iter().map(|located| located.shown).collect();
     findings.iter_mut().for_each(|finding| findings::move_to_head(finding, comparison));
-    let (applications, not_checked) = (applications::affected(sides), coverage::unseen(sides, &session.settings));
+    let (applications, not_checked) =
+        (applications::affected(sides), coverage::unseen(sides, &session.settings));
     Report { findings, dismissed, applications, not_checked, ..empty_report(session, comparison) }
 }

@@ -36,17 +36,36 @@ impl<'a> Difference<'a> {
 /// The resources of one application that differ.
 pub fn differences<'a>(sides: &Sides<'a>, key: &str) -> Vec<Difference<'a>> {
     let side = |snapshot: &'a Snapshot| -> BTreeMap<_, _> {
-        let resources = snapshot.application(key).into_iter().flat_map(|application| snapshot.resources_of(application));
-        resources.map(|placed| ((lasting_name(placed.resource), placed.namespace()), placed)).collect()
+        let resources = snapshot
+            .application(key)
+            .into_iter()
+            .flat_map(|application| snapshot.resources_of(application));
+        resources
+            .map(|placed| ((lasting_name(placed.resource), placed.namespace()), placed))
+            .collect()
     };
     let (mut old, new) = (side(sides.before), side(sides.after));
-    let mut found: Vec<_> = new.into_iter().map(|(name, new)| Difference { old: old.remove(&name), new: Some(new), either: new }).collect();
-    found.retain(|difference| difference.old.is_none_or(|old| old.digest != difference.either.digest));
+    let mut found: Vec<_> = new
+        .into_iter()
+        .map(|(name, new)| Difference { old: old.remove(&name), new: Some(new), either: new })
+        .collect();
+    found.retain(|difference| {
+        difference.old.is_none_or(|old| old.digest != difference.either.digest)
+    });
     // What is missing from a render that lost a piece has not been removed.
-    let gaps = |snapshot: &'a Snapshot| snapshot.application(key).map_or(0, |application| application.render.gaps.len());
-    let has_failed = sides.after.application(key).is_some_and(|application| application.render.failure.is_some());
+    let gaps = |snapshot: &'a Snapshot| {
+        snapshot.application(key).map_or(0, |application| application.render.gaps.len())
+    };
+    let has_failed = sides
+        .after
+        .application(key)
+        .is_some_and(|application| application.render.failure.is_some());
     if !has_failed && gaps(sides.after) <= gaps(sides.before) {
-        found.extend(old.into_values().map(|old| Difference { old: Some(old), new: None, either: old }));
+        found.extend(old.into_values().map(|old| Difference {
+            old: Some(old),
+            new: None,
+            either: old,
+        }));
     }
     found
 }
@@ -57,53 +76,122 @@ pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>) {
     let mut images: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for difference in sides.scope.applications.iter().flat_map(|key| differences(sides, key)) {
         let application = difference.either.application;
-        let (old, new) = (difference.old.map(|old| old.body()), difference.new.map(|new| new.body()));
+        let (old, new) =
+            (difference.old.map(|old| old.body()), difference.new.map(|new| new.body()));
         for pair in image_changes(old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null)) {
             images.entry(pair).or_default().insert(application.name.clone());
         }
         let (diff, folded) = text_diff(old, new);
         // The context may hold a name or namespace of its own, so only the changed lines must be the same.
-        let changed_lines: String = diff.lines().filter(|line| line.starts_with(['+', '-'])).collect();
+        let changed_lines: String =
+            diff.lines().filter(|line| line.starts_with(['+', '-'])).collect();
         let resource = difference.resource();
-        let likeness = (resource.id.kind.clone(), resource.origin.file.clone().filter(|_| old.is_some() && new.is_some()).unwrap_or(resource.id.name.clone()), changed_lines, folded.clone());
-        let position = *positions.entry(likeness).and_modify(|position: &mut usize| if changes[*position].applications.last() == Some(&application.name) && changes[*position].clusters.last() == Some(&application.cluster) { *position = changes.len() }).or_insert(changes.len());
+        let likeness = (
+            resource.id.kind.clone(),
+            resource
+                .origin
+                .file
+                .clone()
+                .filter(|_| old.is_some() && new.is_some())
+                .unwrap_or(resource.id.name.clone()),
+            changed_lines,
+            folded.clone(),
+        );
+        let position = *positions
+            .entry(likeness)
+            .and_modify(|position: &mut usize| {
+                if changes[*position].applications.last() == Some(&application.name)
+                    && changes[*position].clusters.last() == Some(&application.cluster)
+                {
+                    *position = changes.len()
+                }
+            })
+            .or_insert(changes.len());
         if position == changes.len() {
-            changes.push(ResourceChange { resource: resource.id.to_string(), action: difference.action(), applications: Vec::new(), clusters: Vec::new(), diff, folded });
+            changes.push(ResourceChange {
+                resource: resource.id.to_string(),
+                action: difference.action(),
+                applications: Vec::new(),
+                clusters: Vec::new(),
+                diff,
+                folded,
+            });
         }
         changes[position].applications.push(application.name.clone());
         changes[position].clusters.push(application.cluster.clone());
     }
-    for names in changes.iter_mut().flat_map(|change| [&mut change.applications, &mut change.clusters]) {
+    for names in
+        changes.iter_mut().flat_map(|change| [&mut change.applications, &mut change.clusters])
+    {
         names.sort();
         names.dedup();
     }
     changes.sort_by_key(|change| change.diff.is_empty());
-    (changes, images.into_iter().map(|((after, before), applications)| ImageChange { before, after, applications: applications.into_iter().collect() }).collect())
+    (
+        changes,
+        images
+            .into_iter()
+            .map(|((after, before), applications)| ImageChange {
+                before,
+                after,
+                applications: applications.into_iter().collect(),
+            })
+            .collect(),
+    )
 }
 
 /// Pairs of the new image and the one before it.
 fn image_changes(old: &Value, new: &Value) -> Vec<(String, Option<String>)> {
     let images = |body: &Value| -> BTreeMap<String, String> {
-        let leaves = FieldPath::leaves(&body["spec"]).into_iter().filter(|(field, _)| matches!(field.last_key(), Some("image" | "imageName")));
-        leaves.filter_map(|(field, image)| Some((field.identity(&body["spec"]), image.as_str()?.replace(UNKNOWN, "(unknown)")))).collect()
+        let leaves = FieldPath::leaves(&body["spec"])
+            .into_iter()
+            .filter(|(field, _)| matches!(field.last_key(), Some("image" | "imageName")));
+        leaves
+            .filter_map(|(field, image)| {
+                Some((field.identity(&body["spec"]), image.as_str()?.replace(UNKNOWN, "(unknown)")))
+            })
+            .collect()
     };
     let old = images(old);
-    images(new).into_iter().map(|(field, image)| (image, old.get(&field).cloned())).filter(|(after, before)| before.as_ref() != Some(after)).collect()
+    images(new)
+        .into_iter()
+        .map(|(field, image)| (image, old.get(&field).cloned()))
+        .filter(|(after, before)| before.as_ref() != Some(after))
+        .collect()
 }
 
 fn text_diff(old: Option<&Value>, new: Option<&Value>) -> (String, Vec<String>) {
-    let (mut before, mut after) = (old.cloned().unwrap_or_default(), new.cloned().unwrap_or_default());
+    let (mut before, mut after) =
+        (old.cloned().unwrap_or_default(), new.cloned().unwrap_or_default());
     let mut folded = Vec::new();
-    for (field, value) in FieldPath::leaves(new.unwrap_or(&Value::Null)).into_iter().filter(|(field, _)| is_churn(field)) {
+    for (field, value) in FieldPath::leaves(new.unwrap_or(&Value::Null))
+        .into_iter()
+        .filter(|(field, _)| is_churn(field))
+    {
         if let Some(earlier) = field.get_mut(&mut before).filter(|earlier| *earlier != value) {
-            folded.push(format!("{field}: {} -> {}", scalar_text(earlier).unwrap_or_default(), scalar_text(value).unwrap_or_default()));
+            folded.push(format!(
+                "{field}: {} -> {}",
+                scalar_text(earlier).unwrap_or_default(),
+                scalar_text(value).unwrap_or_default()
+            ));
             earlier.clone_from(value);
         }
     }
     mask(&mut before, None);
     mask(&mut after, old);
-    let [before, after] = [before, after].map(|body| if body.is_null() { String::new() } else { serde_yaml::to_string(&body).unwrap_or_default().replace(UNKNOWN, "(unknown)") });
-    let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&before, &after).unified_diff().context_radius(3).to_string();
+    let [before, after] = [before, after].map(|body| {
+        if body.is_null() {
+            String::new()
+        } else {
+            serde_yaml::to_string(&body).unwrap_or_default().replace(UNKNOWN, "(unknown)")
+        }
+    });
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(2))
+        .diff_lines(&before, &after)
+        .unified_diff()
+        .context_radius(3)
+        .to_string();
     // Text inside an object, such as inline values or an embedded file, can hold secrets too.
     let mut secrets = Secrets::of("", &before);
     secrets.learn("", &after);
@@ -112,8 +200,11 @@ fn text_diff(old: Option<&Value>, new: Option<&Value>) -> (String, Vec<String>) 
 
 /// Labels and annotations that change with every chart version or every edit of a ConfigMap.
 fn is_churn(field: &FieldPath) -> bool {
-    let [.., Step::Key(metadata), Step::Key(map), Step::Key(key)] = field.0.as_slice() else { return false };
-    let is_version = map == "labels" && matches!(key.as_str(), "helm.sh/chart" | "chart" | "app.kubernetes.io/version");
+    let [.., Step::Key(metadata), Step::Key(map), Step::Key(key)] = field.0.as_slice() else {
+        return false;
+    };
+    let is_version = map == "labels"
+        && matches!(key.as_str(), "helm.sh/chart" | "chart" | "app.kubernetes.io/version");
     metadata == "metadata" && (is_version || map == "annotations" && key.contains("checksum"))
 }
 
@@ -121,12 +212,28 @@ fn is_churn(field: &FieldPath) -> bool {
 fn mask(body: &mut Value, earlier: Option<&Value>) {
     let is_secret = body["kind"] == "Secret";
     let is_hidden = |field: &FieldPath, value: &Value| {
-        let in_secret = is_secret && ["data", "stringData"].iter().any(|key| field.starts_with(&FieldPath::of(key)));
-        let variable = field.parent().filter(|_| field.last_key() == Some("value")).and_then(|item| item.get(body)?.str_at("name"));
-        in_secret || field.last_key().is_some_and(|key| key.ends_with("last-applied-configuration")) || value.is_string() && variable.is_some_and(Secrets::is_sensitive_key)
+        let in_secret = is_secret
+            && ["data", "stringData"].iter().any(|key| field.starts_with(&FieldPath::of(key)));
+        let variable = field
+            .parent()
+            .filter(|_| field.last_key() == Some("value"))
+            .and_then(|item| item.get(body)?.str_at("name"));
+        in_secret
+            || field.last_key().is_some_and(|key| key.ends_with("last-applied-configuration"))
+            || value.is_string() && variable.is_some_and(Secrets::is_sensitive_key)
     };
-    let hidden = FieldPath::leaves(body).into_iter().filter(|(field, value)| is_hidden(field, value));
-    let hidden: Vec<_> = hidden.map(|(field, value)| (earlier.and_then(|earlier| field.get(earlier)).is_some_and(|earlier| earlier != value), field)).collect();
+    let hidden =
+        FieldPath::leaves(body).into_iter().filter(|(field, value)| is_hidden(field, value));
+    let hidden: Vec<_> = hidden
+        .map(|(field, value)| {
+            (
+                earlier
+                    .and_then(|earlier| field.get(earlier))
+                    .is_some_and(|earlier| earlier != value),
+                field,
+            )
+        })
+        .collect();
     for (has_changed, field) in hidden {
         if let Some(value) = field.get_mut(body) {
             *value = if has_changed { "*** (changed)" } else { "***" }.into();

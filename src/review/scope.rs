@@ -19,34 +19,63 @@ pub struct Scope {
 
 /// False if no changed file could be read by a render or by a rule, which saves rendering anything.
 pub fn may_matter(diff: &Diff, comparison: &Comparison, survey: &Survey) -> bool {
-    const SOURCE_CODE: [&str; 14] = ["go", "rs", "java", "kt", "c", "h", "cpp", "cs", "ts", "tsx", "jsx", "tf", "png", "jpg"];
-    const INERT_NAMES: [&str; 7] = ["LICENSE", ".gitignore", "CODEOWNERS", "go.mod", "go.sum", "Cargo.lock", "Dockerfile"];
+    const SOURCE_CODE: [&str; 14] =
+        ["go", "rs", "java", "kt", "c", "h", "cpp", "cs", "ts", "tsx", "jsx", "tf", "png", "jpg"];
+    const INERT_NAMES: [&str; 7] =
+        ["LICENSE", ".gitignore", "CODEOWNERS", "go.mod", "go.sum", "Cargo.lock", "Dockerfile"];
     let is_inert = |file: &str| {
-        let is_code = file.rsplit_once('.').is_some_and(|(_, ending)| SOURCE_CODE.contains(&ending)) || INERT_NAMES.contains(&path::name(file));
+        let is_code =
+            file.rsplit_once('.').is_some_and(|(_, ending)| SOURCE_CODE.contains(&ending))
+                || INERT_NAMES.contains(&path::name(file));
         // A new folder can become an application, and any file can be put into a ConfigMap or a chart.
-        let is_named = || survey.is_included(file) || survey.chart_above(file).is_some() || survey.names_in_declarations(path::name(file));
+        let is_named = || {
+            survey.is_included(file)
+                || survey.chart_above(file).is_some()
+                || survey.names_in_declarations(path::name(file))
+        };
         is_code && comparison.base.is_folder(path::parent(file)) && !is_named()
     };
-    diff.files.iter().any(|file| file.before.is_some() && file.before != file.after || file.after.as_deref().is_some_and(|file| !is_inert(file)))
+    diff.files.iter().any(|file| {
+        file.before.is_some() && file.before != file.after
+            || file.after.as_deref().is_some_and(|file| !is_inert(file))
+    })
 }
 
 impl Scope {
     pub fn everything(snapshot: &Snapshot) -> Self {
-        let applications = snapshot.applications().iter().map(|application| application.key.clone()).collect();
-        Self { applications, files_before: Vec::new(), files_after: snapshot.tree.files("").into_iter().map(String::from).collect() }
+        let applications =
+            snapshot.applications().iter().map(|application| application.key.clone()).collect();
+        Self {
+            applications,
+            files_before: Vec::new(),
+            files_after: snapshot.tree.files("").into_iter().map(String::from).collect(),
+        }
     }
 
     pub fn between(before: &Snapshot, after: &Snapshot, diff: &Diff) -> Self {
-        let files_before: Vec<_> = diff.files.iter().filter_map(|file| file.before.clone()).collect();
+        let files_before: Vec<_> =
+            diff.files.iter().filter_map(|file| file.before.clone()).collect();
         let files_after: Vec<_> = diff.files.iter().filter_map(|file| file.after.clone()).collect();
-        let touched: HashSet<_> = files_before.iter().chain(&files_after).map(String::as_str).collect();
-        let settings_changed = !diff_settings(&before.deployment.argo).eq(diff_settings(&after.deployment.argo));
+        let touched: HashSet<_> =
+            files_before.iter().chain(&files_after).map(String::as_str).collect();
+        let settings_changed =
+            !diff_settings(&before.deployment.argo).eq(diff_settings(&after.deployment.argo));
         let is_affected = |new: &&Arc<Application>| match before.application(&new.key) {
-            Some(old) => differs(old, new, &touched) || settings_changed && new.controller == Controller::Argo,
+            Some(old) => {
+                differs(old, new, &touched)
+                    || settings_changed && new.controller == Controller::Argo
+            }
             None => true,
         };
-        let removed = before.applications().iter().filter(|old| after.application(&old.key).is_none());
-        let mut applications: BTreeSet<_> = after.applications().iter().filter(is_affected).chain(removed).map(|application| application.key.clone()).collect();
+        let removed =
+            before.applications().iter().filter(|old| after.application(&old.key).is_none());
+        let mut applications: BTreeSet<_> = after
+            .applications()
+            .iter()
+            .filter(is_affected)
+            .chain(removed)
+            .map(|application| application.key.clone())
+            .collect();
         applications.extend(users_of_changed_crds(before, after));
         Self { applications, files_before, files_after }
     }
@@ -54,12 +83,23 @@ impl Scope {
 
 /// The settings that bear on what Argo CD applies and compares.
 fn diff_settings(argo: &ArgoSettings) -> impl Iterator<Item = (&String, &String)> {
-    argo.config.iter().filter(|(key, _)| ["resource.customizations.ignoreDifferences", "resource.compareoptions", "kustomize.buildOptions"].iter().any(|start| key.starts_with(start)) || *key == "resource.customizations")
+    argo.config.iter().filter(|(key, _)| {
+        [
+            "resource.customizations.ignoreDifferences",
+            "resource.compareoptions",
+            "kustomize.buildOptions",
+        ]
+        .iter()
+        .any(|start| key.starts_with(start))
+            || *key == "resource.customizations"
+    })
 }
 
 fn differs(old: &Application, new: &Application, touched: &HashSet<&str>) -> bool {
     let is_declared_alike = match (&old.declaration, &new.declaration) {
-        (Some(was), Some(is)) if is.generated.is_none() => was.resource.digest == is.resource.digest,
+        (Some(was), Some(is)) if is.generated.is_none() => {
+            was.resource.digest == is.resource.digest
+        }
         (was, is) => was.as_ref().map(|was| &was.generated) == is.as_ref().map(|is| &is.generated),
     };
     if !is_declared_alike || old.server_side_diff != new.server_side_diff {
@@ -68,11 +108,15 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>) -> boo
     if Arc::ptr_eq(&old.render, &new.render) {
         return false;
     }
-    let digests = |render: &Render| render.resources.iter().map(|resource| resource.digest).collect::<Vec<_>>();
+    let digests = |render: &Render| {
+        render.resources.iter().map(|resource| resource.digest).collect::<Vec<_>>()
+    };
     // A chart's folder holds the values of every environment, so there only the output counts.
     let reads_touched = |render: &Render| match render.is_complete() {
         true => render.inputs.iter().any(|input| touched.contains(input.path.as_str())),
-        false => touched.iter().any(|file| render.reads(file) && (!file.ends_with(".md") || render::is_kustomization(file))),
+        false => touched.iter().any(|file| {
+            render.reads(file) && (!file.ends_with(".md") || render::is_kustomization(file))
+        }),
     };
     digests(&old.render) != digests(&new.render)
         || old.render.failure != new.render.failure
@@ -85,20 +129,41 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>) -> boo
 /// A new CRD version is a change to every resource of its kind.
 fn users_of_changed_crds(before: &Snapshot, after: &Snapshot) -> Vec<String> {
     fn crds(snapshot: &Snapshot) -> Vec<(Option<&str>, &crate::manifest::Resource)> {
-        let rendered = snapshot.applications().iter().flat_map(|application| application.render.resources.iter().map(|resource| (Some(application.cluster.as_str()), resource.as_ref())));
-        rendered.filter(|(_, resource)| discover::is_crd(resource)).chain(snapshot.deployment.crd_files.iter().map(|crd| (None, crd.as_ref()))).collect()
+        let rendered = snapshot.applications().iter().flat_map(|application| {
+            application
+                .render
+                .resources
+                .iter()
+                .map(|resource| (Some(application.cluster.as_str()), resource.as_ref()))
+        });
+        rendered
+            .filter(|(_, resource)| discover::is_crd(resource))
+            .chain(snapshot.deployment.crd_files.iter().map(|crd| (None, crd.as_ref())))
+            .collect()
     }
     let (old, new) = (crds(before), crds(after));
-    let versions = |crds: &[(Option<&str>, &crate::manifest::Resource)]| crds.iter().map(|(cluster, crd)| (cluster.map(String::from), crd.digest)).collect::<HashSet<_>>();
+    let versions = |crds: &[(Option<&str>, &crate::manifest::Resource)]| {
+        crds.iter()
+            .map(|(cluster, crd)| (cluster.map(String::from), crd.digest))
+            .collect::<HashSet<_>>()
+    };
     let (old_versions, new_versions) = (versions(&old), versions(&new));
-    let is_rendered = |digest: u64| old.iter().chain(&new).any(|(cluster, crd)| cluster.is_some() && crd.digest == digest);
+    let is_rendered = |digest: u64| {
+        old.iter().chain(&new).any(|(cluster, crd)| cluster.is_some() && crd.digest == digest)
+    };
     let changed = old.iter().chain(&new).filter(|(cluster, crd)| {
         let version = (cluster.map(String::from), crd.digest);
-        old_versions.contains(&version) != new_versions.contains(&version) && (cluster.is_some() || !is_rendered(crd.digest))
+        old_versions.contains(&version) != new_versions.contains(&version)
+            && (cluster.is_some() || !is_rendered(crd.digest))
     });
     let users = changed.flat_map(|(cluster, crd)| {
-        let resources = after.of_kind(crd.body().str_at("spec.group").unwrap_or_default(), crd.body().str_at("spec.names.kind").unwrap_or_default());
-        resources.into_iter().filter(move |placed| cluster.is_none_or(|cluster| placed.application.cluster == cluster))
+        let resources = after.of_kind(
+            crd.body().str_at("spec.group").unwrap_or_default(),
+            crd.body().str_at("spec.names.kind").unwrap_or_default(),
+        );
+        resources.into_iter().filter(move |placed| {
+            cluster.is_none_or(|cluster| placed.application.cluster == cluster)
+        })
     });
     users.map(|placed| placed.application.key.clone()).collect()
 }

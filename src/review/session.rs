@@ -8,9 +8,10 @@ use anyhow::Result;
 use super::Request;
 use crate::discover::{self, Application, Context, Deployment, Survey, Surveyor};
 use crate::git::{Repository, Tree};
+use crate::manifest::{Origin, Resource};
 use crate::render::{Cache, Remote, Render, Renderer};
 use crate::rules::{self, Snapshot};
-use crate::schema::{self, Crd, Schemas, Source};
+use crate::schema::{Crd, Schemas, Source};
 use crate::settings::Settings;
 
 pub struct Session<'a> {
@@ -24,7 +25,13 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// Does the work, and again from a clean start if it met a damaged cache.
-    pub fn run<T>(request: &'a Request, repository: &Repository, base: &Tree, branch: Option<&str>, work: impl Fn(&Session) -> Result<T>) -> Result<T> {
+    pub fn run<T>(
+        request: &'a Request,
+        repository: &Repository,
+        base: &Tree,
+        branch: Option<&str>,
+        work: impl Fn(&Session) -> Result<T>,
+    ) -> Result<T> {
         let mut session = Self::new(request, repository, base, branch, true)?;
         let mut result = work(&session);
         if session.renderer.is_damaged() {
@@ -38,17 +45,39 @@ impl<'a> Session<'a> {
         result
     }
 
-    fn new(request: &'a Request, repository: &Repository, base: &Tree, branch: Option<&str>, recall: bool) -> Result<Self> {
+    fn new(
+        request: &'a Request,
+        repository: &Repository,
+        base: &Tree,
+        branch: Option<&str>,
+        recall: bool,
+    ) -> Result<Self> {
         let settings = Settings::load(base, &rules::ids())?;
         let cache = Cache::new(&request.cache);
         let url = request.repo_url.clone().or_else(|| repository.origin_url());
-        let name = url.as_deref().map_or_else(|| format!("{:?}", request.repo.canonicalize()), |url| crate::git::Address::new(url).as_str().into());
+        let name = url.as_deref().map_or_else(
+            || format!("{:?}", request.repo.canonicalize()),
+            |url| crate::git::Address::new(url).as_str().into(),
+        );
         let mut surveyor = Surveyor::new(&cache, &name);
         let survey = surveyor.survey(base, &settings, true);
-        let default_branch = request.default_branch.clone().or_else(|| repository.default_branch_name());
+        let default_branch =
+            request.default_branch.clone().or_else(|| repository.default_branch_name());
         let home = discover::home(base, &survey, url.as_deref(), branch, default_branch.as_deref());
-        let renderer = Renderer::new(repository, home, &cache, Remote::new(request.remote.clone(), &cache), recall);
-        Ok(Self { request, settings, renderer, surveyor: Mutex::new(surveyor), base: (base.clone(), survey) })
+        let renderer = Renderer::new(
+            repository,
+            home,
+            &cache,
+            Remote::new(request.remote.clone(), &cache),
+            recall,
+        );
+        Ok(Self {
+            request,
+            settings,
+            renderer,
+            surveyor: Mutex::new(surveyor),
+            base: (base.clone(), survey),
+        })
     }
 
     /// Of the base.
@@ -58,13 +87,38 @@ impl<'a> Session<'a> {
 
     pub fn snapshot(&self, tree: &Tree) -> Result<Snapshot> {
         let (base, base_survey) = &self.base;
-        let survey = if tree.id("") == base.id("") { base_survey.clone() } else { self.surveyor.lock().unwrap_or_else(PoisonError::into_inner).survey(tree, &self.settings, false) };
+        let survey = if tree.id("") == base.id("") {
+            base_survey.clone()
+        } else {
+            self.surveyor.lock().unwrap_or_else(PoisonError::into_inner).survey(
+                tree,
+                &self.settings,
+                false,
+            )
+        };
         let stored = &self.request.stored;
-        let served = |api: &str| schema::is_served_by_kubernetes(api) || stored.crds.iter().any(|crd| discover::crd_serves(&crd.resource, api));
-        let context = Context { renderer: &self.renderer, settings: &self.settings, live: &stored.live, served: &served, cancel: &self.request.cancel };
+        let served = |api: &str| {
+            is_built_in(api)
+                || stored.crds.iter().any(|crd| discover::crd_serves(&crd.resource, api))
+        };
+        let context = Context {
+            renderer: &self.renderer,
+            settings: &self.settings,
+            live: &stored.live,
+            served: &served,
+            cancel: &self.request.cancel,
+        };
         let deployment = discover::discover(&context, tree, survey)?;
-        let files = deployment.crd_files.iter().map(|crd| Crd { resource: crd.clone(), source: Source::File(crd.origin.file.clone().unwrap_or_default()), cluster: None });
-        let crds = rendered_crds(&deployment).into_iter().chain(stored.crds.iter().cloned()).chain(files).collect();
+        let files = deployment.crd_files.iter().map(|crd| Crd {
+            resource: crd.clone(),
+            source: Source::File(crd.origin.file.clone().unwrap_or_default()),
+            cluster: None,
+        });
+        let crds = rendered_crds(&deployment)
+            .into_iter()
+            .chain(stored.crds.iter().cloned())
+            .chain(files)
+            .collect();
         let schemas = Schemas::new(crds, self.versions(&deployment));
         Ok(Snapshot::new(tree.clone(), deployment, schemas))
     }
@@ -72,28 +126,66 @@ impl<'a> Session<'a> {
     /// With one version named for one cluster, that is the version of whatever the repository calls its only cluster.
     fn versions(&self, deployment: &Deployment) -> BTreeMap<String, String> {
         let mut versions = self.request.stored.live.versions.clone();
-        versions.extend(self.settings.clusters.iter().filter_map(|(name, cluster)| Some((name.clone(), cluster.kubernetes_version.clone()?))));
+        versions.extend(self.settings.clusters.iter().filter_map(|(name, cluster)| {
+            Some((name.clone(), cluster.kubernetes_version.clone()?))
+        }));
         let mut clusters = deployment.applications.iter().map(|application| &application.cluster);
-        if let Some(only) = clusters.next().filter(|first| versions.len() == 1 && clusters.all(|other| other == *first)) {
+        if let Some(only) = clusters
+            .next()
+            .filter(|first| versions.len() == 1 && clusters.all(|other| other == *first))
+        {
             versions = versions.into_values().map(|version| (only.clone(), version)).collect();
         }
         versions
     }
 
     pub fn empty_snapshot(&self) -> Snapshot {
-        Snapshot::new(Tree::of_files(Vec::new()), Deployment::default(), Schemas::new(Vec::new(), BTreeMap::new()))
+        Snapshot::new(
+            Tree::of_files(Vec::new()),
+            Deployment::default(),
+            Schemas::new(Vec::new(), BTreeMap::new()),
+        )
     }
 
-    pub fn what_if(&self, snapshot: &Snapshot, application: &Application, file: &str, text: &str) -> Arc<Render> {
-        let served = |api: &str| application.render.capabilities.iter().any(|(asked, answer)| asked == api && *answer);
-        self.renderer.render(&snapshot.tree.with_file(file, text.as_bytes()), &application.recipe, &served)
+    pub fn what_if(
+        &self,
+        snapshot: &Snapshot,
+        application: &Application,
+        file: &str,
+        text: &str,
+    ) -> Arc<Render> {
+        let served = |api: &str| {
+            application.render.capabilities.iter().any(|(asked, answer)| asked == api && *answer)
+        };
+        self.renderer.render(
+            &snapshot.tree.with_file(file, text.as_bytes()),
+            &application.recipe,
+            &served,
+        )
     }
+}
+
+/// Of `group/version/Kind`. Helm itself knows the built-in groups and versions.
+fn is_built_in(api: &str) -> bool {
+    let Some((version, kind)) = api.rsplit_once('/') else { return false };
+    let bundled = Schemas::new(Vec::new(), BTreeMap::new());
+    let probe =
+        Resource::new(serde_json::json!({"apiVersion": version, "kind": kind}), Origin::default());
+    probe.is_some_and(|probe| {
+        bundled.of("", &probe).is_built_in() && bundled.unserved("", &probe).is_none()
+    })
 }
 
 pub fn rendered_crds(deployment: &Deployment) -> Vec<Crd> {
     let of = |application: &Arc<Application>| -> Vec<_> {
-        let crds = application.render.resources.iter().filter(|resource| discover::is_crd(resource));
-        crds.map(|crd| Crd { resource: crd.clone(), source: Source::Rendered(application.name.clone()), cluster: Some(application.cluster.clone()) }).collect()
+        let crds =
+            application.render.resources.iter().filter(|resource| discover::is_crd(resource));
+        crds.map(|crd| Crd {
+            resource: crd.clone(),
+            source: Source::Rendered(application.name.clone()),
+            cluster: Some(application.cluster.clone()),
+        })
+        .collect()
     };
     deployment.applications.iter().flat_map(of).collect()
 }

@@ -7,8 +7,13 @@ use crate::report::Dismissed;
 pub fn take_ignored(located: &mut Vec<Located>, tree: &Tree) -> Vec<Dismissed> {
     let mut dismissed = Vec::new();
     located.retain(|Located { shown, .. }| {
-        let reason = reason_to_ignore(&tree.text(&shown.path).unwrap_or_default(), shown.line, &shown.rule);
-        dismissed.extend(reason.clone().map(|reason| Dismissed { finding: shown.clone(), by: "a comment in the file".into(), reason }));
+        let reason =
+            reason_to_ignore(&tree.text(&shown.path).unwrap_or_default(), shown.line, &shown.rule);
+        dismissed.extend(reason.clone().map(|reason| Dismissed {
+            finding: shown.clone(),
+            by: "a comment in the file".into(),
+            reason,
+        }));
         reason.is_none()
     });
     dismissed
@@ -17,12 +22,18 @@ pub fn take_ignored(located: &mut Vec<Located>, tree: &Tree) -> Vec<Dismissed> {
 fn reason_to_ignore(text: &str, line: usize, rule: &str) -> Option<String> {
     let lines: Vec<_> = text.lines().take(line).collect();
     let (own, above) = lines.split_last()?;
-    let comments_above = above.iter().rev().take_while(|line| line.trim_start().starts_with('#') || line.trim_start().starts_with("<!--") || line.trim_start().starts_with("```"));
+    let comments_above = above.iter().rev().take_while(|line| {
+        line.trim_start().starts_with('#')
+            || line.trim_start().starts_with("<!--")
+            || line.trim_start().starts_with("```")
+    });
     std::iter::once(own).chain(comments_above).find_map(|line| {
         let (before, order) = line.split_once("presync: ignore ")?;
         let order = order.trim().trim_end_matches("-->");
         let (rules, reason) = order.split_once(' ').unwrap_or((order, ""));
         let is_comment = before.trim_end().ends_with('#') || before.trim_end().ends_with("<!--");
-        (is_comment && rules.split(',').any(|named| named == rule)).then(|| if reason.trim().is_empty() { "no reason given".into() } else { reason.trim().into() })
+        (is_comment && rules.split(',').any(|named| named == rule)).then(|| {
+            if reason.trim().is_empty() { "no reason given".into() } else { reason.trim().into() }
+        })
     })
 }

@@ -24,11 +24,18 @@ pub enum Outcome {
 pub enum Place {
     /// A field of a rendered resource. If git omits the field, its nearest parent is shown.
     Field { application: Arc<Application>, resource: Arc<Resource>, field: FieldPath },
-    /// A line of a file as it is after the change.
+    /// A line of a file as it is after the change. Line 0 stands for the first that changed.
     Line { path: String, line: usize },
 }
 
 impl Place {
+    pub fn application(&self) -> Option<&Application> {
+        match self {
+            Self::Field { application, .. } => Some(application),
+            Self::Line { .. } => None,
+        }
+    }
+
     pub fn line(path: &str, line: usize) -> Self {
         Self::Line { path: path.into(), line }
     }
@@ -71,6 +78,8 @@ pub struct Finding {
     /// For a finding on a line: the names of the applications concerned.
     pub applications: Vec<String>,
     pub fix: Option<Fix>,
+    /// For a field that holds text of many lines: the line meant, from 1.
+    pub line_in_value: Option<usize>,
 }
 
 impl Finding {
@@ -88,6 +97,7 @@ impl Finding {
             subject: String::new(),
             applications: Vec::new(),
             fix: None,
+            line_in_value: None,
         }
     }
 
@@ -106,6 +116,10 @@ impl Finding {
     /// Tells this finding from others of its rule on the same field or in the same file.
     pub fn about(self, subject: impl Into<String>) -> Self {
         Self { subject: subject.into(), ..self }
+    }
+
+    pub fn on_line_of_value(self, line: usize) -> Self {
+        Self { line_in_value: Some(line), ..self }
     }
 
     pub fn concerning(mut self, application: &Application) -> Self {

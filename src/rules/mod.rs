@@ -29,6 +29,17 @@ pub struct Rule {
     pub check: fn(&Change) -> Vec<Finding>,
 }
 
+impl Rule {
+    /// The first paragraph of its page.
+    pub fn summary(&self) -> String {
+        self.page.lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub fn ids() -> Vec<&'static str> {
+    all().map(|rule| rule.id).collect()
+}
+
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     [
         drift::RULES,

@@ -21,14 +21,24 @@ pub struct Generating<'a> {
 
 impl Generating<'_> {
     pub fn parameters(&self, generator: &Value) -> Result<Vec<Value>, Stop> {
-        let (kind, options) = generator.entries_at("").into_iter().find(|(key, _)| *key != "selector").unwrap_or(("", &Value::Null));
+        let (kind, options) = generator
+            .entries_at("")
+            .into_iter()
+            .find(|(key, _)| *key != "selector")
+            .unwrap_or(("", &Value::Null));
         let mut sets = match kind {
             "list" => self.list(options)?,
             "git" => self.git(options)?,
             "clusters" => self.clusters(options)?,
             "matrix" => self.matrix(options)?,
             "merge" => self.merge(options)?,
-            other => return Err(Gap::new(format!("its `{other}` generator asks a remote service"), "List the folders that it deploys under `roots` in `.github/presync.yml`.").into()),
+            other => {
+                return Err(Gap::new(
+                    format!("its `{other}` generator asks a remote service"),
+                    "List the folders that it deploys under `roots` in `.github/presync.yml`.",
+                )
+                .into());
+            }
         };
         if let Some(selector) = generator.get("selector") {
             sets.retain(|set| selects(selector, &flattened(set)));
@@ -50,41 +60,90 @@ impl Generating<'_> {
     }
 
     fn list(&self, options: &Value) -> Result<Vec<Value>, Stop> {
-        let written = manifest::parse_value(options.str_at("elementsYaml").unwrap_or_default()).unwrap_or_default();
-        Ok(options.items_at("elements").iter().chain(written.items_at("")).map(|element| self.shaped(element.clone())).collect())
+        let written = manifest::parse_value(options.str_at("elementsYaml").unwrap_or_default())
+            .unwrap_or_default();
+        Ok(options
+            .items_at("elements")
+            .iter()
+            .chain(written.items_at(""))
+            .map(|element| self.shaped(element.clone()))
+            .collect())
     }
 
     fn git(&self, options: &Value) -> Result<Vec<Value>, Stop> {
         let renderer = self.scene.context.renderer;
-        let tree = match renderer.home.locate(options.str_at("repoURL").unwrap_or_default(), &options.text_at("revision").unwrap_or_default(), String::new()) {
+        let tree = match renderer.home.locate(
+            options.str_at("repoURL").unwrap_or_default(),
+            &options.text_at("revision").unwrap_or_default(),
+            String::new(),
+        ) {
             Location::Git { url, revision, .. } => renderer.tree_at(&url, &revision)?,
             _ => self.scene.tree.clone(),
         };
-        let sets = if options.items_at("directories").is_empty() { self.files(&tree, options)? } else { self.directories(&tree, options) };
+        let sets = if options.items_at("directories").is_empty() {
+            self.files(&tree, options)?
+        } else {
+            self.directories(&tree, options)
+        };
         sets.into_iter().map(|set| self.with_values(set, options)).collect()
     }
 
     fn directories(&self, tree: &Tree, options: &Value) -> Vec<Value> {
         let entries = options.items_at("directories").iter();
-        let patterns: Vec<_> = entries.filter_map(|entry| Some((Pattern::try_from(entry.str_at("path")?.replace("**", "*")).ok()?, entry.is_true_at("exclude")))).collect();
-        let any = |folder: &str, excludes: bool| patterns.iter().any(|(pattern, excluding)| *excluding == excludes && pattern.matches(folder));
-        let chosen = tree.folders().into_iter().filter(|folder| any(folder, false) && !any(folder, true) && !folder.split('/').any(|name| name.starts_with('.')));
+        let patterns: Vec<_> = entries
+            .filter_map(|entry| {
+                Some((
+                    Pattern::try_from(entry.str_at("path")?.replace("**", "*")).ok()?,
+                    entry.is_true_at("exclude"),
+                ))
+            })
+            .collect();
+        let any = |folder: &str, excludes: bool| {
+            patterns
+                .iter()
+                .any(|(pattern, excluding)| *excluding == excludes && pattern.matches(folder))
+        };
+        let chosen = tree.folders().into_iter().filter(|folder| {
+            any(folder, false)
+                && !any(folder, true)
+                && !folder.split('/').any(|name| name.starts_with('.'))
+        });
         chosen.map(|folder| self.path_parameters(options, folder, None)).collect()
     }
 
     fn files(&self, tree: &Tree, options: &Value) -> Result<Vec<Value>, Stop> {
         // Argo CD matches these as git does, where `*` crosses folders.
         let entries = options.items_at("files").iter();
-        let patterns: Vec<_> = entries.filter_map(|entry| Some((Glob::new(entry.str_at("path")?.trim_start_matches("./")).ok()?.compile_matcher(), entry.is_true_at("exclude")))).collect();
-        let any = |file: &str, excludes: bool| patterns.iter().any(|(pattern, excluding)| *excluding == excludes && pattern.is_match(file));
+        let patterns: Vec<_> = entries
+            .filter_map(|entry| {
+                Some((
+                    Glob::new(entry.str_at("path")?.trim_start_matches("./"))
+                        .ok()?
+                        .compile_matcher(),
+                    entry.is_true_at("exclude"),
+                ))
+            })
+            .collect();
+        let any = |file: &str, excludes: bool| {
+            patterns
+                .iter()
+                .any(|(pattern, excluding)| *excluding == excludes && pattern.is_match(file))
+        };
         let mut sets = Vec::new();
         for file in tree.files("").into_iter().filter(|file| any(file, false) && !any(file, true)) {
-            let text = tree.text(file).map_err(|error| Gap::new(format!("`{file}` {error}"), "Review a full clone."))?;
-            let content = manifest::parse_value(&text).map_err(|error| Stop::at(file, error.line, format!("`{file}` does not parse at {error}")))?;
+            let text = tree
+                .text(file)
+                .map_err(|error| Gap::new(format!("`{file}` {error}"), "Review a full clone."))?;
+            let content = manifest::parse_value(&text).map_err(|error| {
+                Stop::at(file, error.line, format!("`{file}` does not parse at {error}"))
+            })?;
             let objects = if let Value::Array(objects) = content { objects } else { vec![content] };
             for object in objects {
                 let mut set = self.shaped(if object.is_object() { object } else { json!({}) });
-                manifest::merge(&mut set, &self.path_parameters(options, path::parent(file), Some(path::name(file))));
+                manifest::merge(
+                    &mut set,
+                    &self.path_parameters(options, path::parent(file), Some(path::name(file))),
+                );
                 sets.push(set);
             }
         }
@@ -95,40 +154,65 @@ impl Generating<'_> {
         let folder = if folder.is_empty() { "." } else { folder };
         let mut about = json!({"basename": path::name(folder), "basenameNormalized": normalized(path::name(folder))});
         if let Some(file) = file {
-            manifest::merge(&mut about, &json!({"filename": file, "filenameNormalized": normalized(file)}));
+            manifest::merge(
+                &mut about,
+                &json!({"filename": file, "filenameNormalized": normalized(file)}),
+            );
         }
         let prefix = options.text_at("pathParamPrefix");
         if self.syntax.is_go() {
-            manifest::merge(&mut about, &json!({"path": folder, "segments": folder.split('/').collect::<Vec<_>>()}));
-            return prefix.map_or_else(|| json!({"path": about}), |prefix| json!({prefix: {"path": about}}));
+            manifest::merge(
+                &mut about,
+                &json!({"path": folder, "segments": folder.split('/').collect::<Vec<_>>()}),
+            );
+            return prefix
+                .map_or_else(|| json!({"path": about}), |prefix| json!({prefix: {"path": about}}));
         }
         let key = prefix.map_or_else(|| "path".into(), |prefix| format!("{prefix}.path"));
         let mut set = flattened(&json!({&key: about}));
-        folder.split('/').enumerate().for_each(|(index, segment)| set[format!("{key}[{index}]")] = segment.into());
+        folder
+            .split('/')
+            .enumerate()
+            .for_each(|(index, segment)| set[format!("{key}[{index}]")] = segment.into());
         set[key] = folder.into();
         set
     }
 
     fn clusters(&self, options: &Value) -> Result<Vec<Value>, Stop> {
         let selector = &options["selector"];
-        let selects_all = selector.entries_at("matchLabels").is_empty() && selector.items_at("matchExpressions").is_empty();
+        let selects_all = selector.entries_at("matchLabels").is_empty()
+            && selector.items_at("matchExpressions").is_empty();
         let mut known = self.scene.installation.clusters.clone();
         if known.is_empty() && !selects_all || options.is_true_at("flatList") {
-            return Err(Gap::new("its `clusters` generator reads cluster Secrets that git does not show", "Name the clusters and their labels under `clusters` in `.github/presync.yml`.").into());
+            return Err(Gap::new(
+                "its `clusters` generator reads cluster Secrets that git does not show",
+                "Name the clusters and their labels under `clusters` in `.github/presync.yml`.",
+            )
+            .into());
         }
         if selects_all && known.iter().all(|cluster| cluster.server != OWN_SERVER) {
-            known.push(KnownCluster { name: "in-cluster".into(), server: OWN_SERVER.into(), metadata: json!({}) });
+            known.push(KnownCluster {
+                name: "in-cluster".into(),
+                server: OWN_SERVER.into(),
+                metadata: json!({}),
+            });
         }
         let set = |cluster: &KnownCluster| {
             let server = if cluster.server.is_empty() { &cluster.name } else { &cluster.server };
             let set = json!({"name": cluster.name, "nameNormalized": normalized(&cluster.name), "server": server, "project": "", "metadata": cluster.metadata});
             self.with_values(self.shaped(set), options)
         };
-        known.iter().filter(|cluster| selects(selector, &cluster.metadata["labels"])).map(set).collect()
+        known
+            .iter()
+            .filter(|cluster| selects(selector, &cluster.metadata["labels"]))
+            .map(set)
+            .collect()
     }
 
     fn matrix(&self, options: &Value) -> Result<Vec<Value>, Stop> {
-        let [first, second] = options.items_at("generators") else { return Err(Stop::declared("", "a matrix generator takes exactly two generators")) };
+        let [first, second] = options.items_at("generators") else {
+            return Err(Stop::declared("", "a matrix generator takes exactly two generators"));
+        };
         let mut sets = Vec::new();
         for outer in self.parameters(first)? {
             for mut inner in self.parameters(&self.syntax.fill_generator(second, &outer)?)? {
@@ -136,7 +220,14 @@ impl Generating<'_> {
                 sets.push(inner);
             }
             if sets.len() > limits::APPLICATIONS {
-                return Err(Gap::new(format!("it generates more than the limit of {} applications", limits::APPLICATIONS), "Split the set.").into());
+                return Err(Gap::new(
+                    format!(
+                        "it generates more than the limit of {} applications",
+                        limits::APPLICATIONS
+                    ),
+                    "Split the set.",
+                )
+                .into());
             }
         }
         Ok(sets)
@@ -144,13 +235,18 @@ impl Generating<'_> {
 
     fn merge(&self, options: &Value) -> Result<Vec<Value>, Stop> {
         let keys = options.strings_at("mergeKeys");
-        let identity = |set: &Value| keys.iter().map(|key| set.get(key).unwrap_or(set.at(key)).clone()).collect::<Vec<_>>();
+        let identity = |set: &Value| {
+            keys.iter().map(|key| set.get(key).unwrap_or(set.at(key)).clone()).collect::<Vec<_>>()
+        };
         let mut generators = options.items_at("generators").iter();
-        let mut sets = generators.next().map(|first| self.parameters(first)).transpose()?.unwrap_or_default();
+        let mut sets =
+            generators.next().map(|first| self.parameters(first)).transpose()?.unwrap_or_default();
         for generator in generators {
             for more in self.parameters(generator)? {
                 let wanted = identity(&more);
-                sets.iter_mut().filter(|set| identity(set) == wanted).for_each(|set| manifest::merge(set, &more));
+                sets.iter_mut()
+                    .filter(|set| identity(set) == wanted)
+                    .for_each(|set| manifest::merge(set, &more));
             }
         }
         Ok(sets)
@@ -163,13 +259,24 @@ fn flattened(nested: &Value) -> Value {
         Step::Index(index) => index.to_string(),
     };
     let leaves = FieldPath::leaves(nested).into_iter();
-    leaves.filter_map(|(field, value)| Some((field.0.iter().map(step).collect::<Vec<_>>().join("."), scalar_text(value)?))).collect()
+    leaves
+        .filter_map(|(field, value)| {
+            Some((field.0.iter().map(step).collect::<Vec<_>>().join("."), scalar_text(value)?))
+        })
+        .collect()
 }
 
 /// A name with all that DNS forbids turned into hyphens.
 pub fn normalized(name: &str) -> String {
-    let allowed = |letter: char| if letter.is_ascii_alphanumeric() || letter == '.' { letter } else { '-' };
-    name.to_lowercase().chars().map(allowed).take(253).collect::<String>().trim_matches(['-', '.']).into()
+    let allowed =
+        |letter: char| if letter.is_ascii_alphanumeric() || letter == '.' { letter } else { '-' };
+    name.to_lowercase()
+        .chars()
+        .map(allowed)
+        .take(253)
+        .collect::<String>()
+        .trim_matches(['-', '.'])
+        .into()
 }
 
 fn selects(selector: &Value, labels: &Value) -> bool {
@@ -183,5 +290,9 @@ fn selects(selector: &Value, labels: &Value) -> bool {
             _ => label.is_none(),
         }
     };
-    selector.entries_at("matchLabels").iter().all(|(key, value)| scalar_text(&labels[key]) == scalar_text(value)) && selector.items_at("matchExpressions").iter().all(holds)
+    selector
+        .entries_at("matchLabels")
+        .iter()
+        .all(|(key, value)| scalar_text(&labels[key]) == scalar_text(value))
+        && selector.items_at("matchExpressions").iter().all(holds)
 }

@@ -21,12 +21,18 @@ pub fn functions(template: &str) -> FuncMap {
     let function = |name: &str| -> ValueFunc {
         let name = name.to_owned();
         Arc::new(move |arguments| {
-            let result = call(&name, &arguments.iter().map(from_template).collect::<Vec<_>>()).filter(|result| result.to_string().len() <= LONGEST);
-            result.map(|result| to_template(&result)).ok_or_else(|| TemplateError::Exec(format!("`{name}` cannot be evaluated")))
+            let result = call(&name, &arguments.iter().map(from_template).collect::<Vec<_>>())
+                .filter(|result| result.to_string().len() <= LONGEST);
+            result
+                .map(|result| to_template(&result))
+                .ok_or_else(|| TemplateError::Exec(format!("`{name}` cannot be evaluated")))
         })
     };
     let words = template.split(|letter: char| !letter.is_alphanumeric());
-    words.filter(|word| call(word, &[]).is_some()).map(|word| (word.to_owned(), function(word))).collect()
+    words
+        .filter(|word| call(word, &[]).is_some())
+        .map(|word| (word.to_owned(), function(word)))
+        .collect()
 }
 
 /// `None` if there is no such function.
@@ -45,16 +51,38 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
     Some(match name {
         "lower" => text(0).to_lowercase().into(),
         "upper" => text(0).to_uppercase().into(),
-        "title" => text(0).split(' ').map(|word| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()).collect::<Vec<_>>().join(" ").into(),
+        "title" => text(0)
+            .split(' ')
+            .map(|word| {
+                word.chars()
+                    .take(1)
+                    .flat_map(char::to_uppercase)
+                    .chain(word.chars().skip(1))
+                    .collect::<String>()
+            })
+            .collect::<Vec<_>>()
+            .join(" ")
+            .into(),
         "trim" => text(0).trim().into(),
         "trimAll" => text(1).trim_matches(|letter| text(0).contains(letter)).into(),
         "trimPrefix" => text(1).strip_prefix(&text(0)).unwrap_or(&text(1)).into(),
         "trimSuffix" => text(1).strip_suffix(&text(0)).unwrap_or(&text(1)).into(),
         "nospace" => text(0).split_whitespace().collect::<String>().into(),
-        "replace" if text(2).len().saturating_mul(text(1).len()) <= 64 * LONGEST => text(2).replace(&text(0), &text(1)).into(),
-        "trunc" if number(0) < 0 => text(1).chars().skip(text(1).chars().count().saturating_sub(number(0).unsigned_abs() as usize)).collect::<String>().into(),
+        "replace" if text(2).len().saturating_mul(text(1).len()) <= 64 * LONGEST => {
+            text(2).replace(&text(0), &text(1)).into()
+        }
+        "trunc" if number(0) < 0 => text(1)
+            .chars()
+            .skip(text(1).chars().count().saturating_sub(number(0).unsigned_abs() as usize))
+            .collect::<String>()
+            .into(),
         "trunc" => text(1).chars().take(number(0) as usize).collect::<String>().into(),
-        "substr" => text(2).chars().take(usize::try_from(number(1)).unwrap_or(usize::MAX)).skip(number(0).max(0) as usize).collect::<String>().into(),
+        "substr" => text(2)
+            .chars()
+            .take(usize::try_from(number(1)).unwrap_or(usize::MAX))
+            .skip(number(0).max(0) as usize)
+            .collect::<String>()
+            .into(),
         "contains" => text(1).contains(&text(0)).into(),
         "hasPrefix" => text(1).starts_with(&text(0)).into(),
         "hasSuffix" => text(1).ends_with(&text(0)).into(),
@@ -66,24 +94,46 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
         "toString" => text(0).into(),
         "normalize" => normalized(&text(0)).into(),
         "slugify" => {
-            let slug = normalized(&scalar_text(last).unwrap_or_default()).split(['-', '.']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-            slug.chars().take(if arguments.len() > 1 { number(0) as usize } else { 50 }).collect::<String>().trim_end_matches('-').into()
+            let slug = normalized(&scalar_text(last).unwrap_or_default())
+                .split(['-', '.'])
+                .filter(|word| !word.is_empty())
+                .collect::<Vec<_>>()
+                .join("-");
+            slug.chars()
+                .take(if arguments.len() > 1 { number(0) as usize } else { 50 })
+                .collect::<String>()
+                .trim_end_matches('-')
+                .into()
         }
         "base" => path::name(text(0).trim_end_matches('/')).into(),
-        "dir" => Some(path::parent(&text(0))).filter(|folder| !folder.is_empty()).unwrap_or(".").into(),
-        "ext" => path::name(&text(0)).rsplit_once('.').map(|(_, ending)| format!(".{ending}")).unwrap_or_default().into(),
+        "dir" => {
+            Some(path::parent(&text(0))).filter(|folder| !folder.is_empty()).unwrap_or(".").into()
+        }
+        "ext" => path::name(&text(0))
+            .rsplit_once('.')
+            .map(|(_, ending)| format!(".{ending}"))
+            .unwrap_or_default()
+            .into(),
         "b64enc" => STANDARD.encode(text(0)).into(),
         "b64dec" => String::from_utf8_lossy(&STANDARD.decode(text(0)).ok()?).into(),
         "sha256sum" => hex::encode(Sha256::digest(text(0))).into(),
         "regexMatch" => regex()?.is_match(&text(1)).into(),
         "regexFind" => regex()?.find(&text(1)).map_or("", |found| found.as_str()).into(),
-        "regexReplaceAll" if text(1).len().saturating_mul(text(2).len()) <= 64 * LONGEST => regex()?.replace_all(&text(1), text(2)).into(),
+        "regexReplaceAll" if text(1).len().saturating_mul(text(2).len()) <= 64 * LONGEST => {
+            regex()?.replace_all(&text(1), text(2)).into()
+        }
         "splitList" => split().into(),
-        "split" => split().into_iter().enumerate().map(|(index, part)| (format!("_{index}"), part)).collect(),
+        "split" => split()
+            .into_iter()
+            .enumerate()
+            .map(|(index, part)| (format!("_{index}"), part))
+            .collect(),
         "join" => items(1).iter().filter_map(scalar_text).collect::<Vec<_>>().join(&text(0)).into(),
         "default" => if is_empty(value(1)) { value(0) } else { value(1) }.clone(),
         "empty" => is_empty(value(0)).into(),
-        "coalesce" => arguments.iter().find(|argument| !is_empty(argument)).cloned().unwrap_or_default(),
+        "coalesce" => {
+            arguments.iter().find(|argument| !is_empty(argument)).cloned().unwrap_or_default()
+        }
         "ternary" => if *value(2) == true { value(0) } else { value(1) }.clone(),
         "int" | "int64" | "atoi" => number(0).into(),
         "add" => (0..arguments.len()).map(number).fold(0, i64::wrapping_add).into(),
@@ -98,13 +148,18 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
         "append" => items(0).iter().chain([value(1)]).cloned().collect(),
         "concat" => (0..arguments.len()).flat_map(items).cloned().collect(),
         "has" => items(1).contains(value(0)).into(),
-        "dict" => (0..arguments.len() / 2).map(|pair| (text(2 * pair), value(2 * pair + 1).clone())).collect(),
+        "dict" => (0..arguments.len() / 2)
+            .map(|pair| (text(2 * pair), value(2 * pair + 1).clone()))
+            .collect(),
         "get" => value(0).get(text(1)).cloned().unwrap_or(json!("")),
         "hasKey" => value(0).get(text(1)).is_some().into(),
         "keys" => value(0).entries_at("").into_iter().map(|(key, _)| key).collect(),
         "dig" => {
             let keys = arguments.len().saturating_sub(2);
-            (0..keys).try_fold(last, |map, index| map.get(text(index))).unwrap_or(value(keys)).clone()
+            (0..keys)
+                .try_fold(last, |map, index| map.get(text(index)))
+                .unwrap_or(value(keys))
+                .clone()
         }
         "toJson" | "toRawJson" | "mustToJson" | "toPrettyJson" => value(0).to_string().into(),
         "toYaml" => serde_yaml::to_string(value(0)).ok()?.trim_end().into(),
@@ -122,10 +177,14 @@ pub fn to_template(value: &Value) -> gotmpl::Value {
     match value {
         Value::Null => Go::Nil,
         Value::Bool(flag) => Go::Bool(*flag),
-        Value::Number(number) => number.as_i64().map_or_else(|| Go::Float(number.as_f64().unwrap_or_default()), Go::Int),
+        Value::Number(number) => {
+            number.as_i64().map_or_else(|| Go::Float(number.as_f64().unwrap_or_default()), Go::Int)
+        }
         Value::String(text) => Go::String(text.as_str().into()),
         Value::Array(items) => Go::List(items.iter().map(to_template).collect()),
-        Value::Object(map) => Go::Map(Arc::new(map.iter().map(|(key, value)| (key.as_str().into(), to_template(value))).collect())),
+        Value::Object(map) => Go::Map(Arc::new(
+            map.iter().map(|(key, value)| (key.as_str().into(), to_template(value))).collect(),
+        )),
     }
 }
 
@@ -138,7 +197,9 @@ fn from_template(value: &gotmpl::Value) -> Value {
         Go::Float(number) => (*number).into(),
         Go::String(text) => text.as_ref().into(),
         Go::List(items) => items.iter().map(from_template).collect(),
-        Go::Map(map) => map.iter().map(|(key, value)| (key.to_string(), from_template(value))).collect(),
+        Go::Map(map) => {
+            map.iter().map(|(key, value)| (key.to_string(), from_template(value))).collect()
+        }
         _ => Value::Null,
     }
 }

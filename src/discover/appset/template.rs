@@ -11,12 +11,22 @@ use crate::render::{Gap, Stop};
 pub enum Syntax {
     /// `{{name}}`, left as it is when nothing has that name.
     Plain,
-    Go { missing_is_error: bool },
+    Go {
+        missing_is_error: bool,
+    },
 }
 
 impl Syntax {
     pub fn of(spec: &Value) -> Self {
-        if spec.is_true_at("goTemplate") { Self::Go { missing_is_error: spec.strings_at("goTemplateOptions").contains(&"missingkey=error") } } else { Self::Plain }
+        if spec.is_true_at("goTemplate") {
+            Self::Go {
+                missing_is_error: spec
+                    .strings_at("goTemplateOptions")
+                    .contains(&"missingkey=error"),
+            }
+        } else {
+            Self::Plain
+        }
     }
 
     pub fn is_go(self) -> bool {
@@ -32,7 +42,9 @@ impl Syntax {
         let mut filled = self.fill_but(generator, parameters, "values")?;
         for (kind, options) in generator.entries_at("") {
             for (key, value) in options.entries_at("values") {
-                if let Some(slot) = filled.get_mut(kind).and_then(|options| options.get_mut("values")?.get_mut(key)) {
+                if let Some(slot) =
+                    filled.get_mut(kind).and_then(|options| options.get_mut("values")?.get_mut(key))
+                {
                     *slot = self.strict().fill(value, parameters).unwrap_or_else(|_| value.clone());
                 }
             }
@@ -46,12 +58,18 @@ impl Syntax {
 
     fn fill_but(self, template: &Value, parameters: &Value, kept: &str) -> Result<Value, Stop> {
         let entry = |(key, value): (&String, &Value)| {
-            let value = if key == kept && value.is_object() { value.clone() } else { self.fill_but(value, parameters, kept)? };
+            let value = if key == kept && value.is_object() {
+                value.clone()
+            } else {
+                self.fill_but(value, parameters, kept)?
+            };
             Ok((self.fill_text(key, parameters)?, value))
         };
         match template {
             Value::String(text) => Ok(self.fill_text(text, parameters)?.into()),
-            Value::Array(items) => items.iter().map(|item| self.fill_but(item, parameters, kept)).collect(),
+            Value::Array(items) => {
+                items.iter().map(|item| self.fill_but(item, parameters, kept)).collect()
+            }
             Value::Object(map) => map.iter().map(entry).collect(),
             other => Ok(other.clone()),
         }
@@ -70,8 +88,13 @@ fn fill_plain(text: &str, parameters: &Value) -> String {
     let mut parts = text.split("{{");
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part.split_once("}}").and_then(|(name, rest)| Some((parameters[name.trim()].as_str()?, rest))) {
-            Some((value, rest)) if filled.len() < limits::FILE_BYTES => filled.extend([value, rest]),
+        match part
+            .split_once("}}")
+            .and_then(|(name, rest)| Some((parameters[name.trim()].as_str()?, rest)))
+        {
+            Some((value, rest)) if filled.len() < limits::FILE_BYTES => {
+                filled.extend([value, rest])
+            }
             _ => filled.extend(["{{", part]),
         }
     }
@@ -80,13 +103,25 @@ fn fill_plain(text: &str, parameters: &Value) -> String {
 
 fn fill_go(text: &str, parameters: &Value, missing_is_error: bool) -> Result<String, Stop> {
     let missing = if missing_is_error { MissingKey::Error } else { MissingKey::default() };
-    let template = Template::new("").max_range_iters(100_000).missing_key(missing).funcs(sprig::functions(text));
+    let template = Template::new("")
+        .max_range_iters(100_000)
+        .missing_key(missing)
+        .funcs(sprig::functions(text));
     let mut filled = Bounded(String::new());
-    let result = template.parse(text).and_then(|template| template.execute_fmt(&mut filled, &sprig::to_template(parameters)));
+    let result = template
+        .parse(text)
+        .and_then(|template| template.execute_fmt(&mut filled, &sprig::to_template(parameters)));
     match result {
         Ok(()) => Ok(filled.0),
-        Err(gotmpl::TemplateError::MissingKey { key, .. }) => Err(Stop::declared(text, format!("the template uses `{key}`, which a generator does not give"))),
-        Err(error) => Err(Gap::new(format!("presync cannot evaluate its template: {error}"), "Use only Sprig's common functions, or list its folders under `roots`.").into()),
+        Err(gotmpl::TemplateError::MissingKey { key, .. }) => Err(Stop::declared(
+            text,
+            format!("the template uses `{key}`, which a generator does not give"),
+        )),
+        Err(error) => Err(Gap::new(
+            format!("presync cannot evaluate its template: {error}"),
+            "Use only Sprig's common functions, or list its folders under `roots`.",
+        )
+        .into()),
     }
 }
 

@@ -34,9 +34,17 @@ impl Installation {
         for (name, cluster) in &context.settings.clusters {
             let mut labels = json!(cluster.labels);
             labels[SECRET_TYPE] = "cluster".into();
-            found.clusters.push(KnownCluster { name: name.clone(), server: cluster.server.clone().unwrap_or_default(), metadata: json!({"labels": labels}) });
+            found.clusters.push(KnownCluster {
+                name: name.clone(),
+                server: cluster.server.clone().unwrap_or_default(),
+                metadata: json!({"labels": labels}),
+            });
         }
-        for file in survey.files_where(|facts| facts.configures_argo).into_iter().filter(|file| !is_example(file)) {
+        for file in survey
+            .files_where(|facts| facts.configures_argo)
+            .into_iter()
+            .filter(|file| !is_example(file))
+        {
             found.read_text(&tree.text(file).unwrap_or_default(), 0);
         }
         found
@@ -50,12 +58,19 @@ impl Installation {
     }
 
     fn read_object(&mut self, object: &Value) {
-        match (object.str_at("kind").unwrap_or_default(), object.str_at("metadata.name").unwrap_or_default()) {
+        match (
+            object.str_at("kind").unwrap_or_default(),
+            object.str_at("metadata.name").unwrap_or_default(),
+        ) {
             ("ConfigMap", "argocd-cm") => flatten("", &object["data"], &mut self.settings.config),
-            ("ConfigMap", "argocd-cmd-params-cm") => flatten("", &object["data"], &mut self.settings.params),
+            ("ConfigMap", "argocd-cmd-params-cm") => {
+                flatten("", &object["data"], &mut self.settings.params)
+            }
             ("ConfigManagementPlugin", name) => self.read_plugin(name, &object["spec"]),
             ("ArgoCD", _) => self.read_operator(&object["spec"]),
-            ("Secret", _) if object["metadata"]["labels"][SECRET_TYPE] == "cluster" => self.read_cluster(object),
+            ("Secret", _) if object["metadata"]["labels"][SECRET_TYPE] == "cluster" => {
+                self.read_cluster(object)
+            }
             _ => {}
         }
     }
@@ -66,53 +81,135 @@ impl Installation {
             Value::Object(map) => {
                 flatten("", value.at("configs.cm"), &mut self.settings.config);
                 flatten("", value.at("configs.params"), &mut self.settings.params);
-                value.entries_at("configs.cmp.plugins").into_iter().for_each(|(name, plugin)| self.read_plugin(name, plugin));
+                value
+                    .entries_at("configs.cmp.plugins")
+                    .into_iter()
+                    .for_each(|(name, plugin)| self.read_plugin(name, plugin));
                 map.values().for_each(|inner| self.read_nested(inner, depth));
             }
             Value::Array(items) => items.iter().for_each(|inner| self.read_nested(inner, depth)),
-            Value::String(text) if depth < 2 && ["configs:", "ConfigManagementPlugin", "name: argocd-cm"].iter().any(|sign| text.contains(sign)) => self.read_text(text, depth + 1),
+            Value::String(text)
+                if depth < 2
+                    && ["configs:", "ConfigManagementPlugin", "name: argocd-cm"]
+                        .iter()
+                        .any(|sign| text.contains(sign)) =>
+            {
+                self.read_text(text, depth + 1)
+            }
             _ => {}
         }
     }
 
     /// A plugin whose whole command is `kustomize build` can be stood in for.
     fn read_plugin(&mut self, name: &str, plugin: &Value) {
-        let command = [plugin.strings_at("generate.command"), plugin.strings_at("generate.args")].concat().join(" ");
-        let is_harmless = |word: &&str| matches!(*word, "sh" | "bash" | "/bin/sh" | "/bin/bash" | "-c" | "." | "--enable-helm" | "--load-restrictor") || word.ends_with("LoadRestrictionsNone");
-        if plugin.get("init").is_none() && command.split_whitespace().filter(|word| !is_harmless(word)).eq(["kustomize", "build"]) {
+        let command = [plugin.strings_at("generate.command"), plugin.strings_at("generate.args")]
+            .concat()
+            .join(" ");
+        let is_harmless = |word: &&str| {
+            matches!(
+                *word,
+                "sh" | "bash"
+                    | "/bin/sh"
+                    | "/bin/bash"
+                    | "-c"
+                    | "."
+                    | "--enable-helm"
+                    | "--load-restrictor"
+            ) || word.ends_with("LoadRestrictionsNone")
+        };
+        if plugin.get("init").is_none()
+            && command
+                .split_whitespace()
+                .filter(|word| !is_harmless(word))
+                .eq(["kustomize", "build"])
+        {
             self.plugins.insert(name.into(), Wrapped::Kustomize);
         }
     }
 
     fn read_operator(&mut self, spec: &Value) {
         let config = &mut self.settings.config;
-        for (key, field) in [("kustomize.buildOptions", "kustomizeBuildOptions"), ("resource.exclusions", "resourceExclusions"), ("resource.customizations", "resourceCustomizations")] {
+        for (key, field) in [
+            ("kustomize.buildOptions", "kustomizeBuildOptions"),
+            ("resource.exclusions", "resourceExclusions"),
+            ("resource.customizations", "resourceCustomizations"),
+        ] {
             config.extend(spec.text_at(field).map(|value| (key.into(), value)));
         }
-        let suffix = |entry: &Value| [entry.text_at("group"), entry.text_at("kind")].into_iter().flatten().collect::<Vec<_>>().join("_");
+        let suffix = |entry: &Value| {
+            [entry.text_at("group"), entry.text_at("kind")]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join("_")
+        };
         let ignores = &spec["resourceIgnoreDifferences"];
-        config.extend(ignores.get("all").map(|all| ("resource.customizations.ignoreDifferences.all".into(), all.to_string())));
-        config.extend(ignores.items_at("resourceIdentifiers").iter().map(|entry| (format!("resource.customizations.ignoreDifferences.{}", suffix(entry)), entry["customization"].to_string())));
-        config.extend(spec.items_at("resourceHealthChecks").iter().map(|entry| (format!("resource.customizations.health.{}", suffix(entry)), entry.text_at("check").unwrap_or_default())));
+        config.extend(
+            ignores.get("all").map(|all| {
+                ("resource.customizations.ignoreDifferences.all".into(), all.to_string())
+            }),
+        );
+        config.extend(ignores.items_at("resourceIdentifiers").iter().map(|entry| {
+            (
+                format!("resource.customizations.ignoreDifferences.{}", suffix(entry)),
+                entry["customization"].to_string(),
+            )
+        }));
+        config.extend(spec.items_at("resourceHealthChecks").iter().map(|entry| {
+            (
+                format!("resource.customizations.health.{}", suffix(entry)),
+                entry.text_at("check").unwrap_or_default(),
+            )
+        }));
         flatten("", &spec["extraConfig"], config);
         flatten("", &spec["cmdParams"], &mut self.settings.params);
-        let diff = spec.items_at("controller.env").iter().find(|variable| variable["name"] == "ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF");
-        self.settings.params.extend(diff.and_then(|variable| Some((SERVER_SIDE_DIFF.into(), variable.text_at("value")?))));
+        let diff = spec
+            .items_at("controller.env")
+            .iter()
+            .find(|variable| variable["name"] == "ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF");
+        self.settings.params.extend(
+            diff.and_then(|variable| Some((SERVER_SIDE_DIFF.into(), variable.text_at("value")?))),
+        );
     }
 
     fn read_cluster(&mut self, secret: &Value) {
-        let decoded = |key: &str| String::from_utf8(base64::engine::general_purpose::STANDARD.decode(secret["data"].str_at(key)?).ok()?).ok();
-        let field = |key: &str| secret["stringData"].text_at(key).or_else(|| decoded(key)).filter(|text| !text.starts_with("ENC["));
-        if let Some(name) = field("name").filter(|name| self.clusters.iter().all(|known| known.name != *name)) {
-            let metadata = ["labels", "annotations"].into_iter().filter_map(|key| Some((key, secret["metadata"].get(key)?.clone()))).collect();
-            self.clusters.push(KnownCluster { name, server: field("server").unwrap_or_default(), metadata });
+        let decoded = |key: &str| {
+            String::from_utf8(
+                base64::engine::general_purpose::STANDARD
+                    .decode(secret["data"].str_at(key)?)
+                    .ok()?,
+            )
+            .ok()
+        };
+        let field = |key: &str| {
+            secret["stringData"]
+                .text_at(key)
+                .or_else(|| decoded(key))
+                .filter(|text| !text.starts_with("ENC["))
+        };
+        if let Some(name) =
+            field("name").filter(|name| self.clusters.iter().all(|known| known.name != *name))
+        {
+            let metadata = ["labels", "annotations"]
+                .into_iter()
+                .filter_map(|key| Some((key, secret["metadata"].get(key)?.clone())))
+                .collect();
+            self.clusters.push(KnownCluster {
+                name,
+                server: field("server").unwrap_or_default(),
+                metadata,
+            });
         }
     }
 
     /// What is rendered wins over what a file says.
     pub fn with_rendered(mut self, applications: &[Application]) -> ArgoSettings {
         let resources = applications.iter().flat_map(|application| &application.render.resources);
-        resources.filter(|resource| resource.id.kind == "ConfigMap" && resource.id.name.starts_with("argocd-cm")).for_each(|resource| self.read_object(resource.body()));
+        resources
+            .filter(|resource| {
+                resource.id.kind == "ConfigMap" && resource.id.name.starts_with("argocd-cm")
+            })
+            .for_each(|resource| self.read_object(resource.body()));
         self.settings
     }
 }
@@ -131,13 +228,24 @@ fn flatten(prefix: &str, map: &Value, into: &mut BTreeMap<String, String>) {
 
 pub fn apply_settings(argo: &ArgoSettings, applications: &mut [Application]) {
     let by_default = argo.params.get(SERVER_SIDE_DIFF).is_some_and(|value| value == "true");
-    let exclusions = argo.config.get("resource.exclusions").and_then(|text| manifest::parse_value(text).ok()).unwrap_or_default();
+    let exclusions = argo
+        .config
+        .get("resource.exclusions")
+        .and_then(|text| manifest::parse_value(text).ok())
+        .unwrap_or_default();
     let exclusions: Vec<_> = exclusions.items_at("").iter().filter_map(Exclusion::new).collect();
-    let is_excluded = |resource: &Arc<Resource>| exclusions.iter().any(|exclusion| exclusion.covers(resource));
-    for application in applications.iter_mut().filter(|application| application.controller == Controller::Argo && application.declaration.is_some()) {
-        let options = application.manifest()["metadata"]["annotations"]["argocd.argoproj.io/compare-options"].as_str().unwrap_or_default();
+    let is_excluded =
+        |resource: &Arc<Resource>| exclusions.iter().any(|exclusion| exclusion.covers(resource));
+    for application in applications.iter_mut().filter(|application| {
+        application.controller == Controller::Argo && application.declaration.is_some()
+    }) {
+        let options =
+            application.manifest()["metadata"]["annotations"]["argocd.argoproj.io/compare-options"]
+                .as_str()
+                .unwrap_or_default();
         let has = |option: &str| options.split(',').any(|given| given.trim() == option);
-        application.server_side_diff = (by_default || has("ServerSideDiff=true")) && !has("ServerSideDiff=false");
+        application.server_side_diff =
+            (by_default || has("ServerSideDiff=true")) && !has("ServerSideDiff=false");
         if application.render.resources.iter().any(is_excluded) {
             let mut render = Render::clone(&application.render);
             render.resources.retain(|resource| !is_excluded(resource));
@@ -154,12 +262,24 @@ struct Exclusion {
 
 impl Exclusion {
     fn new(entry: &Value) -> Option<Self> {
-        let patterns = |key| entry.strings_at(key).into_iter().filter_map(|text| Pattern::try_from(text.to_owned()).ok()).collect();
-        entry.strings_at("clusters").iter().all(|cluster| *cluster == "*").then(|| Self { groups: patterns("apiGroups"), kinds: patterns("kinds") })
+        let patterns = |key| {
+            entry
+                .strings_at(key)
+                .into_iter()
+                .filter_map(|text| Pattern::try_from(text.to_owned()).ok())
+                .collect()
+        };
+        entry
+            .strings_at("clusters")
+            .iter()
+            .all(|cluster| *cluster == "*")
+            .then(|| Self { groups: patterns("apiGroups"), kinds: patterns("kinds") })
     }
 
     fn covers(&self, resource: &Resource) -> bool {
-        let any = |patterns: &[Pattern], text: &str| patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(text));
+        let any = |patterns: &[Pattern], text: &str| {
+            patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(text))
+        };
         any(&self.kinds, &resource.id.kind) && any(&self.groups, &resource.id.group)
     }
 }

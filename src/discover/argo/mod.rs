@@ -31,21 +31,52 @@ pub fn plan(scene: &Scene, pending: &Pending, generated: Option<Arc<Value>>) -> 
     let key = format!("argo {} {} {name}", pending.cluster, pending.namespace);
     Application {
         namespace: manifest.text_at("spec.destination.namespace"),
-        sync_options: manifest.strings_at("spec.syncPolicy.syncOptions").into_iter().map(String::from).collect(),
+        sync_options: manifest
+            .strings_at("spec.syncPolicy.syncOptions")
+            .into_iter()
+            .map(String::from)
+            .collect(),
         declaration: Some(Declaration { generated: generated.clone(), ..pending.declaration() }),
-        ..Application::new(key, &name, Controller::Argo, &cluster, Recipe { sources, variables: None })
+        ..Application::new(
+            key,
+            &name,
+            Controller::Argo,
+            &cluster,
+            Recipe { sources, variables: None },
+        )
     }
 }
 
 fn destination(scene: &Scene, pending: &Pending, manifest: &Value) -> String {
-    let (name, server) = (manifest.str_at("spec.destination.name"), manifest.str_at("spec.destination.server"));
-    let is_named = |cluster: &&KnownCluster| Some(cluster.name.as_str()) == name || !cluster.server.is_empty() && Some(cluster.server.as_str()) == server;
+    let (name, server) =
+        (manifest.str_at("spec.destination.name"), manifest.str_at("spec.destination.server"));
+    let is_named = |cluster: &&KnownCluster| {
+        Some(cluster.name.as_str()) == name
+            || !cluster.server.is_empty() && Some(cluster.server.as_str()) == server
+    };
     let known = scene.installation.clusters.iter().find(is_named);
     let server = known.map(|cluster| cluster.server.as_str()).or(server);
-    let is_own = server.is_some_and(|server| server.starts_with(OWN_SERVER)) || name == Some(DEFAULT_CLUSTER) || name.or(server).is_none();
-    let own_name = || scene.installation.clusters.iter().find(|cluster| cluster.server == OWN_SERVER).filter(|_| pending.cluster == DEFAULT_CLUSTER).map_or(&pending.cluster, |cluster| &cluster.name);
+    let is_own = server.is_some_and(|server| server.starts_with(OWN_SERVER))
+        || name == Some(DEFAULT_CLUSTER)
+        || name.or(server).is_none();
+    let own_name = || {
+        scene
+            .installation
+            .clusters
+            .iter()
+            .find(|cluster| cluster.server == OWN_SERVER)
+            .filter(|_| pending.cluster == DEFAULT_CLUSTER)
+            .map_or(&pending.cluster, |cluster| &cluster.name)
+    };
     if is_own {
         return own_name().clone();
     }
-    known.map(|cluster| cluster.name.as_str()).or(name).or(server).unwrap_or_default().trim_start_matches("https://").trim_end_matches('/').into()
+    known
+        .map(|cluster| cluster.name.as_str())
+        .or(name)
+        .or(server)
+        .unwrap_or_default()
+        .trim_start_matches("https://")
+        .trim_end_matches('/')
+        .into()
 }

@@ -6,7 +6,9 @@ use super::sources_of;
 use crate::discover::Scene;
 use crate::git::{Tree, path};
 use crate::manifest::{self, Map, Value, ValueExt, holds_unknown};
-use crate::render::{self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Source, Stop, Values};
+use crate::render::{
+    self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Source, Stop, Values,
+};
 use crate::settings::Wrapped;
 
 struct Reading<'a> {
@@ -21,8 +23,16 @@ pub fn all(scene: &Scene, manifest: &Value, cluster: &str) -> Vec<Source> {
     if sources.is_empty() {
         return vec![Source::stopped(Gap::new("it names no source", "Give it `spec.source`."))];
     }
-    let only_lends_values = |source: &&Value| source.get("ref").is_some() && source.text_at("path").is_none() && source.get("chart").is_none();
-    sources.iter().filter(|source| !only_lends_values(source)).map(|source| reading.source(source).unwrap_or_else(Source::stopped)).collect()
+    let only_lends_values = |source: &&Value| {
+        source.get("ref").is_some()
+            && source.text_at("path").is_none()
+            && source.get("chart").is_none()
+    };
+    sources
+        .iter()
+        .filter(|source| !only_lends_values(source))
+        .map(|source| reading.source(source).unwrap_or_else(Source::stopped))
+        .collect()
 }
 
 impl Reading<'_> {
@@ -31,8 +41,13 @@ impl Reading<'_> {
     }
 
     fn locate(&self, source: &Value, relative: &str) -> Result<Location, Stop> {
-        let folder = path::join("", relative).ok_or_else(|| Stop::declared(relative, format!("the path `{relative}` is outside the repository")))?;
-        let (url, revision) = (source.str_at("repoURL").unwrap_or_default(), source.text_at("targetRevision").unwrap_or_default());
+        let folder = path::join("", relative).ok_or_else(|| {
+            Stop::declared(relative, format!("the path `{relative}` is outside the repository"))
+        })?;
+        let (url, revision) = (
+            source.str_at("repoURL").unwrap_or_default(),
+            source.text_at("targetRevision").unwrap_or_default(),
+        );
         if url.starts_with("oci://") {
             return Ok(Location::Artifact { url: url.into(), version: revision, path: folder });
         }
@@ -40,27 +55,56 @@ impl Reading<'_> {
     }
 
     fn source(&self, source: &Value) -> Result<Source, Stop> {
-        let is_open = |key: &str| holds_unknown(&source[key]) || source.str_at(key).is_some_and(|text| text.contains("{{") || text.contains("${"));
+        let is_open = |key: &str| {
+            holds_unknown(&source[key])
+                || source.str_at(key).is_some_and(|text| text.contains("{{") || text.contains("${"))
+        };
         if ["repoURL", "path", "chart", "targetRevision"].into_iter().any(is_open) {
-            return Err(Gap::new("its source holds a placeholder that git does not fill", "Write the source out, or list its folder under `roots` in the settings.").into());
+            return Err(Gap::new(
+                "its source holds a placeholder that git does not fill",
+                "Write the source out, or list its folder under `roots` in the settings.",
+            )
+            .into());
         }
         let url = source.str_at("repoURL").unwrap_or_default();
-        if let Some(name) = source.text_at("chart").or_else(|| (url.starts_with("oci://") && source.get("helm").is_some()).then(|| path::name(url).into())) {
-            let repository = if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
-            let repository = repository.strip_suffix(&format!("/{name}")).filter(|_| url.starts_with("oci://")).unwrap_or(&repository).into();
-            return self.helm(source, Chart::Published { repository, name, version: source.text_at("targetRevision").unwrap_or_default() });
+        if let Some(name) = source.text_at("chart").or_else(|| {
+            (url.starts_with("oci://") && source.get("helm").is_some())
+                .then(|| path::name(url).into())
+        }) {
+            let repository =
+                if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
+            let repository = repository
+                .strip_suffix(&format!("/{name}"))
+                .filter(|_| url.starts_with("oci://"))
+                .unwrap_or(&repository)
+                .into();
+            return self.helm(
+                source,
+                Chart::Published {
+                    repository,
+                    name,
+                    version: source.text_at("targetRevision").unwrap_or_default(),
+                },
+            );
         }
         let at = self.locate(source, source.str_at("path").unwrap_or_default())?;
         let tree = match &at {
-            Location::Git { url, revision, .. } => self.scene.context.renderer.tree_at(url, revision)?,
-            Location::Artifact { url, version, .. } => self.scene.context.renderer.artifact(url, version)?,
+            Location::Git { url, revision, .. } => {
+                self.scene.context.renderer.tree_at(url, revision)?
+            }
+            Location::Artifact { url, version, .. } => {
+                self.scene.context.renderer.artifact(url, version)?
+            }
             _ => self.scene.tree.clone(),
         };
         let overridden = self.with_overrides(source, &tree, at.path());
         let source = overridden.as_ref().unwrap_or(source);
         let is_chart = tree.is_file(&path::child(at.path(), "Chart.yaml"));
         let is_kustomized = render::kustomization_in(&tree, at.path()).is_some();
-        let tool = match ["plugin", "helm", "kustomize", "directory"].into_iter().find(|tool| source[tool].is_object() && !is_zero(tool, &source[tool])) {
+        let tool = match ["plugin", "helm", "kustomize", "directory"]
+            .into_iter()
+            .find(|tool| source[tool].is_object() && !is_zero(tool, &source[tool]))
+        {
             Some("plugin") => return self.plugin(source, at),
             Some(named) => named,
             None if is_kustomized => "kustomize",
@@ -69,10 +113,19 @@ impl Reading<'_> {
         };
         match tool {
             "helm" => self.helm(source, Chart::Folder(at)),
-            "kustomize" => Ok(Source::Kustomize(Kustomize { at, generate: false, edits: kustomize_edits(&source["kustomize"]) })),
+            "kustomize" => Ok(Source::Kustomize(Kustomize {
+                at,
+                generate: false,
+                edits: kustomize_edits(&source["kustomize"]),
+            })),
             _ => {
                 let options = &source["directory"];
-                Ok(Source::Directory(Directory { at, recurse: options.is_true_at("recurse"), include: options.text_at("include"), exclude: options.text_at("exclude") }))
+                Ok(Source::Directory(Directory {
+                    at,
+                    recurse: options.is_true_at("recurse"),
+                    include: options.text_at("include"),
+                    exclude: options.text_at("exclude"),
+                }))
             }
         }
     }
@@ -80,7 +133,12 @@ impl Reading<'_> {
     fn with_overrides(&self, source: &Value, tree: &Tree, folder: &str) -> Option<Value> {
         let mut merged = None;
         for name in [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", self.name())] {
-            if let Some(overrides) = tree.text(&path::child(folder, &name)).ok().and_then(|text| manifest::parse_value(&text).ok()).filter(Value::is_object) {
+            if let Some(overrides) = tree
+                .text(&path::child(folder, &name))
+                .ok()
+                .and_then(|text| manifest::parse_value(&text).ok())
+                .filter(Value::is_object)
+            {
                 manifest::merge(merged.get_or_insert_with(|| source.clone()), &overrides);
             }
         }
@@ -89,11 +147,19 @@ impl Reading<'_> {
 
     fn plugin(&self, source: &Value, at: Location) -> Result<Source, Stop> {
         let name = source.str_at("plugin.name").unwrap_or_default();
-        match self.scene.context.settings.plugins.get(name).or(self.scene.installation.plugins.get(name)) {
+        match self.scene.context.settings.plugins.get(name).or(self
+            .scene
+            .installation
+            .plugins
+            .get(name))
+        {
             Some(Wrapped::Kustomize) => Ok(Source::Kustomize(Kustomize::new(at))),
             Some(Wrapped::Helm) => self.helm(source, Chart::Folder(at)),
             None => {
-                let gap = Gap::new(format!("the plugin `{name}` renders it, and presync runs no plugins"), "If it only wraps kustomize or Helm, say so under `plugins` in `.github/presync.yml`.");
+                let gap = Gap::new(
+                    format!("the plugin `{name}` renders it, and presync runs no plugins"),
+                    "If it only wraps kustomize or Helm, say so under `plugins` in `.github/presync.yml`.",
+                );
                 Ok(Source::Stopped { stop: gap.into(), folder: at.here().map(String::from) })
             }
         }
@@ -101,12 +167,18 @@ impl Reading<'_> {
 
     fn helm(&self, source: &Value, chart: Chart) -> Result<Source, Stop> {
         let options = &source["helm"];
-        let mut helm = Helm::new(chart, options.str_at("releaseName").filter(|name| !name.is_empty()).unwrap_or(self.name()));
-        helm.namespace = options.text_at("namespace").or(self.manifest.text_at("spec.destination.namespace"));
+        let mut helm = Helm::new(
+            chart,
+            options.str_at("releaseName").filter(|name| !name.is_empty()).unwrap_or(self.name()),
+        );
+        helm.namespace =
+            options.text_at("namespace").or(self.manifest.text_at("spec.destination.namespace"));
         helm.skip_crds = options.is_true_at("skipCrds");
         helm.skip_schema = options.is_true_at("skipSchemaValidation");
-        helm.kube_version = options.text_at("kubeVersion").or_else(|| self.scene.kubernetes_version(self.cluster));
-        helm.api_versions = options.strings_at("apiVersions").into_iter().map(String::from).collect();
+        helm.kube_version =
+            options.text_at("kubeVersion").or_else(|| self.scene.kubernetes_version(self.cluster));
+        helm.api_versions =
+            options.strings_at("apiVersions").into_iter().map(String::from).collect();
         for file in options.strings_at("valueFiles") {
             let optional = options.is_true_at("ignoreMissingValueFiles");
             for at in self.values_files(&self.with_variables(file, source), &helm.chart)? {
@@ -116,16 +188,28 @@ impl Reading<'_> {
         if let Some(object) = options.get("valuesObject").filter(|object| object.is_object()) {
             helm.values.push(Values::Inline(object.clone()));
         } else if let Some(text) = options.str_at("values") {
-            let values = manifest::parse_value(text).map_err(|error| Stop::declared(text, format!("`helm.values` does not parse at its {error}")))?;
+            let values = manifest::parse_value(text).map_err(|error| {
+                Stop::declared(text, format!("`helm.values` does not parse at its {error}"))
+            })?;
             helm.values.extend(values.is_object().then_some(Values::Inline(values)));
         }
         for parameter in options.items_at("parameters") {
-            let (name, value) = (parameter.text_at("name").unwrap_or_default(), self.with_variables(&parameter.text_at("value").unwrap_or_default(), source));
-            helm.parameters.push(if parameter.is_true_at("forceString") { Parameter::SetString(name, value) } else { Parameter::Set(name, value) });
+            let (name, value) = (
+                parameter.text_at("name").unwrap_or_default(),
+                self.with_variables(&parameter.text_at("value").unwrap_or_default(), source),
+            );
+            helm.parameters.push(if parameter.is_true_at("forceString") {
+                Parameter::SetString(name, value)
+            } else {
+                Parameter::Set(name, value)
+            });
         }
         for parameter in options.items_at("fileParameters") {
-            for at in self.values_files(parameter.str_at("path").unwrap_or_default(), &helm.chart)? {
-                helm.parameters.push(Parameter::SetFile(parameter.text_at("name").unwrap_or_default(), at));
+            for at in
+                self.values_files(parameter.str_at("path").unwrap_or_default(), &helm.chart)?
+            {
+                helm.parameters
+                    .push(Parameter::SetFile(parameter.text_at("name").unwrap_or_default(), at));
             }
         }
         Ok(Source::Helm(Box::new(helm)))
@@ -152,8 +236,21 @@ impl Reading<'_> {
     /// One file, or all that a pattern matches.
     fn values_files(&self, entry: &str, chart: &Chart) -> Result<Vec<Location>, Stop> {
         let at = self.values_file(entry, chart)?;
-        let Some(pattern) = at.here().filter(|file| file.contains('*')).and_then(|file| crate::settings::Pattern::try_from(file.to_owned()).ok()) else { return Ok(vec![at]) };
-        Ok(self.scene.tree.files("").into_iter().filter(|file| pattern.matches(file)).map(|file| Location::Here(file.into())).collect())
+        let Some(pattern) = at
+            .here()
+            .filter(|file| file.contains('*'))
+            .and_then(|file| crate::settings::Pattern::try_from(file.to_owned()).ok())
+        else {
+            return Ok(vec![at]);
+        };
+        Ok(self
+            .scene
+            .tree
+            .files("")
+            .into_iter()
+            .filter(|file| pattern.matches(file))
+            .map(|file| Location::Here(file.into()))
+            .collect())
     }
 
     fn values_file(&self, entry: &str, chart: &Chart) -> Result<Location, Stop> {
@@ -161,17 +258,30 @@ impl Reading<'_> {
             return Ok(self.scene.context.renderer.home.locate_url(entry));
         }
         if entry.contains("://") {
-            return Err(Gap::new(format!("a Helm plugin loads the values `{entry}`"), "presync runs no plugins.").into());
+            return Err(Gap::new(
+                format!("a Helm plugin loads the values `{entry}`"),
+                "presync runs no plugins.",
+            )
+            .into());
         }
         if let Some((name, file)) = entry.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
             let lender = sources_of(self.manifest).iter().find(|source| source["ref"] == name);
-            return self.locate(lender.ok_or_else(|| Stop::declared(entry, format!("no source has `ref: {name}`")))?, file);
+            return self.locate(
+                lender
+                    .ok_or_else(|| Stop::declared(entry, format!("no source has `ref: {name}`")))?,
+                file,
+            );
         }
         match chart {
             Chart::Published { .. } => Ok(Location::InChart(entry.into())),
             Chart::Folder(at) => {
                 let file = path::join(if entry.starts_with('/') { "" } else { at.path() }, entry);
-                Ok(at.with_path(file.ok_or_else(|| Stop::declared(entry, format!("the values file `{entry}` is outside the repository")))?))
+                Ok(at.with_path(file.ok_or_else(|| {
+                    Stop::declared(
+                        entry,
+                        format!("the values file `{entry}` is outside the repository"),
+                    )
+                })?))
             }
         }
     }
@@ -179,31 +289,65 @@ impl Reading<'_> {
 
 /// Argo CD drops a tool's options when all are at their zero values, so they then choose nothing.
 fn is_zero(tool: &str, options: &Value) -> bool {
-    let is_empty = |value: &Value| value.is_null() || *value == false || *value == "" || *value == json!([]) || *value == json!({});
+    let is_empty = |value: &Value| {
+        value.is_null()
+            || *value == false
+            || *value == ""
+            || *value == json!([])
+            || *value == json!({})
+    };
     tool != "plugin" && options.entries_at("").iter().all(|(_, value)| is_empty(value))
 }
 
 fn kustomize_edits(options: &Value) -> Map<String, Value> {
     let mut edits = Map::new();
-    for key in ["namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"] {
-        edits.extend(options.get(key).filter(|value| !value.is_null()).map(|value| (key.to_owned(), value.clone())));
+    for key in
+        ["namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"]
+    {
+        edits.extend(
+            options
+                .get(key)
+                .filter(|value| !value.is_null())
+                .map(|value| (key.to_owned(), value.clone())),
+        );
     }
     if options["commonLabels"].is_object() {
         let selectors = !options.is_true_at("labelWithoutSelector");
         edits.insert("labels".into(), json!([{"pairs": options["commonLabels"], "includeSelectors": selectors, "includeTemplates": options.is_true_at("labelIncludeTemplates")}]));
     }
-    let count = |replica: &Value| replica.text_at("count").and_then(|count| count.parse::<i64>().ok());
-    let replicas = options.items_at("replicas").iter().map(|replica| json!({"name": replica["name"], "count": count(replica)}));
-    let lists = [("images", options.strings_at("images").into_iter().map(image).collect::<Vec<_>>()), ("replicas", replicas.collect())];
-    edits.extend(lists.into_iter().filter(|(_, items)| !items.is_empty()).map(|(key, items)| (key.to_owned(), items.into())));
+    let count =
+        |replica: &Value| replica.text_at("count").and_then(|count| count.parse::<i64>().ok());
+    let replicas = options
+        .items_at("replicas")
+        .iter()
+        .map(|replica| json!({"name": replica["name"], "count": count(replica)}));
+    let lists = [
+        ("images", options.strings_at("images").into_iter().map(image).collect::<Vec<_>>()),
+        ("replicas", replicas.collect()),
+    ];
+    edits.extend(
+        lists
+            .into_iter()
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(key, items)| (key.to_owned(), items.into())),
+    );
     edits
 }
 
 /// `[old=]new[:tag][@digest]`, as `kustomize edit set image` takes it.
 fn image(text: &str) -> Value {
     let (old, new) = text.split_once('=').map_or((None, text), |(old, new)| (Some(old), new));
-    let (new, digest) = new.split_once('@').map_or((new, None), |(new, digest)| (new, Some(digest)));
-    let (new, tag) = new.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or((new, None), |(new, tag)| (new, Some(tag)));
-    let fields = [("name", old.or(Some(new))), ("newName", old.map(|_| new)), ("newTag", tag), ("digest", digest)];
+    let (new, digest) =
+        new.split_once('@').map_or((new, None), |(new, digest)| (new, Some(digest)));
+    let (new, tag) = new
+        .rsplit_once(':')
+        .filter(|(_, tag)| !tag.contains('/'))
+        .map_or((new, None), |(new, tag)| (new, Some(tag)));
+    let fields = [
+        ("name", old.or(Some(new))),
+        ("newName", old.map(|_| new)),
+        ("newTag", tag),
+        ("digest", digest),
+    ];
     fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
 }

@@ -22,52 +22,92 @@ struct Reading<'a> {
 }
 
 pub fn may_be_referenced(resource: &Resource) -> bool {
-    resource.id.group == "source.toolkit.fluxcd.io" || resource.is("", "ConfigMap") || resource.is("", "Secret")
+    resource.id.group == "source.toolkit.fluxcd.io"
+        || resource.is("", "ConfigMap")
+        || resource.is("", "Secret")
 }
 
 /// Splits off the declarations that can be followed now. One that reads a ConfigMap, Secret or
 /// source waits for as long as another Kustomization might still bring it.
 pub fn ready_first(walk: &Walk, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pending>) {
-    let (ready, later): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|pending| references(&pending.resource.body()["spec"]).all(|reference| find(walk, pending, reference).is_some()));
+    let (ready, later): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|pending| {
+        references(&pending.resource.body()["spec"])
+            .all(|reference| find(walk, pending, reference).is_some())
+    });
     if !ready.is_empty() {
         return (ready, later);
     }
     let is_kustomization = |pending: &Pending| pending.resource.id.kind != "HelmRelease";
-    let names: HashSet<_> = later.iter().filter(|pending| is_kustomization(pending)).map(|pending| (pending.cluster.clone(), pending.resource.id.name.clone())).collect();
-    let waits = |pending: &Pending| pending.resource.body().items_at("spec.dependsOn").iter().any(|other| names.contains(&(pending.cluster.clone(), other.text_at("name").unwrap_or_default())));
-    let (first, later): (Vec<_>, Vec<_>) = later.into_iter().partition(|pending| is_kustomization(pending) && !waits(pending));
+    let names: HashSet<_> = later
+        .iter()
+        .filter(|pending| is_kustomization(pending))
+        .map(|pending| (pending.cluster.clone(), pending.resource.id.name.clone()))
+        .collect();
+    let waits = |pending: &Pending| {
+        pending.resource.body().items_at("spec.dependsOn").iter().any(|other| {
+            names.contains(&(pending.cluster.clone(), other.text_at("name").unwrap_or_default()))
+        })
+    };
+    let (first, later): (Vec<_>, Vec<_>) =
+        later.into_iter().partition(|pending| is_kustomization(pending) && !waits(pending));
     if first.is_empty() { (later, first) } else { (first, later) }
 }
 
 fn references(spec: &Value) -> impl Iterator<Item = &Value> {
-    let sources = ["sourceRef", "chartRef", "chart.spec.sourceRef"].into_iter().map(|field| spec.at(field)).filter(|source| source.is_object());
+    let sources = ["sourceRef", "chartRef", "chart.spec.sourceRef"]
+        .into_iter()
+        .map(|field| spec.at(field))
+        .filter(|source| source.is_object());
     sources.chain(spec.items_at("postBuild.substituteFrom")).chain(spec.items_at("valuesFrom"))
 }
 
 fn find<'a>(walk: &'a Walk, pending: &Pending, reference: &Value) -> Option<&'a Arc<Resource>> {
-    walk.find(&pending.cluster, reference.str_at("kind")?, reference.str_at("namespace").unwrap_or(&pending.namespace), reference.str_at("name")?)
+    walk.find(
+        &pending.cluster,
+        reference.str_at("kind")?,
+        reference.str_at("namespace").unwrap_or(&pending.namespace),
+        reference.str_at("name")?,
+    )
 }
 
 pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Option<Application> {
     let body = pending.resource.body();
     let generated = match pending.resource.id.kind.as_str() {
-        "FluxInstance" => Some(Arc::new(synced_by_operator(body["spec"].get("sync")?, &pending.namespace))),
+        "FluxInstance" => {
+            Some(Arc::new(synced_by_operator(body["spec"].get("sync")?, &pending.namespace)))
+        }
         _ => None,
     };
     let manifest = generated.as_deref().unwrap_or(body);
     let reading = Reading { scene, walk, pending, spec: &manifest["spec"] };
     let name = manifest.str_at("metadata.name")?;
-    let key = format!("{} {} {} {name}", manifest.str_at("kind")?, pending.cluster, pending.namespace);
-    let cluster = reading.spec.text_at("kubeConfig.secretRef.name").map_or_else(|| pending.cluster.clone(), |secret| format!("{}/{secret}", pending.cluster));
+    let key =
+        format!("{} {} {} {name}", manifest.str_at("kind")?, pending.cluster, pending.namespace);
+    let cluster = reading
+        .spec
+        .text_at("kubeConfig.secretRef.name")
+        .map_or_else(|| pending.cluster.clone(), |secret| format!("{}/{secret}", pending.cluster));
     let target = reading.spec.text_at("targetNamespace");
     let (controller, recipe, namespace) = if pending.resource.id.kind == "HelmRelease" {
-        let namespace = target.or_else(|| Some(pending.namespace.clone()).filter(|own| !own.is_empty()));
-        (Controller::FluxHelmRelease, Recipe { sources: release::sources(&reading, namespace.clone(), &cluster), variables: None }, namespace)
+        let namespace =
+            target.or_else(|| Some(pending.namespace.clone()).filter(|own| !own.is_empty()));
+        (
+            Controller::FluxHelmRelease,
+            Recipe {
+                sources: release::sources(&reading, namespace.clone(), &cluster),
+                variables: None,
+            },
+            namespace,
+        )
     } else {
         (Controller::FluxKustomization, reading.kustomization(), target)
     };
     let declaration = Some(Declaration { generated: generated.clone(), ..pending.declaration() });
-    Some(Application { namespace, declaration, ..Application::new(key, name, controller, &cluster, recipe) })
+    Some(Application {
+        namespace,
+        declaration,
+        ..Application::new(key, name, controller, &cluster, recipe)
+    })
 }
 
 /// The Kustomization that the Flux Operator makes from a FluxInstance.
@@ -82,8 +122,14 @@ impl Reading<'_> {
     }
 
     fn kustomization(&self) -> Recipe {
-        let located = source::folder(self, &self.spec["sourceRef"], self.spec.str_at("path").unwrap_or_default());
-        let source = located.map_or_else(Source::stopped, |at| Source::Kustomize(Kustomize { at, generate: true, edits: kustomize_edits(self.spec) }));
+        let located = source::folder(
+            self,
+            &self.spec["sourceRef"],
+            self.spec.str_at("path").unwrap_or_default(),
+        );
+        let source = located.map_or_else(Source::stopped, |at| {
+            Source::Kustomize(Kustomize { at, generate: true, edits: kustomize_edits(self.spec) })
+        });
         Recipe { sources: vec![source], variables: self.variables() }
     }
 
@@ -94,40 +140,70 @@ impl Reading<'_> {
                 variables.open = true;
                 continue;
             };
-            for (name, value) in [source.body().entries_at("data"), source.body().entries_at("stringData")].concat() {
+            for (name, value) in
+                [source.body().entries_at("data"), source.body().entries_at("stringData")].concat()
+            {
                 // A Secret's values would otherwise show in the objects that they are put into.
-                let value = if source.id.kind == "Secret" { UNKNOWN.into() } else { scalar_text(value).unwrap_or_default().replace('\n', "") };
+                let value = if source.id.kind == "Secret" {
+                    UNKNOWN.into()
+                } else {
+                    scalar_text(value).unwrap_or_default().replace('\n', "")
+                };
                 variables.defined.insert(name.into(), value);
             }
         }
-        variables.defined.extend(self.spec.entries_at("postBuild.substitute").into_iter().map(|(name, value)| (name.into(), scalar_text(value).unwrap_or_default())));
+        variables.defined.extend(
+            self.spec
+                .entries_at("postBuild.substitute")
+                .into_iter()
+                .map(|(name, value)| (name.into(), scalar_text(value).unwrap_or_default())),
+        );
         (variables.open || !variables.defined.is_empty()).then_some(variables)
     }
 }
 
 /// The fields of a Kustomization, or of a post-renderer, that go into a kustomization file.
 fn kustomize_edits(spec: &Value) -> Map<String, Value> {
-    let copied = ["patches", "patchesJson6902", "images", "components", "namePrefix", "nameSuffix"].map(|key| (key, key));
-    let renamed = [("namespace", "targetNamespace"), ("commonAnnotations", "commonMetadata.annotations")];
-    let given = copied.into_iter().chain(renamed).map(|(key, field)| (key.to_owned(), spec.at(field).clone()));
+    let copied = ["patches", "patchesJson6902", "images", "components", "namePrefix", "nameSuffix"]
+        .map(|key| (key, key));
+    let renamed =
+        [("namespace", "targetNamespace"), ("commonAnnotations", "commonMetadata.annotations")];
+    let given = copied
+        .into_iter()
+        .chain(renamed)
+        .map(|(key, field)| (key.to_owned(), spec.at(field).clone()));
     let mut edits: Map<_, _> = given.filter(|(_, value)| !value.is_null()).collect();
     // Flux sets these on the objects alone, and kustomize would put annotations on pod templates too.
-    let metadata: Map<_, _> = [("labels", spec.at("commonMetadata.labels").clone()), ("annotations", edits.shift_remove("commonAnnotations").unwrap_or_default())]
-        .into_iter()
-        .filter(|(_, value)| value.is_object())
-        .map(|(key, value)| (key.to_owned(), value))
+    let metadata: Map<_, _> = [
+        ("labels", spec.at("commonMetadata.labels").clone()),
+        ("annotations", edits.shift_remove("commonAnnotations").unwrap_or_default()),
+    ]
+    .into_iter()
+    .filter(|(_, value)| value.is_object())
+    .map(|(key, value)| (key.to_owned(), value))
+    .collect();
+    let mut patches: Vec<_> = spec
+        .items_at("patchesStrategicMerge")
+        .iter()
+        .map(|patch| json!({"patch": patch.to_string()}))
         .collect();
-    let mut patches: Vec<_> = spec.items_at("patchesStrategicMerge").iter().map(|patch| json!({"patch": patch.to_string()})).collect();
     if !metadata.is_empty() {
         let mut patch = json!({"apiVersion": "v1", "kind": "Any", "metadata": metadata});
         patch["metadata"]["name"] = "any".into();
         patches.push(json!({"target": {"name": ".*"}, "patch": patch.to_string()}));
     }
     if !patches.is_empty() {
-        edits.insert("patches".into(), spec.items_at("patches").iter().cloned().chain(patches).collect());
+        edits.insert(
+            "patches".into(),
+            spec.items_at("patches").iter().cloned().chain(patches).collect(),
+        );
     }
     if let Some(Value::Array(legacy)) = edits.get_mut("patchesJson6902") {
-        legacy.iter_mut().filter_map(|entry| entry.get_mut("patch")).filter(|patch| patch.is_array()).for_each(|patch| *patch = patch.to_string().into());
+        legacy
+            .iter_mut()
+            .filter_map(|entry| entry.get_mut("patch"))
+            .filter(|patch| patch.is_array())
+            .for_each(|patch| *patch = patch.to_string().into());
     }
     edits
 }

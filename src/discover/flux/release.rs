@@ -14,40 +14,77 @@ pub fn sources(reading: &Reading, namespace: Option<String>, cluster: &str) -> V
         Err(stop) => return vec![Source::stopped(stop)],
     };
     let name = &reading.pending.resource.id.name;
-    let release = spec.text_at("releaseName").unwrap_or_else(|| spec.str_at("targetNamespace").map_or_else(|| name.clone(), |target| format!("{target}-{name}")));
+    let release = spec.text_at("releaseName").unwrap_or_else(|| {
+        spec.str_at("targetNamespace")
+            .map_or_else(|| name.clone(), |target| format!("{target}-{name}"))
+    });
     // Flux shortens a name that Helm would refuse.
     let mut helm = Helm::new(chart, release.get(..53).unwrap_or(&release).trim_end_matches('-'));
     helm.namespace = namespace;
     helm.kube_version = reading.scene.kubernetes_version(cluster);
     helm.skip_crds = spec.at("install.crds") == "Skip" || spec.is_true_at("install.skipCRDs");
-    helm.skip_schema = spec.is_true_at("install.disableSchemaValidation") || spec.is_true_at("upgrade.disableSchemaValidation");
-    helm.post_renderers = spec.items_at("postRenderers").iter().map(|renderer| kustomize_edits(&renderer["kustomize"])).filter(|edits| !edits.is_empty()).collect();
+    helm.skip_schema = spec.is_true_at("install.disableSchemaValidation")
+        || spec.is_true_at("upgrade.disableSchemaValidation");
+    helm.post_renderers = spec
+        .items_at("postRenderers")
+        .iter()
+        .map(|renderer| kustomize_edits(&renderer["kustomize"]))
+        .filter(|edits| !edits.is_empty())
+        .collect();
     helm.looks_up = true;
     for file in spec.strings_at("chart.spec.valuesFiles") {
         let at = match &helm.chart {
             Chart::Folder(at) => at.with_path(path::join("", file).unwrap_or_default()),
             Chart::Published { .. } => Location::InChart(file.into()),
         };
-        helm.values.push(Values::File { at, optional: spec.is_true_at("chart.spec.ignoreMissingValuesFiles") });
+        helm.values.push(Values::File {
+            at,
+            optional: spec.is_true_at("chart.spec.ignoreMissingValuesFiles"),
+        });
     }
-    let gaps: Vec<_> = spec.items_at("valuesFrom").iter().filter_map(|reference| add_values_from(reading, reference, &mut helm).err()).collect();
+    let gaps: Vec<_> = spec
+        .items_at("valuesFrom")
+        .iter()
+        .filter_map(|reference| add_values_from(reading, reference, &mut helm).err())
+        .collect();
     helm.values_unseen = !gaps.is_empty();
-    helm.values.extend(spec.get("values").filter(|values| values.is_object()).cloned().map(Values::Inline));
-    [Source::Helm(Box::new(helm))].into_iter().chain(gaps.into_iter().map(Source::stopped)).collect()
+    helm.values.extend(
+        spec.get("values").filter(|values| values.is_object()).cloned().map(Values::Inline),
+    );
+    [Source::Helm(Box::new(helm))]
+        .into_iter()
+        .chain(gaps.into_iter().map(Source::stopped))
+        .collect()
 }
 
 fn chart(reading: &Reading) -> Result<Chart, Stop> {
     let reference = reading.spec.get("chartRef").unwrap_or(reading.spec.at("chart.spec.sourceRef"));
     let unseen = |reference: &Value| {
-        let (kind, name) = (reference.str_at("kind").unwrap_or("source"), reference.str_at("name").unwrap_or_default());
-        Stop::from(Gap::new(format!("git does not show the {kind} `{name}` that its chart comes from"), "Declare the source in this repository."))
+        let (kind, name) = (
+            reference.str_at("kind").unwrap_or("source"),
+            reference.str_at("name").unwrap_or_default(),
+        );
+        Stop::from(Gap::new(
+            format!("git does not show the {kind} `{name}` that its chart comes from"),
+            "Declare the source in this repository.",
+        ))
     };
-    let spec_of = |reference: &Value| reading.find(reference).map(|source| &source.body()["spec"]).filter(|spec| !holds_unknown(&spec["url"])).ok_or_else(|| unseen(reference));
+    let spec_of = |reference: &Value| {
+        reading
+            .find(reference)
+            .map(|source| &source.body()["spec"])
+            .filter(|spec| !holds_unknown(&spec["url"]))
+            .ok_or_else(|| unseen(reference))
+    };
     let wanted = match reference.str_at("kind") {
         Some("OCIRepository") => {
             let repository = spec_of(reference)?;
             let url = repository.str_at("url").unwrap_or_default().trim_end_matches('/');
-            return Ok(Chart::Published { repository: path::parent(url).into(), name: path::name(url).into(), version: source::version_of(repository) });
+            return Ok(Chart::Published {
+                repository: path::parent(url).into(),
+                name: path::name(url).into(),
+                version: source::version_of(repository),
+            });
         }
         Some("HelmChart") => spec_of(reference)?,
         _ => reading.spec.at("chart.spec"),
@@ -57,24 +94,41 @@ fn chart(reading: &Reading) -> Result<Chart, Stop> {
         return Ok(Chart::Folder(source::folder(reading, &wanted["sourceRef"], &name)?));
     }
     if holds_unknown(wanted) {
-        return Err(Gap::new("its chart's version is a variable that git does not fill", "Define the variable in git.").into());
+        return Err(Gap::new(
+            "its chart's version is a variable that git does not fill",
+            "Define the variable in git.",
+        )
+        .into());
     }
-    Ok(Chart::Published { repository: spec_of(&wanted["sourceRef"])?.text_at("url").unwrap_or_default(), name, version: wanted.text_at("version").unwrap_or_else(|| "*".into()) })
+    Ok(Chart::Published {
+        repository: spec_of(&wanted["sourceRef"])?.text_at("url").unwrap_or_default(),
+        name,
+        version: wanted.text_at("version").unwrap_or_else(|| "*".into()),
+    })
 }
 
 fn add_values_from(reading: &Reading, reference: &Value, helm: &mut Helm) -> Result<(), Gap> {
     let key = reference.str_at("valuesKey").unwrap_or("values.yaml");
     let source = reading.find(reference);
     let is_secret = reference["kind"] == "Secret";
-    let text = source.and_then(|source| match (source.body()["stringData"][key].as_str(), source.body()["data"][key].as_str()) {
-        (None, Some(encoded)) if is_secret => String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).ok()?).ok(),
-        (plain, data) => plain.or(data).map(String::from),
+    let text = source.and_then(|source| {
+        match (source.body()["stringData"][key].as_str(), source.body()["data"][key].as_str()) {
+            (None, Some(encoded)) if is_secret => {
+                String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).ok()?)
+                    .ok()
+            }
+            (plain, data) => plain.or(data).map(String::from),
+        }
     });
     if let Some(target) = reference.text_at("targetPath") {
-        helm.parameters.push(Parameter::Set(target, text.filter(|_| !is_secret).unwrap_or(UNKNOWN.into())));
+        helm.parameters
+            .push(Parameter::Set(target, text.filter(|_| !is_secret).unwrap_or(UNKNOWN.into())));
         return Ok(());
     }
-    match text.and_then(|text| manifest::parse_value(&text).ok()).filter(|values| values.is_object() || values.is_null()) {
+    match text
+        .and_then(|text| manifest::parse_value(&text).ok())
+        .filter(|values| values.is_object() || values.is_null())
+    {
         Some(mut values) => {
             if is_secret {
                 render::replace_strings(&mut values, &|_| Some(UNKNOWN.into()));
@@ -84,8 +138,16 @@ fn add_values_from(reading: &Reading, reference: &Value, helm: &mut Helm) -> Res
         }
         None if source.is_none() && reference.is_true_at("optional") => Ok(()),
         None => {
-            let (kind, name) = (reference.str_at("kind").unwrap_or_default(), reference.str_at("name").unwrap_or_default());
-            Err(Gap::new(format!("git does not show its values in the {kind} `{name}`, so it was rendered without them"), "Keep the values that are not secret in git."))
+            let (kind, name) = (
+                reference.str_at("kind").unwrap_or_default(),
+                reference.str_at("name").unwrap_or_default(),
+            );
+            Err(Gap::new(
+                format!(
+                    "git does not show its values in the {kind} `{name}`, so it was rendered without them"
+                ),
+                "Keep the values that are not secret in git.",
+            ))
         }
     }
 }

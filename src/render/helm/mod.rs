@@ -18,7 +18,10 @@ use crate::manifest::{self, Origin, UNKNOWN};
 /// Told to a chart when nothing says which version its cluster has.
 const KUBERNETES_VERSION: &str = "1.34.0";
 
-static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w.-]+/((?:charts/[\w.-]+/)*templates/[\w./-]*\w)(?::(\d+))?").expect("valid pattern"));
+static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[\w.-]+/((?:charts/[\w.-]+/)*templates/[\w./-]*\w)(?::(\d+))?")
+        .expect("valid pattern")
+});
 
 pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     let earlier_gaps = job.render.gaps.len();
@@ -30,8 +33,14 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     let (chart, folder) = loaded?;
     chart.write_to(&mut workspace, "chart")?;
 
-    let (served, unserved): (Vec<_>, Vec<_>) = chart.apis().into_iter().partition(|api| (job.served)(api));
-    job.render.capabilities.extend(served.iter().map(|api| (api.clone(), true)).chain(unserved.iter().map(|api| (api.clone(), false))));
+    let (served, unserved): (Vec<_>, Vec<_>) =
+        chart.apis().into_iter().partition(|api| (job.served)(api));
+    job.render.capabilities.extend(
+        served
+            .iter()
+            .map(|api| (api.clone(), true))
+            .chain(unserved.iter().map(|api| (api.clone(), false))),
+    );
     args.extend(served.iter().chain(&helm.api_versions).map(|api| format!("--api-versions={api}")));
     let mut output = workspace.run(job, &Call { tool: Tool::Helm, args: &args, again: None })?;
     if matches!(output, Output::Refused(_)) && !unserved.is_empty() {
@@ -45,29 +54,48 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
         Output::Printed(printed) => read_output(job, &printed, folder.as_deref())?,
         Output::Refused(complaint) => {
             let message = workspace.for_display(&complaint);
-            let is_blind = helm.values_unseen || stand_ins.is_some() || job.render.gaps.len() > earlier_gaps || helm.looks_up && chart.mentions("lookup ");
+            let is_blind = helm.values_unseen
+                || stand_ins.is_some()
+                || job.render.gaps.len() > earlier_gaps
+                || helm.looks_up && chart.mentions("lookup ");
             let needs_version = helm.kube_version.is_none() && complaint.contains("kubeVersion");
             if needs_version || is_blind && !complaint.contains("parse error at") {
-                return Err(Gap::new(format!("helm fails on what git shows: `{message}`"), "Give the missing values, charts or cluster version in git or in the settings.").into());
+                return Err(Gap::new(
+                    format!("helm fails on what git shows: `{message}`"),
+                    "Give the missing values, charts or cluster version in git or in the settings.",
+                )
+                .into());
             }
-            return Err(blame(job, folder.as_deref(), &complaint, format!("helm fails: `{message}`")));
+            return Err(blame(
+                job,
+                folder.as_deref(),
+                &complaint,
+                format!("helm fails: `{message}`"),
+            ));
         }
     };
 
     let call = Call { tool: Tool::Helm, args: &args, again: None };
-    let second_calls = [chart.chance().second_call(&call).map(|call| (&workspace, call, true)), stand_ins.as_ref().map(|(other, args)| (other, Call { args, ..call }, false))];
+    let second_calls = [
+        chart.chance().second_call(&call).map(|call| (&workspace, call, true)),
+        stand_ins.as_ref().map(|(other, args)| (other, Call { args, ..call }, false)),
+    ];
     for (workspace, call, unstable) in second_calls.into_iter().flatten() {
         if let Output::Printed(again) = workspace.run(job, &call)? {
             objects::blur(&mut found, &read_output(job, &again, None)?, unstable);
         }
     }
-    helm.post_renderers.iter().try_fold(found, |found, fields| kustomize::post_render(job, found, fields))
+    helm.post_renderers
+        .iter()
+        .try_fold(found, |found, fields| kustomize::post_render(job, found, fields))
 }
 
 /// The chart, and its folder if it is in the tree under review.
 fn load(job: &mut Job, chart: &Chart) -> Result<(ChartFiles, Option<String>), Stop> {
     match chart {
-        Chart::Published { repository, name, version } => Ok((ChartFiles::published(job, repository, name, version)?, None)),
+        Chart::Published { repository, name, version } => {
+            Ok((ChartFiles::published(job, repository, name, version)?, None))
+        }
         Chart::Folder(at) => {
             let (mount, folder) = job.open_folder(at)?;
             Ok((ChartFiles::from_folder(job, &mount, &folder)?, mount.is_here().then_some(folder)))
@@ -90,7 +118,13 @@ fn arguments(helm: &Helm) -> Vec<String> {
     args
 }
 
-fn add_values(job: &mut Job, helm: &Helm, chart: Option<&ChartFiles>, workspace: &mut Workspace, args: &mut Vec<String>) -> Result<(), Stop> {
+fn add_values(
+    job: &mut Job,
+    helm: &Helm,
+    chart: Option<&ChartFiles>,
+    workspace: &mut Workspace,
+    args: &mut Vec<String>,
+) -> Result<(), Stop> {
     for (index, values) in helm.values.iter().enumerate() {
         let content = match values {
             Values::Inline(value) => value.to_string().into_bytes(),
@@ -112,12 +146,21 @@ fn add_values(job: &mut Job, helm: &Helm, chart: Option<&ChartFiles>, workspace:
     }
     for (index, parameter) in helm.parameters.iter().enumerate() {
         // As Argo CD does: a comma is part of the value, unless the value is a list in braces.
-        let escaped = |value: &str| if value.starts_with('{') && value.ends_with('}') { value.into() } else { value.replace("\\,", ",").replace(',', "\\,") };
+        let escaped = |value: &str| {
+            if value.starts_with('{') && value.ends_with('}') {
+                value.into()
+            } else {
+                value.replace("\\,", ",").replace(',', "\\,")
+            }
+        };
         args.push(match parameter {
             Parameter::Set(name, value) => format!("--set={name}={}", escaped(value)),
             Parameter::SetString(name, value) => format!("--set-string={name}={}", escaped(value)),
             Parameter::SetFile(name, at) => {
-                workspace.add(format!("values/{index}.txt"), read_values(job, at, false)?.ok_or_else(|| missing(at))?)?;
+                workspace.add(
+                    format!("values/{index}.txt"),
+                    read_values(job, at, false)?.ok_or_else(|| missing(at))?,
+                )?;
                 // With a `=` or `,` the name could bring a path of its own.
                 format!("--set-file={}=values/{index}.txt", name.replace(['=', ','], ""))
             }
@@ -130,7 +173,8 @@ fn read_values(job: &mut Job, at: &Location, is_yaml: bool) -> Result<Option<Vec
     let (mount, file) = job.open(at)?;
     let content = job.read(&mount, &file)?;
     let Some(text) = content.clone().filter(|_| is_yaml).map(decode) else { return Ok(content) };
-    let mut values = manifest::parse_value(&text).map_err(|error| syntax_fault(&mount, &file, &error))?;
+    let mut values =
+        manifest::parse_value(&text).map_err(|error| syntax_fault(&mount, &file, &error))?;
     if !values["sops"].is_object() {
         return Ok(content);
     }
@@ -143,9 +187,19 @@ fn missing(at: &Location) -> Stop {
 }
 
 /// A chart may encode or convert an unknown value. Rendering with another one shows where it went.
-fn with_unknown_values_changed(workspace: &Workspace, args: &[String]) -> Option<(Workspace, Vec<String>)> {
-    let values = workspace.files.iter().filter(|(file, _)| file.starts_with("values/")).map(|(file, content)| (file, String::from_utf8_lossy(content)));
-    let changed: Vec<_> = values.filter(|(_, text)| text.contains(UNKNOWN)).map(|(file, text)| (file.clone(), text.replace(UNKNOWN, "7").into_bytes())).collect();
+fn with_unknown_values_changed(
+    workspace: &Workspace,
+    args: &[String],
+) -> Option<(Workspace, Vec<String>)> {
+    let values = workspace
+        .files
+        .iter()
+        .filter(|(file, _)| file.starts_with("values/"))
+        .map(|(file, content)| (file, String::from_utf8_lossy(content)));
+    let changed: Vec<_> = values
+        .filter(|(_, text)| text.contains(UNKNOWN))
+        .map(|(file, text)| (file.clone(), text.replace(UNKNOWN, "7").into_bytes()))
+        .collect();
     (!changed.is_empty() || args.iter().any(|arg| arg.contains(UNKNOWN))).then(|| {
         let mut other = workspace.clone();
         other.files.extend(changed);
@@ -159,7 +213,12 @@ fn read_output(job: &Job, printed: &str, folder: Option<&str>) -> Result<Vec<Obj
         let (source, text) = part.split_once('\n').unwrap_or((part, ""));
         let file = source.split_once('/').and_then(|(_, inner)| template_file(job, folder, inner));
         let objects = objects::parse(&format!("{text}\n"), &Origin { file, ..Origin::default() });
-        found.extend(objects.map_err(|error| Gap::new(format!("helm's output for `{source}` cannot be read at {error}"), "Simplify the template."))?);
+        found.extend(objects.map_err(|error| {
+            Gap::new(
+                format!("helm's output for `{source}` cannot be read at {error}"),
+                "Simplify the template.",
+            )
+        })?);
     }
     Ok(found)
 }

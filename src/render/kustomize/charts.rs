@@ -7,7 +7,11 @@ use crate::render::helm::ChartFiles;
 use crate::render::{Gap, Stop, Tool};
 
 /// Returns the entries that must be left out.
-pub fn add(gathering: &mut Gathering, site: &Site, kustomization: &Value) -> Result<Vec<FieldPath>, Stop> {
+pub fn add(
+    gathering: &mut Gathering,
+    site: &Site,
+    kustomization: &Value,
+) -> Result<Vec<FieldPath>, Stop> {
     let home = kustomization.str_at("helmGlobals.chartHome").unwrap_or("charts");
     let mut missing = Vec::new();
     for list in ["helmCharts", "helmChartInflationGenerator"] {
@@ -26,24 +30,53 @@ pub fn add(gathering: &mut Gathering, site: &Site, kustomization: &Value) -> Res
     Ok(missing)
 }
 
-fn add_chart(gathering: &mut Gathering, site: &Site, home: &str, chart: &Value, field: &FieldPath) -> Result<(), Stop> {
-    let unsupported = |reason: &str| Stop::from(Gap::new(reason, "List the chart under `helmCharts` with its `name`, `repo` and `version`."));
+fn add_chart(
+    gathering: &mut Gathering,
+    site: &Site,
+    home: &str,
+    chart: &Value,
+    field: &FieldPath,
+) -> Result<(), Stop> {
+    let unsupported = |reason: &str| {
+        Stop::from(Gap::new(
+            reason,
+            "List the chart under `helmCharts` with its `name`, `repo` and `version`.",
+        ))
+    };
     let name = chart.str_at("name").ok_or_else(|| unsupported("a chart entry has no `name`"))?;
-    Tool::Helm.path().ok_or_else(|| Gap::new("helm is not installed", "Put `helm` on the PATH."))?;
+    Tool::Helm
+        .path()
+        .ok_or_else(|| Gap::new("helm is not installed", "Put `helm` on the PATH."))?;
     let (repository, version) = (chart.str_at("repo"), chart.text_at("version"));
     let folder = match (repository, &version) {
         (Some(_), Some(version)) => format!("{home}/{name}-{version}/{name}"),
         _ => format!("{home}/{name}"),
     };
-    let folder = path::join(site.folder, &folder).filter(|_| !home.starts_with('/')).ok_or_else(|| unsupported("`chartHome` is outside the repository"))?;
+    let folder = path::join(site.folder, &folder)
+        .filter(|_| !home.starts_with('/'))
+        .ok_or_else(|| unsupported("`chartHome` is outside the repository"))?;
     gathering.job.note(site.mount, &folder);
     let files = match repository {
-        _ if site.mount.tree.is_folder(&folder) => ChartFiles::from_folder(gathering.job, site.mount, &folder)?,
-        Some(repository) => ChartFiles::published(gathering.job, repository, name, version.as_deref().unwrap_or_default()).map_err(|stop| match stop {
+        _ if site.mount.tree.is_folder(&folder) => {
+            ChartFiles::from_folder(gathering.job, site.mount, &folder)?
+        }
+        Some(repository) => ChartFiles::published(
+            gathering.job,
+            repository,
+            name,
+            version.as_deref().unwrap_or_default(),
+        )
+        .map_err(|stop| match stop {
             Stop::Failure(failure) => site.fault(&field.key("version"), name, failure.cause),
             gap => gap,
         })?,
-        None => return Err(site.fault(field, name, format!("the chart `{name}` has no `repo`, and `{folder}` does not exist"))),
+        None => {
+            return Err(site.fault(
+                field,
+                name,
+                format!("the chart `{name}` has no `repo`, and `{folder}` does not exist"),
+            ));
+        }
     };
     gathering.has_charts = true;
     gathering.chance = gathering.chance.max(files.chance());

@@ -13,7 +13,13 @@ pub fn apply(kustomization: &mut Value, edits: &Map<String, Value>) {
     for (key, edit) in edits.iter().chain([(&origins.0, &origins.1)]) {
         match (&mut kustomization[key], edit) {
             (Value::Array(items), Value::Array(more)) => {
-                items.retain(|item| !more.iter().any(|new| item == new || matches!(key.as_str(), "images" | "replicas") && new["name"] == item["name"]));
+                items.retain(|item| {
+                    !more.iter().any(|new| {
+                        item == new
+                            || matches!(key.as_str(), "images" | "replicas")
+                                && new["name"] == item["name"]
+                    })
+                });
                 items.extend(more.iter().cloned());
             }
             (field, edit) => manifest::merge(field, edit),
@@ -27,10 +33,19 @@ pub fn generated(job: &mut Job, mount: &Mount, folder: &str) -> Value {
     let mut resources = Vec::new();
     for file in mount.tree.files(folder) {
         let inner_folders = path::ancestors(file).take_while(|above| *above != folder);
-        let nested = inner_folders.filter(|above| kustomization_in(&mount.tree, above).is_some()).last();
-        let is_hidden = path::within(file, folder).is_some_and(|relative| relative.split('/').any(|part| part.starts_with('.')));
+        let nested =
+            inner_folders.filter(|above| kustomization_in(&mount.tree, above).is_some()).last();
+        let is_hidden = path::within(file, folder)
+            .is_some_and(|relative| relative.split('/').any(|part| part.starts_with('.')));
         // A file that cannot be read is listed, so that the reason is reported.
-        let is_manifest = || path::is_yaml(file) && mount.tree.text(file).ok().is_none_or(|text| text.contains("apiVersion") && text.contains("kind"));
+        let is_manifest = || {
+            path::is_yaml(file)
+                && mount
+                    .tree
+                    .text(file)
+                    .ok()
+                    .is_none_or(|text| text.contains("apiVersion") && text.contains("kind"))
+        };
         let entry = nested.or_else(|| is_manifest().then_some(file)).filter(|_| !is_hidden);
         resources.extend(entry.map(|entry| format!("./{}", path::relative(folder, entry))));
     }
@@ -41,7 +56,8 @@ pub fn generated(job: &mut Job, mount: &Mount, folder: &str) -> Value {
 /// Removes list items, given in the order in which they stand.
 pub fn leave_out(kustomization: &mut Value, items: &[FieldPath]) {
     for item in items.iter().rev() {
-        if let (Some(Step::Index(index)), Some(Value::Array(list))) = (item.0.last(), item.parent().and_then(|list| list.get_mut(kustomization)))
+        if let (Some(Step::Index(index)), Some(Value::Array(list))) =
+            (item.0.last(), item.parent().and_then(|list| list.get_mut(kustomization)))
             && *index < list.len()
         {
             list.remove(*index);
@@ -56,14 +72,18 @@ pub fn leave_out(kustomization: &mut Value, items: &[FieldPath]) {
 /// A patch with a target may match nothing, and one without may not. Replacements, variables and
 /// merging generators have no such form, so they go.
 pub fn tolerate_missing_targets(kustomization: &mut Value, read: impl Fn(&str) -> Option<String>) {
-    let legacy = kustomization.strings_at("patchesStrategicMerge").into_iter().map(|entry| json!({ "patch": read(entry).unwrap_or_else(|| entry.into()) }));
+    let legacy = kustomization
+        .strings_at("patchesStrategicMerge")
+        .into_iter()
+        .map(|entry| json!({ "patch": read(entry).unwrap_or_else(|| entry.into()) }));
     let mut patches = Vec::new();
     for patch in legacy.chain(kustomization.items_at("patches").iter().cloned()) {
         if patch.get("target").is_some() {
             patches.push(patch);
             continue;
         }
-        let text = patch.text_at("patch").or_else(|| read(patch.str_at("path")?)).unwrap_or_default();
+        let text =
+            patch.text_at("patch").or_else(|| read(patch.str_at("path")?)).unwrap_or_default();
         for document in manifest::parse(&text).unwrap_or_default().iter().map(Node::to_value) {
             patches.push(json!({"target": {"kind": document["kind"], "name": document.at("metadata.name")}, "patch": document.to_string()}));
         }
@@ -74,7 +94,9 @@ pub fn tolerate_missing_targets(kustomization: &mut Value, read: impl Fn(&str) -
     }
     for key in ["configMapGenerator", "secretGenerator"] {
         if let Value::Array(generators) = &mut kustomization[key] {
-            generators.retain(|generator| !matches!(generator.str_at("behavior"), Some("merge" | "replace")));
+            generators.retain(|generator| {
+                !matches!(generator.str_at("behavior"), Some("merge" | "replace"))
+            });
         }
     }
 }

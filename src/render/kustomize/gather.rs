@@ -53,7 +53,17 @@ impl Site<'_> {
 impl<'j, 'a> Gathering<'j, 'a> {
     pub fn new(job: &'j mut Job<'a>) -> Self {
         let earlier_gaps = job.render.gaps.len();
-        Self { job, files: Workspace::default(), manifests: BTreeSet::new(), has_charts: false, chance: Chance::default(), kustomizations: BTreeMap::new(), entered: BTreeSet::new(), depth: 0, earlier_gaps }
+        Self {
+            job,
+            files: Workspace::default(),
+            manifests: BTreeSet::new(),
+            has_charts: false,
+            chance: Chance::default(),
+            kustomizations: BTreeMap::new(),
+            entered: BTreeSet::new(),
+            depth: 0,
+            earlier_gaps,
+        }
     }
 
     pub fn is_partial(&self) -> bool {
@@ -66,14 +76,23 @@ impl<'j, 'a> Gathering<'j, 'a> {
         for (file, kustomization) in &self.kustomizations {
             let mut kustomization = kustomization.clone();
             if tolerant {
-                edits::tolerate_missing_targets(&mut kustomization, |patch| Some(decode(self.files.files.get(&path::join(path::parent(file), patch)?)?.clone())));
+                edits::tolerate_missing_targets(&mut kustomization, |patch| {
+                    Some(decode(
+                        self.files.files.get(&path::join(path::parent(file), patch)?)?.clone(),
+                    ))
+                });
             }
             workspace.add(file.clone(), kustomization.to_string().into())?;
         }
         Ok(workspace)
     }
 
-    pub fn add_root(&mut self, mount: &Mount, folder: &str, source: &Kustomize) -> Result<(), Stop> {
+    pub fn add_root(
+        &mut self,
+        mount: &Mount,
+        folder: &str,
+        source: &Kustomize,
+    ) -> Result<(), Stop> {
         match self.add_folder(mount, folder, Some(source), None)? {
             true => Ok(()),
             false => Err(Stop::declared(folder, format!("`{folder}` has no kustomization.yaml"))),
@@ -81,22 +100,52 @@ impl<'j, 'a> Gathering<'j, 'a> {
     }
 
     /// False if the folder has no kustomization.
-    fn add_folder(&mut self, mount: &Mount, folder: &str, root: Option<&Kustomize>, plugins_for: Option<&str>) -> Result<bool, Stop> {
+    fn add_folder(
+        &mut self,
+        mount: &Mount,
+        folder: &str,
+        root: Option<&Kustomize>,
+        plugins_for: Option<&str>,
+    ) -> Result<bool, Stop> {
         if self.entered.contains(&mount.in_workspace(folder)) {
             return Ok(true);
         }
-        let present: Vec<_> = FILE_NAMES.iter().map(|name| path::child(folder, name)).inspect(|file| self.job.note(mount, file)).filter(|file| mount.tree.is_file(file)).collect();
+        let present: Vec<_> = FILE_NAMES
+            .iter()
+            .map(|name| path::child(folder, name))
+            .inspect(|file| self.job.note(mount, file))
+            .filter(|file| mount.tree.is_file(file))
+            .collect();
         let (file, node, mut kustomization) = match present.as_slice() {
-            [] if root.is_some_and(|root| root.generate) => (path::child(folder, FILE_NAMES[0]), None, edits::generated(self.job, mount, folder)),
+            [] if root.is_some_and(|root| root.generate) => (
+                path::child(folder, FILE_NAMES[0]),
+                None,
+                edits::generated(self.job, mount, folder),
+            ),
             [] => return Ok(false),
             [file] => {
                 let text = self.job.read_text(mount, file)?.unwrap_or_default();
                 self.job.render.kustomizations.extend(mount.is_here().then(|| file.clone()));
-                let node = manifest::parse(&text).map_err(|error| syntax_fault(mount, file, &error))?.into_iter().next();
+                let node = manifest::parse(&text)
+                    .map_err(|error| syntax_fault(mount, file, &error))?
+                    .into_iter()
+                    .next();
                 let value = node.as_ref().map(Node::to_value).filter(Value::is_object);
-                (file.clone(), node, value.ok_or_else(|| mount.fault(file, 1, format!("`{file}` is empty, or not a map")))?)
+                (
+                    file.clone(),
+                    node,
+                    value.ok_or_else(|| {
+                        mount.fault(file, 1, format!("`{file}` is empty, or not a map"))
+                    })?,
+                )
             }
-            [_, second, ..] => return Err(mount.fault(second, 1, format!("`{folder}` has more than one kustomization file"))),
+            [_, second, ..] => {
+                return Err(mount.fault(
+                    second,
+                    1,
+                    format!("`{folder}` has more than one kustomization file"),
+                ));
+            }
         };
         self.entered.insert(mount.in_workspace(folder));
         if let Some(root) = root {
@@ -111,13 +160,25 @@ impl<'j, 'a> Gathering<'j, 'a> {
     fn add_references(&mut self, site: &Site, kustomization: &mut Value) -> Result<(), Stop> {
         self.depth += 1;
         if self.depth > limits::NESTING {
-            return Err(Gap::new(format!("kustomizations nest past the limit of {}", limits::NESTING), "Flatten them.").into());
+            return Err(Gap::new(
+                format!("kustomizations nest past the limit of {}", limits::NESTING),
+                "Flatten them.",
+            )
+            .into());
         }
         let mut missing = Vec::new();
         for reference in references::of_kustomization(kustomization) {
             match self.add_reference(site, &reference) {
                 Ok(None) => {}
-                Ok(Some(local)) => reference.field.get_mut(kustomization).into_iter().for_each(|entry| *entry = entry.as_str().unwrap_or_default().replace(&reference.target, &local).into()),
+                Ok(Some(local)) => {
+                    reference.field.get_mut(kustomization).into_iter().for_each(|entry| {
+                        *entry = entry
+                            .as_str()
+                            .unwrap_or_default()
+                            .replace(&reference.target, &local)
+                            .into()
+                    })
+                }
                 // Without one of these the rest still means what it will mean in the cluster.
                 Err(Stop::Gap(gap)) if matches!(reference.role, Role::Resource | Role::Plugin) => {
                     self.job.render.gaps.push(gap);
@@ -133,53 +194,103 @@ impl<'j, 'a> Gathering<'j, 'a> {
     }
 
     /// Returns the path to write instead, if the piece is not where the kustomization says.
-    fn add_reference(&mut self, site: &Site, reference: &Reference) -> Result<Option<String>, Stop> {
+    fn add_reference(
+        &mut self,
+        site: &Site,
+        reference: &Reference,
+    ) -> Result<Option<String>, Stop> {
         let Reference { field, target, role } = reference;
         if references::is_inline(target) {
             return self.add_plugin_inputs(site, target).map(|()| None);
         }
         let relative = path::join(site.folder, target).filter(|_| !target.starts_with('/'));
-        let is_remote = references::is_remote(target) && !relative.as_ref().is_some_and(|relative| site.mount.tree.exists(relative));
+        let is_remote = references::is_remote(target)
+            && !relative.as_ref().is_some_and(|relative| site.mount.tree.exists(relative));
         let (mount, name) = match relative {
-            _ if is_remote => self.job.open(&references::locate(target, *role, &self.job.renderer.home))?,
+            _ if is_remote => {
+                self.job.open(&references::locate(target, *role, &self.job.renderer.home))?
+            }
             Some(relative) => (site.mount.clone(), relative),
-            None => return Err(site.fault(field, target, format!("`{target}` is outside the repository"))),
-        };
-        let plugins_for = if *role == Role::Plugin { Some(site.folder) } else { site.plugins_for.filter(|_| *role == Role::Resource) };
-        let written = if mount.tree.is_folder(&name) && matches!(role, Role::Resource | Role::Plugin) {
-            let folder = mount.tree.resolve(&name).map_err(|error| unreadable(&name, error))?;
-            if !self.add_folder(&mount, &folder, None, plugins_for)? {
-                return Err(site.fault(field, target, format!("the folder `{target}` has no kustomization.yaml")));
+            None => {
+                return Err(site.fault(
+                    field,
+                    target,
+                    format!("`{target}` is outside the repository"),
+                ));
             }
-            folder
+        };
+        let plugins_for = if *role == Role::Plugin {
+            Some(site.folder)
         } else {
-            let Some(content) = self.job.read(&mount, &name)? else {
-                return Err(site.fault(field, target, format!("`{}` names `{target}`, which {}", site.file, ReadError::Absent)));
-            };
-            if let Some(folder) = plugins_for {
-                self.add_plugin_inputs(&Site { folder, node: None, plugins_for: None, ..*site }, &decode(content.clone()))?;
-            }
-            if !is_remote && path::within(&name, site.folder).is_none() {
-                self.needs_option(site, field, "LoadRestrictionsNone");
-            }
-            self.manifests.extend((*role != Role::Data).then(|| mount.in_workspace(&name)));
-            self.files.add(mount.in_workspace(&name), content)?;
-            name.clone()
+            site.plugins_for.filter(|_| *role == Role::Resource)
         };
+        let written =
+            if mount.tree.is_folder(&name) && matches!(role, Role::Resource | Role::Plugin) {
+                let folder = mount.tree.resolve(&name).map_err(|error| unreadable(&name, error))?;
+                if !self.add_folder(&mount, &folder, None, plugins_for)? {
+                    return Err(site.fault(
+                        field,
+                        target,
+                        format!("the folder `{target}` has no kustomization.yaml"),
+                    ));
+                }
+                folder
+            } else {
+                let Some(content) = self.job.read(&mount, &name)? else {
+                    return Err(site.fault(
+                        field,
+                        target,
+                        format!("`{}` names `{target}`, which {}", site.file, ReadError::Absent),
+                    ));
+                };
+                if let Some(folder) = plugins_for {
+                    self.add_plugin_inputs(
+                        &Site { folder, node: None, plugins_for: None, ..*site },
+                        &decode(content.clone()),
+                    )?;
+                }
+                if !is_remote && path::within(&name, site.folder).is_none() {
+                    self.needs_option(site, field, "LoadRestrictionsNone");
+                }
+                self.manifests.extend((*role != Role::Data).then(|| mount.in_workspace(&name)));
+                self.files.add(mount.in_workspace(&name), content)?;
+                name.clone()
+            };
         let has_moved = references::is_remote(target) || written != name;
-        Ok(has_moved.then(|| format!("./{}", path::relative(&site.mount.in_workspace(site.folder), &mount.in_workspace(&written)))))
+        Ok(has_moved.then(|| {
+            format!(
+                "./{}",
+                path::relative(
+                    &site.mount.in_workspace(site.folder),
+                    &mount.in_workspace(&written)
+                )
+            )
+        }))
     }
 
     fn add_plugin_inputs(&mut self, site: &Site, configurations: &str) -> Result<(), Stop> {
-        for configuration in manifest::parse(configurations).unwrap_or_default().iter().map(Node::to_value) {
+        for configuration in
+            manifest::parse(configurations).unwrap_or_default().iter().map(Node::to_value)
+        {
             let kind = configuration.str_at("kind").unwrap_or_default();
             let references = references::of_plugin(&configuration);
-            let is_remote = references.iter().any(|reference| references::is_remote(&reference.target));
-            if configuration["apiVersion"] != "builtin" || kind == "HelmChartInflationGenerator" || is_remote {
-                for file in references.iter().filter_map(|reference| path::join(site.folder, &reference.target)) {
+            let is_remote =
+                references.iter().any(|reference| references::is_remote(&reference.target));
+            if configuration["apiVersion"] != "builtin"
+                || kind == "HelmChartInflationGenerator"
+                || is_remote
+            {
+                for file in references
+                    .iter()
+                    .filter_map(|reference| path::join(site.folder, &reference.target))
+                {
                     self.job.note(site.mount, &file);
                 }
-                return Err(Gap::new(format!("it uses the kustomize plugin `{kind}`, and presync runs no plugins"), "What the plugin makes or changes is not checked.").into());
+                return Err(Gap::new(
+                    format!("it uses the kustomize plugin `{kind}`, and presync runs no plugins"),
+                    "What the plugin makes or changes is not checked.",
+                )
+                .into());
             }
             for reference in references {
                 self.add_reference(&Site { node: None, plugins_for: None, ..*site }, &reference)?;
@@ -190,7 +301,11 @@ impl<'j, 'a> Gathering<'j, 'a> {
 
     pub fn needs_option(&mut self, site: &Site, field: &FieldPath, option: &str) {
         if site.mount.is_here() {
-            self.job.render.needs_options.push(NeededOption { option: option.into(), file: site.file.into(), line: site.line_of(field) });
+            self.job.render.needs_options.push(NeededOption {
+                option: option.into(),
+                file: site.file.into(),
+                line: site.line_of(field),
+            });
         }
     }
 }

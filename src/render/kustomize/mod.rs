@@ -36,7 +36,12 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
         Output::Refused(complaint) => return Err(blame(&gathering, &workspace, &complaint)),
     };
     let mut found = read_output(&printed)?;
-    if let Some(Output::Printed(again)) = gathering.chance.second_call(&call).map(|call| workspace.run(gathering.job, &call)).transpose()? {
+    if let Some(Output::Printed(again)) = gathering
+        .chance
+        .second_call(&call)
+        .map(|call| workspace.run(gathering.job, &call))
+        .transpose()?
+    {
         objects::blur(&mut found, &read_output(&again)?, true);
     }
     for object in &mut found {
@@ -46,14 +51,21 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
 }
 
 /// Applies kustomization fields to rendered objects, as a Flux post-renderer does.
-pub(super) fn post_render(job: &mut Job, objects: Vec<Object>, fields: &Map<String, Value>) -> Result<Vec<Object>, Stop> {
+pub(super) fn post_render(
+    job: &mut Job,
+    objects: Vec<Object>,
+    fields: &Map<String, Value>,
+) -> Result<Vec<Object>, Stop> {
     let mut workspace = Workspace::default();
     let mut kustomization = Value::Object(fields.clone());
     kustomization["resources"] = ["objects.yaml"].as_slice().into();
     let documents: Vec<_> = objects.iter().map(|object| object.body.to_string()).collect();
-    workspace.add("post/objects.yaml".into(), format!("---\n{}", documents.join("\n---\n")).into())?;
+    workspace
+        .add("post/objects.yaml".into(), format!("---\n{}", documents.join("\n---\n")).into())?;
     workspace.add("post/kustomization.yaml".into(), kustomization.to_string().into())?;
-    match workspace.run(job, &Call { tool: Tool::Kustomize, args: &arguments("post", false), again: None })? {
+    match workspace
+        .run(job, &Call { tool: Tool::Kustomize, args: &arguments("post", false), again: None })?
+    {
         Output::Printed(printed) => {
             let restore = |new: Object| match objects.iter().find(|old| old.has_identity_of(&new)) {
                 Some(old) => Object { body: new.body, ..old.clone() },
@@ -61,7 +73,10 @@ pub(super) fn post_render(job: &mut Job, objects: Vec<Object>, fields: &Map<Stri
             };
             Ok(read_output(&printed)?.into_iter().map(restore).collect())
         }
-        Output::Refused(complaint) => Err(Stop::declared("postRenderers", format!("a post-renderer fails: `{}`", workspace.for_display(&complaint)))),
+        Output::Refused(complaint) => Err(Stop::declared(
+            "postRenderers",
+            format!("a post-renderer fails: `{}`", workspace.for_display(&complaint)),
+        )),
     }
 }
 
@@ -83,26 +98,38 @@ pub(super) fn note_reachable(job: &mut Job, folder: &str) {
 /// The workspace is the boundary, so files outside a kustomization's folder may always be read.
 /// Whether the controller allows that is for a rule to say.
 fn arguments(root: &str, with_charts: bool) -> Vec<String> {
-    let mut args = ["build", root, "--load-restrictor=LoadRestrictionsNone"].map(String::from).to_vec();
+    let mut args =
+        ["build", root, "--load-restrictor=LoadRestrictionsNone"].map(String::from).to_vec();
     if with_charts {
-        args.extend(["--enable-helm".into(), format!("--helm-command={}", Tool::Helm.path().unwrap_or("helm".as_ref()).display())]);
+        args.extend([
+            "--enable-helm".into(),
+            format!("--helm-command={}", Tool::Helm.path().unwrap_or("helm".as_ref()).display()),
+        ]);
     }
     args
 }
 
 fn read_output(printed: &str) -> Result<Vec<Object>, Gap> {
-    objects::parse(printed, &Origin::default()).map_err(|error| Gap::new(format!("kustomize's output cannot be read at {error}"), "Simplify the manifests."))
+    objects::parse(printed, &Origin::default()).map_err(|error| {
+        Gap::new(format!("kustomize's output cannot be read at {error}"), "Simplify the manifests.")
+    })
 }
 
 fn take_origin(body: &mut Value, root: &str, tree: &crate::git::Tree) -> Origin {
     let Some(Value::Object(metadata)) = body.get_mut("metadata") else { return Origin::default() };
-    let Some(Value::Object(annotations)) = metadata.get_mut("annotations") else { return Origin::default() };
+    let Some(Value::Object(annotations)) = metadata.get_mut("annotations") else {
+        return Origin::default();
+    };
     let noted = annotations.shift_remove(ORIGIN);
     if annotations.is_empty() {
         metadata.shift_remove("annotations");
     }
-    let noted = noted.and_then(|noted| manifest::parse_value(noted.as_str()?).ok()).unwrap_or_default();
-    let file = noted.str_at("path").or(noted.str_at("configuredIn")).and_then(|relative| path::join(root, relative));
+    let noted =
+        noted.and_then(|noted| manifest::parse_value(noted.as_str()?).ok()).unwrap_or_default();
+    let file = noted
+        .str_at("path")
+        .or(noted.str_at("configuredIn"))
+        .and_then(|relative| path::join(root, relative));
     let file = file.as_deref().and_then(|file| tree.resolve(path::within(file, HERE)?).ok());
     Origin { file, generated: noted.get("configuredIn").is_some(), source: 0 }
 }
@@ -120,25 +147,53 @@ fn blame(gathering: &Gathering, workspace: &Workspace, complaint: &str) -> Stop 
     }
     let cause = workspace.for_display(innermost(complaint));
     if gathering.is_partial() {
-        return Gap::new(format!("kustomize cannot build it without the missing pieces: `{cause}`"), "Make those pieces available.").into();
+        return Gap::new(
+            format!("kustomize cannot build it without the missing pieces: `{cause}`"),
+            "Make those pieces available.",
+        )
+        .into();
     }
     let cause = format!("kustomize fails: `{cause}`");
     let kustomizations = &gathering.job.render.kustomizations;
-    let named_last = kustomizations.iter().filter_map(|file| Some((complaint.rfind(&format!("{HERE}/{}'", path::parent(file)))?, file))).max();
-    let Some(file) = named_last.map(|(_, file)| file).or(kustomizations.first()) else { return Stop::declared("", cause) };
+    let named_last = kustomizations
+        .iter()
+        .filter_map(|file| {
+            Some((complaint.rfind(&format!("{HERE}/{}'", path::parent(file)))?, file))
+        })
+        .max();
+    let Some(file) = named_last.map(|(_, file)| file).or(kustomizations.first()) else {
+        return Stop::declared("", cause);
+    };
     let text = here.tree.text(file).unwrap_or_default();
     // The entry that the complaint names last is the one that it is about.
     let mention = |line: &str| {
         let line = line.trim().trim_start_matches("- ");
-        let (key, value) = line.split_once(':').map_or(("", line), |(key, value)| (key, value.trim()));
-        complaint.rfind(&format!("\"{key}\"")).or_else(|| complaint.rfind(value).filter(|_| value.len() > 3 && !matches!(key, "kind" | "apiVersion")))
+        let (key, value) =
+            line.split_once(':').map_or(("", line), |(key, value)| (key, value.trim()));
+        complaint.rfind(&format!("\"{key}\"")).or_else(|| {
+            complaint
+                .rfind(value)
+                .filter(|_| value.len() > 3 && !matches!(key, "kind" | "apiVersion"))
+        })
     };
-    let line = text.lines().enumerate().filter_map(|(index, line)| Some((mention(line)?, index + 1))).max();
+    let line = text
+        .lines()
+        .enumerate()
+        .filter_map(|(index, line)| Some((mention(line)?, index + 1)))
+        .max();
     Stop::at(file, line.map_or(0, |(_, line)| line), cause)
 }
 
 /// kustomize wraps a cause once for each folder on the way, beside an attempt to read that as a file.
 fn innermost(complaint: &str) -> &str {
-    let after = |text: &'static str| complaint.rsplit_once(text).and_then(|(_, rest)| rest.split_once("': ")).map(|(_, rest)| rest);
-    after("recursed accumulation of path '").unwrap_or(complaint).trim_start_matches("accumulating resources: ").trim_start_matches("accumulation err='")
+    let after = |text: &'static str| {
+        complaint
+            .rsplit_once(text)
+            .and_then(|(_, rest)| rest.split_once("': "))
+            .map(|(_, rest)| rest)
+    };
+    after("recursed accumulation of path '")
+        .unwrap_or(complaint)
+        .trim_start_matches("accumulating resources: ")
+        .trim_start_matches("accumulation err='")
 }

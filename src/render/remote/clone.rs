@@ -18,10 +18,19 @@ const FETCHED: &str = "refs/presync/fetched";
 impl Remote {
     pub fn git(&self, address: &str, revision: &str) -> Result<Tree, Gap> {
         // presync holds no SSH keys, and most hosts serve the same path over HTTPS.
-        let url = if address.starts_with("http") { parse(address)? } else { parse(&format!("https://{}", Address::new(address).as_str()))? };
+        let url = if address.starts_with("http") {
+            parse(address)?
+        } else {
+            parse(&format!("https://{}", Address::new(address).as_str()))?
+        };
         let revision = if revision.is_empty() { "HEAD" } else { revision };
-        if revision.starts_with(['-', '+']) || !revision.chars().all(|letter| letter.is_alphanumeric() || "._/-+@".contains(letter)) {
-            return Err(Gap::new(format!("`{revision}` is not a branch, tag or commit"), "Pin one."));
+        if revision.starts_with(['-', '+'])
+            || !revision.chars().all(|letter| letter.is_alphanumeric() || "._/-+@".contains(letter))
+        {
+            return Err(Gap::new(
+                format!("`{revision}` is not a branch, tag or commit"),
+                "Pin one.",
+            ));
         }
         if self.is_online() {
             self.policy.permit(&url)?;
@@ -30,7 +39,10 @@ impl Remote {
         once(&self.clones, &key, || {
             let folder = self.cache.path(CLONES, &key);
             let open = || Repository::open(&folder)?.tree(Some(FETCHED));
-            let is_fresh = self.cache.age(CLONES, &format!("{key}/FETCH_HEAD")).is_some_and(|age| age < FRESH_FOR || revision.len() == 40 || self.policy.offline);
+            let is_fresh = self
+                .cache
+                .age(CLONES, &format!("{key}/FETCH_HEAD"))
+                .is_some_and(|age| age < FRESH_FOR || revision.len() == 40 || self.policy.offline);
             if let Some(tree) = is_fresh.then(open).and_then(Result::ok) {
                 return Ok(tree);
             }
@@ -41,28 +53,74 @@ impl Remote {
     }
 
     fn fetch(&self, url: &Url, revision: &str, folder: &Path) -> Result<(), Gap> {
-        let mut settings = vec![("http.followRedirects", "false".to_owned()), ("http.lowSpeedLimit", "1000".into()), ("http.lowSpeedTime", "30".into())];
-        let addresses: Vec<_> = self.policy.checked_addresses(url)?.iter().map(|address| address.ip().to_string()).collect();
-        if let (Some(domain), Some(port), false) = (url.domain(), url.port_or_known_default(), addresses.is_empty()) {
-            settings.push(("http.curloptResolve", format!("{domain}:{port}:{}", addresses.join(","))));
+        let mut settings = vec![
+            ("http.followRedirects", "false".to_owned()),
+            ("http.lowSpeedLimit", "1000".into()),
+            ("http.lowSpeedTime", "30".into()),
+        ];
+        let addresses: Vec<_> = self
+            .policy
+            .checked_addresses(url)?
+            .iter()
+            .map(|address| address.ip().to_string())
+            .collect();
+        if let (Some(domain), Some(port), false) =
+            (url.domain(), url.port_or_known_default(), addresses.is_empty())
+        {
+            settings
+                .push(("http.curloptResolve", format!("{domain}:{port}:{}", addresses.join(","))));
         }
         if let Some(credential) = self.policy.credential_for(url) {
-            let login = base64::engine::general_purpose::STANDARD.encode(format!("{}:{}", credential.username, credential.password.expose_secret()));
+            let login = base64::engine::general_purpose::STANDARD.encode(format!(
+                "{}:{}",
+                credential.username,
+                credential.password.expose_secret()
+            ));
             settings.push(("http.extraHeader", format!("Authorization: Basic {login}")));
         }
         let git = |args: &[&str]| {
             let mut git = Command::new("git");
-            let inherited = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| name == "PATH" || name.starts_with("SSL_CERT") || name.to_lowercase().ends_with("_proxy")));
-            git.env_clear().envs(inherited).envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_TERMINAL_PROMPT", "0"), ("GIT_ALLOW_PROTOCOL", "http:https")]);
+            let inherited = std::env::vars_os().filter(|(name, _)| {
+                name.to_str().is_some_and(|name| {
+                    name == "PATH"
+                        || name.starts_with("SSL_CERT")
+                        || name.to_lowercase().ends_with("_proxy")
+                })
+            });
+            git.env_clear().envs(inherited).envs([
+                ("GIT_CONFIG_NOSYSTEM", "1"),
+                ("GIT_TERMINAL_PROMPT", "0"),
+                ("GIT_ALLOW_PROTOCOL", "http:https"),
+            ]);
             // In the environment, so that the login shows in no process list.
             git.env("GIT_CONFIG_COUNT", settings.len().to_string());
             for (index, (key, value)) in settings.iter().enumerate() {
-                git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+                git.env(format!("GIT_CONFIG_KEY_{index}"), key)
+                    .env(format!("GIT_CONFIG_VALUE_{index}"), value);
             }
-            git.arg("--git-dir").arg(folder).args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-            crate::render::sandbox::wait_at_most(&mut git, limits::RENDER_TIME).is_ok_and(|status| status.is_some_and(|status| status.success()))
+            git.arg("--git-dir")
+                .arg(folder)
+                .args(args)
+                .stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            crate::render::sandbox::wait_at_most(&mut git, limits::RENDER_TIME)
+                .is_ok_and(|status| status.is_some_and(|status| status.success()))
         };
-        let is_fetched = std::fs::create_dir_all(folder).is_ok() && git(&["init", "--bare"]) && git(&["fetch", "--depth=1", "--no-tags", "--", url.as_str(), &format!("+{revision}:{FETCHED}")]);
-        if is_fetched { Ok(()) } else { Err(unreachable(url, &format!("git could not fetch `{revision}`"))) }
+        let is_fetched = std::fs::create_dir_all(folder).is_ok()
+            && git(&["init", "--bare"])
+            && git(&[
+                "fetch",
+                "--depth=1",
+                "--no-tags",
+                "--",
+                url.as_str(),
+                &format!("+{revision}:{FETCHED}"),
+            ]);
+        if is_fetched {
+            Ok(())
+        } else {
+            Err(unreachable(url, &format!("git could not fetch `{revision}`")))
+        }
     }
 }

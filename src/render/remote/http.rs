@@ -33,16 +33,20 @@ impl Remote {
         let mut url = first.clone();
         for _ in 0..=REDIRECTS {
             self.policy.permit(&url)?;
-            let request = self.client(&url)?.get(url.clone()).header(ACCEPT, accept).timeout(PATIENCE);
+            let request =
+                self.client(&url)?.get(url.clone()).header(ACCEPT, accept).timeout(PATIENCE);
             // A login is for the host that was asked, not for wherever that sends us.
             let login = if url.origin() == first.origin() { login } else { Login::ByUrl };
             let request = match (login, self.policy.credential_for(&url)) {
                 (Login::Bearer(token), _) => request.bearer_auth(token),
-                (Login::Basic(credential), _) | (Login::ByUrl, Some(credential)) => request.basic_auth(&credential.username, Some(credential.password.expose_secret())),
+                (Login::Basic(credential), _) | (Login::ByUrl, Some(credential)) => request
+                    .basic_auth(&credential.username, Some(credential.password.expose_secret())),
                 (Login::ByUrl, None) => request,
             };
-            let response = request.send().map_err(|error| unreachable(&url, &error.without_url()))?;
-            let next = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+            let response =
+                request.send().map_err(|error| unreachable(&url, &error.without_url()))?;
+            let next =
+                response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             match next.and_then(|next| url.join(next.to_str().ok()?).ok()) {
                 Some(next) => url = next,
                 None => return Ok(response),
@@ -54,7 +58,10 @@ impl Remote {
     fn client(&self, url: &Url) -> Result<Client, Gap> {
         let addresses = self.policy.checked_addresses(url)?;
         once(&self.clients, &format!("{:?} {addresses:?}", url.origin()), || {
-            let mut builder = Client::builder().user_agent("presync").redirect(reqwest::redirect::Policy::none()).connect_timeout(PATIENCE / 6);
+            let mut builder = Client::builder()
+                .user_agent("presync")
+                .redirect(reqwest::redirect::Policy::none())
+                .connect_timeout(PATIENCE / 6);
             if let Some(domain) = url.domain().filter(|_| !addresses.is_empty()) {
                 builder = builder.resolve_to_addrs(domain, &addresses);
             }
@@ -68,9 +75,15 @@ pub fn body_of(url: &Url, response: Response) -> Result<Vec<u8>, Gap> {
         return Err(unreachable(url, &response.status()));
     }
     let mut content = Vec::new();
-    response.take(limits::DOWNLOAD_BYTES as u64 + 1).read_to_end(&mut content).map_err(|error| unreachable(url, &error.kind()))?;
+    response
+        .take(limits::DOWNLOAD_BYTES as u64 + 1)
+        .read_to_end(&mut content)
+        .map_err(|error| unreachable(url, &error.kind()))?;
     if content.len() > limits::DOWNLOAD_BYTES {
-        return Err(unreachable(url, &format!("it is larger than the limit of {} MiB", limits::DOWNLOAD_BYTES >> 20)));
+        return Err(unreachable(
+            url,
+            &format!("it is larger than the limit of {} MiB", limits::DOWNLOAD_BYTES >> 20),
+        ));
     }
     Ok(content)
 }

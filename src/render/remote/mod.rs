@@ -36,14 +36,25 @@ pub struct Remote {
 }
 
 /// Does the work once for a key, however many renders wait for it.
-fn once<T: Clone>(done: &Once<T>, key: &str, work: impl FnOnce() -> Result<T, Gap>) -> Result<T, Gap> {
-    let cell = done.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
+fn once<T: Clone>(
+    done: &Once<T>,
+    key: &str,
+    work: impl FnOnce() -> Result<T, Gap>,
+) -> Result<T, Gap> {
+    let cell =
+        done.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
     cell.get_or_init(work).clone()
 }
 
 impl Remote {
     pub fn new(policy: RemotePolicy, cache: &Cache) -> Self {
-        Self { policy, cache: cache.clone(), clients: Mutex::default(), downloads: Mutex::default(), clones: Mutex::default() }
+        Self {
+            policy,
+            cache: cache.clone(),
+            clients: Mutex::default(),
+            downloads: Mutex::default(),
+            clones: Mutex::default(),
+        }
     }
 
     pub fn is_online(&self) -> bool {
@@ -52,24 +63,42 @@ impl Remote {
 
     /// Changes when a fetch could end differently.
     pub(super) fn identity(&self) -> String {
-        let stocked = [DOWNLOADS, CLONES].map(|shelf| self.cache.path(shelf, "").metadata().and_then(|about| about.modified()).ok().filter(|_| self.policy.offline));
+        let stocked = [DOWNLOADS, CLONES].map(|shelf| {
+            self.cache
+                .path(shelf, "")
+                .metadata()
+                .and_then(|about| about.modified())
+                .ok()
+                .filter(|_| self.policy.offline)
+        });
         format!("{:?} {stocked:?}", self.policy)
     }
 
     /// What was fetched with credentials is kept apart from what anyone may read.
     fn cache_key(&self, url: &Url, name: &str) -> String {
-        let owner = self.policy.credential_for(url).map(|credential| (&credential.url, &credential.username));
+        let owner = self
+            .policy
+            .credential_for(url)
+            .map(|credential| (&credential.url, &credential.username));
         key_of(format!("{owner:?} {name}").as_bytes())
     }
 
     /// From the cache if it is `fixed`, fresh, or all there is; otherwise from `fetch`.
-    fn cached(&self, url: &Url, name: &str, fixed: bool, fetch: impl FnOnce() -> Result<Vec<u8>, Gap>) -> Result<Arc<[u8]>, Gap> {
+    fn cached(
+        &self,
+        url: &Url,
+        name: &str,
+        fixed: bool,
+        fetch: impl FnOnce() -> Result<Vec<u8>, Gap>,
+    ) -> Result<Arc<[u8]>, Gap> {
         if self.is_online() {
             self.policy.permit(url)?;
         }
         let key = self.cache_key(url, name);
         once(&self.downloads, &key, || {
-            let is_usable = fixed || self.policy.offline || self.cache.age(DOWNLOADS, &key).is_some_and(|age| age < FRESH_FOR);
+            let is_usable = fixed
+                || self.policy.offline
+                || self.cache.age(DOWNLOADS, &key).is_some_and(|age| age < FRESH_FOR);
             if let Some(content) = is_usable.then(|| self.cache.get(DOWNLOADS, &key)).flatten() {
                 return Ok(content.into());
             }
@@ -88,23 +117,35 @@ impl Remote {
     /// The unpacked archive: one folder, named after the chart.
     pub fn chart(&self, repository: &str, name: &str, version: &str) -> Result<Tree, Stop> {
         let found = match repository.strip_prefix("oci://") {
-            Some(registry) => self.artifact(&format!("oci://{}/{name}", registry.trim_end_matches('/')), version).map_err(Stop::from),
+            Some(registry) => self
+                .artifact(&format!("oci://{}/{name}", registry.trim_end_matches('/')), version)
+                .map_err(Stop::from),
             None => self.chart_from_index(repository, name, version),
         };
         found.map_err(|stop| match stop {
-            Stop::Gap(gap) => Gap { reason: format!("the chart `{name}` is out of reach: {}", gap.reason), ..gap }.into(),
+            Stop::Gap(gap) => {
+                Gap { reason: format!("the chart `{name}` is out of reach: {}", gap.reason), ..gap }
+                    .into()
+            }
             failure => failure,
         })
     }
 }
 
 fn parse(address: &str) -> Result<Url, Gap> {
-    Url::parse(address).map_err(|_| Gap::new(format!("`{}` is not a URL", super::Secrets::default().hide(address)), "Write the whole address."))
+    Url::parse(address).map_err(|_| {
+        Gap::new(
+            format!("`{}` is not a URL", super::Secrets::default().hide(address)),
+            "Write the whole address.",
+        )
+    })
 }
 
 fn verify(url: &Url, content: Vec<u8>, digest: Option<&str>) -> Result<Vec<u8>, Gap> {
     match digest.map(|digest| digest.trim_start_matches("sha256:")) {
-        Some(digest) if digest != hex::encode(Sha256::digest(&content)) => Err(policy::unreachable(url, &"its digest is not the published one")),
+        Some(digest) if digest != hex::encode(Sha256::digest(&content)) => {
+            Err(policy::unreachable(url, &"its digest is not the published one"))
+        }
         _ => Ok(content),
     }
 }
@@ -116,16 +157,24 @@ pub(super) fn unpack(archive: &[u8]) -> Result<Tree, Gap> {
         let mut unzipped = flate2::read::GzDecoder::new(archive).take(limits::RENDER_BYTES as u64);
         for entry in tar::Archive::new(&mut unzipped).entries()?.take(limits::RENDER_FILES) {
             let mut entry = entry?;
-            if let Some(name) = path::join("", &entry.path()?.to_string_lossy()).filter(|_| entry.header().entry_type().is_file()) {
+            if let Some(name) = path::join("", &entry.path()?.to_string_lossy())
+                .filter(|_| entry.header().entry_type().is_file())
+            {
                 let mut content = Vec::new();
                 entry.read_to_end(&mut content)?;
                 files.push((name, content));
             }
         }
         if unzipped.limit() == 0 || files.len() == limits::RENDER_FILES {
-            return Err(std::io::Error::other(format!("it passes the limit of {} files or {} MiB", limits::RENDER_FILES, limits::RENDER_BYTES >> 20)));
+            return Err(std::io::Error::other(format!(
+                "it passes the limit of {} files or {} MiB",
+                limits::RENDER_FILES,
+                limits::RENDER_BYTES >> 20
+            )));
         }
         Ok(files)
     };
-    read().map(Tree::of_files).map_err(|error| Gap::new(format!("an archive cannot be unpacked: {error}"), "Publish it again."))
+    read().map(Tree::of_files).map_err(|error| {
+        Gap::new(format!("an archive cannot be unpacked: {error}"), "Publish it again.")
+    })
 }

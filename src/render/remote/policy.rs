@@ -30,21 +30,32 @@ pub struct Credential {
 impl RemotePolicy {
     /// Reads a list of `url`, `username` and `password`. An error never quotes the file.
     pub fn read_credentials(file: &std::path::Path) -> anyhow::Result<Vec<Credential>> {
-        let text = crate::git::decode(std::fs::read(file).map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?);
+        let text = crate::git::decode(
+            std::fs::read(file).map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?,
+        );
         serde_yaml::from_str(&text).map_err(|error| {
             let line = error.location().map_or(1, |place| place.line());
-            anyhow::anyhow!("{}:{line}: expected a list of entries with `url`, `username` and `password`", file.display())
+            anyhow::anyhow!(
+                "{}:{line}: expected a list of entries with `url`, `username` and `password`",
+                file.display()
+            )
         })
     }
 
     pub(super) fn permit(&self, url: &Url) -> Result<(), Gap> {
         let shown = display(url);
         if self.offline {
-            Err(Gap::new(format!("`{shown}` is remote, and the review is offline"), "Review without `--offline`."))
+            Err(Gap::new(
+                format!("`{shown}` is remote, and the review is offline"),
+                "Review without `--offline`.",
+            ))
         } else if !matches!(url.scheme(), "http" | "https") {
             Err(Gap::new(format!("`{shown}` is not served over HTTP(S)"), "Use an HTTPS address."))
         } else if !self.allowed.is_empty() && !self.names(url) {
-            Err(Gap::new(format!("`{shown}` is not on the list of allowed addresses"), "Add it with `--allow-remote`."))
+            Err(Gap::new(
+                format!("`{shown}` is not on the list of allowed addresses"),
+                "Add it with `--allow-remote`.",
+            ))
         } else {
             Ok(())
         }
@@ -57,18 +68,31 @@ impl RemotePolicy {
     /// The addresses to connect to, if they had to be checked. Using just these keeps a second
     /// look-up from giving another answer.
     pub(super) fn checked_addresses(&self, url: &Url) -> Result<Vec<SocketAddr>, Gap> {
-        if !self.public_only || self.allowed.iter().any(|prefix| !prefix.ends_with("://") && starts_with(url, prefix)) {
+        if !self.public_only
+            || self
+                .allowed
+                .iter()
+                .any(|prefix| !prefix.ends_with("://") && starts_with(url, prefix))
+        {
             return Ok(Vec::new());
         }
         let addresses = url.socket_addrs(|| None).map_err(|error| unreachable(url, &error))?;
         if addresses.is_empty() || !addresses.iter().all(|address| is_public(address.ip())) {
-            return Err(Gap::new(format!("`{}` is not at a public address", display(url)), "The operator can allow it with `--allow-remote`."));
+            return Err(Gap::new(
+                format!("`{}` is not at a public address", display(url)),
+                "The operator can allow it with `--allow-remote`.",
+            ));
         }
         Ok(addresses)
     }
 
     pub(super) fn credential_for(&self, url: &Url) -> Option<&Credential> {
-        self.credentials.iter().filter(|credential| !credential.url.ends_with("://") && starts_with(url, &credential.url)).max_by_key(|credential| credential.url.len())
+        self.credentials
+            .iter()
+            .filter(|credential| {
+                !credential.url.ends_with("://") && starts_with(url, &credential.url)
+            })
+            .max_by_key(|credential| credential.url.len())
     }
 }
 
@@ -78,8 +102,12 @@ fn starts_with(url: &Url, prefix: &str) -> bool {
         return url.scheme() == scheme;
     }
     let Ok(wanted) = Url::parse(&prefix.replacen("oci://", "https://", 1)) else { return false };
-    let is_under = |path: &str| crate::git::path::within(path.trim_start_matches('/'), wanted.path().trim_matches('/')).is_some();
-    let in_registry = || prefix.starts_with("oci://") && url.path().strip_prefix("/v2").is_some_and(is_under);
+    let is_under = |path: &str| {
+        crate::git::path::within(path.trim_start_matches('/'), wanted.path().trim_matches('/'))
+            .is_some()
+    };
+    let in_registry =
+        || prefix.starts_with("oci://") && url.path().strip_prefix("/v2").is_some_and(is_under);
     url.origin() == wanted.origin() && (is_under(url.path()) || in_registry())
 }
 
@@ -87,12 +115,22 @@ fn is_public(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(v4) => {
             let [first, second, third, _] = v4.octets();
-            let is_reserved = first == 0 || first >= 224 || first == 100 && second & 0xC0 == 64 || first == 198 && second & 0xFE == 18 || [first, second, third] == [192, 0, 0];
-            !(is_reserved || v4.is_private() || v4.is_loopback() || v4.is_link_local() || v4.is_documentation())
+            let is_reserved = first == 0
+                || first >= 224
+                || first == 100 && second & 0xC0 == 64
+                || first == 198 && second & 0xFE == 18
+                || [first, second, third] == [192, 0, 0];
+            !(is_reserved
+                || v4.is_private()
+                || v4.is_loopback()
+                || v4.is_link_local()
+                || v4.is_documentation())
         }
         IpAddr::V6(v6) => match v6.segments() {
             // These two carry an IPv4 address inside.
-            [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => is_public(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into()),
+            [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+                is_public(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into())
+            }
             [0x2001, 0 | 0xdb8, ..] => false,
             [first, ..] => first & 0xE000 == 0x2000,
         },
@@ -105,7 +143,10 @@ pub fn display(url: &Url) -> String {
 }
 
 pub fn unreachable(url: &Url, cause: &dyn std::fmt::Display) -> Gap {
-    Gap::new(format!("`{}` could not be fetched: {cause}", display(url)), "Check the address. If it is private, the operator can give credentials for it.")
+    Gap::new(
+        format!("`{}` could not be fetched: {cause}", display(url)),
+        "Check the address. If it is private, the operator can give credentials for it.",
+    )
 }
 
 #[cfg(test)]
@@ -114,17 +155,36 @@ mod tests {
 
     #[test]
     fn only_public_addresses_are_public() {
-        for private in ["127.0.0.1", "10.1.2.3", "169.254.0.9", "100.64.0.1", "0.0.0.0", "::1", "fd00::1", "fe80::1", "::ffff:10.0.0.1", "64:ff9b::a00:1"] {
+        for private in [
+            "127.0.0.1",
+            "10.1.2.3",
+            "169.254.0.9",
+            "100.64.0.1",
+            "0.0.0.0",
+            "::1",
+            "fd00::1",
+            "fe80::1",
+            "::ffff:10.0.0.1",
+            "64:ff9b::a00:1",
+        ] {
             assert!(!is_public(private.parse().unwrap()), "{private}");
         }
-        assert!(is_public("93.184.215.14".parse().unwrap()) && is_public("2606:2800::1".parse().unwrap()));
+        assert!(
+            is_public("93.184.215.14".parse().unwrap())
+                && is_public("2606:2800::1".parse().unwrap())
+        );
     }
 
     #[test]
     fn a_prefix_covers_whole_hosts_and_segments() {
         let covers = |url: &str| starts_with(&url.parse().unwrap(), "https://charts.example/team");
         assert!(covers("https://charts.example/team/index.yaml"));
-        for other in ["https://charts.example.test/team/a", "https://charts.example/team-b/a", "https://charts.example@other.test/team/a", "https://charts.example/team/../b"] {
+        for other in [
+            "https://charts.example.test/team/a",
+            "https://charts.example/team-b/a",
+            "https://charts.example@other.test/team/a",
+            "https://charts.example/team/../b",
+        ] {
             assert!(!covers(other), "{other}");
         }
     }

@@ -38,27 +38,49 @@ pub struct Enforcement {
 
 fn confined() -> std::io::Result<Command> {
     // This name still works after an upgrade has replaced the file.
-    let own = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let own =
+        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let mut command = Command::new(own);
     command.arg(ENTRY).env_clear().stdin(Stdio::null());
     Ok(command)
 }
 
 pub fn enforcement() -> Enforcement {
-    let answer = confined().and_then(|mut command| command.arg(PROBE).output()).map(|output| output.stdout).unwrap_or_default();
+    let answer = confined()
+        .and_then(|mut command| command.arg(PROBE).output())
+        .map(|output| output.stdout)
+        .unwrap_or_default();
     let answer = String::from_utf8_lossy(&answer);
     Enforcement { files: answer.contains("files: true"), network: answer.contains("network: true") }
 }
 
 pub(super) fn run(tool: Tool, args: &[String], workspace: &Path) -> Result<Ended, Gap> {
     let name = tool.name();
-    let program = tool.path().ok_or_else(|| Gap::new(format!("{name} is not installed"), format!("Put `{name}` on the PATH.")))?;
-    let ended = supervise(program, args, workspace).map_err(|error| Gap::new(format!("{name} could not run: {error}"), "Run `presync doctor`."))?;
-    let passed = |limit: String| Err(Gap::new(format!("{name} passed the limit of {limit}"), "Split the application, or mend the loop in its templates."));
+    let program = tool.path().ok_or_else(|| {
+        Gap::new(format!("{name} is not installed"), format!("Put `{name}` on the PATH."))
+    })?;
+    let ended = supervise(program, args, workspace).map_err(|error| {
+        Gap::new(format!("{name} could not run: {error}"), "Run `presync doctor`.")
+    })?;
+    let passed = |limit: String| {
+        Err(Gap::new(
+            format!("{name} passed the limit of {limit}"),
+            "Split the application, or mend the loop in its templates.",
+        ))
+    };
     match ended {
         None => passed(format!("{} seconds", limits::RENDER_TIME.as_secs())),
-        Some(ended) if ended.stdout.len() >= limits::RENDER_BYTES => passed(format!("{} MiB of output", limits::RENDER_BYTES >> 20)),
-        Some(ended) if ended.status == Some(2) && ["out of memory", "cannot allocate"].iter().any(|sign| ended.stderr.contains(sign)) => passed(format!("{} GiB of memory", limits::RENDER_MEMORY_BYTES >> 30)),
+        Some(ended) if ended.stdout.len() >= limits::RENDER_BYTES => {
+            passed(format!("{} MiB of output", limits::RENDER_BYTES >> 20))
+        }
+        Some(ended)
+            if ended.status == Some(2)
+                && ["out of memory", "cannot allocate"]
+                    .iter()
+                    .any(|sign| ended.stderr.contains(sign)) =>
+        {
+            passed(format!("{} GiB of memory", limits::RENDER_MEMORY_BYTES >> 30))
+        }
         Some(ended) => Ok(ended),
     }
 }
@@ -70,14 +92,25 @@ fn supervise(program: &Path, args: &[String], workspace: &Path) -> std::io::Resu
     // kustomize calls helm, so the child must be allowed to run both.
     command.arg(Tool::Helm.path().unwrap_or(program)).arg(program).args(args);
     // A render is short, and collecting garbage less often shortens it further.
-    command.env("HOME", workspace).env("TMPDIR", workspace).env("GOGC", "400").env("GOMEMLIMIT", "1GiB");
+    command
+        .env("HOME", workspace)
+        .env("TMPDIR", workspace)
+        .env("GOGC", "400")
+        .env("GOMEMLIMIT", "1GiB");
     command.current_dir(workspace).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let Some(status) = wait_at_most(&mut command, limits::RENDER_TIME)? else { return Ok(None) };
-    Ok(Some(Ended { status: status.code(), stdout: written_to(stdout)?, stderr: written_to(stderr)? }))
+    Ok(Some(Ended {
+        status: status.code(),
+        stdout: written_to(stdout)?,
+        stderr: written_to(stderr)?,
+    }))
 }
 
 /// Runs a command. `None` if its time ran out, and it was killed with its children.
-pub(super) fn wait_at_most(command: &mut Command, time: Duration) -> std::io::Result<Option<ExitStatus>> {
+pub(super) fn wait_at_most(
+    command: &mut Command,
+    time: Duration,
+) -> std::io::Result<Option<ExitStatus>> {
     let mut child = command.process_group(0).spawn()?;
     let group = Pid::from_child(&child);
     let (finished, waiting) = mpsc::channel::<()>();
@@ -103,10 +136,18 @@ pub fn enter(args: &[OsString]) -> ExitCode {
         println!("{:?}", confine(&[]));
         return ExitCode::SUCCESS;
     };
-    let bounds = [(Resource::Data, limits::RENDER_MEMORY_BYTES), (Resource::Fsize, limits::RENDER_BYTES as u64), (Resource::Cpu, 4 * limits::RENDER_TIME.as_secs()), (Resource::Core, 0)];
+    let bounds = [
+        (Resource::Data, limits::RENDER_MEMORY_BYTES),
+        (Resource::Fsize, limits::RENDER_BYTES as u64),
+        (Resource::Cpu, 4 * limits::RENDER_TIME.as_secs()),
+        (Resource::Core, 0),
+    ];
     for (resource, bound) in bounds {
         // It fails only where a lower limit is already in force.
-        let _ = rustix::process::setrlimit(resource, Rlimit { current: Some(bound), maximum: Some(bound) });
+        let _ = rustix::process::setrlimit(
+            resource,
+            Rlimit { current: Some(bound), maximum: Some(bound) },
+        );
     }
     confine(&[helm.as_ref(), program.as_ref()]);
     eprintln!("{}", Command::new(program).args(args).exec());

@@ -15,15 +15,34 @@ pub fn locate(locator: &Locator, wanted: &Wanted, helm: &Helm, depth: usize) -> 
     let mut search = Search::new(locator, wanted);
     let application = wanted.application;
     let declaration = locator.declaration(application).unwrap_or(&Value::Null);
-    let holds_values = |field: &FieldPath| field.0.iter().any(|step| matches!(step, Step::Key(key) if ["values", "valuesObject", "parameters", "postRenderers", "elements"].contains(&key.as_str())));
-    for (field, value) in FieldPath::leaves(declaration).into_iter().filter(|(field, _)| holds_values(field)) {
+    let holds_values = |field: &FieldPath| {
+        field.0.iter().any(|step| matches!(step, Step::Key(key) if ["values", "valuesObject", "parameters", "postRenderers", "elements"].contains(&key.as_str())))
+    };
+    for (field, value) in
+        FieldPath::leaves(declaration).into_iter().filter(|(field, _)| holds_values(field))
+    {
         match value.as_str().filter(|_| matches!(field.last_key(), Some("values" | "patch"))) {
             Some(text) => {
-                let inner = File { name: String::new(), documents: manifest::parse(text).unwrap_or_default(), text: text.into(), changes: None };
-                let values = inner.documents.first().map(|document| document.to_value()).unwrap_or_default();
-                search.in_values(&values, &|below| Some(Spot { written: None, ..locator.in_declaration(application, &field, depth)?.inside(inner.spot(0, below, below).line) }));
+                let inner = File {
+                    name: String::new(),
+                    documents: manifest::parse(text).unwrap_or_default(),
+                    text: text.into(),
+                    changes: None,
+                };
+                let values =
+                    inner.documents.first().map(|document| document.to_value()).unwrap_or_default();
+                search.in_values(&values, &|below| {
+                    Some(Spot {
+                        written: None,
+                        ..locator
+                            .in_declaration(application, &field, depth)?
+                            .inside(inner.spot(0, below, below).line)
+                    })
+                });
             }
-            None => search.consider(&field, value, &|field| locator.in_declaration(application, field, depth)),
+            None => search.consider(&field, value, &|field| {
+                locator.in_declaration(application, field, depth)
+            }),
         }
     }
     for values in helm.values.iter().rev() {
@@ -33,10 +52,18 @@ pub fn locate(locator: &Locator, wanted: &Wanted, helm: &Helm, depth: usize) -> 
     }
     // Values that a ConfigMap hands over are in some other file of the change.
     if application.is_flux() && declaration["spec"].get("valuesFrom").is_some() {
-        locator.sides.scope.files_after.iter().filter(|file| path::is_yaml(file) && file.contains("values")).for_each(|file| search.in_file(file));
+        locator
+            .sides
+            .scope
+            .files_after
+            .iter()
+            .filter(|file| path::is_yaml(file) && file.contains("values"))
+            .for_each(|file| search.in_file(file));
     }
     if let Chart::Folder(at) = &helm.chart {
-        at.here().into_iter().for_each(|folder| search.in_file(&path::child(folder, "values.yaml")));
+        at.here()
+            .into_iter()
+            .for_each(|folder| search.in_file(&path::child(folder, "values.yaml")));
     }
     search.best(in_template(locator, wanted))
 }
@@ -63,22 +90,54 @@ impl<'a> Search<'a> {
     }
 
     pub fn in_values(&mut self, values: &Value, spot_of: SpotOf) {
-        FieldPath::leaves(values).into_iter().for_each(|(path, value)| self.consider(&path, value, spot_of));
+        FieldPath::leaves(values)
+            .into_iter()
+            .for_each(|(path, value)| self.consider(&path, value, spot_of));
     }
 
     fn consider(&mut self, path: &FieldPath, value: &Value, spot_of: SpotOf) {
         let Some(text) = scalar_text(value).filter(|text| !text.is_empty()) else { return };
-        let is_part_of = |rendered: &str| rendered.trim() == text.trim() || text.len() >= 3 && self.leaves.len() == 1 && rendered.contains(&text);
-        let shared_keys = |field: &FieldPath| field.0.iter().rev().zip(path.0.iter().rev()).take_while(|steps| steps.0 == steps.1 || matches!(steps, (Step::Index(_), Step::Index(_)))).count();
-        let Some((leaf, rendered)) = self.leaves.iter().filter(|(_, rendered)| is_part_of(rendered)).max_by_key(|(leaf, _)| shared_keys(leaf)) else { return };
+        let is_part_of = |rendered: &str| {
+            rendered.trim() == text.trim()
+                || text.len() >= 3 && self.leaves.len() == 1 && rendered.contains(&text)
+        };
+        let shared_keys = |field: &FieldPath| {
+            field
+                .0
+                .iter()
+                .rev()
+                .zip(path.0.iter().rev())
+                .take_while(|steps| {
+                    steps.0 == steps.1 || matches!(steps, (Step::Index(_), Step::Index(_)))
+                })
+                .count()
+        };
+        let Some((leaf, rendered)) = self
+            .leaves
+            .iter()
+            .filter(|(_, rendered)| is_part_of(rendered))
+            .max_by_key(|(leaf, _)| shared_keys(leaf))
+        else {
+            return;
+        };
         // Where the values have the shape of the field, the key that stands for the field is meant.
         let (shared, below) = (shared_keys(leaf), leaf.0.len() - self.wanted.field.0.len());
         let is_copied = shared > below;
-        let own = if is_copied { FieldPath(path.0[..path.0.len() - below].to_vec()) } else { path.clone() };
+        let own = if is_copied {
+            FieldPath(path.0[..path.0.len() - below].to_vec())
+        } else {
+            path.clone()
+        };
         let Some(mut spot) = spot_of(&own) else { return };
         let is_plain_truth = matches!(value, Value::Bool(_)) && shared == 0;
-        if !is_plain_truth && (self.locator.is_changed(&spot) || self.leaves.len() <= SMALL_PART && (shared > 0 || text.len() >= DISTINCTIVE)) {
-            spot.written = spot.written.filter(|_| is_copied || below == 0 && *rendered == text).map(|written| Written { field: self.wanted.field.clone(), ..written });
+        if !is_plain_truth
+            && (self.locator.is_changed(&spot)
+                || self.leaves.len() <= SMALL_PART && (shared > 0 || text.len() >= DISTINCTIVE))
+        {
+            spot.written = spot
+                .written
+                .filter(|_| is_copied || below == 0 && *rendered == text)
+                .map(|written| Written { field: self.wanted.field.clone(), ..written });
             self.found.push((spot, shared));
         }
     }
@@ -88,7 +147,12 @@ impl<'a> Search<'a> {
         self.found.sort_by_key(|(_, shared)| std::cmp::Reverse(*shared));
         let values = self.locator.best(self.found.into_iter().map(|(spot, _)| spot).collect());
         match (values, template) {
-            (Some(values), Some((template, is_literal))) if is_literal || self.locator.is_changed(&template) && !self.locator.is_changed(&values) => Some(template),
+            (Some(values), Some((template, is_literal)))
+                if is_literal
+                    || self.locator.is_changed(&template) && !self.locator.is_changed(&values) =>
+            {
+                Some(template)
+            }
             (values, template) => values.or(template.map(|(spot, _)| spot)),
         }
     }
@@ -99,20 +163,38 @@ fn in_template(locator: &Locator, wanted: &Wanted) -> Option<(Spot, bool)> {
     if !file.text.contains("{{") {
         return locator.in_origin(wanted).map(|(spot, _)| (spot, true));
     }
-    let lines: Vec<_> = file.text.lines().map(|line| line.trim_start_matches([' ', '-', '"'])).collect();
-    let kind_line = lines.iter().position(|line| line.trim_end().strip_prefix("kind: ") == Some(&wanted.resource.id.kind)).unwrap_or(0);
-    let mut at = file.text.lines().take(kind_line).enumerate().filter(|(_, line)| line.starts_with("---")).last().map_or(0, |(index, _)| index);
+    let lines: Vec<_> =
+        file.text.lines().map(|line| line.trim_start_matches([' ', '-', '"'])).collect();
+    let kind_line = lines
+        .iter()
+        .position(|line| line.trim_end().strip_prefix("kind: ") == Some(&wanted.resource.id.kind))
+        .unwrap_or(0);
+    let mut at = file
+        .text
+        .lines()
+        .take(kind_line)
+        .enumerate()
+        .filter(|(_, line)| line.starts_with("---"))
+        .last()
+        .map_or(0, |(index, _)| index);
     let text = scalar_text(wanted.value);
     let mut has_key = false;
     for (position, step) in wanted.field.0.iter().enumerate() {
         let Step::Key(key) = step else { continue };
-        let mut holders = (at..lines.len()).filter(|index| lines[*index].strip_prefix(key.as_str()).is_some_and(|rest| rest.trim_start_matches('"').starts_with(':')));
+        let mut holders = (at..lines.len()).filter(|index| {
+            lines[*index]
+                .strip_prefix(key.as_str())
+                .is_some_and(|rest| rest.trim_start_matches('"').starts_with(':'))
+        });
         let is_last = position + 1 == wanted.field.0.len();
-        let with_value = holders.clone().find(|index| is_last && text.as_ref().is_some_and(|text| lines[*index].contains(text.as_str())));
+        let with_value = holders.clone().find(|index| {
+            is_last && text.as_ref().is_some_and(|text| lines[*index].contains(text.as_str()))
+        });
         let found = with_value.or(holders.next());
         (at, has_key) = (found.unwrap_or(at), found.is_some());
     }
     let line = lines.get(at).copied().unwrap_or_default();
-    let is_literal = has_key && !line.contains("{{") && text.is_some_and(|text| line.contains(&text));
+    let is_literal =
+        has_key && !line.contains("{{") && text.is_some_and(|text| line.contains(&text));
     Some((Spot::at_line(&file.name, at + 1), is_literal))
 }

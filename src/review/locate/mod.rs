@@ -42,7 +42,8 @@ pub struct Written {
 impl Written {
     /// Where a field near this one is, or would be, written.
     pub fn path_of(&self, other: &FieldPath) -> Option<FieldPath> {
-        let shared = self.field.0.iter().zip(&other.0).take_while(|(own, other)| own == other).count();
+        let shared =
+            self.field.0.iter().zip(&other.0).take_while(|(own, other)| own == other).count();
         let kept = self.path.0.len().checked_sub(self.field.0.len() - shared)?;
         Some(FieldPath([&self.path.0[..kept], &other.0[shared..]].concat()))
     }
@@ -50,12 +51,20 @@ impl Written {
 
 impl Spot {
     fn at_line(file: &str, line: usize) -> Self {
-        Self { file: file.into(), line: line.max(1), column: 1, last_line: line, block_start: None, written: None }
+        Self {
+            file: file.into(),
+            line: line.max(1),
+            column: 1,
+            last_line: line,
+            block_start: None,
+            written: None,
+        }
     }
 
     /// The line `line` of the text that stands here, if that is a block or a whole file.
     fn inside(self, line: usize) -> Self {
-        self.block_start.map_or(self.clone(), |start| Self::at_line(&self.file, start + line.saturating_sub(1)))
+        self.block_start
+            .map_or(self.clone(), |start| Self::at_line(&self.file, start + line.saturating_sub(1)))
     }
 }
 
@@ -70,10 +79,20 @@ impl File {
     fn spot(&self, document: usize, path: &FieldPath, field: &FieldPath) -> Spot {
         let Some(root) = self.documents.get(document) else { return Spot::at_line(&self.name, 1) };
         let (span, node) = (root.span_of(path), root.get(path));
-        let content = node.and_then(|node| self.text.get(span.start..node.span.end)).unwrap_or_default();
-        let block_start = node.filter(|node| node.style == Style::Block && node.as_str().is_some()).map(|_| span.line + 1);
+        let content =
+            node.and_then(|node| self.text.get(span.start..node.span.end)).unwrap_or_default();
+        let block_start = node
+            .filter(|node| node.style == Style::Block && node.as_str().is_some())
+            .map(|_| span.line + 1);
         let written = Written { document, field: field.clone(), path: path.clone() };
-        Spot { file: self.name.clone(), line: span.line, column: span.column, last_line: span.line + content.trim_end().matches('\n').count(), block_start, written: Some(written) }
+        Spot {
+            file: self.name.clone(),
+            line: span.line,
+            column: span.column,
+            last_line: span.line + content.trim_end().matches('\n').count(),
+            block_start,
+            written: Some(written),
+        }
     }
 }
 
@@ -89,20 +108,27 @@ impl Wanted<'_> {
     /// How far a document that is merged into the resource has the field, and whether it gives its value.
     fn in_node(&self, node: &Node) -> (FieldPath, bool) {
         let path = node.follow(self.field, self.resource.body());
-        let gives_it = path.0.len() == self.field.0.len() && node.get(&path).is_some_and(|found| may_become(&found.to_value(), self.value));
+        let gives_it = path.0.len() == self.field.0.len()
+            && node.get(&path).is_some_and(|found| may_become(&found.to_value(), self.value));
         (path, gives_it)
     }
 
     /// Its values, each with its whole path.
     fn leaves(&self) -> Vec<(FieldPath, String)> {
         let leaves = FieldPath::leaves(self.value).into_iter().take(LEAVES);
-        leaves.filter_map(|(below, value)| Some((FieldPath([self.field.0.clone(), below.0].concat()), scalar_text(value)?))).collect()
+        leaves
+            .filter_map(|(below, value)| {
+                Some((FieldPath([self.field.0.clone(), below.0].concat()), scalar_text(value)?))
+            })
+            .collect()
     }
 }
 
 fn may_become(written: &Value, rendered: &Value) -> bool {
     match (scalar_text(written), scalar_text(rendered)) {
-        (Some(written), Some(rendered)) => written == rendered || written.contains("${") || rendered.contains(manifest::UNKNOWN),
+        (Some(written), Some(rendered)) => {
+            written == rendered || written.contains("${") || rendered.contains(manifest::UNKNOWN)
+        }
         (Some(written), None) => written.contains("${"),
         (None, rendered) => rendered.is_none(),
     }
@@ -126,20 +152,37 @@ impl<'a> Locator<'a> {
         let read = || {
             let Sides { before, after, diff, .. } = self.sides;
             let text = after.tree.text(name).unwrap_or_default();
-            let old = || diff.old_name(name).and_then(|old| before.tree.text(old).ok()).unwrap_or_default();
+            let old = || {
+                diff.old_name(name).and_then(|old| before.tree.text(old).ok()).unwrap_or_default()
+            };
             let changes = diff.touches(name).then(|| LineChanges::between(&old(), &text));
-            Arc::new(File { name: name.into(), documents: manifest::parse(&text).unwrap_or_default(), text, changes })
+            Arc::new(File {
+                name: name.into(),
+                documents: manifest::parse(&text).unwrap_or_default(),
+                text,
+                changes,
+            })
         };
-        self.files.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_insert_with(read).clone()
+        self.files
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(name.into())
+            .or_insert_with(read)
+            .clone()
     }
 
     fn is_changed(&self, spot: &Spot) -> bool {
-        self.file(&spot.file).changes.as_ref().is_some_and(|changes| (spot.line..=spot.last_line.max(spot.line)).any(|line| changes.is_new(line)))
+        self.file(&spot.file).changes.as_ref().is_some_and(|changes| {
+            (spot.line..=spot.last_line.max(spot.line)).any(|line| changes.is_new(line))
+        })
     }
 
     fn first_change_in(&self, file: &str) -> Option<Spot> {
         let file = self.file(file);
-        Some(Spot::at_line(&file.name, file.changes.as_ref()?.first()?.min(file.text.lines().count())))
+        Some(Spot::at_line(
+            &file.name,
+            file.changes.as_ref()?.first()?.min(file.text.lines().count()),
+        ))
     }
 
     /// The first that the change edits, or else the first.
@@ -149,8 +192,12 @@ impl<'a> Locator<'a> {
 
     pub fn spot(&self, finding: &Finding) -> Spot {
         match &finding.place {
-            Place::Line { path, line: 0 } => self.first_change_in(path).unwrap_or_else(|| Spot::at_line(path, 1)),
-            Place::Line { path, line } => Spot::at_line(path, (*line).min(self.file(path).text.lines().count())),
+            Place::Line { path, line: 0 } => {
+                self.first_change_in(path).unwrap_or_else(|| Spot::at_line(path, 1))
+            }
+            Place::Line { path, line } => {
+                Spot::at_line(path, (*line).min(self.file(path).text.lines().count()))
+            }
             Place::Field { application, resource, field } => {
                 let spot = self.field(application, resource, field, 0);
                 finding.line_in_value.map_or(spot.clone(), |line| spot.inside(line))
@@ -158,10 +205,19 @@ impl<'a> Locator<'a> {
         }
     }
 
-    fn field(&self, application: &Application, resource: &Resource, field: &FieldPath, depth: usize) -> Spot {
+    fn field(
+        &self,
+        application: &Application,
+        resource: &Resource,
+        field: &FieldPath,
+        depth: usize,
+    ) -> Spot {
         let body = resource.body();
-        let field = &std::iter::successors(Some(field.clone()), FieldPath::parent).find(|field| field.get(body).is_some()).unwrap_or_default();
-        let wanted = Wanted { application, resource, field, value: field.get(body).unwrap_or(body) };
+        let field = &std::iter::successors(Some(field.clone()), FieldPath::parent)
+            .find(|field| field.get(body).is_some())
+            .unwrap_or_default();
+        let wanted =
+            Wanted { application, resource, field, value: field.get(body).unwrap_or(body) };
         let found = match application.recipe.sources.get(resource.origin.source) {
             Some(Source::Helm(helm)) => helm::locate(self, &wanted, helm, depth),
             Some(Source::Kustomize(_)) => kustomize::locate(self, &wanted, depth),
@@ -172,19 +228,36 @@ impl<'a> Locator<'a> {
 
     /// The field, or its nearest parent, in the manifest that the resource came from, and whether that gives its value.
     fn in_origin(&self, wanted: &Wanted) -> Option<(Spot, bool)> {
-        let file = self.file(wanted.resource.origin.file.as_deref().filter(|_| !wanted.resource.origin.generated)?);
+        let file = self.file(
+            wanted.resource.origin.file.as_deref().filter(|_| !wanted.resource.origin.generated)?,
+        );
         let id = &wanted.resource.id;
         let mut objects = Vec::new();
         for (index, document) in file.documents.iter().enumerate() {
             objects.push((index, FieldPath::default(), document));
-            objects.extend(document.child("items").into_iter().flat_map(|list| list.items().iter().enumerate()).map(|(item, node)| (index, FieldPath::of("items").index(item), node)));
+            objects.extend(
+                document
+                    .child("items")
+                    .into_iter()
+                    .flat_map(|list| list.items().iter().enumerate())
+                    .map(|(item, node)| (index, FieldPath::of("items").index(item), node)),
+            );
         }
         let likeness = |node: &Node| {
-            let text = |dotted| node.get(&FieldPath::of(dotted)).and_then(Node::as_str).unwrap_or_default();
+            let text = |dotted| {
+                node.get(&FieldPath::of(dotted)).and_then(Node::as_str).unwrap_or_default()
+            };
             let name = text("metadata.name");
-            (text("kind") == id.kind, name == id.name, id.name.contains(name), text("metadata.namespace") == id.namespace, name.len())
+            (
+                text("kind") == id.kind,
+                name == id.name,
+                id.name.contains(name),
+                text("metadata.namespace") == id.namespace,
+                name.len(),
+            )
         };
-        let (document, prefix, node) = objects.into_iter().rev().max_by_key(|(_, _, node)| likeness(node))?;
+        let (document, prefix, node) =
+            objects.into_iter().rev().max_by_key(|(_, _, node)| likeness(node))?;
         let (path, gives_it) = wanted.in_node(node);
         let field = FieldPath(wanted.field.0[..path.0.len()].to_vec());
         Some((file.spot(document, &FieldPath([prefix.0, path.0].concat()), &field), gives_it))
@@ -196,7 +269,12 @@ impl<'a> Locator<'a> {
     }
 
     /// A field of the declaration, which may itself have been rendered from something.
-    fn in_declaration(&self, application: &Application, field: &FieldPath, depth: usize) -> Option<Spot> {
+    fn in_declaration(
+        &self,
+        application: &Application,
+        field: &FieldPath,
+        depth: usize,
+    ) -> Option<Spot> {
         // An application that deploys its own declaration would lead back here for ever.
         let declared = self.sides.after.declaration_of(application).filter(|_| depth < 8)?;
         Some(self.field(declared.application, declared.resource, field, depth + 1))
@@ -205,22 +283,56 @@ impl<'a> Locator<'a> {
     /// What the change edits in the declaration or in any file that the render reads; else the source's version.
     fn last_resort(&self, application: &Application, depth: usize) -> Spot {
         let body = self.declaration(application).unwrap_or(&Value::Null);
-        let earlier = self.sides.before.application(&application.key).and_then(|old| self.declaration(old));
-        let leaves: Vec<_> = FieldPath::leaves(body).into_iter().filter(|(field, _)| field.starts_with(&FieldPath::of("spec"))).collect();
-        let edited = earlier.and_then(|earlier| leaves.iter().find(|(field, value)| field.get(earlier) != Some(value)));
-        let version = ["targetRevision", "version", "chart", "path"].iter().find_map(|key| leaves.iter().find(|(field, _)| field.last_key() == Some(key)));
-        let declared = |leaf: Option<&(FieldPath, &Value)>| self.in_declaration(application, leaf.map_or(&FieldPath::of("metadata.name"), |(field, _)| field), depth);
+        let earlier =
+            self.sides.before.application(&application.key).and_then(|old| self.declaration(old));
+        let leaves: Vec<_> = FieldPath::leaves(body)
+            .into_iter()
+            .filter(|(field, _)| field.starts_with(&FieldPath::of("spec")))
+            .collect();
+        let edited = earlier.and_then(|earlier| {
+            leaves.iter().find(|(field, value)| field.get(earlier) != Some(value))
+        });
+        let version = ["targetRevision", "version", "chart", "path"]
+            .iter()
+            .find_map(|key| leaves.iter().find(|(field, _)| field.last_key() == Some(key)));
+        let declared = |leaf: Option<&(FieldPath, &Value)>| {
+            self.in_declaration(
+                application,
+                leaf.map_or(&FieldPath::of("metadata.name"), |(field, _)| field),
+                depth,
+            )
+        };
         let files = &self.sides.scope.files_after;
         let spot = edited.and_then(|leaf| declared(Some(leaf)));
-        let spot = spot.or_else(|| files.iter().filter(|file| application.render.reads(file)).find_map(|file| self.first_change_in(file)));
-        let any_file = || application.render.kustomizations.first().or(files.first()).map_or("", String::as_str);
-        Spot { written: None, ..spot.or_else(|| declared(version)).unwrap_or_else(|| Spot::at_line(any_file(), 1)) }
+        let spot = spot.or_else(|| {
+            files
+                .iter()
+                .filter(|file| application.render.reads(file))
+                .find_map(|file| self.first_change_in(file))
+        });
+        let any_file = || {
+            application.render.kustomizations.first().or(files.first()).map_or("", String::as_str)
+        };
+        Spot {
+            written: None,
+            ..spot.or_else(|| declared(version)).unwrap_or_else(|| Spot::at_line(any_file(), 1))
+        }
     }
 }
 
 /// Whether a patch's `target`, or the head of a patch without one, can mean this resource.
 fn targets(selector: &Value, resource: &Resource) -> bool {
-    let fits = |pattern: Option<&str>, text: &str| pattern.is_none_or(|pattern| text.contains(pattern) || regex::Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|regex| regex.is_match(text)));
-    let kind_fits = selector.str_at("kind").is_none_or(|kind| kind == resource.id.kind || !kind.chars().all(char::is_alphanumeric) && fits(Some(kind), &resource.id.kind));
-    kind_fits && fits(selector.str_at("name").or(selector.str_at("metadata.name")), &resource.id.name)
+    let fits = |pattern: Option<&str>, text: &str| {
+        pattern.is_none_or(|pattern| {
+            text.contains(pattern)
+                || regex::Regex::new(&format!("^(?:{pattern})$"))
+                    .is_ok_and(|regex| regex.is_match(text))
+        })
+    };
+    let kind_fits = selector.str_at("kind").is_none_or(|kind| {
+        kind == resource.id.kind
+            || !kind.chars().all(char::is_alphanumeric) && fits(Some(kind), &resource.id.kind)
+    });
+    kind_fits
+        && fits(selector.str_at("name").or(selector.str_at("metadata.name")), &resource.id.name)
 }

@@ -2,13 +2,17 @@ mod destructive_prune;
 mod immutable_field;
 mod invalid;
 mod outside_project;
+mod render_failed;
 mod too_large;
 mod unknown_option;
+mod unreferenced_file;
 mod unserved_version;
 
 use super::Rule;
 
 pub const RULES: &[Rule] = &[
+    render_failed::RULE,
+    unreferenced_file::RULE,
     invalid::RULE,
     too_large::RULE,
     immutable_field::RULE,

@@ -5,11 +5,20 @@ use crate::manifest::{FieldPath, ValueExt};
 use crate::render::{Failure, NeededOption};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
-pub const RULE: Rule = Rule { id: "apply/render-failed", page: include_str!("render_failed.md"), check };
+pub const RULE: Rule =
+    Rule { id: "apply/render-failed", page: include_str!("render_failed.md"), check };
 
 fn check(change: &Change) -> Vec<Finding> {
-    let failures = change.applications().filter_map(|application| failed(change, application, application.render.failure.as_ref()?));
-    let refusals = change.applications().flat_map(|application| application.render.needs_options.iter().filter_map(move |needed| refused(change, application, needed)));
+    let failures = change.applications().filter_map(|application| {
+        failed(change, application, application.render.failure.as_ref()?)
+    });
+    let refusals = change.applications().flat_map(|application| {
+        application
+            .render
+            .needs_options
+            .iter()
+            .filter_map(move |needed| refused(change, application, needed))
+    });
     failures.chain(refusals).collect()
 }
 
@@ -18,34 +27,68 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
         (Some((file, line)), _) => Place::line(file, *line),
         (None, Some(declaration)) => {
             let mentions = failure.mentions.as_deref().filter(|text| !text.is_empty());
-            let mut leaves = FieldPath::leaves(declaration.body()).into_iter().filter(|(field, _)| field.starts_with(&FieldPath::of("spec")));
-            let named = mentions.and_then(|text| leaves.find(|(field, value)| value.as_str().is_some_and(|value| value.trim_end_matches('/').ends_with(text)) && !matches!(field.last_key(), Some("namespace" | "project" | "name" | "repoURL"))));
+            let mut leaves = FieldPath::leaves(declaration.body())
+                .into_iter()
+                .filter(|(field, _)| field.starts_with(&FieldPath::of("spec")));
+            let named = mentions.and_then(|text| {
+                leaves.find(|(field, value)| {
+                    value.as_str().is_some_and(|value| value.trim_end_matches('/').ends_with(text))
+                        && !matches!(
+                            field.last_key(),
+                            Some("namespace" | "project" | "name" | "repoURL")
+                        )
+                })
+            });
             match (named, change.files.iter().find(|file| application.render.reads(file))) {
                 (Some((field, _)), _) => declaration.place(field),
                 (None, Some(file)) => Place::line(file, 0),
                 (None, None) => declaration.place(FieldPath::of("spec")),
             }
         }
-        (None, None) => Place::line(change.files.iter().find(|file| application.render.reads(file))?, 0),
+        (None, None) => {
+            Place::line(change.files.iter().find(|file| application.render.reads(file))?, 0)
+        }
     };
     // Positions move, and a fault that only moved is the same fault.
     let subject: String = failure.cause.chars().filter(|letter| !letter.is_ascii_digit()).collect();
-    let rendered_before = change.before.application(&application.key).is_some_and(|old| old.render.failure.is_none());
-    let severity = if application.controller == Controller::Unknown && !rendered_before { Severity::Warning } else { Severity::Error };
-    let message = format!("`{}` will not render, so none of it will sync: {}.", application.name, failure.cause);
-    Some(Finding::new(severity, Outcome::SyncFails, place, message).about(subject).concerning(application))
+    let rendered_before =
+        change.before.application(&application.key).is_some_and(|old| old.render.failure.is_none());
+    let severity = if application.controller == Controller::Unknown && !rendered_before {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
+    let message = format!(
+        "`{}` will not render, so none of it will sync: {}.",
+        application.name, failure.cause
+    );
+    Some(
+        Finding::new(severity, Outcome::SyncFails, place, message)
+            .about(subject)
+            .concerning(application),
+    )
 }
 
 /// Argo CD builds without kustomize's options unless `argocd-cm` gives them.
 fn refused(change: &Change, application: &Application, needed: &NeededOption) -> Option<Finding> {
     let uses_plugin = |source: &crate::manifest::Value| source.get("plugin").is_some();
     let spec = &application.manifest()["spec"];
-    let is_built_by_argo = application.controller == Controller::Argo && application.declaration.is_some() && !uses_plugin(&spec["source"]) && !spec.items_at("sources").iter().any(uses_plugin);
+    let is_built_by_argo = application.controller == Controller::Argo
+        && application.declaration.is_some()
+        && !uses_plugin(&spec["source"])
+        && !spec.items_at("sources").iter().any(uses_plugin);
     let config = &change.after.deployment.argo.config;
-    let is_given = config.iter().any(|(key, value)| key.starts_with("kustomize.buildOptions") && value.contains(&needed.option));
+    let is_given = config.iter().any(|(key, value)| {
+        key.starts_with("kustomize.buildOptions") && value.contains(&needed.option)
+    });
     // Where others have needed it all along, it is set somewhere out of sight.
-    let was_given = change.before.deployment.argo.config.values().any(|value| value.contains(&needed.option));
-    let is_relied_on = !was_given && change.before.applications().iter().any(|old| old.render.needs_options.iter().any(|other| other.option == needed.option));
+    let was_given =
+        change.before.deployment.argo.config.values().any(|value| value.contains(&needed.option));
+    let is_relied_on =
+        !was_given
+            && change.before.applications().iter().any(|old| {
+                old.render.needs_options.iter().any(|other| other.option == needed.option)
+            });
     if !is_built_by_argo || is_given || is_relied_on {
         return None;
     }
@@ -55,9 +98,18 @@ fn refused(change: &Change, application: &Application, needed: &NeededOption) ->
     };
     let (severity, evidence) = match (config.is_empty(), option) {
         (false, _) => (Severity::Warning, "which the settings in this repository lack"),
-        (true, "--enable-helm") => (Severity::Notice, "and this repository does not show those settings"),
+        (true, "--enable-helm") => {
+            (Severity::Notice, "and this repository does not show those settings")
+        }
         (true, _) => (Severity::Warning, "and nothing in this repository sets or needs it yet"),
     };
-    let message = format!("`{}` will not render unless Argo CD allows it: this entry {what}. That takes `{option}` in `kustomize.buildOptions` of `argocd-cm`, {evidence}.", application.name);
-    Some(Finding::new(severity, Outcome::SyncFails, Place::line(&needed.file, needed.line), message).about(option).concerning(application))
+    let message = format!(
+        "`{}` will not render unless Argo CD allows it: this entry {what}. That takes `{option}` in `kustomize.buildOptions` of `argocd-cm`, {evidence}.",
+        application.name
+    );
+    Some(
+        Finding::new(severity, Outcome::SyncFails, Place::line(&needed.file, needed.line), message)
+            .about(option)
+            .concerning(application),
+    )
 }
