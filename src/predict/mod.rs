@@ -2,6 +2,8 @@
 
 mod delivery;
 mod diff;
+#[cfg(test)]
+mod differential;
 mod ignore;
 mod jq;
 mod server;

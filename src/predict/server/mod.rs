@@ -11,12 +11,14 @@ mod quantity;
 mod refusal;
 mod size;
 mod spot;
+mod update;
 mod validate;
 
 use serde_json::Value;
 
 use self::refusal::Refusals;
 pub use self::refusal::{Ground, Refusal};
+use self::update::Update;
 use crate::manifest::{FieldPath, Step, UNKNOWN};
 use crate::schema::{Node, Schema};
 
@@ -73,26 +75,28 @@ pub fn admit(
     method: Method,
 ) -> Admission {
     let mut refusals = Refusals::about(manifest);
-    let (stored, alterations) = store(schema, manifest, method, &mut refusals);
-    let live = previous.map(|previous| {
-        store(schema, previous, Method::ClientSide, &mut Refusals::about(previous)).0
+    let (mut stored, alterations) = store(schema, manifest, method, &mut refusals);
+    let update = previous.map(|previous| {
+        let (live, _) = store(schema, previous, Method::ClientSide, &mut Refusals::about(previous));
+        Update { live, manifest, previous, method }
     });
+    let live = update.as_ref().map(|update| &update.live);
 
-    // A value of the wrong type stops the real server here, and what follows from it would be noise.
-    let decoded = !refusals.any(Ground::Invalid);
     let (mut ratcheted, mut unchecked) = (Refusals::about(manifest), 0);
-    if decoded {
+    // A value of the wrong type stops the real server here, and what follows from it would be noise.
+    if !refusals.any(Ground::Invalid) {
+        update.iter().for_each(|update| update.carry_over(schema, &mut stored));
         builtin::validate(schema, &stored, &mut refusals);
-        validate::validate(&schema.root, &stored, live.as_ref(), &mut refusals, &mut ratcheted);
+        validate::validate(&schema.root, &stored, live, &mut refusals, &mut ratcheted);
         if !refusals.any(Ground::Invalid) {
-            unchecked =
-                cel::validate(&schema.root, &stored, live.as_ref(), &mut refusals, &mut ratcheted);
+            unchecked = cel::validate(&schema.root, &stored, live, &mut refusals, &mut ratcheted);
         }
-        if let (Some(live), Some(previous), true) = (&live, previous, schema.is_built_in()) {
-            builtin::validate_update(
-                &builtin::Update { stored: &stored, live, manifest, previous, method },
-                &mut refusals,
-            );
+        match &update {
+            Some(update) if schema.is_built_in() => {
+                builtin::validate_update(update, &stored, &mut refusals)
+            }
+            Some(update) => update.refuse_emptied_maps(&schema.root, &mut refusals),
+            None => {}
         }
     }
     size::validate(schema, manifest, method, &mut refusals);

@@ -21,6 +21,8 @@ pub enum Ground {
     UnknownField,
     /// Only server-side apply minds: two items of a list share a key, or a typed field is null.
     Unmergeable,
+    /// Server-side apply would empty a map, unless another manager has keys in it.
+    Emptied,
     Immutable,
     /// Immutable, unless the live object already has the new value or is gone, which git does not show.
     LikelyImmutable,

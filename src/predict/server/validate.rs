@@ -94,8 +94,22 @@ fn check(node: &Node, value: &Value, path: &[Step], refusals: &mut Refusals) {
             );
         }
     }
+    for key in ["apiVersion", "kind"].into_iter().filter(|_| node.is_resource && value.is_object())
+    {
+        if value[key].is_null() || value[key] == "" {
+            refusals.push(
+                Ground::Invalid,
+                &[path, &[Step::Key(key.into())]].concat(),
+                "is required",
+            );
+        }
+    }
     let allowed = &node.constraints.allowed;
-    if !allowed.is_empty() && !holds_unknown(value) && !allowed.iter().any(|word| same(word, value))
+    let is_unset = node.go.is_some() && value == "";
+    if !allowed.is_empty()
+        && !is_unset
+        && !holds_unknown(value)
+        && !allowed.iter().any(|word| same(word, value))
     {
         let words: Vec<_> = allowed
             .iter()
@@ -189,8 +203,11 @@ pub(super) fn refuse_type(node: &Node, value: &Value, path: &[Step], refusals: &
 
 fn scalar_violation(node: &Node, value: &Value) -> Option<String> {
     let limits = &node.constraints;
-    if let Some(expected) =
-        limits.format.as_deref().and_then(|format| formats::violation(format, value))
+    if let Some(expected) = limits
+        .format
+        .as_deref()
+        .filter(|format| *format != "int32")
+        .and_then(|format| formats::violation(format, value))
     {
         return Some(expected.to_owned());
     }

@@ -12,7 +12,7 @@ fn check(change: &Change) -> Vec<Finding> {
     for (placed, prediction) in change.predictions() {
         let mut told = Vec::new();
         for (refusal, run, in_every_mode) in
-            prediction.refusals(&[Ground::Invalid, Ground::Unmergeable])
+            prediction.refusals(&[Ground::Invalid, Ground::Unmergeable, Ground::Emptied])
         {
             let field = as_written(placed, &refusal.path);
             // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
@@ -62,16 +62,22 @@ fn finding(
     field: FieldPath,
     in_every_mode: bool,
 ) -> Finding {
-    let severity = prediction.severity(&field, in_every_mode);
+    let most = if refusal.ground == Ground::Emptied { Severity::Warning } else { Severity::Error };
+    let severity = prediction.severity(&field, in_every_mode).min(most);
     let (mode, is_null) =
         (run.mode(placed.application), field.get(placed.body()).is_some_and(Value::is_null));
     let who = match refusal.ground {
-        Ground::Unmergeable => format!("{} the API server", mode.replacen("with", "With", 1)),
+        Ground::Unmergeable | Ground::Emptied => {
+            format!("{} the API server", mode.replacen("with", "With", 1))
+        }
         _ => "The API server".to_owned(),
     };
     let (remedy, edit) = match &refusal.instead {
         Some(value) => {
             (format!(" Write `{value}`."), Some(Edit::Set(field.clone(), value.clone())))
+        }
+        None if refusal.ground == Ground::Emptied => {
+            (" Remove the key itself.".to_owned(), Some(Edit::Remove(field.clone())))
         }
         None if refusal.ground == Ground::Unmergeable && is_null => {
             (" Give it a value or remove it.".to_owned(), Some(Edit::Remove(field.clone())))

@@ -99,6 +99,7 @@ pub(super) fn variable_source(source: &Spot, refusals: &mut Refusals) {
     exactly_one_of(source, &["configMapRef", "secretRef"], refusals);
     for key in source.given(&["configMapRef", "secretRef"]) {
         refusals.require(&source.key(key).key("name"));
+        Name::Subdomain.check(&source.key(key).key("name"), refusals);
     }
 }
 

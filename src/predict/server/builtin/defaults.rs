@@ -33,6 +33,10 @@ pub(in super::super) fn dependent_defaults(
         {
             vec![("targetPort", get("port").clone(), Cause::Defaulted)]
         }
+        "batch.v1.Job" => job_defaults(get("spec"))
+            .map(|spec| ("spec", spec, Cause::Defaulted))
+            .into_iter()
+            .collect(),
         "core.v1.PodSpec" => {
             let mut defaults = unset(
                 vec![
@@ -128,6 +132,27 @@ fn when_unset(type_name: &str, fields: &Fields) -> Vec<(&'static str, Value)> {
         },
         _ => Vec::new(),
     }
+}
+
+/// A CronJob's template has the same type, and gets none of these.
+fn job_defaults(spec: &Value) -> Option<Value> {
+    let mut spec = spec.as_object()?.clone();
+    let runs_once = !spec.contains_key("completions") && !spec.contains_key("parallelism");
+    let replaces =
+        if spec.contains_key("podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" };
+    let retries = if spec.contains_key("backoffLimitPerIndex") { i32::MAX } else { 6 };
+    let defaults = [
+        ("parallelism", json!(1)),
+        ("backoffLimit", json!(retries)),
+        ("completionMode", json!("NonIndexed")),
+        ("suspend", json!(false)),
+        ("manualSelector", json!(false)),
+        ("podReplacementPolicy", json!(replaces)),
+    ];
+    for (key, value) in defaults.into_iter().chain(runs_once.then(|| ("completions", json!(1)))) {
+        spec.entry(key).or_insert(value);
+    }
+    Some(spec.into())
 }
 
 fn is_latest(image: &str) -> bool {

@@ -23,7 +23,31 @@ pub(super) fn definition(crd: &Spot, refusals: &mut Refusals) {
     }
     // A CRD from before structural schemas may go on without one.
     for version in versions.iter().filter(|_| spec.value["preserveUnknownFields"] != true) {
-        refusals.require(&version.get("schema.openAPIV3Schema"));
+        let schema = version.get("schema.openAPIV3Schema");
+        refusals.require(&schema);
+        if schema.is_given() {
+            typed_throughout(&schema, refusals);
+        }
+    }
+}
+
+fn typed_throughout(schema: &Spot, refusals: &mut Refusals) {
+    let is_free = ["x-kubernetes-preserve-unknown-fields", "x-kubernetes-int-or-string"]
+        .iter()
+        .any(|key| schema.value[key] == true);
+    if !is_free {
+        refusals.require(&schema.key("type"));
+    }
+    if schema.key("type").is("array") {
+        refusals.require(&schema.key("items"));
+    }
+    for child in schema
+        .key("properties")
+        .items()
+        .iter()
+        .chain(Some(&schema.key("items")).filter(|items| items.value.is_object()))
+    {
+        typed_throughout(child, refusals);
     }
 }
 

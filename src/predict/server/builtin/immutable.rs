@@ -6,19 +6,11 @@ use super::super::Method;
 use super::super::quantity::Quantity;
 use super::super::refusal::{Ground, Refusals};
 use super::super::spot::Spot;
+use super::super::update::Update;
 use crate::manifest::{Step, holds_unknown, is_unknown};
 
-pub(in super::super) struct Update<'a> {
-    pub stored: &'a Value,
-    pub live: &'a Value,
-    pub manifest: &'a Value,
-    /// The manifest that `live` was made from.
-    pub previous: &'a Value,
-    pub method: Method,
-}
-
-pub(in super::super) fn validate_update(update: &Update, refusals: &mut Refusals) {
-    let (new, old) = (Spot::new(update.stored, &[]), Spot::new(update.live, &[]));
+pub(in super::super) fn validate_update(update: &Update, stored: &Value, refusals: &mut Refusals) {
+    let (new, old) = (Spot::new(stored, &[]), Spot::new(&update.live, &[]));
     let mut pair = Pair { new: &new, old: &old, refusals };
     match new.key("kind").text().unwrap_or_default() {
         "Deployment" => {
@@ -126,11 +118,12 @@ fn job(pair: &mut Pair) {
     };
     let while_suspended =
         ["nodeSelector", "affinity", "tolerations", "schedulingGates", "metadata", "resources"];
-    pair.compare(
-        "spec.template",
-        ground,
-        if spec["suspend"] == true { &while_suspended } else { &[] },
-    );
+    let mut free = if spec["suspend"] == true { while_suspended.to_vec() } else { Vec::new() };
+    // The live object's `serviceAccount` brings a removed name back.
+    if pair.new.get("spec.template.spec.serviceAccountName").is_missing() {
+        free.extend(["serviceAccountName", "serviceAccount"]);
+    }
+    pair.compare("spec.template", ground, &free);
     for field in [
         "spec.podFailurePolicy",
         "spec.backoffLimitPerIndex",
@@ -139,13 +132,8 @@ fn job(pair: &mut Pair) {
     ] {
         pair.compare(field, ground, &[]);
     }
-    let indexed = |job: &Spot| job.get("spec.completionMode").is("Indexed");
-    let completions = |job: &Spot| {
-        job.get("spec.completions").int().or(job.get("spec.parallelism").is_missing().then_some(1))
-    };
-    if indexed(pair.old) != indexed(pair.new) {
-        pair.compare("spec.completionMode", ground, &[]);
-    } else if !indexed(pair.old) && completions(pair.old) != completions(pair.new) {
+    pair.compare("spec.completionMode", ground, &[]);
+    if spec["completionMode"] != "Indexed" {
         pair.compare("spec.completions", ground, &[]);
     }
 }
@@ -254,7 +242,7 @@ fn leftover_rolling_update(update: &Update, refusals: &mut Refusals) {
     let (new, previous) = (strategy(update.manifest), strategy(update.previous));
     if update.method == Method::ServerSide
         && new.key("type").is("Recreate")
-        && strategy(update.live).key("type").is("RollingUpdate")
+        && strategy(&update.live).key("type").is("RollingUpdate")
         && previous.key("rollingUpdate").is_missing()
         && new.value.get("rollingUpdate").is_none()
     {

@@ -16,7 +16,7 @@ mod workload;
 use serde_json::Value;
 
 pub(super) use self::defaults::dependent_defaults;
-pub(super) use self::immutable::{Update, validate_update};
+pub(super) use self::immutable::validate_update;
 use super::refusal::Refusals;
 use super::spot::Spot;
 use super::walk;

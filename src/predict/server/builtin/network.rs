@@ -109,6 +109,7 @@ pub(super) fn ingress(spec: &Spot, refusals: &mut Refusals) {
     }
     Name::Subdomain.check(&spec.key("ingressClassName"), refusals);
     for tls in spec.key("tls").items() {
+        Name::Subdomain.check(&tls.key("secretName"), refusals);
         tls.key("hosts").items().iter().for_each(|host| Name::Host.check(host, refusals));
     }
     for rule in spec.key("rules").items() {

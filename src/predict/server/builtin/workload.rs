@@ -24,7 +24,11 @@ pub(super) fn replicated(spec: &Spot, refusals: &mut Refusals) {
         return;
     }
     for (key, wanted) in selector.key("matchLabels").entries() {
-        if let Some(wanted) = wanted.text().filter(|wanted| labels.value[key] != *wanted) {
+        if let Some(wanted) = wanted
+            .value
+            .as_str()
+            .filter(|text| !holds_unknown(wanted.value) && labels.value[key] != *text)
+        {
             refusals.invalid(
                 &labels.key(key),
                 format!(
@@ -157,7 +161,9 @@ pub(super) fn autoscaler(spec: &Spot, refusals: &mut Refusals) {
     if let Some(least) = least.filter(|least| most.int().is_some_and(|most| most < *least)) {
         refusals.expected(&most, &format!("at least `minReplicas`, which is {least}"));
     }
-    Name::PathSegment.check(&spec.get("scaleTargetRef.name"), refusals);
+    for key in ["scaleTargetRef.kind", "scaleTargetRef.name"] {
+        Name::PathSegment.check(&spec.get(key), refusals);
+    }
     for rules in ["behavior.scaleUp", "behavior.scaleDown"].map(|key| spec.get(key)) {
         within(&rules.key("stabilizationWindowSeconds"), 0, 3600, refusals);
         one_word_of(&rules.key("selectPolicy"), &["Max", "Min", "Disabled"], refusals);
@@ -176,6 +182,10 @@ pub(super) fn metric(metric: &Spot, refusals: &mut Refusals) {
     {
         let target = metric.key(field).key("target");
         refusals.require(&metric.key(field));
+        if metric.key(field).is_given() && field.ends_with("esource") {
+            refusals.require(&metric.key(field).key("name"));
+        }
+        within(&target.key("averageUtilization"), 1, i32::MAX.into(), refusals);
         one_word_of(&target.key("type"), &["Utilization", "AverageValue", "Value"], refusals);
         if target.is_given()
             && ["averageUtilization", "averageValue", "value"]
