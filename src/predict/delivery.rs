@@ -94,17 +94,9 @@ impl Delivery {
             _ => DiffMode::ThreeWay,
         };
         let hook = is_hook(resource);
-        Some(Self {
-            method,
-            diff: (!hook).then_some(diff),
-            recreates: hook || own("Force=true") && method != Method::ServerSide,
-        })
-    }
-
-    /// Whether the apply or the diff holds the manifest to the schema's fields and list keys.
-    pub fn is_strict(&self) -> bool {
-        self.method == Method::ServerSide
-            || self.diff.is_some_and(|diff| diff != DiffMode::ThreeWay)
+        // Server-side diff fails on its dry run of the update before the sync can force anything.
+        let forces = own("Force=true") && method != Method::ServerSide && !server_side_diff;
+        Some(Self { method, diff: (!hook).then_some(diff), recreates: hook || forces })
     }
 }
 

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::{Admission, Alteration, Cause, Delivery, DiffMode, Method};
+use super::{Admission, Alteration, Cause, Delivery, DiffMode, Ground, Method, Refusal, admit};
 use crate::manifest::{FieldPath, Step};
 use crate::schema::{Node, Schema, Type};
 
@@ -31,10 +31,9 @@ pub fn differences(
         mode,
         method: delivery.method,
     };
-    let is_typed = schema.is_built_in()
-        && !matches!(manifest["kind"].as_str(), Some("CustomResourceDefinition" | "APIService"));
+    let is_typed = is_typed(schema, manifest);
     let round_trips = diff.alterations.iter().all(|alteration| {
-        alteration.cause != Cause::Unknown || diff.is_in_the_wrong_case(&alteration.path)
+        alteration.cause != Cause::Unknown || is_in_the_wrong_case(&schema.root, &alteration.path)
     });
     let shows = |alteration: &Alteration| {
         if is_typed {
@@ -58,6 +57,27 @@ pub fn differences(
         }
     }
     found
+}
+
+/// What stops a diff that merges by the schema, where the sync itself is not server-side and would pass.
+pub fn diff_refusals(schema: &Schema, manifest: &Value, delivery: Delivery) -> Vec<Refusal> {
+    if delivery.method == Method::ServerSide
+        || delivery.diff.is_none_or(|mode| mode == DiffMode::ThreeWay)
+    {
+        return Vec::new();
+    }
+    let mut refusals = admit(schema, manifest, None, Method::ServerSide).refusals;
+    refusals.retain(|refusal| match refusal.ground {
+        Ground::UnknownField => {
+            !(is_typed(schema, manifest) && is_in_the_wrong_case(&schema.root, &refusal.path))
+        }
+        Ground::Unmergeable => {
+            delivery.diff == Some(DiffMode::ServerSide)
+                || refusal.path.get(manifest).is_some_and(|value| !value.is_null())
+        }
+        _ => false,
+    });
+    refusals
 }
 
 fn is_never_compared(path: &FieldPath) -> bool {
@@ -173,14 +193,6 @@ impl Diff<'_> {
         }
     }
 
-    /// Go's JSON decoder ignores letter case, so the round trip takes such a field for the real one and loses it.
-    fn is_in_the_wrong_case(&self, path: &FieldPath) -> bool {
-        let parent = path.parent().and_then(|parent| self.root.at(&parent.0));
-        parent.zip(path.last_key()).is_some_and(|(parent, key)| {
-            parent.fields().keys().any(|known| known.eq_ignore_ascii_case(key))
-        })
-    }
-
     /// The outermost value around `path` that git holds and whose schema passes `test`.
     fn outermost(&self, path: &FieldPath, test: impl Fn(&Node) -> bool) -> Option<FieldPath> {
         let (mut node, mut written) = (self.root, self.manifest);
@@ -208,4 +220,18 @@ fn is_only_nulls(value: &Value) -> bool {
         || value
             .as_object()
             .is_some_and(|fields| !fields.is_empty() && fields.values().all(is_only_nulls))
+}
+
+/// Whether Argo CD has the kind's Go type.
+fn is_typed(schema: &Schema, manifest: &Value) -> bool {
+    schema.is_built_in()
+        && !matches!(manifest["kind"].as_str(), Some("CustomResourceDefinition" | "APIService"))
+}
+
+/// Go's JSON decoder ignores letter case, so the round trip takes such a field for the real one and loses it.
+fn is_in_the_wrong_case(root: &Node, path: &FieldPath) -> bool {
+    let parent = path.parent().and_then(|parent| root.at(&parent.0));
+    parent.zip(path.last_key()).is_some_and(|(parent, key)| {
+        parent.fields().keys().any(|known| known.eq_ignore_ascii_case(key))
+    })
 }

@@ -49,6 +49,20 @@ fn compare(count: u64) {
         let method = if way == 0 { Method::Whole } else { Method::ServerSide };
         let previous = (way == 2 && send(&cluster, &sample, method, "").is_ok())
             .then(|| sample.object.clone());
+        if previous.is_some() && sample.object["kind"] == "CustomResourceDefinition" {
+            // Its kind can be changed until it is established.
+            let path = format!(
+                "{}/{}",
+                sample.collection,
+                sample.object["metadata"]["name"].as_str().unwrap()
+            );
+            cluster::wait_for(10, || {
+                cluster
+                    .get(&path)
+                    .ok()
+                    .filter(|crd| crd["status"]["conditions"][1]["status"] == "True")
+            });
+        }
         for _ in 0..generator.below(3).max(usize::from(previous.is_some())) {
             generator.mutate(&mut sample.object);
         }

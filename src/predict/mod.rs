@@ -9,6 +9,6 @@ mod jq;
 mod server;
 
 pub use delivery::{Delivery, DiffMode, has_sync_option, is_hook};
-pub use diff::differences;
+pub use diff::{diff_refusals, differences};
 pub use ignore::{Ignored, glob_matches, pointer_steps};
 pub use server::{Admission, Alteration, Cause, Ground, Method, Refusal, admit};

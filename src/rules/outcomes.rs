@@ -8,7 +8,8 @@ use super::{Change, Placed, Severity};
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Resource, Value};
 use crate::predict::{
-    Admission, Alteration, Delivery, DiffMode, Ground, Ignored, Method, Refusal, admit, differences,
+    Admission, Alteration, Delivery, DiffMode, Ground, Ignored, Method, Refusal, admit,
+    diff_refusals, differences,
 };
 use crate::schema::Schema;
 
@@ -99,16 +100,7 @@ fn runs(placed: Placed, previous: Option<&Value>) -> Vec<Run> {
     let run = |delivery: Delivery| {
         let mut admission =
             admit(&schema, manifest, previous.filter(|_| !delivery.recreates), delivery.method);
-        if delivery.is_strict() && delivery.method != Method::ServerSide {
-            let in_the_diff = admit(&schema, manifest, None, Method::ServerSide).refusals;
-            let fails_the_diff = |refusal: &Refusal| {
-                let is_null = refusal.path.get(manifest).is_some_and(Value::is_null);
-                refusal.ground == Ground::UnknownField
-                    || refusal.ground == Ground::Unmergeable
-                        && (!is_null || delivery.diff == Some(DiffMode::ServerSide))
-            };
-            admission.refusals.extend(in_the_diff.into_iter().filter(fails_the_diff));
-        }
+        admission.refusals.extend(diff_refusals(&schema, manifest, delivery));
         let mut differences = differences(&schema, manifest, &admission, delivery);
         if !differences.is_empty() {
             let ignored = placed.ignored(&[manifest, &admission.stored]);

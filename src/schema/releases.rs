@@ -5,7 +5,7 @@ use std::ops::Range;
 const NEVER: u32 = u32::MAX;
 
 /// API versions, kinds, and the minor versions of Kubernetes 1 that serve them. The API server's binary forgets an
-/// API when it drops it, so these follow the deprecation warnings of the releases that still had it.
+/// API when it drops it, so this table is not generated.
 const APIS: [(&str, &str, Range<u32>); 30] = [
     (
         "extensions/v1beta1",

@@ -5,12 +5,19 @@ use serde_json::{Value, json};
 
 use super::quantity::Quantity;
 use super::refusal::{Ground, Refusals};
-use super::{Alteration, Cause, formats, validate, walk_mut};
+use super::{Alteration, Cause, Method, formats, validate, walk_mut};
 use crate::manifest::{FieldPath, is_unknown};
 use crate::schema::{Node, Type};
 
-pub(super) fn decode(root: &Node, object: &mut Value, refusals: &mut Refusals) -> Vec<Alteration> {
+pub(super) fn decode(
+    root: &Node,
+    object: &mut Value,
+    method: Method,
+    refusals: &mut Refusals,
+) -> Vec<Alteration> {
     let mut alterations = Vec::new();
+    // Server-side apply lets an integer wrap around.
+    let is_checked = |format: &&str| *format != "int32" || method != Method::ServerSide;
     walk_mut(root, object, &mut Vec::new(), &mut |node, value, path| {
         if node.go.is_none() || is_unknown(value) {
             return;
@@ -40,8 +47,12 @@ pub(super) fn decode(root: &Node, object: &mut Value, refusals: &mut Refusals) -
                     );
                 }
             }
-        } else if let Some(expected) =
-            node.constraints.format.as_deref().and_then(|format| formats::violation(format, value))
+        } else if let Some(expected) = node
+            .constraints
+            .format
+            .as_deref()
+            .filter(is_checked)
+            .and_then(|format| formats::violation(format, value))
         {
             refusals.push(Ground::Invalid, path, refusals.but(value, expected));
         }

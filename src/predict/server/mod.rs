@@ -75,12 +75,17 @@ pub fn admit(
     method: Method,
 ) -> Admission {
     let mut refusals = Refusals::about(manifest);
-    let (mut stored, alterations) = store(schema, manifest, method, &mut refusals);
+
     let update = previous.map(|previous| {
-        let (live, _) = store(schema, previous, Method::ClientSide, &mut Refusals::about(previous));
+        let (live, _) =
+            store(schema, previous.clone(), Method::ClientSide, &mut Refusals::about(previous));
         Update { live, manifest, previous, method }
     });
     let live = update.as_ref().map(|update| &update.live);
+    let sent = update
+        .as_ref()
+        .map_or_else(|| manifest.clone(), |update| update.effective_manifest(&schema.root));
+    let (mut stored, alterations) = store(schema, sent, method, &mut refusals);
 
     let (mut ratcheted, mut unchecked) = (Refusals::about(manifest), 0);
     // A value of the wrong type stops the real server here, and what follows from it would be noise.
@@ -111,11 +116,11 @@ pub fn admit(
 
 fn store(
     schema: &Schema,
-    manifest: &Value,
+    mut object: Value,
     method: Method,
     refusals: &mut Refusals,
 ) -> (Value, Vec<Alteration>) {
-    let (root, mut object, mut alterations) = (&schema.root, manifest.clone(), Vec::new());
+    let (root, mut alterations) = (&schema.root, Vec::new());
     if let Some(fields) = object.as_object_mut() {
         // The controller strips this when it decrypts.
         fields.shift_remove("sops");
@@ -130,7 +135,7 @@ fn store(
         alterations.extend(nulls::drop_all(&mut object));
     }
     alterations.extend(nulls::drop_untyped(root, &mut object, method));
-    alterations.extend(decode::decode(root, &mut object, refusals));
+    alterations.extend(decode::decode(root, &mut object, method, refusals));
     if let Some(fields) = object.as_object_mut().filter(|_| schema.has_status) {
         fields.shift_remove("status");
     }

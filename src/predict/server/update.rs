@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use super::Method;
 use super::refusal::{Ground, Refusals};
 use super::validate::walk_update;
-use super::{Method, children};
 use crate::manifest::{FieldPath, ValueExt};
 use crate::schema::{Node, Schema, Type};
 
@@ -21,10 +21,11 @@ impl Update<'_> {
     pub fn carry_over(&self, schema: &Schema, stored: &mut Value) {
         match self.manifest["kind"].as_str().filter(|_| schema.is_built_in()) {
             Some("Secret") if self.method != Method::Whole => self.keep_string_data(stored),
-            Some("Service") => self.clear_fields_of_the_old_type(stored),
-            Some(_) => {}
-            None if self.method == Method::ServerSide => self.keep_defaults_under_null(stored),
-            None => {}
+            Some("Service") => {
+                self.keep_headless(stored);
+                self.clear_fields_of_the_old_type(stored);
+            }
+            _ => {}
         }
     }
 
@@ -37,6 +38,15 @@ impl Update<'_> {
             if let Some(data) = data.and_then(Value::as_object_mut) {
                 data.entry(key).or_insert_with(|| self.live["data"][key].clone());
             }
+        }
+    }
+
+    fn keep_headless(&self, stored: &mut Value) {
+        let stays =
+            self.live["spec"]["clusterIP"] == "None" && stored["spec"]["type"] == "ClusterIP";
+        if let Some(spec) = stored.get_mut("spec").and_then(Value::as_object_mut).filter(|_| stays)
+        {
+            spec.entry("clusterIP").or_insert_with(|| "None".into());
         }
     }
 
@@ -66,24 +76,56 @@ impl Update<'_> {
     }
 
     /// Nobody owns a default, so a null on the map around it removes only what git had set.
-    fn keep_defaults_under_null(&self, stored: &mut Value) {
-        let nulls: Vec<_> = FieldPath::leaves(stored)
+    fn keep_defaults_under_null(&self, manifest: &mut Value) {
+        let nulls: Vec<_> = FieldPath::leaves(manifest)
             .into_iter()
             .filter(|(_, value)| value.is_null())
             .map(|(path, _)| path)
             .collect();
         for path in nulls {
-            let live = path
+            let kept = path
                 .get(&self.live)
-                .filter(|live| live.is_object() && path.get(self.previous) != Some(live));
-            if let (Some(live), Some(slot)) = (live, path.get_mut(stored)) {
-                *slot = live.clone();
+                .zip(path.get(self.previous))
+                .and_then(|(live, previous)| unowned(live, previous));
+            if let (Some(kept), Some(slot)) = (kept, path.get_mut(manifest)) {
+                *slot = kept;
             }
         }
     }
 
-    /// When server-side apply removes the last key of a map, it leaves a null, which a CRD's schema refuses.
+    /// The manifest as it takes effect: to a Go type, the null that an emptied map leaves means "not set".
+    pub fn effective_manifest(&self, root: &Node) -> Value {
+        let mut manifest = self.manifest.clone();
+        for (path, _) in self.emptied_maps(root).into_iter().filter(|(_, node)| node.go.is_some()) {
+            path.get_mut(&mut manifest).map(Value::take);
+        }
+        if self.method == Method::ServerSide && root.go.is_none() {
+            self.keep_defaults_under_null(&mut manifest);
+        }
+        manifest
+    }
+
+    /// A CRD's schema refuses that null, unless a default keeps the map alive.
     pub fn refuse_emptied_maps(&self, root: &Node, refusals: &mut Refusals) {
+        for (path, node) in self.emptied_maps(root) {
+            if node.go.is_none()
+                && !node.nullable
+                && node.default.is_none()
+                && path.get(&self.live) == path.get(self.previous)
+            {
+                refusals.push(
+                    Ground::Emptied,
+                    &path.0,
+                    "loses its last key, and the merge leaves a null in its place",
+                );
+            }
+        }
+    }
+
+    /// When server-side apply removes the last key of a map, it leaves a null.
+    fn emptied_maps<'n>(&self, root: &'n Node) -> Vec<(FieldPath, &'n Node)> {
+        let mut emptied = Vec::new();
+        let has_keys = |map: &Value| map.as_object().map(|map| !map.is_empty());
         walk_update(
             root,
             self.manifest,
@@ -91,37 +133,38 @@ impl Update<'_> {
             false,
             &mut Vec::new(),
             &mut |visit| {
-                let node = visit.node;
-                let merges = node.go.is_none()
-                    && matches!(node.holds, Type::Object | Type::List)
-                    && !node.is_atomic();
-                let is_emptied = (visit.value.is_object() || visit.value.is_array())
-                    && children(visit.value).next().is_none()
-                    && visit.old.is_some_and(|old| children(old).next().is_some());
-                let path = || FieldPath(visit.path.to_vec());
                 if self.method == Method::ServerSide
-                    && merges
-                    && is_emptied
-                    && !node.nullable
-                    && node.default.is_none()
-                    && path().get(&self.live) == visit.old
+                    && has_keys(visit.value) == Some(false)
+                    && visit.old.and_then(has_keys) == Some(true)
                 {
-                    let is_in_atomic = (1..visit.path.len()).any(|depth| {
+                    let is_replaced = (1..=visit.path.len()).any(|depth| {
                         visit
                             .path
                             .get(..depth)
                             .and_then(|above| root.at(above))
                             .is_some_and(Node::is_atomic)
                     });
-                    if !is_in_atomic {
-                        refusals.push(
-                            Ground::Emptied,
-                            visit.path,
-                            "loses its last entry, and the merge leaves a null in its place",
-                        );
-                    }
+                    let node = root
+                        .at(visit.path)
+                        .filter(|node| node.holds == Type::Object && !is_replaced);
+                    emptied.extend(node.map(|node| (FieldPath(visit.path.to_vec()), node)));
                 }
             },
         );
+        emptied
     }
+}
+
+/// The part of a live map that its manifest did not set.
+fn unowned(live: &Value, manifest: &Value) -> Option<Value> {
+    let entries = live.as_object()?.iter().filter_map(|(key, value)| {
+        Some((
+            key.clone(),
+            manifest
+                .get(key)
+                .map_or_else(|| Some(value.clone()), |written| unowned(value, written))?,
+        ))
+    });
+    Some(Value::Object(entries.collect()))
+        .filter(|kept| kept.as_object().is_some_and(|kept| !kept.is_empty()))
 }

@@ -19,14 +19,12 @@ pub(super) fn validate(
 ) {
     walk_update(root, object, live, false, &mut Vec::new(), &mut |visit| {
         let ratchets = visit.unchanged && visit.node.go.is_none();
-        if !super::builtin::is_exempt(visit.node, visit.path) {
-            check(
-                visit.node,
-                visit.value,
-                visit.path,
-                if ratchets { &mut *ratcheted } else { &mut *refusals },
-            );
-        }
+        check(
+            visit.node,
+            visit.value,
+            visit.path,
+            if ratchets { &mut *ratcheted } else { &mut *refusals },
+        );
     });
 }
 

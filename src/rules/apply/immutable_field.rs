@@ -1,5 +1,5 @@
 use crate::discover::Controller;
-use crate::predict::{DiffMode, Ground, Method, Refusal};
+use crate::predict::{DiffMode, Ground, Method, Refusal, has_sync_option};
 use crate::rules::outcomes::{Prediction, Run};
 use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity};
 
@@ -44,7 +44,10 @@ fn finding(
             Method::Whole => {}
         }
     }
-    if refusal.ground == Ground::LikelyImmutable || application.controller == Controller::Unknown {
+    if refusal.ground == Ground::LikelyImmutable
+        || has_sync_option(&placed, "Force=true")
+        || application.controller == Controller::Unknown
+    {
         severity = severity.min(Severity::Warning);
     }
     let remedy = match (placed.id.kind.as_str(), application.controller) {
@@ -61,6 +64,9 @@ fn finding(
         _ if !prediction.schema.is_built_in() => "Undo it, or give the object a new name.",
         (_, Controller::FluxKustomization) => {
             "Undo it, give the object a new name, or have it recreated with `kustomize.toolkit.fluxcd.io/force: enabled`."
+        }
+        (_, Controller::Argo) if delivery.diff == Some(DiffMode::ServerSide) => {
+            "Undo it, give the object a new name, or delete it before the sync. `Force=true` does not help: server-side diff fails first."
         }
         (_, Controller::FluxHelmRelease) => {
             "Undo it, give the object a new name, or delete it before the upgrade."

@@ -1,6 +1,7 @@
 use self::Slot::{ApplicationCompare, DeletePolicy, Hook, Policy, ResourceCompare, SyncAnnotation};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, UNKNOWN, Value};
+use crate::predict::{Method, has_sync_option};
 use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
 use crate::spelling;
 
@@ -77,8 +78,18 @@ fn faults_in(placed: Placed) -> Vec<Finding> {
         && !application.is_some_and(|application| application.is_root())
     {
         findings.extend(annotations(placed, &FieldPath::default(), ResourceCompare));
+        findings.extend(force_on_the_server(placed));
     }
     findings
+}
+
+fn force_on_the_server(placed: Placed) -> Option<Finding> {
+    let is_server_side =
+        || placed.deliveries().iter().map(|delivery| delivery.method).eq([Method::ServerSide]);
+    (has_sync_option(&placed, "Force=true") && is_server_side()).then(|| {
+        let message = format!("{}. {} has `Force=true`, which kubectl refuses together with server-side apply. Add `Replace=true`, or remove it.", placed.will_fail(true), placed.title());
+        Finding::warning(Outcome::SyncFails, placed.place(FieldPath::of("metadata.annotations").key(SYNC_OPTIONS)), message)
+    })
 }
 
 fn annotations(placed: Placed, object: &FieldPath, compare: Slot) -> Vec<Finding> {

@@ -1,6 +1,9 @@
 //! Schemas, predictions, and the rules that rest on them.
 
+mod apply;
 mod argo;
 mod argo_differential;
 pub mod cluster;
+mod drift;
+mod fixtures;
 mod generate;

@@ -244,7 +244,6 @@ fn leftover_rolling_update(update: &Update, refusals: &mut Refusals) {
         && new.key("type").is("Recreate")
         && strategy(&update.live).key("type").is("RollingUpdate")
         && previous.key("rollingUpdate").is_missing()
-        && new.value.get("rollingUpdate").is_none()
     {
         let problem = "cannot become `Recreate` by server-side apply, which leaves the live object's defaulted `rollingUpdate` in place";
         refusals.push(Ground::Immutable, &new.key("type").path, problem);

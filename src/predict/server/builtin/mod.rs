@@ -20,27 +20,17 @@ pub(super) use self::immutable::validate_update;
 use super::refusal::Refusals;
 use super::spot::Spot;
 use super::walk;
-use crate::manifest::Step;
-use crate::schema::{Node, Schema};
+use crate::schema::Schema;
 
 type Check = fn(&Spot, &mut Refusals);
 
 pub(super) fn validate(schema: &Schema, object: &Value, refusals: &mut Refusals) {
     metadata::object(schema, &Spot::new(object, &[]), refusals);
     walk(&schema.root, object, &mut Vec::new(), &mut |node, value, path| {
-        if let Some(check) = node
-            .type_name()
-            .and_then(check_for)
-            .filter(|_| value.is_object() && !is_exempt(node, path))
-        {
+        if let Some(check) = node.type_name().and_then(check_for).filter(|_| value.is_object()) {
             check(&Spot::new(value, path), refusals);
         }
     });
-}
-
-/// The server checks a StatefulSet's claim templates only when a pod needs the claim.
-pub(super) fn is_exempt(node: &Node, path: &[Step]) -> bool {
-    node.go.is_some() && matches!(path, [_, Step::Key(key), ..] if key == "volumeClaimTemplates")
 }
 
 fn check_for(type_name: &str) -> Option<Check> {
@@ -94,6 +84,12 @@ fn check_for(type_name: &str) -> Option<Check> {
 fn within(spot: &Spot, least: i64, most: i64, refusals: &mut Refusals) {
     if spot.int().is_some_and(|number| number < least || number > most) {
         refusals.expected(spot, &format!("between {least} and {most}"));
+    }
+}
+
+fn positive(spot: &Spot, refusals: &mut Refusals) {
+    if spot.int().is_some_and(|number| number < 1) {
+        refusals.expected(spot, "1 or more");
     }
 }
 

@@ -3,7 +3,7 @@
 use super::super::refusal::Refusals;
 use super::super::spot::Spot;
 use super::names::Name;
-use super::{metadata, one_word_of, unique, within};
+use super::{metadata, one_word_of, positive, unique, within};
 use crate::manifest::{holds_unknown, is_unknown};
 
 pub(super) fn spec(pod: &Spot, refusals: &mut Refusals) {
@@ -48,7 +48,7 @@ pub(super) fn spec(pod: &Spot, refusals: &mut Refusals) {
         within(&pod.key("securityContext").key(key), 0, i32::MAX.into(), refusals);
     }
     for constraint in pod.key("topologySpreadConstraints").items() {
-        within(&constraint.key("maxSkew"), 1, i32::MAX.into(), refusals);
+        positive(&constraint.key("maxSkew"), refusals);
     }
 }
 

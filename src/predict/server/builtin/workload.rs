@@ -3,7 +3,7 @@
 use super::super::refusal::Refusals;
 use super::super::spot::Spot;
 use super::names::Name;
-use super::{not_negative, one_word_of, pod, within};
+use super::{not_negative, one_word_of, pod, positive, within};
 use crate::manifest::holds_unknown;
 
 pub(super) fn replicated(spec: &Spot, refusals: &mut Refusals) {
@@ -161,6 +161,9 @@ pub(super) fn autoscaler(spec: &Spot, refusals: &mut Refusals) {
     if let Some(least) = least.filter(|least| most.int().is_some_and(|most| most < *least)) {
         refusals.expected(&most, &format!("at least `minReplicas`, which is {least}"));
     }
+    if spec.get("scaleTargetRef.kind").is_not(&["ReplicationController"]) {
+        refusals.require(&spec.get("scaleTargetRef.apiVersion"));
+    }
     for key in ["scaleTargetRef.kind", "scaleTargetRef.name"] {
         Name::PathSegment.check(&spec.get(key), refusals);
     }
@@ -185,7 +188,7 @@ pub(super) fn metric(metric: &Spot, refusals: &mut Refusals) {
         if metric.key(field).is_given() && field.ends_with("esource") {
             refusals.require(&metric.key(field).key("name"));
         }
-        within(&target.key("averageUtilization"), 1, i32::MAX.into(), refusals);
+        positive(&target.key("averageUtilization"), refusals);
         one_word_of(&target.key("type"), &["Utilization", "AverageValue", "Value"], refusals);
         if target.is_given()
             && ["averageUtilization", "averageValue", "value"]
