@@ -18,7 +18,7 @@ pub use application::{Application, ArgoSettings, Controller, Declaration, Deploy
 pub use home::home;
 pub use layout::is_example;
 pub use survey::{Survey, Surveyor};
-pub use walk::is_declaration;
+pub use walk::is_bootstrap;
 
 use crate::git::Tree;
 use crate::manifest::{Resource, ValueExt};

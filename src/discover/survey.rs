@@ -26,7 +26,7 @@ pub struct Facts {
     /// It holds Kubernetes objects.
     #[serde(skip_serializing_if = "is_default")]
     pub objects: bool,
-    /// Among them an Application, an ApplicationSet or a Flux Kustomization.
+    /// Among them an Application, an ApplicationSet, an AppProject or a Flux Kustomization.
     #[serde(skip_serializing_if = "is_default")]
     pub declares: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -227,7 +227,7 @@ fn examine(file: &str, text: &str) -> Facts {
         && text.contains("names");
     let mut facts = Facts { objects, crds, configures_argo, ..Facts::default() };
     let is_argo = text.contains("argoproj.io/v1alpha1")
-        && (kinds.contains("Application") || kinds.contains("ApplicationSet"));
+        && ["Application", "ApplicationSet", "AppProject"].iter().any(|kind| kinds.contains(kind));
     let is_flux = text.contains("fluxcd.")
         && ["Kustomization", "GitRepository", "FluxInstance"]
             .iter()
@@ -259,7 +259,9 @@ fn examine_declaration(document: &Value, facts: &mut Facts) {
         document.str_at("apiVersion").and_then(|version| version.split('/').next()),
         document.str_at("kind"),
     ) {
-        (Some("argoproj.io"), Some("Application" | "ApplicationSet")) if spec.is_object() => {
+        (Some("argoproj.io"), Some("Application" | "ApplicationSet" | "AppProject"))
+            if spec.is_object() =>
+        {
             facts.declares = true;
             let lists = FieldPath::leaves(spec).into_iter().filter(|(field, _)| {
                 field.last_key() == Some("path") && field.to_string().contains("fileParameters")

@@ -18,7 +18,7 @@ use crate::render::{Directory, Recipe, Render, Source};
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
 const DEPTH: usize = 32;
 
-pub fn is_declaration(resource: &Resource) -> bool {
+fn is_declaration(resource: &Resource) -> bool {
     matches!(
         (resource.id.kind.as_str(), resource.id.group.as_str()),
         ("Application" | "ApplicationSet", "argoproj.io")
@@ -26,6 +26,11 @@ pub fn is_declaration(resource: &Resource) -> bool {
             | ("HelmRelease", "helm.toolkit.fluxcd.io")
             | ("FluxInstance", "fluxcd.controlplane.io")
     )
+}
+
+/// What sets a controller to work. Someone must apply it, if no application does.
+pub fn is_bootstrap(resource: &Resource) -> bool {
+    is_declaration(resource) || resource.is("argoproj.io", "AppProject")
 }
 
 /// A declaration that has not been followed yet.
@@ -296,7 +301,7 @@ impl Walk {
                 let declaring = render
                     .resources
                     .iter()
-                    .filter(|resource| is_declaration(resource))
+                    .filter(|resource| is_bootstrap(resource))
                     .filter_map(|resource| resource.origin.file.clone());
                 self.read.extend(declaring);
             }
@@ -312,7 +317,7 @@ impl Walk {
             .render
             .resources
             .iter()
-            .filter(|resource| is_declaration(resource))
+            .filter(|resource| is_bootstrap(resource))
             .map(|resource| &resource.origin.file)
             .peekable();
         files.peek().is_some()

@@ -209,11 +209,6 @@ impl<'a> Job<'a> {
     pub fn read_text(&mut self, mount: &Mount, file: &str) -> Result<Option<String>, Gap> {
         Ok(self.read(mount, file)?.map(decode))
     }
-
-    /// Goes on without a piece that is out of reach.
-    pub fn or_gap<T>(&mut self, result: Result<T, Gap>) -> Option<T> {
-        result.map_err(|gap| self.render.gaps.push(gap)).ok()
-    }
 }
 
 pub fn unreadable(file: &str, error: ReadError) -> Gap {

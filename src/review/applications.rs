@@ -19,10 +19,8 @@ fn row(sides: &Sides, key: &str) -> Option<Application> {
     let (old, new) = (sides.before.application(key), sides.after.application(key));
     let application = new.or(old)?;
     let differences = differences(sides, key);
-    let only_declares = differences.iter().all(|difference| {
-        discover::is_declaration(difference.resource())
-            || difference.resource().id.kind == "AppProject"
-    });
+    let only_declares =
+        differences.iter().all(|difference| discover::is_bootstrap(difference.resource()));
     if application.is_entry_file
         && (new.is_none() || only_declares && application.render.is_complete())
     {

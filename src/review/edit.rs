@@ -189,7 +189,11 @@ impl<'a> Document<'a> {
         member: &str,
     ) -> Option<String> {
         let Some((start, end)) = last else {
-            return spliced(self.text, collection.span.start + 1..collection.span.start + 1, member);
+            return spliced(
+                self.text,
+                collection.span.start + 1..collection.span.start + 1,
+                member,
+            );
         };
         let before = self.text.get(self.line_start(start.start)..start.start)?;
         let gap = if before.trim().is_empty() { format!("\n{before}") } else { " ".into() };

@@ -152,13 +152,15 @@ impl<'j, 'a> Gathering<'j, 'a> {
             edits::apply(&mut kustomization, &root.edits);
         }
         let site = Site { mount, folder, file: &file, node: node.as_ref(), plugins_for };
-        self.add_references(&site, &mut kustomization)?;
+        self.depth += 1;
+        let added = self.add_references(&site, &mut kustomization);
+        self.depth -= 1;
+        added.inspect_err(|_| drop(self.entered.remove(&mount.in_workspace(folder))))?;
         self.kustomizations.insert(mount.in_workspace(&file), kustomization);
         Ok(true)
     }
 
     fn add_references(&mut self, site: &Site, kustomization: &mut Value) -> Result<(), Stop> {
-        self.depth += 1;
         if self.depth > limits::NESTING {
             return Err(Gap::new(
                 format!("kustomizations nest past the limit of {}", limits::NESTING),
@@ -184,12 +186,16 @@ impl<'j, 'a> Gathering<'j, 'a> {
                     self.job.render.gaps.push(gap);
                     missing.push(reference.field);
                 }
+                // It only tells patches how to merge the lists of custom resources.
+                Err(Stop::Gap(gap)) if reference.field == FieldPath::of("openapi.path") => {
+                    self.job.render.gaps.push(gap);
+                    kustomization["openapi"] = Value::Null;
+                }
                 Err(stop) => return Err(stop),
             }
         }
         missing.extend(charts::add(self, site, kustomization)?);
         edits::leave_out(kustomization, &missing);
-        self.depth -= 1;
         Ok(())
     }
 
