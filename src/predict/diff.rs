@@ -131,11 +131,17 @@ impl Diff<'_> {
     fn shows_typed(&self, Alteration { path, cause }: &Alteration, round_trips: bool) -> bool {
         let written = path.get(self.manifest);
         match cause {
-            Cause::Unknown => !round_trips && written.is_some_and(|value| !is_only_nulls(value)),
-            Cause::Canonical => !round_trips,
+            Cause::Unknown => {
+                !round_trips
+                    && !self.is_written_anew(path)
+                    && written.is_some_and(|value| !is_only_nulls(value))
+            }
+            Cause::Canonical => !round_trips && !self.is_written_anew(path),
             // The round trip drops it from git's side, so the diff reads it as a wish to delete the live value.
             Cause::Empty | Cause::Null if self.is_assigned(path) => self.method != Method::Whole,
-            Cause::Empty => !round_trips,
+            Cause::Empty => {
+                !round_trips && !self.is_written_anew(path) && path.get(self.stored).is_none()
+            }
             // In a map the round trip makes a zero value of it, where kubectl dropped the key.
             Cause::Null => {
                 let in_map = path
@@ -154,21 +160,27 @@ impl Diff<'_> {
                     && self.outermost(path, Node::is_atomic).is_some()
             }
             Cause::Serialized => {
-                let is_replaced = |node: &Node| {
-                    node.holds == Type::List
-                        && node.go.as_ref().is_some_and(|go| go.merge_key.is_none())
-                };
-                let list = self.outermost(path, is_replaced);
                 let is_lost = match self.mode {
                     DiffMode::StructuredMerge => self.outermost(path, Node::is_atomic).is_some(),
-                    _ => list
-                        .as_ref()
+                    _ => self
+                        .replaced_list(path)
                         .is_some_and(|list| list.last_key() != Some("volumeClaimTemplates")),
                 };
-                // Defaulting any item writes the whole list out again through its Go type.
-                is_lost && !list.is_some_and(|list| self.has_within(&list, Cause::Defaulted))
+                is_lost && !self.is_written_anew(path)
             }
         }
+    }
+
+    /// The list around `path` that a strategic merge patch replaces whole.
+    fn replaced_list(&self, path: &FieldPath) -> Option<FieldPath> {
+        self.outermost(path, |node| {
+            node.holds == Type::List && node.go.as_ref().is_some_and(|go| go.merge_key.is_none())
+        })
+    }
+
+    /// Defaulting any item of such a list writes all of it out again through its Go type.
+    fn is_written_anew(&self, path: &FieldPath) -> bool {
+        self.replaced_list(path).is_some_and(|list| self.has_within(&list, Cause::Defaulted))
     }
 
     /// Whether the cluster fills the field in, other than by a default.

@@ -104,7 +104,9 @@ impl Tally {
         self.refused += usize::from(real.is_err());
         match (
             real,
-            model.refusals.iter().find(|refusal| refusal.ground != Ground::LikelyImmutable),
+            model.refusals.iter().find(|refusal| {
+                !matches!(refusal.ground, Ground::LikelyImmutable | Ground::NextSync)
+            }),
         ) {
             (Err(_), Some(_)) => None,
             (Err(reason), None) => {

@@ -35,6 +35,9 @@ pub(super) fn validate(
             if is_transition && visit.old.is_none_or(Value::is_null) && !rule.optional_old_self {
                 continue;
             }
+            if holds_unknown(visit.value) || is_transition && visit.old.is_some_and(holds_unknown) {
+                continue;
+            }
             let into =
                 if visit.unchanged && !is_transition { &mut *ratcheted } else { &mut *refusals };
             match evaluate(rule, &visit, is_transition) {
@@ -62,12 +65,7 @@ fn evaluate(rule: &CelRule, visit: &Visit, is_transition: bool) -> Option<bool> 
     let old = visit.old.filter(|_| is_transition);
     // The crate counts bytes where Kubernetes counts characters.
     let miscounts = rule.text.contains("size") && !visit.value.to_string().is_ascii();
-    if rule.optional_old_self
-        || miscounts
-        || !is_cheap(&rule.text, visit.value)
-        || holds_unknown(visit.value)
-        || old.is_some_and(holds_unknown)
-    {
+    if rule.optional_old_self || miscounts || !is_cheap(&rule.text, visit.value) {
         return None;
     }
     let program = rule

@@ -90,7 +90,7 @@ pub fn admit(
     let (mut ratcheted, mut unchecked) = (Refusals::about(manifest), 0);
     // A value of the wrong type stops the real server here, and what follows from it would be noise.
     if !refusals.any(Ground::Invalid) {
-        update.iter().for_each(|update| update.carry_over(schema, &mut stored));
+        update.iter().for_each(|update| update.carry_over(schema, &mut stored, &mut refusals));
         builtin::validate(schema, &stored, &mut refusals);
         validate::validate(&schema.root, &stored, live, &mut refusals, &mut ratcheted);
         if !refusals.any(Ground::Invalid) {

@@ -23,6 +23,8 @@ pub enum Ground {
     Unmergeable,
     /// Server-side apply would empty a map, unless another manager has keys in it.
     Emptied,
+    /// This update passes, and the same manifest is refused at the next sync.
+    NextSync,
     Immutable,
     /// Immutable, unless the live object already has the new value or is gone, which git does not show.
     LikelyImmutable,

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Method;
 use super::refusal::{Ground, Refusals};
 use super::validate::walk_update;
-use crate::manifest::{FieldPath, ValueExt};
+use crate::manifest::{FieldPath, ValueExt, is_unknown};
 use crate::schema::{Node, Schema, Type};
 
 pub(super) struct Update<'a> {
@@ -18,12 +18,12 @@ pub(super) struct Update<'a> {
 
 impl Update<'_> {
     /// Brings into `stored` what the server keeps of the live object, or clears for it.
-    pub fn carry_over(&self, schema: &Schema, stored: &mut Value) {
+    pub fn carry_over(&self, schema: &Schema, stored: &mut Value, refusals: &mut Refusals) {
         match self.manifest["kind"].as_str().filter(|_| schema.is_built_in()) {
             Some("Secret") if self.method != Method::Whole => self.keep_string_data(stored),
             Some("Service") => {
                 self.keep_headless(stored);
-                self.clear_fields_of_the_old_type(stored);
+                self.clear_fields_of_the_old_type(stored, refusals);
             }
             _ => {}
         }
@@ -50,28 +50,34 @@ impl Update<'_> {
         }
     }
 
-    fn clear_fields_of_the_old_type(&self, stored: &mut Value) {
-        let (old, new_type) = (&self.live["spec"], stored["spec"]["type"].clone());
-        let Some(spec) = stored
-            .get_mut("spec")
-            .and_then(Value::as_object_mut)
-            .filter(|_| old["type"] != new_type && new_type != "LoadBalancer")
-        else {
-            return;
-        };
-        let cleared =
-            ["allocateLoadBalancerNodePorts", "loadBalancerClass", "externalTrafficPolicy"];
-        spec.retain(|key, value| !cleared.contains(&key.as_str()) || old[key] != *value);
-        for port in spec
-            .get_mut("ports")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_object_mut)
+    fn clear_fields_of_the_old_type(&self, stored: &mut Value, refusals: &mut Refusals) {
+        let (spec, new_type) = (FieldPath::of("spec"), stored["spec"]["type"].clone());
+        let mut fields =
+            vec![spec.key("allocateLoadBalancerNodePorts"), spec.key("loadBalancerClass")];
+        if new_type == "ClusterIP" {
+            fields.extend(
+                stored["spec"]["externalIPs"].is_null().then(|| spec.key("externalTrafficPolicy")),
+            );
+            fields.extend(
+                (0..stored.items_at("spec.ports").len())
+                    .map(|index| spec.key("ports").index(index).key("nodePort")),
+            );
+        }
+        if self.live["spec"]["type"] == new_type
+            || new_type == "LoadBalancer"
+            || is_unknown(&new_type)
         {
-            port.retain(|key, value| {
-                key != "nodePort" || !old.items_at("ports").iter().any(|old| old[key] == *value)
-            });
+            return;
+        }
+        for field in fields.iter().filter(|field| {
+            field.get(self.manifest).is_some() && field.get(self.manifest) == field.get(&self.live)
+        }) {
+            field.get_mut(stored).map(Value::take);
+            refusals.push(
+                Ground::NextSync,
+                &field.0,
+                "does not fit the new `type`, so it is dropped once and refused from then on",
+            );
         }
     }
 

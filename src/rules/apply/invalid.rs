@@ -11,9 +11,12 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (placed, prediction) in change.predictions() {
         let mut told = Vec::new();
-        for (refusal, run, in_every_mode) in
-            prediction.refusals(&[Ground::Invalid, Ground::Unmergeable, Ground::Emptied])
-        {
+        for (refusal, run, in_every_mode) in prediction.refusals(&[
+            Ground::Invalid,
+            Ground::Unmergeable,
+            Ground::Emptied,
+            Ground::NextSync,
+        ]) {
             let field = as_written(placed, &refusal.path);
             // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
             let is_repeat = told.contains(&(&refusal.problem, refusal.path.last_key()))
@@ -29,6 +32,7 @@ fn check(change: &Change) -> Vec<Finding> {
         let ratcheted =
             prediction.runs.first().into_iter().flat_map(|run| &run.admission.ratcheted);
         findings.extend(ratcheted.map(|refusal| on_a_rebuild(placed, prediction, refusal)));
+        findings.extend(not_checked(placed, prediction));
     }
     findings
 }
@@ -76,7 +80,7 @@ fn finding(
         Some(value) => {
             (format!(" Write `{value}`."), Some(Edit::Set(field.clone(), value.clone())))
         }
-        None if refusal.ground == Ground::Emptied => {
+        None if matches!(refusal.ground, Ground::Emptied | Ground::NextSync) => {
             (" Remove the key itself.".to_owned(), Some(Edit::Remove(field.clone())))
         }
         None if refusal.ground == Ground::Unmergeable && is_null => {
@@ -99,6 +103,20 @@ fn finding(
         Some(edit) => finding.unsafe_fix([edit]),
         None => finding,
     }
+}
+
+fn not_checked(placed: Placed, prediction: &Prediction) -> Option<Finding> {
+    let count =
+        prediction.synced().next().map(|run| run.admission.unchecked).filter(|count| *count > 0)?;
+    let message = format!(
+        "{} was not checked against {count} of the CEL rules of the {}: they could not be evaluated here. `kubectl apply --dry-run=server` checks them all.",
+        placed.title(),
+        prediction.schema.basis,
+    );
+    Some(
+        Finding::notice(Outcome::SyncFails, placed.place(FieldPath::of("kind")), message)
+            .about("not checked"),
+    )
 }
 
 fn on_a_rebuild(placed: Placed, prediction: &Prediction, refusal: &Refusal) -> Finding {

@@ -9,8 +9,10 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-/// Group, kind, and the fields for the least and most replicas with their defaults.
-const AUTOSCALERS: [(&str, &str, [(&str, i64); 2]); 2] = [
+/// The fields for the least and the most replicas, with their defaults.
+type Bounds = [(&'static str, i64); 2];
+
+const AUTOSCALERS: [(&str, &str, Bounds); 2] = [
     ("autoscaling", "HorizontalPodAutoscaler", [("spec.minReplicas", 1), ("spec.maxReplicas", 1)]),
     ("keda.sh", "ScaledObject", [("spec.minReplicaCount", 0), ("spec.maxReplicaCount", 100)]),
 ];

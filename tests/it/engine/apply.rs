@@ -95,7 +95,9 @@ fn a_cel_rule_that_cannot_be_evaluated_never_refuses() {
     for rule in ["self.members.sortBy(m, m.name).size() == 0", "self.(", &endless] {
         let crds = include_str!("crds.yaml")
             .replace("!has(self.min) || !has(self.max) || self.min <= self.max", rule);
-        argo("").base("app/crds.yaml", crds).head("app/pool.yaml", POOL).review().assert_quiet();
+        let review = argo("").base("app/crds.yaml", crds).head("app/pool.yaml", POOL).review();
+        review.assert_quiet();
+        assert!(review.message("apply/invalid").contains("not checked"));
     }
 }
 
