@@ -11,7 +11,7 @@ use crate::predict::{
     Admission, Alteration, Delivery, DiffMode, Ground, Ignored, Method, Refusal, admit,
     diff_refusals, differences,
 };
-use crate::schema::Schema;
+use crate::schema::{Basis, Schema, Source};
 
 #[derive(Default)]
 pub struct Memo {
@@ -152,7 +152,7 @@ impl Prediction {
     pub fn severity(&self, field: &FieldPath, in_every_mode: bool) -> Severity {
         if !in_every_mode {
             Severity::Notice
-        } else if self.schema.basis.is_doubtful() && !is_metadata(field) {
+        } else if is_doubtful(&self.schema.basis, &self.application) && !is_metadata(field) {
             Severity::Warning
         } else {
             Severity::Error
@@ -166,6 +166,17 @@ impl Prediction {
         } else {
             self.schema.basis.to_string()
         }
+    }
+}
+
+/// Whether the cluster may well have another schema. Which cluster a bare root goes to is a guess.
+pub(super) fn is_doubtful(basis: &Basis, application: &Application) -> bool {
+    match basis {
+        Basis::Crd(Source::File(_)) => true,
+        Basis::Crd(Source::Rendered(by)) => {
+            application.controller == Controller::Unknown && *by != application.name
+        }
+        _ => false,
     }
 }
 

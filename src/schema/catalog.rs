@@ -205,8 +205,10 @@ impl Entry {
             return Some(schema.clone());
         }
         let spec = self.spec();
-        let declared =
-            spec.items_at("versions").iter().find(|declared| declared["name"] == version)?;
+        let declared = spec
+            .items_at("versions")
+            .iter()
+            .find(|declared| declared["name"] == version && declared["served"] != false)?;
         let mut root = match declared.at("schema.openAPIV3Schema") {
             // Such a CRD neither prunes nor defaults, and its schema need not be structural.
             _ if spec["preserveUnknownFields"] == true || self.crd.resource.version != "v1" => {

@@ -58,13 +58,6 @@ impl Schema {
     }
 }
 
-impl Basis {
-    /// Whether the cluster may well have another schema.
-    pub fn is_doubtful(&self) -> bool {
-        matches!(self, Self::Crd(Source::File(_)))
-    }
-}
-
 impl fmt::Display for Basis {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {

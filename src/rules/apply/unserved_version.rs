@@ -1,4 +1,5 @@
 use crate::manifest::{FieldPath, UNKNOWN};
+use crate::rules::outcomes::is_doubtful;
 use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
 use crate::schema::Unserved;
 
@@ -17,7 +18,11 @@ fn unserved(placed: Placed) -> Option<Finding> {
     let kind = &placed.id.kind;
     let (severity, cause, field, instead) = match &unserved {
         Unserved::ByCrd { basis, served } => {
-            let severity = if basis.is_doubtful() { Severity::Warning } else { Severity::Error };
+            let severity = if is_doubtful(basis, placed.application) {
+                Severity::Warning
+            } else {
+                Severity::Error
+            };
             // Kubernetes prefers the version without `alpha` or `beta`, then the later one.
             let best = served.iter().max_by_key(|version| {
                 (
