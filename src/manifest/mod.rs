@@ -5,11 +5,13 @@ mod node;
 mod parse;
 mod resource;
 mod scalar;
+mod selector;
 mod value;
 
 pub use field::{FieldPath, Step};
 pub use node::{Entry, Node, NodeKind, Span, Style};
-pub use parse::{Comment, ParseError, comments, parse, parse_value};
-pub use resource::{Origin, Resource, ResourceId};
+pub use parse::{ParseError, comments, parse, parse_value};
+pub use resource::{Origin, Resource};
+pub use selector::{has_labels, selects};
 pub use serde_json::{Map, Value};
 pub use value::{UNKNOWN, ValueExt, holds_unknown, is_unknown, merge, scalar_text};

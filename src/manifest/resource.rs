@@ -99,6 +99,22 @@ impl Resource {
         self.id.kind == kind && self.id.group == group
     }
 
+    /// Its name without the hash that kustomize gives to what it generates.
+    pub fn lasting_name(&self) -> &str {
+        let is_hash = |suffix: &str| {
+            suffix.len() == 10 && suffix.bytes().all(|letter| b"2456789bcdfghkmt".contains(&letter))
+        };
+        match self.id.name.rsplit_once('-') {
+            Some((stem, suffix)) if self.origin.generated && is_hash(suffix) => stem,
+            _ => &self.id.name,
+        }
+    }
+
+    /// Such as "Deployment `web`".
+    pub fn title(&self) -> String {
+        format!("{} `{}`", self.id.kind, self.lasting_name())
+    }
+
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.body()["metadata"]["annotations"][key].as_str()
     }

@@ -6,9 +6,11 @@ mod diff;
 mod differential;
 mod ignore;
 mod jq;
+mod order;
 mod server;
 
 pub use delivery::{Delivery, DiffMode, has_sync_option, is_hook};
 pub use diff::{diff_refusals, differences};
 pub use ignore::{Ignored, glob_matches, pointer_steps};
+pub use order::{SyncStep, WAVE, holds_its_step};
 pub use server::{Admission, Alteration, Cause, Ground, Method, Refusal, admit};

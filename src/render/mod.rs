@@ -26,5 +26,5 @@ pub use recipe::{
 pub use redact::Secrets;
 pub use remote::{Credential, Remote, RemotePolicy};
 pub use renderer::{Renderer, Served, Statistics};
-pub use result::{Failure, Gap, Input, NeededOption, Render, Stop};
+pub use result::{Failure, Gap, Input, LostVariable, NeededOption, Render, Stop};
 pub use tool::{Tool, own_identity};

@@ -1,6 +1,6 @@
 //! From what the rules say to what a reader sees: only what is new, once, on its line.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -86,16 +86,9 @@ fn identity(rule: &Rule, finding: &Finding, change: &Change) -> String {
     format!("{} {place} {}", rule.id, finding.subject)
 }
 
-/// Without the hash that kustomize gives to what it generates.
+/// Its group, kind and name, the same from one generated version to the next.
 pub fn lasting_name(resource: &Resource) -> String {
-    let name = resource.id.to_string();
-    let is_hash = |suffix: &str| {
-        suffix.len() == 10 && suffix.bytes().all(|letter| b"2456789bcdfghkmt".contains(&letter))
-    };
-    match name.rsplit_once('-') {
-        Some((stem, suffix)) if resource.origin.generated && is_hash(suffix) => stem.into(),
-        _ => name,
-    }
+    format!("{}/{}/{}", resource.id.group, resource.id.kind, resource.lasting_name())
 }
 
 /// Finds each finding's line, and merges those that tell one fault. The worst come first.
@@ -143,6 +136,23 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
             .extend(applications.into_iter().chain(finding.applications.iter().cloned()));
         merged[position].members.push(judged);
     }
+    // Where a rule of its own tells a refusal, the general one adds nothing.
+    let fault = |located: &Located| {
+        (
+            located.shown.path.clone(),
+            located.shown.line,
+            located.shown.field.clone(),
+            located.shown.outcome,
+        )
+    };
+    let told: HashSet<_> = merged
+        .iter()
+        .filter(|located| located.shown.rule.starts_with("wave/"))
+        .map(fault)
+        .collect();
+    merged
+        .retain(|located| located.shown.rule != "apply/invalid" || !told.contains(&fault(located)));
+
     let mut repeats: HashMap<String, usize> = HashMap::new();
     for Located { shown, .. } in &mut merged {
         shown.applications.sort();

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::Sides;
-use super::findings::lasting_name;
 use crate::discover::Controller;
+use crate::predict;
 use crate::report::{SyncOrder, SyncStep};
-use crate::rules::{Placed, Snapshot};
+use crate::rules::Snapshot;
 
-const PHASES: [&str; 3] = ["PreSync", "Sync", "PostSync"];
 const SHOWN: usize = 5;
 
 pub fn affected(sides: &Sides) -> Vec<SyncOrder> {
@@ -34,12 +33,8 @@ fn of_application(sides: &Sides, key: &str) -> Option<SyncOrder> {
         resources
             .filter_map(|placed| {
                 Some((
-                    step_of(placed)?,
-                    format!(
-                        "{}/{}",
-                        placed.id.kind,
-                        crate::git::path::name(&lasting_name(placed.resource))
-                    ),
+                    predict::SyncStep::of(&placed)?,
+                    format!("{}/{}", placed.id.kind, placed.lasting_name()),
                 ))
             })
             .collect()
@@ -48,9 +43,9 @@ fn of_application(sides: &Sides, key: &str) -> Option<SyncOrder> {
     let mut steps = BTreeMap::new();
     for task in tasks(sides.after) {
         let is_new = !earlier.contains(&task);
-        let ((phase, wave), name) = task;
-        let step = steps.entry((phase, wave)).or_insert_with(|| SyncStep {
-            title: format!("{}, wave {wave}", PHASES[phase]),
+        let (when, name) = task;
+        let step = steps.entry(when).or_insert_with(|| SyncStep {
+            title: when.to_string(),
             arrivals: Vec::new(),
             others: Vec::new(),
         });
@@ -61,22 +56,4 @@ fn of_application(sides: &Sides, key: &str) -> Option<SyncOrder> {
         application: application.name.clone(),
         steps: steps.into_values().collect(),
     })
-}
-
-/// The phase and the wave; `None` for a hook that a successful sync does not run.
-fn step_of(placed: Placed) -> Option<(usize, i64)> {
-    let number = |key: &str| placed.annotation(key)?.parse().ok();
-    let wave = number("argocd.argoproj.io/sync-wave")
-        .or_else(|| number("helm.sh/hook-weight"))
-        .unwrap_or(0);
-    let hooks = placed
-        .annotation("argocd.argoproj.io/hook")
-        .or(placed.annotation("helm.sh/hook"))
-        .unwrap_or("Sync");
-    let phase = hooks.split(',').filter_map(|hook| match hook.trim() {
-        "pre-install" | "pre-upgrade" => Some(0),
-        "post-install" | "post-upgrade" => Some(2),
-        hook => PHASES.iter().position(|phase| *phase == hook),
-    });
-    Some((phase.min()?, wave))
 }

@@ -43,7 +43,7 @@ fn proved(
     let fixed = session.snapshot(&sides.after.tree.with_file(file, new.as_bytes())).ok()?;
     let edited = ChangedFile { before: Some(file.into()), after: Some(file.into()) };
     let mut scope = Scope::between(sides.after, &fixed, &Diff::of(vec![edited.clone()]));
-    let is_audit = sides.before.applications().is_empty() && sides.diff.files.is_empty();
+    let is_audit = !sides.before.tree.exists("");
     // Only what the fix touches can gain or lose a finding.
     scope.applications.extend(
         located

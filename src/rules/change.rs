@@ -36,6 +36,29 @@ impl<'a> Change<'a> {
         Self { before, after, diff, files, scope, what_if, memo: outcomes::Memo::default() }
     }
 
+    /// Whether the whole repository is judged, with nothing before it.
+    pub fn is_audit(&self) -> bool {
+        !self.before.tree.exists("")
+    }
+
+    pub fn concerns(&self, placed: Placed) -> bool {
+        self.scope.contains(&placed.application.key)
+    }
+
+    /// The clusters and namespaces in which the applications in scope have, or had, anything.
+    pub fn namespaces(&self) -> BTreeSet<(&'a str, &'a str)> {
+        let of = |snapshot: &'a Snapshot| {
+            self.scope
+                .iter()
+                .filter_map(|key| snapshot.application(key))
+                .flat_map(|application| snapshot.resources_of(application))
+        };
+        of(self.before)
+            .chain(of(self.after))
+            .map(|placed| (placed.application.cluster.as_str(), placed.namespace()))
+            .collect()
+    }
+
     /// The applications in scope, as they are after the change.
     pub fn applications(&self) -> impl Iterator<Item = &'a Arc<Application>> + use<'a> {
         let after = self.after;

@@ -16,10 +16,12 @@ mod outcomes;
 mod policy;
 mod reference;
 mod snapshot;
+mod supply;
 mod wave;
+mod workload;
 
-pub use change::{Change, WhatIf};
-pub use finding::{Edit, Finding, Fix, Outcome, Place, Severity};
+pub use change::Change;
+pub use finding::{Edit, Finding, Outcome, Place, Severity};
 pub use snapshot::{Placed, Snapshot};
 
 pub struct Rule {
@@ -33,6 +35,20 @@ impl Rule {
     /// The first paragraph of its page.
     pub fn summary(&self) -> String {
         self.page.lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// "a, b and c", cut short if there are many.
+fn listed(items: impl IntoIterator<Item = String>) -> String {
+    const SHOWN: usize = 5;
+    let mut items: Vec<_> = items.into_iter().collect();
+    if items.len() > SHOWN + 1 {
+        let more = items.split_off(SHOWN).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
     }
 }
 

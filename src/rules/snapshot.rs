@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::discover::{Application, Deployment};
 use crate::git::Tree;
-use crate::manifest::Resource;
+use crate::manifest::{self, Resource, ValueExt};
 use crate::schema::Schemas;
 
 pub struct Snapshot {
@@ -76,6 +76,64 @@ impl Snapshot {
         placed.filter(|placed| placed.id.group == group).collect()
     }
 
+    /// `namespace` is empty for a cluster-scoped kind.
+    pub fn in_namespace<'a>(
+        &'a self,
+        cluster: &str,
+        group: &str,
+        kind: &str,
+        namespace: &str,
+    ) -> Vec<Placed<'a>> {
+        let mut found = self.of_kind(group, kind);
+        found.retain(|placed| {
+            placed.application.cluster == cluster && placed.namespace() == namespace
+        });
+        found
+    }
+
+    /// The CRDs of a kind that are rendered into a cluster.
+    pub fn definitions_of<'a>(&'a self, cluster: &str, group: &str, kind: &str) -> Vec<Placed<'a>> {
+        let mut found = self.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
+        found.retain(|crd| {
+            crd.application.cluster == cluster
+                && crd.id.name.split_once('.').is_some_and(|(_, own)| own == group)
+                && crd.body().at("spec.names.kind") == kind
+        });
+        found
+    }
+
+    /// The kind's name in RBAC and webhook rules: from its CRD, or else as English has it.
+    pub fn plural_of(&self, group: &str, kind: &str) -> String {
+        let mut crds = self
+            .of_kind("apiextensions.k8s.io", "CustomResourceDefinition")
+            .into_iter()
+            .filter(|crd| crd.id.name.ends_with(&format!(".{group}")));
+        let defined = crds
+            .find(|crd| crd.body().at("spec.names.kind") == kind)
+            .and_then(|crd| crd.body().text_at("spec.names.plural"));
+        let kind = kind.to_lowercase();
+        defined.unwrap_or_else(|| {
+            match kind.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+                Some(stem) => format!("{stem}ies"),
+                None if kind == "endpoints" => kind,
+                None if kind.ends_with(['s', 'x']) || kind.ends_with("ch") => format!("{kind}es"),
+                None => format!("{kind}s"),
+            }
+        })
+    }
+
+    /// All the text that configures an application, for a search when its chart is out of reach.
+    pub fn configuration_of(&self, application: &Application) -> String {
+        let files =
+            application.render.inputs.iter().filter_map(|input| self.tree.text(&input.path).ok());
+        let values = files.filter_map(|text| manifest::parse_value(&text).ok()).filter(|value| {
+            !value["apiVersion"].is_string()
+                || value.get("helmCharts").is_some()
+                || value["kind"] == "Deployment"
+        });
+        values.fold(application.manifest().to_string(), |all, value| all + &value.to_string())
+    }
+
     /// The resource of this name in a cluster. `namespace` is empty for a cluster-scoped kind.
     pub fn find<'a>(
         &'a self,
@@ -124,6 +182,11 @@ impl<'a> Placed<'a> {
         } else {
             &id.namespace
         }
+    }
+
+    /// Without a namespace in sight, only an application's own resources are known to share one.
+    pub fn shares_namespace_with(&self, other: Placed) -> bool {
+        !self.namespace().is_empty() || self.application.key == other.application.key
     }
 
     pub fn body(&self) -> &'a crate::manifest::Value {

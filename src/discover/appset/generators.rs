@@ -10,7 +10,7 @@ use crate::discover::Scene;
 use crate::discover::argo::{KnownCluster, OWN_SERVER};
 use crate::git::{Tree, path};
 use crate::limits;
-use crate::manifest::{self, FieldPath, Step, Value, ValueExt, scalar_text};
+use crate::manifest::{self, FieldPath, Step, Value, ValueExt, scalar_text, selects};
 use crate::render::{Gap, Location, Stop};
 use crate::settings::Pattern;
 
@@ -277,22 +277,4 @@ pub fn normalized(name: &str) -> String {
         .collect::<String>()
         .trim_matches(['-', '.'])
         .into()
-}
-
-fn selects(selector: &Value, labels: &Value) -> bool {
-    let holds = |expression: &Value| {
-        let label = labels[expression.str_at("key").unwrap_or_default()].as_str();
-        let is_listed = label.is_some_and(|label| expression.strings_at("values").contains(&label));
-        match expression.str_at("operator") {
-            Some("In") => is_listed,
-            Some("NotIn") => !is_listed,
-            Some("Exists") => label.is_some(),
-            _ => label.is_none(),
-        }
-    };
-    selector
-        .entries_at("matchLabels")
-        .iter()
-        .all(|(key, value)| scalar_text(&labels[key]) == scalar_text(value))
-        && selector.items_at("matchExpressions").iter().all(holds)
 }

@@ -21,7 +21,7 @@ fn check(change: &Change) -> Vec<Finding> {
     let survey = &*change.after.deployment.survey;
     let is_added = |file: &&String| {
         change.diff.old_name(file).is_none_or(|old| old != *file && was_read(change, old))
-            || !change.before.tree.exists(file) && change.diff.files.is_empty()
+            || change.is_audit()
     };
     let is_candidate = |file: &&String| {
         (render::is_kustomization(file) || survey.facts(file).is_some_and(|facts| facts.objects))

@@ -2,10 +2,15 @@
 
 mod claims;
 mod contradiction;
+mod dead_reference;
 mod facts;
 pub(in crate::rules) mod passages;
+mod replaced;
+mod spellings;
+mod stale_value;
+mod statements;
 pub(in crate::rules) mod wording;
 
 use super::Rule;
 
-pub const RULES: &[Rule] = &[contradiction::RULE];
+pub const RULES: &[Rule] = &[contradiction::RULE, stale_value::RULE, dead_reference::RULE];

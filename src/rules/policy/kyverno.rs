@@ -82,3 +82,9 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
     let expression = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
     regex::Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(text))
 }
+
+/// Whether the reports controller applies the rule to existing resources.
+pub fn scans_in_background(policy: Placed, rule: &Value) -> bool {
+    policy.body().at("spec.background") != false
+        && (rule.get("validate").is_some() || rule.get("verifyImages").is_some())
+}

@@ -3,7 +3,9 @@
 mod filtered_kind;
 mod filters;
 pub(in crate::rules) mod kyverno;
+mod missing_rbac;
+mod rights;
 
 use super::Rule;
 
-pub const RULES: &[Rule] = &[filtered_kind::RULE];
+pub const RULES: &[Rule] = &[filtered_kind::RULE, missing_rbac::RULE];

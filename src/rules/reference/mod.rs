@@ -1,3 +1,9 @@
+//! Names, ports and selectors that point at nothing.
+
+mod missing_port;
+mod selection;
+mod selects_nothing;
+
 use super::Rule;
 
-pub const RULES: &[Rule] = &[];
+pub const RULES: &[Rule] = &[missing_port::RULE, selects_nothing::RULE];

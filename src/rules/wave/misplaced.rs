@@ -1,10 +1,10 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, scalar_text};
+use crate::predict::WAVE;
 use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
 
 pub const RULE: Rule = Rule { id: "wave/misplaced", page: include_str!("misplaced.md"), check };
 
-const WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HOOK: &str = "argocd.argoproj.io/hook";
 const DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 const ANNOTATIONS: &str = "metadata.annotations";

@@ -1,9 +1,19 @@
 //! The order of a sync.
 
 mod across;
+mod broken_depends_on;
 mod cross_application;
+mod dependency_order;
+mod invalid_value;
 mod misplaced;
+mod needs;
 
 use super::Rule;
 
-pub const RULES: &[Rule] = &[misplaced::RULE, cross_application::RULE];
+pub const RULES: &[Rule] = &[
+    misplaced::RULE,
+    cross_application::RULE,
+    invalid_value::RULE,
+    dependency_order::RULE,
+    broken_depends_on::RULE,
+];

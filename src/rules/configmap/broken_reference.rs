@@ -1,0 +1,182 @@
+use std::collections::HashSet;
+
+use crate::rules::supply::{self, Supply};
+use crate::rules::workload::{Reading, Use, Workload};
+use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity, listed};
+use crate::spelling;
+
+pub const RULE: Rule =
+    Rule { id: "configmap/broken-reference", page: include_str!("broken_reference.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    let workloads = change
+        .namespaces()
+        .into_iter()
+        .flat_map(|(cluster, namespace)| Workload::in_namespace(change.after, cluster, namespace));
+    let mut findings = Vec::new();
+    for workload in workloads {
+        let mut told = HashSet::new();
+        let uses = workload
+            .uses()
+            .into_iter()
+            .filter(|used| matches!(used.kind, "ConfigMap" | "Secret") && !used.optional);
+        findings.extend(
+            uses.filter_map(|used| broken(change, workload.placed, &used))
+                .filter(|finding| told.insert(finding.subject.clone())),
+        );
+    }
+    findings
+}
+
+fn broken(change: &Change, user: Placed, used: &Use) -> Option<Finding> {
+    let (now, earlier) = (
+        supply::named(change.after, user, used.kind, used.name),
+        supply::named(change.before, user, used.kind, used.name),
+    );
+    if !change.concerns(user)
+        && !now.iter().chain(&earlier).any(|supply| change.concerns(supply.placed))
+    {
+        return None;
+    }
+    if now.is_empty() {
+        missing_object(change, user, used, earlier.first())
+    } else {
+        missing_key(user, used, &now)
+    }
+}
+
+fn missing_key(user: Placed, used: &Use, supplies: &[Supply]) -> Option<Finding> {
+    let keys: Vec<_> = supplies
+        .iter()
+        .map(Supply::keys)
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect();
+    // A `subPath` may name another source of the same volume, or a folder.
+    let is_checkable = |key: &&str| {
+        !key.contains(crate::manifest::UNKNOWN)
+            && (used.reading != Reading::SubPath
+                || !key.contains('/') && !used.field.to_string().contains("projected"))
+    };
+    let key = used.key.filter(is_checkable).filter(|key| !keys.contains(key))?;
+    let consequence = if used.reading == Reading::SubPath {
+        "will find an empty folder in place of a file"
+    } else {
+        "will not start"
+    };
+    let nearest = spelling::nearest(key, keys.iter().copied());
+    let advice = nearest.map_or_else(
+        || format!("It has {}.", listed(keys.iter().map(|key| format!("`{key}`")))),
+        |nearest| format!("Did you mean `{nearest}`?"),
+    );
+    let message = format!(
+        "New pods of {} {consequence}: they need the key `{key}` of {} `{}`, which git does not supply. {advice}",
+        user.title(),
+        used.kind,
+        used.name
+    );
+    let field = used
+        .field
+        .parent()
+        .filter(|_| used.reading == Reading::Environment)
+        .map_or(used.field.clone(), |reference| reference.key("key"));
+    let finding = Finding::error(Outcome::Runtime, user.place(field.clone()), message)
+        .about(format!("{} {key}", used.kind));
+    Some(match nearest.filter(|_| used.reading == Reading::Environment) {
+        Some(nearest) => finding.unsafe_fix([Edit::Set(field, nearest.into())]),
+        None => finding,
+    })
+}
+
+fn missing_object(
+    change: &Change,
+    user: Placed,
+    used: &Use,
+    earlier: Option<&Supply>,
+) -> Option<Finding> {
+    let (kind, name) = (used.kind, used.name);
+    let own: Vec<_> = change.after.resources_of(user.application).collect();
+    let hashed = own.iter().find(|other| {
+        other.id.kind == kind
+            && other.origin.generated
+            && other.id.name != name
+            && other.lasting_name() == name
+    });
+    let finding = |severity, cause: String| {
+        Finding::new(
+            severity,
+            Outcome::Runtime,
+            user.place(used.field.clone()),
+            format!("New pods of {} {cause}", user.title()),
+        )
+        .about(format!("{kind} {name}"))
+    };
+    if let Some(hashed) = hashed {
+        let advice = "kustomize adds the hash to a reference only if both are in one namespace and the generator is at or below the kustomization that lists the workload";
+        return Some(finding(
+            Severity::Error,
+            format!(
+                "will not start: they name {kind} `{name}`, and it is generated as `{}`: {advice}. Give both the same `namespace`.",
+                hashed.id.name
+            ),
+        ));
+    }
+    // A chart that is out of reach, or an operator, may supply it from now on.
+    let is_blind = change.applications().any(|application| {
+        application.cluster == user.application.cluster && !application.render.is_complete()
+    });
+    let may_write_it = |other: Placed| {
+        other.id.group.contains('.')
+            && !other.id.group.ends_with("k8s.io")
+            && !["ExternalSecret", "SealedSecret"].contains(&other.id.kind.as_str())
+            && (name.starts_with(&other.id.name) && other.id.kind.contains("Cluster")
+                || other.body().to_string().contains(&format!("\"{name}\""))
+                    && change.earlier(other).is_none_or(|old| old.digest != other.digest))
+    };
+    if change.resources().any(|other| {
+        other.namespace() == user.namespace()
+            && may_write_it(other)
+            && Workload::of(other).is_none()
+    }) {
+        return None;
+    }
+    if let Some(old) = earlier {
+        let parent = change.after.application(&old.placed.application.key);
+        let cause = format!(
+            "will not start once {kind} `{name}` is pruned: this change removes or renames {}, and they still name it. Update the reference, or keep it.",
+            old.placed.title()
+        );
+        return parent
+            .is_none_or(|parent| parent.render.failure.is_none())
+            .then(|| finding(if is_blind { Severity::Notice } else { Severity::Warning }, cause));
+    }
+    let was_named = change
+        .earlier(user)
+        .and_then(Workload::of)
+        .is_some_and(|old| old.uses().iter().any(|old| old.kind == kind && old.name == name));
+    let is_used = |supplied: &str| {
+        own.iter().any(|other| {
+            other.id.kind != kind
+                && other.id.name != supplied
+                && other.body().to_string().contains(&format!("\"{supplied}\""))
+                && Workload::of(*other).is_some()
+        })
+    };
+    let supplies = supply::all(change.after, &user.application.cluster, kind, user.namespace());
+    let idle = supplies
+        .iter()
+        .filter(|supply| {
+            supply.placed.application.key == user.application.key && !is_used(supply.name)
+        })
+        .map(|supply| supply.name);
+    let nearest = spelling::nearest(name, idle)
+        .filter(|nearest| !was_named && !is_blind && strsim::osa_distance(nearest, name) <= 2)?;
+    let cause = format!(
+        "will most likely not start: they name {kind} `{name}`, which git does not supply, while nothing uses `{nearest}`. Did you mean that?"
+    );
+    Some(
+        finding(Severity::Warning, cause)
+            .unsafe_fix([Edit::Set(used.field.clone(), nearest.into())]),
+    )
+}

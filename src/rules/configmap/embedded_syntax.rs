@@ -1,0 +1,44 @@
+use super::embedded;
+use crate::manifest::{FieldPath, ValueExt};
+use crate::rules::{Change, Finding, Outcome, Placed, Rule};
+
+pub const RULE: Rule =
+    Rule { id: "configmap/embedded-syntax", page: include_str!("embedded_syntax.md"), check };
+
+const TEMPLATE_ACTIONS: [&str; 4] = ["{{", "{%", "<%", "[[ "];
+/// The programs that read files of these names allow comments in them.
+const WITH_COMMENTS: [&str; 6] =
+    ["appsettings", "tsconfig", "devcontainer", "settings.json", "hujson", "json5"];
+
+fn check(change: &Change) -> Vec<Finding> {
+    change.resources().filter(|placed| placed.is("", "ConfigMap")).flat_map(broken_files).collect()
+}
+
+fn broken_files(placed: Placed) -> Vec<Finding> {
+    let broken = |(name, text): (&str, &crate::manifest::Value)| {
+        let text = text.as_str()?;
+        let fault = embedded::parse(name, text)?.err()?;
+        let line = text.lines().nth(fault.line.saturating_sub(1)).unwrap_or_default();
+        let is_allowed_comment = WITH_COMMENTS.iter().any(|known| name.contains(known))
+            && (line.contains("//") || line.contains("/*"));
+        if is_allowed_comment || TEMPLATE_ACTIONS.iter().any(|action| text.contains(action)) {
+            return None;
+        }
+        let message = format!(
+            "Whatever reads `{name}` from {} will fail to load it: it is not valid {}, and the API server does not check that. Line {} of it: {}.",
+            placed.title(),
+            fault.format,
+            fault.line,
+            fault.cause
+        );
+        Some(
+            Finding::warning(
+                Outcome::Runtime,
+                placed.place(FieldPath::of("data").key(name)),
+                message,
+            )
+            .on_line_of_value(fault.line.min(text.lines().count())),
+        )
+    };
+    placed.body().entries_at("data").into_iter().filter_map(broken).collect()
+}

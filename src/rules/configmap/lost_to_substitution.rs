@@ -1,0 +1,112 @@
+use crate::discover::Application;
+use crate::render::LostVariable;
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
+use crate::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "configmap/lost-to-substitution",
+    page: include_str!("lost_to_substitution.md"),
+    check,
+};
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for application in change.applications() {
+        let placed = |lost: &LostVariable| {
+            Some(Placed {
+                snapshot: change.after,
+                application,
+                resource: application.render.resources.get(lost.resource)?,
+            })
+        };
+        findings.extend(
+            application
+                .render
+                .lost
+                .iter()
+                .filter_map(|lost| Some(finding(change, placed(lost)?, lost))),
+        );
+    }
+    findings
+}
+
+fn finding(change: &Change, placed: Placed, lost: &LostVariable) -> Finding {
+    let application = placed.application;
+    // In a Secret it may be a piece of a password.
+    let is_secret = placed.id.kind == "Secret";
+    let expression = if is_secret { "${…}" } else { &lost.expression };
+    let written =
+        where_written(change, application, placed, &lost.expression).filter(|_| !is_secret);
+    let place = written
+        .as_ref()
+        .map_or_else(|| placed.place(lost.field.clone()), |(file, line)| Place::line(file, *line));
+    let escape = format!(
+        "write `${expression}`, or switch substitution off for the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`"
+    );
+    let defined = application
+        .recipe
+        .variables
+        .iter()
+        .flat_map(|variables| variables.defined.keys())
+        .map(String::as_str);
+    let nearest = spelling::nearest(expression.trim_matches(['$', '{', '}']), defined)
+        .map(|name| format!("Did you mean `${{{name}}}`? "))
+        .unwrap_or_default();
+    let finding = match lost.refused {
+        true => Finding::error(
+            Outcome::SyncFails,
+            place,
+            format!(
+                "`{}` will not be applied: Flux's `postBuild` cannot parse `{expression}` in {}. To keep it, {escape}.",
+                application.name,
+                placed.title()
+            ),
+        ),
+        false => Finding::warning(
+            Outcome::Runtime,
+            place,
+            format!(
+                "`{expression}` in {} will become empty: Flux's `postBuild` substitutes it, and `{}` does not define it. {nearest}To keep it, {escape}.",
+                placed.title(),
+                application.name
+            ),
+        ),
+    };
+    let finding = finding.about(expression).concerning(application);
+    match written.filter(|_| nearest.is_empty()) {
+        Some((path, line)) => finding.unsafe_fix([Edit::Text {
+            path,
+            line,
+            old: expression.into(),
+            new: format!("${expression}"),
+        }]),
+        None => finding,
+    }
+}
+
+/// The render no longer holds the expression, so it is looked for in the text that was read.
+fn where_written(
+    change: &Change,
+    application: &Application,
+    placed: Placed,
+    expression: &str,
+) -> Option<(String, usize)> {
+    let read = application.render.inputs.iter().map(|input| &input.path);
+    let mut files = placed
+        .origin
+        .file
+        .iter()
+        .chain(change.files.iter().filter(|file| application.render.reads(file)))
+        .chain(read);
+    let is_unescaped =
+        |line: &str| line.match_indices(expression).any(|(at, _)| !line[..at].ends_with('$'));
+    files.find_map(|file| {
+        let text = change.after.tree.text(file).ok()?;
+        let mut lines = text.lines().enumerate().filter(|(_, line)| is_unescaped(line));
+        let (index, _) = lines
+            .clone()
+            .find(|(_, line)| !line.trim_start().starts_with('#'))
+            .or_else(|| lines.next())?;
+        Some((file.clone(), index + 1))
+    })
+}

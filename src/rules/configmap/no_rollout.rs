@@ -1,0 +1,138 @@
+use crate::manifest::{FieldPath, Value, ValueExt, is_unknown};
+use crate::rules::workload::{Reading, Workload};
+use crate::rules::{Change, Finding, Outcome, Placed, Rule, listed};
+
+pub const RULE: Rule =
+    Rule { id: "configmap/no-rollout", page: include_str!("no_rollout.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    change
+        .resources()
+        .filter(|placed| placed.is("", "ConfigMap") || placed.is("", "Secret"))
+        .filter_map(|placed| unread(change, placed))
+        .collect()
+}
+
+/// The keys that get a new value, each with its field.
+fn changed_keys<'a>(old: &Value, new: &'a Value) -> Vec<(&'a str, FieldPath)> {
+    let meaning = |value: &Value| {
+        let lines = value.as_str().unwrap_or_default().lines().map(str::trim_end);
+        let is_file = lines.clone().count() > 1;
+        lines
+            .filter(|line| !is_file || !line.is_empty() && !line.trim_start().starts_with('#'))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let entries = ["data", "stringData", "binaryData"]
+        .into_iter()
+        .flat_map(|map| new.entries_at(map).into_iter().map(move |(key, value)| (map, key, value)));
+    let has_moved = |map: &str, key: &str| {
+        old[map].get(key).is_none()
+            && ["data", "stringData"].iter().any(|other| old[other].get(key).is_some())
+    };
+    let changed = entries.filter(|(map, key, value)| {
+        !is_unknown(value)
+            && !is_unknown(&old[map][key])
+            && !has_moved(map, key)
+            && meaning(&old[map][key]) != meaning(value)
+    });
+    changed.map(|(map, key, _)| (key, FieldPath::of(map).key(key))).collect()
+}
+
+fn unread(change: &Change, config: Placed) -> Option<Finding> {
+    let old = change.earlier(config).filter(|old| old.digest != config.digest)?;
+    let changed = changed_keys(old.body(), config.body());
+    let mut stale = Vec::new();
+    for workload in
+        Workload::in_namespace(change.after, &config.application.cluster, config.namespace())
+    {
+        let keeps_its_pods =
+            change.earlier(workload.placed).and_then(Workload::of).is_some_and(|old| {
+                old.template() == workload.template() && old.placed.body().at("spec.replicas") != 0
+            });
+        if !workload.is_lasting()
+            || !keeps_its_pods
+            || workload.placed.body().at("spec.replicas") == 0
+            || !config.shares_namespace_with(workload.placed)
+            || is_reloaded(change, workload, config)
+        {
+            continue;
+        }
+        let at_start = workload.uses().into_iter().filter(|used| {
+            used.kind == config.id.kind
+                && used.name == config.id.name
+                && used.reading != Reading::Other
+        });
+        stale.extend(
+            at_start
+                .filter_map(|used| {
+                    Some((
+                        workload.placed,
+                        used.reading,
+                        changed
+                            .iter()
+                            .find(|(key, _)| used.key.is_none_or(|wanted| wanted == *key))?,
+                    ))
+                })
+                .next(),
+        );
+    }
+    let (_, reading, (key, field)) = stale.first()?;
+    let how = if *reading == Reading::SubPath {
+        "mount it with `subPath`, which is never updated"
+    } else {
+        "read it into their environment only when they start"
+    };
+    let workloads = listed(stale.iter().map(|(workload, ..)| workload.title()));
+    let remedy = if config.application.render.kustomizations.is_empty() {
+        "Add a checksum of it to the pod template's annotations"
+    } else {
+        "Let a generator with a name hash make it"
+    };
+    let message = format!(
+        "The running pods of {workloads} will keep the old `{key}`: they {how}, and this change does not restart them. {remedy}, or restart them after the sync."
+    );
+    Some(Finding::warning(Outcome::NoEffect, config.place(field.clone()), message))
+}
+
+fn is_reloaded(change: &Change, workload: Workload, config: Placed) -> bool {
+    let annotations = [
+        workload.placed.body().entries_at("metadata.annotations"),
+        workload.template().entries_at("metadata.annotations"),
+    ]
+    .concat();
+    let kind = config.id.kind.to_lowercase();
+    let covers = |(key, value): &(&str, &Value)| {
+        let value = value.as_str().unwrap_or_default();
+        let names_it = || {
+            value.split(',').any(|name| {
+                regex::Regex::new(&format!("^(?:{})$", name.trim()))
+                    .is_ok_and(|name| name.is_match(&config.id.name))
+            })
+        };
+        match key.strip_prefix(&format!("{kind}.")).unwrap_or(key) {
+            "reloader.stakater.com/auto" | "wave.pusher.com/update-on-config-change" => {
+                value == "true"
+            }
+            "reloader.stakater.com/search" => {
+                config.annotation("reloader.stakater.com/match") == Some("true")
+            }
+            "reloader.stakater.com/reload" => names_it(),
+            _ => false,
+        }
+    };
+    let is_ignored = config.annotation("reloader.stakater.com/ignore") == Some("true");
+    !is_ignored
+        && (annotations.iter().any(covers)
+            || reloads_everything(change, &config.application.cluster))
+}
+
+fn reloads_everything(change: &Change, cluster: &str) -> bool {
+    let mut reloaders = change.after.applications().iter().filter(|application| {
+        application.cluster == cluster && application.name.contains("reloader")
+    });
+    reloaders.any(|reloader| {
+        let text = change.after.configuration_of(reloader).replace(['"', ' '], "");
+        text.contains("autoReloadAll:true") || text.contains("--auto-reload-all=true")
+    })
+}

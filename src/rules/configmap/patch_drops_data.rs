@@ -1,0 +1,138 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::embedded;
+use super::entries::{self, Entry, TRIALS};
+use crate::discover::Application;
+use crate::manifest::{FieldPath, ValueExt};
+use crate::rules::{Change, Finding, Outcome, Placed, Rule, Snapshot, listed};
+
+pub const RULE: Rule =
+    Rule { id: "configmap/patch-drops-data", page: include_str!("patch_drops_data.md"), check };
+
+/// By ConfigMap and file: the settings that go. Without a file, whole keys of the ConfigMap.
+type Losses = BTreeMap<(String, Option<String>), BTreeSet<String>>;
+
+fn check(change: &Change) -> Vec<Finding> {
+    let overrides_data = |entry: &&Entry| match entry.list {
+        "configMapGenerator" => {
+            entry.value["behavior"] == "replace"
+                || entry.value["behavior"] == "merge" && !entry.files.is_empty()
+        }
+        _ => {
+            !entry.is_generator()
+                && entry.list != "images"
+                && entry.text(change.after).contains("ConfigMap")
+        }
+    };
+    let entries = entries::in_scope(change);
+    let suspects = entries
+        .iter()
+        .filter(overrides_data)
+        .filter(|entry| entry.is_edited(change) || edits_a_base(change, entry));
+    suspects.take(TRIALS).flat_map(|entry| dropped_by(change, entry)).collect()
+}
+
+/// A setting that a base gains never arrives where an overlay has its own copy of the file.
+fn edits_a_base(change: &Change, entry: &Entry) -> bool {
+    let mut maps = entry
+        .users(change.after)
+        .into_iter()
+        .flat_map(|user| &user.render.resources)
+        .filter(|resource| resource.id.kind == "ConfigMap");
+    let is_a_file_of = |map: &crate::manifest::Resource, file: &str| {
+        map.origin.file.as_deref() == Some(file) && !map.origin.generated
+            || map.body()["data"].get(crate::git::path::name(file)).is_some()
+    };
+    maps.any(|map| change.files.iter().any(|file| is_a_file_of(map, file)))
+}
+
+fn dropped_by(change: &Change, entry: &Entry) -> Vec<Finding> {
+    let Some(user) = entry
+        .users(change.after)
+        .into_iter()
+        .find(|user| change.scope.contains(&user.key) && user.render.is_complete())
+    else {
+        return Vec::new();
+    };
+    let mut lost = losses(change, change.after, user, entry);
+    if let Some((old_user, old)) =
+        change.before.application(&user.key).filter(|_| !lost.is_empty()).zip(entry.earlier(change))
+    {
+        for (place, known) in losses(change, change.before, old_user, &old) {
+            lost.entry(place).or_default().retain(|setting| !known.contains(setting));
+        }
+    }
+    let finding = |((name, file), settings): ((String, Option<String>), BTreeSet<String>)| {
+        let map: Placed = change
+            .after
+            .resources_of(user)
+            .find(|map| map.id.kind == "ConfigMap" && map.lasting_name() == name)?;
+        let outermost = settings.iter().filter(|setting| {
+            setting.rsplit_once('.').is_none_or(|(parent, _)| !settings.contains(parent))
+        });
+        let settings = Some(listed(outermost.map(|setting| format!("`{setting}`"))))
+            .filter(|_| !settings.is_empty())?;
+        Some(match file {
+            Some(file) => {
+                let message = format!(
+                    "`{file}` in ConfigMap `{name}` will lack {settings}: kustomize replaces an embedded file whole, and does not merge into it. Repeat the base's settings in this copy."
+                );
+                Finding::warning(
+                    Outcome::Runtime,
+                    map.place(FieldPath::of("data").key(&file)),
+                    message,
+                )
+            }
+            None => {
+                let message = format!(
+                    "ConfigMap `{name}` will lack {settings}: this entry replaces the base's whole map of data. Merge into it, or repeat those keys."
+                );
+                Finding::warning(Outcome::Runtime, entry.place(), message)
+                    .about(name)
+                    .concerning(user)
+            }
+        })
+    };
+    lost.into_iter().filter_map(finding).collect()
+}
+
+fn losses(change: &Change, snapshot: &Snapshot, user: &Application, entry: &Entry) -> Losses {
+    let mut lost = Losses::new();
+    let text = entry.text(snapshot);
+    let without = entry.render_without(change, snapshot, user, &entry.field);
+    for base in without
+        .iter()
+        .flat_map(|render| &render.resources)
+        .filter(|resource| resource.id.kind == "ConfigMap")
+    {
+        let name = base.lasting_name();
+        let Some(patched) = user.render.resources.iter().find(|other| {
+            other.id.kind == "ConfigMap"
+                && other.lasting_name() == name
+                && other.id.namespace == base.id.namespace
+        }) else {
+            continue;
+        };
+        for (key, content) in base.body().entries_at("data") {
+            match patched.body()["data"].get(key).and_then(|new| new.as_str()) {
+                // An entry that names the key removes it on purpose.
+                None if !text.contains(key) => {
+                    drop(lost.entry((name.into(), None)).or_default().insert(key.into()))
+                }
+                Some(new) if content != new => {
+                    if let Some((old, new)) =
+                        embedded::settings(key, content.as_str().unwrap_or_default())
+                            .zip(embedded::settings(key, new))
+                    {
+                        lost.entry((name.into(), Some(key.into())))
+                            .or_default()
+                            .extend(&old - &new);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    lost.retain(|_, settings| !settings.is_empty());
+    lost
+}

@@ -1,0 +1,193 @@
+use super::entries::{self, Entry, TRIALS};
+use crate::manifest::{self, FieldPath, ValueExt};
+use crate::render::Render;
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Severity, Snapshot};
+use crate::spelling;
+
+pub const RULE: Rule =
+    Rule { id: "configmap/patch-no-effect", page: include_str!("patch_no_effect.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    let entries = entries::in_scope(change);
+    let suspects = entries
+        .iter()
+        .filter(|entry| entry.is_edited(change) || lost_its_target(change, entry))
+        .flat_map(|entry| items_to_try(change, entry).into_iter().map(move |item| (entry, item)));
+    let idle =
+        suspects.take(TRIALS).filter(|(entry, item)| is_idle(change, change.after, entry, item));
+    let was_idle = |entry: &Entry, item: &FieldPath| {
+        *item == entry.field
+            && entry.earlier(change).is_some_and(|old| {
+                old.value == entry.value && is_idle(change, change.before, &old, &old.field)
+            })
+    };
+    idle.filter(|(entry, item)| !was_idle(entry, item))
+        .map(|(entry, item)| finding(change, entry, &item))
+        .collect()
+}
+
+/// Whether the change renames or removes something that the entry's target named.
+fn lost_its_target(change: &Change, entry: &Entry) -> bool {
+    let Some(name) = entry.value.str_at("target.name") else { return false };
+    let bearers = |snapshot: &Snapshot| {
+        entry
+            .users(snapshot)
+            .iter()
+            .flat_map(|user| &user.render.resources)
+            .filter(|resource| {
+                resource.id.name == name
+                    && entry.value.str_at("target.kind").is_none_or(|kind| kind == resource.id.kind)
+            })
+            .count()
+    };
+    bearers(change.after) == 0 && bearers(change.before) > 0
+}
+
+/// The entry itself, or for a generator that certainly does something, its literals that do not show.
+fn items_to_try(change: &Change, entry: &Entry) -> Vec<FieldPath> {
+    let earlier = entry.earlier(change);
+    if !entry.is_generator()
+        || entry.value["behavior"] == "merge"
+            && earlier.is_none()
+            && !has_visible_literal(change, entry)
+    {
+        return Vec::from_iter((!is_visible_image(change, entry)).then(|| entry.field.clone()));
+    }
+    let old = earlier.map(|old| old.value).unwrap_or_default();
+    let literals = entry.value.strings_at("literals").into_iter().enumerate();
+    let hidden = literals.filter(|(_, literal)| {
+        entry.list == "configMapGenerator"
+            && !old.strings_at("literals").contains(literal)
+            && !shows(change, entry, literal)
+    });
+    hidden.map(|(index, _)| entry.field.key("literals").index(index)).collect()
+}
+
+fn shows(change: &Change, entry: &Entry, literal: &str) -> bool {
+    let (key, value) = literal.split_once('=').unwrap_or((literal, ""));
+    let mut maps = entry
+        .users(change.after)
+        .into_iter()
+        .flat_map(|user| &user.render.resources)
+        .filter(|resource| resource.id.kind == "ConfigMap");
+    maps.any(|map| map.body()["data"][key] == value.trim_matches(['"', '\'']))
+}
+
+fn has_visible_literal(change: &Change, entry: &Entry) -> bool {
+    let literals = entry.value.strings_at("literals");
+    literals.iter().any(|literal| shows(change, entry, literal))
+        && !literals.iter().all(|literal| shows(change, entry, literal))
+}
+
+/// An image entry whose name and tag are in the render needs no trial.
+fn is_visible_image(change: &Change, entry: &Entry) -> bool {
+    let wanted = ["digest", "newTag", "newName"].iter().find_map(|key| entry.value.text_at(key));
+    let mut resources =
+        entry.users(change.after).into_iter().flat_map(|user| &user.render.resources);
+    entry.list == "images"
+        && wanted.is_none_or(|wanted| {
+            resources.any(|resource| resource.body()["spec"].to_string().contains(&wanted))
+        })
+}
+
+fn is_idle(change: &Change, snapshot: &Snapshot, entry: &Entry, item: &FieldPath) -> bool {
+    let digests = |render: &Render| {
+        render.resources.iter().map(|resource| resource.digest).collect::<Vec<_>>()
+    };
+    let users = entry.users(snapshot);
+    // What a variable or a cipher hides could differ without showing.
+    let is_readable =
+        !entry.text(snapshot).contains("${") && !entry.text(snapshot).contains("ENC[");
+    let is_same = |user: &&std::sync::Arc<crate::discover::Application>| {
+        user.render.is_complete()
+            && entry
+                .render_without(change, snapshot, user, item)
+                .is_some_and(|without| digests(&without) == digests(&user.render))
+    };
+    is_readable && !users.is_empty() && users.iter().all(is_same)
+}
+
+fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
+    let users = entry.users(change.after);
+    let resources = || users.iter().flat_map(|user| &user.render.resources);
+    let (kind, name) = (entry.value.str_at("target.kind"), entry.value.str_at("target.name"));
+    let of_its_kind = || {
+        resources()
+            .filter(|resource| kind.is_none_or(|kind| kind == resource.id.kind))
+            .map(|resource| resource.id.name.as_str())
+    };
+    let is_matched = of_its_kind().any(|other| {
+        name.is_none_or(|name| {
+            other.contains(name)
+                || regex::Regex::new(&format!("^(?:{name})$"))
+                    .is_ok_and(|name| name.is_match(other))
+        })
+    });
+    let nearest =
+        name.filter(|_| !is_matched).and_then(|name| spelling::nearest(name, of_its_kind()));
+    let cause = match entry.list {
+        "images" => format!(
+            "no container has the image `{}`. Write the name as the manifests have it.",
+            entry.subject()
+        ),
+        _ if entry.is_generator() => format!(
+            "`{}` already has these values, or a patch sets them again afterwards. Patches are applied after generators.",
+            entry.subject()
+        ),
+        _ if !is_matched => {
+            let target = [kind, name]
+                .into_iter()
+                .flatten()
+                .map(|part| format!("`{part}`"))
+                .collect::<Vec<_>>()
+                .join(" ");
+            format!(
+                "its target, {target}, matches nothing, and kustomize accepts that in silence.{}",
+                nearest.map(|nearest| format!(" Did you mean `{nearest}`?")).unwrap_or_default()
+            )
+        }
+        _ => format!(
+            "its target selects nothing, `{}` already has these values, or a later patch sets them again.",
+            entry.subject()
+        ),
+    };
+    let node = change
+        .after
+        .tree
+        .text(&entry.file)
+        .ok()
+        .and_then(|text| manifest::parse(&text).ok()?.into_iter().next());
+    let line_of =
+        |field: &FieldPath| node.as_ref().map_or(entry.line, |node| node.span_of(field).line);
+    let place =
+        if *item == entry.field { entry.place() } else { Place::line(&entry.file, line_of(item)) };
+    // A blanket patch by kind alone waits for resources to come.
+    let severity = if entry.value.get("target").is_some()
+        && name.is_none()
+        && entry.value["target"].entries_at("").len() <= 3
+        && entry.value.at("target.labelSelector").is_null()
+        && kind.is_none_or(|kind| {
+            spelling::nearest(kind, resources().map(|resource| resource.id.kind.as_str())).is_none()
+        }) {
+        Severity::Notice
+    } else {
+        Severity::Warning
+    };
+    let finding = Finding::new(
+        severity,
+        Outcome::NoEffect,
+        place,
+        format!("This entry does nothing: the render is the same without it, because {cause}"),
+    )
+    .about(entry.subject());
+    let finding = users.iter().fold(finding, |finding, user| finding.concerning(user));
+    match name.zip(nearest) {
+        Some((old, new)) => finding.unsafe_fix([Edit::Text {
+            path: entry.file.clone(),
+            line: line_of(&entry.field.join("target.name")),
+            old: old.into(),
+            new: new.into(),
+        }]),
+        None => finding,
+    }
+}

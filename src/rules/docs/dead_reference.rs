@@ -1,0 +1,293 @@
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::passages::is_doc;
+use super::statements::{self, Statement, occurrences};
+use super::wording::{is_past, pattern, quote};
+use crate::git::{Tree, path};
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
+
+pub const RULE: Rule =
+    Rule { id: "docs/dead-reference", page: include_str!("dead_reference.md"), check };
+
+static PATH: LazyLock<Regex> = pattern!(r"[a-z0-9_./:@%-]*[a-z0-9_/]");
+static SAYS_GONE: LazyLock<Regex> = pattern!(
+    r"\b(removed?|deleted?|dropped|retired|gone|no longer|former|old|legacy|renamed|moved|replaced|superseded|instead of|e\.g|example|create)\b"
+);
+static NAMESPACE_FLAG: LazyLock<Regex> = pattern!(r"(?:\s-n|--namespace)[ =]([a-z0-9-]+)");
+const SHORT_NAMES: [(&str, &str); 9] = [
+    ("Deployment", "deploy"),
+    ("Service", "svc"),
+    ("ConfigMap", "cm"),
+    ("StatefulSet", "sts"),
+    ("DaemonSet", "ds"),
+    ("PersistentVolumeClaim", "pvc"),
+    ("ServiceAccount", "sa"),
+    ("CronJob", "cj"),
+    ("HelmRelease", "hr"),
+];
+
+/// A name in a statement that led somewhere before the change.
+struct Dead {
+    at: usize,
+    written: String,
+    fate: String,
+    successor: Option<String>,
+}
+
+struct Losses<'a> {
+    change: &'a Change<'a>,
+    /// Files and folders that are gone, each with its new name if it has one.
+    paths: BTreeMap<&'a str, Option<&'a str>>,
+    resources: Vec<(Placed<'a>, Option<&'a str>)>,
+}
+
+fn check(change: &Change) -> Vec<Finding> {
+    let losses = Losses { change, paths: lost_paths(change), resources: lost_resources(change) };
+    let needles: BTreeSet<_> = losses
+        .paths
+        .keys()
+        .map(|lost| path::name(lost))
+        .chain(losses.resources.iter().map(|(lost, _)| lost.resource.id.name.as_str()))
+        .collect();
+    if needles.is_empty() {
+        return Vec::new();
+    }
+    let needles = regex::RegexSet::new(needles.iter().map(|needle| regex::escape(needle))).ok();
+    let files = change
+        .after
+        .tree
+        .files("")
+        .into_iter()
+        .filter(|file| is_doc(file) || path::is_yaml(file) && !losses.paths.is_empty());
+    let finding = |file: &str| {
+        let text = change
+            .after
+            .tree
+            .text(file)
+            .ok()
+            .filter(|text| needles.as_ref().is_none_or(|needles| needles.is_match(text)))?;
+        let statements = statements::of(file, &text);
+        let current = statements.iter().filter(|statement| !is_excused(statement));
+        let dead: Vec<_> = current
+            .filter_map(|statement| {
+                Some((
+                    statement,
+                    losses.path_in(file, statement).or_else(|| losses.resource_in(statement))?,
+                ))
+            })
+            .collect();
+        dead.first().map(|(statement, first)| tell(file, statement, first, dead.len() - 1))
+    };
+    files.filter_map(finding).collect()
+}
+
+fn is_excused(statement: &Statement) -> bool {
+    // Words in a path, such as `old-shop`, say nothing.
+    let words = statement
+        .text
+        .split_whitespace()
+        .filter(|word| !word.contains('/') && !word.contains(".y"))
+        .collect::<Vec<_>>()
+        .join(" ");
+    SAYS_GONE.is_match(&words) || !statement.is_code && is_past(&words)
+}
+
+fn tell(file: &str, statement: &Statement, dead: &Dead, more: usize) -> Finding {
+    let line = statement.line_at(dead.at);
+    let others = if more == 0 {
+        String::new()
+    } else {
+        format!(" {more} more in this file lead nowhere too.")
+    };
+    let message = format!(
+        "This will lead nowhere: it says {}, and the change {}. Update it too.{others}",
+        quote(&statement.text),
+        dead.fate
+    );
+    let finding =
+        Finding::warning(Outcome::Misleads, Place::line(file, line), message).about(&dead.written);
+    match &dead.successor {
+        Some(new) => finding.unsafe_fix([Edit::Text {
+            path: file.into(),
+            line,
+            old: dead.written.clone(),
+            new: new.clone(),
+        }]),
+        None => finding,
+    }
+}
+
+fn lost_paths<'a>(change: &Change<'a>) -> BTreeMap<&'a str, Option<&'a str>> {
+    let mut lost = BTreeMap::new();
+    for file in &change.diff.files {
+        let Some(old) = file.before.as_deref().filter(|old| !change.after.tree.exists(old)) else {
+            continue;
+        };
+        lost.insert(old, file.after.as_deref());
+        lost.extend(
+            path::ancestors(old)
+                .filter(|folder| !change.after.tree.exists(folder))
+                .map(|folder| (folder, None)),
+        );
+    }
+    lost
+}
+
+/// Those that no application has any more, each with the one that took its place.
+fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)> {
+    let is_seen = |key: &&String| {
+        change.after.application(key).is_none_or(|application| application.render.is_complete())
+    };
+    let old = change
+        .scope
+        .iter()
+        .filter(is_seen)
+        .filter_map(|key| change.before.application(key))
+        .flat_map(|application| change.before.resources_of(application));
+    let is_gone = |old: &Placed| {
+        let own = change
+            .after
+            .application(&old.application.key)
+            .into_iter()
+            .flat_map(|application| &application.render.resources);
+        let is_it = |other: &crate::manifest::Resource| {
+            other.id.kind == old.id.kind && other.lasting_name() == old.lasting_name()
+        };
+        // Another kind of the same name, such as an ExternalSecret, may produce it.
+        let may_produce = |other: &crate::manifest::Resource| {
+            old.id.kind == "Secret" && other.id.kind.contains("Secret")
+        };
+        !own.into_iter().any(|other| {
+            is_it(other)
+                || may_produce(other)
+                    && other.body().to_string().contains(&format!("\"{}\"", old.id.name))
+        }) && !change.after.of_kind(&old.id.group, &old.id.kind).iter().any(|other| is_it(other))
+    };
+    let successor = |old: Placed<'a>| {
+        let mut new = change
+            .after
+            .resources_of(change.after.application(&old.application.key)?)
+            .filter(|new| new.id.kind == old.id.kind && change.earlier(*new).is_none());
+        new.next().filter(|_| new.next().is_none()).map(|new| new.resource.id.name.as_str())
+    };
+    let mut seen = HashSet::new();
+    old.filter(is_gone)
+        .filter(|old| seen.insert(&old.resource.id))
+        .map(|old| (old, successor(old)))
+        .collect()
+}
+
+/// What a written path means in a tree: from the doc's folder, from the root, or as the end of just one path.
+fn meanings<'a>(tree: &'a Tree, folder: &str, written: &str) -> Vec<String> {
+    let direct = path::ancestors(&path::child(folder, "_"))
+        .filter_map(|above| path::join(above, written))
+        .find(|meant| !meant.is_empty() && tree.exists(meant));
+    let ending = format!("/{}", written.trim_matches('/'));
+    let by_ending = || {
+        [tree.files(""), tree.folders()]
+            .concat()
+            .into_iter()
+            .filter(|candidate: &&'a str| candidate.ends_with(&ending))
+            .map(String::from)
+            .collect()
+    };
+    direct.map_or_else(by_ending, |meant| vec![meant])
+}
+
+impl Losses<'_> {
+    fn path_in(&self, file: &str, statement: &Statement) -> Option<Dead> {
+        let (before, after) = (&self.change.before.tree, &self.change.after.tree);
+        let old_folder = path::parent(self.change.diff.old_name(file).unwrap_or(file));
+        PATH.find_iter(&statement.text).find_map(|found| {
+            let on_github = ["/blob/", "/tree/"].iter().find_map(|view| {
+                found
+                    .as_str()
+                    .split_once(view)?
+                    .1
+                    .split_once('/')
+                    .filter(|(branch, _)| matches!(*branch, "main" | "master" | "HEAD"))
+            });
+            let written = on_github.map_or(found.as_str(), |(_, inside)| inside);
+            let last = path::name(written.trim_end_matches('/'));
+            if !(written.contains('/') || written.contains('.'))
+                || written.contains(':')
+                || !self.paths.keys().any(|lost| path::name(lost) == last)
+            {
+                return None;
+            }
+            let meant = meanings(before, old_folder, written);
+            let ([meant], true) = (
+                meant.as_slice(),
+                meanings(after, path::parent(file), written).is_empty()
+                    || meant.first().is_some_and(|meant| {
+                        path::join(old_folder, written).as_ref() == Some(meant)
+                            && written.contains('/')
+                            && path::join(path::parent(file), written)
+                                .is_none_or(|now| !after.exists(&now))
+                    }),
+            ) else {
+                return None;
+            };
+            let new = *self.paths.get(meant.as_str())?;
+            let successor = new.map(|new| match written {
+                _ if written == meant => new.into(),
+                _ if !written.contains('/') => path::name(new).into(),
+                _ => path::relative(path::parent(file), new),
+            });
+            let fate = new.map_or_else(
+                || format!("removes `{meant}`"),
+                |new| format!("renames `{meant}` to `{new}`"),
+            );
+            Some(Dead { at: found.start(), written: written.into(), fate, successor })
+        })
+    }
+
+    fn resource_in(&self, statement: &Statement) -> Option<Dead> {
+        let text = statement.text.to_ascii_lowercase();
+        let namespace = NAMESPACE_FLAG.captures(&text).map(|found| found[1].to_owned());
+        self.resources.iter().find_map(|(lost, successor)| {
+            let (kind, name) = (lost.id.kind.to_lowercase(), lost.id.name.as_str());
+            let short = SHORT_NAMES
+                .iter()
+                .find(|(long, _)| *long == lost.id.kind)
+                .map(|(_, short)| short.to_string());
+            let is_command =
+                text.contains("kubectl ") || text.contains("oc ") || text.contains("flux ");
+            let ways = |kind: String| {
+                [
+                    (format!("{kind}/{name}"), true),
+                    (format!("{kind} {name}"), is_command),
+                    (format!("{kind} `{name}`"), true),
+                    (format!("`{name}` {kind}"), true),
+                ]
+            };
+            let mut ways = [kind.clone(), format!("{kind}s")]
+                .into_iter()
+                .chain(short)
+                .flat_map(ways)
+                .filter(|(_, applies)| *applies);
+            let (at, way) =
+                ways.find_map(|(way, _)| Some((occurrences(&text, &way).next()?, way.clone())))?;
+            let is_elsewhere = namespace.as_ref().is_some_and(|namespace| {
+                !lost.namespace().is_empty() && namespace != lost.namespace()
+            });
+            let written = statement
+                .text
+                .get(at..at + way.len())
+                .filter(|_| !is_elsewhere && !text[at + way.len()..].starts_with('/'))?;
+            let fate = successor.map_or_else(
+                || format!("removes {}", lost.title()),
+                |new| format!("renames {} to `{new}`", lost.title()),
+            );
+            Some(Dead {
+                at,
+                written: written.into(),
+                fate,
+                successor: successor.map(|new| written.replace(name, new)),
+            })
+        })
+    }
+}

@@ -1,0 +1,282 @@
+//! The values that a change replaces, and what each belongs to.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::wording::environments;
+use crate::git::path;
+use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, scalar_text};
+use crate::render::Secrets;
+use crate::rules::workload::Workload;
+use crate::rules::{Change, Placed};
+
+/// Names too common to say which thing a doc speaks of.
+const COMMON: [&str; 16] = [
+    "app",
+    "apps",
+    "base",
+    "main",
+    "default",
+    "config",
+    "values",
+    "server",
+    "controller",
+    "controllers",
+    "infrastructure",
+    "kustomization",
+    "overlays",
+    "k8s",
+    "charts",
+    "templates",
+];
+
+pub struct Replaced {
+    pub old: String,
+    pub new: String,
+    pub field: FieldPath,
+    /// The key, or a variable's name, that the value stands under.
+    pub key: String,
+    /// Such as "Deployment `web`", or a file's name.
+    pub owner: String,
+    /// What a doc may call the owner.
+    pub names: BTreeSet<String>,
+    /// The changed files that it may come from.
+    pub files: Vec<String>,
+    /// Set where the value is known to stand on this line of the only file.
+    pub line: Option<usize>,
+    /// The owner's other values, of which one may be equal to `old`.
+    pub still_has_it: bool,
+    /// Where the owner keeps the old value, and where it gets the new one.
+    pub kept_in: Vec<String>,
+    pub changed_in: Vec<String>,
+    pub application: Option<String>,
+}
+
+pub fn by(change: &Change) -> Vec<Replaced> {
+    let rendered = change
+        .resources()
+        .filter(|placed| placed.id.kind != "Secret" && placed.id.kind != "CustomResourceDefinition")
+        .flat_map(|placed| in_resource(change, placed));
+    let written = change
+        .files
+        .iter()
+        .filter(|file| path::is_yaml(file))
+        .flat_map(|file| in_file(change, file));
+    rendered.chain(written).collect()
+}
+
+/// Each field whose value differs, with the old and the new. Of an image, the part that differs.
+fn differing(old: &Value, new: &Value) -> Vec<(FieldPath, String, String)> {
+    let by_identity = |body: &Value| -> HashMap<_, _> {
+        FieldPath::leaves(body)
+            .into_iter()
+            .filter_map(|(field, value)| Some((field.identity(body), scalar_text(value)?)))
+            .collect()
+    };
+    let (earlier, later) = (by_identity(old), by_identity(new));
+    let pair = |(field, value): (FieldPath, &Value)| {
+        let (new_text, in_place) = (scalar_text(value)?, field.get(old).and_then(scalar_text));
+        // A port without a name is its own identity, so it is paired by position.
+        let is_gone = |_: &String| {
+            !later.contains_key(&field.identity(old))
+                && !matches!(field.last_key(), Some("name" | "key"))
+        };
+        let is_nameless = field.identity(new).contains("[]");
+        let old_text =
+            earlier.get(&field.identity(new)).filter(|_| !is_nameless).cloned().or(in_place
+                .filter(|text| {
+                    is_nameless
+                        && field
+                            .parent()
+                            .and_then(|item| item.parent()?.get(old)?.as_array().map(Vec::len))
+                            == field
+                                .parent()
+                                .and_then(|item| item.parent()?.get(new)?.as_array().map(Vec::len))
+                        || is_gone(text)
+                }))?;
+        let (old_text, new_text) = if field.last_key() == Some("image") {
+            differing_part(&old_text, &new_text)
+        } else {
+            (old_text, new_text)
+        };
+        let is_plain = |text: &str| {
+            !text.is_empty() && text.len() < 120 && !text.contains('\n') && !text.contains(UNKNOWN)
+        };
+        (old_text != new_text && is_plain(&old_text) && is_plain(&new_text))
+            .then_some((field, old_text, new_text))
+    };
+    let is_bookkeeping = |field: &FieldPath| {
+        field.0.iter().any(|step| matches!(step, Step::Key(key) if ["labels", "matchLabels", "status"].contains(&key.as_str()))) || field.starts_with(&FieldPath::of("metadata.name"))
+    };
+    FieldPath::leaves(new)
+        .into_iter()
+        .filter(|(field, _)| !is_bookkeeping(field))
+        .filter_map(pair)
+        .collect()
+}
+
+fn differing_part(old: &str, new: &str) -> (String, String) {
+    let parts = |image: &str| {
+        let image = image.split('@').next().unwrap_or(image);
+        image
+            .rsplit_once(':')
+            .map_or((image.to_owned(), String::new()), |(name, tag)| (name.into(), tag.into()))
+    };
+    let ((old_name, old_tag), (new_name, new_tag)) = (parts(old), parts(new));
+    if old_name == new_name { (old_tag, new_tag) } else { (old_name, new_name) }
+}
+
+/// With the key that it stands under, unless that marks it as a secret.
+fn described(
+    body: &Value,
+    field: FieldPath,
+    old: String,
+    new: String,
+    owner: String,
+) -> Option<Replaced> {
+    let item = field.parent().and_then(|item| item.get(body));
+    let key = item
+        .filter(|_| field.last_key() == Some("value"))
+        .and_then(|item| item["name"].as_str())
+        .or(field.last_key())?
+        .to_owned();
+    let still_has_it = FieldPath::leaves(body).into_iter().any(|(_, value)| {
+        scalar_text(value).is_some_and(|text| {
+            text == old || old.len() > 4 && text.contains(&old) && !text.contains(&new)
+        })
+    });
+    let none = Vec::new;
+    (!Secrets::is_sensitive_key(&key)).then(|| Replaced {
+        old,
+        new,
+        field,
+        key,
+        owner,
+        names: BTreeSet::new(),
+        files: none(),
+        line: None,
+        still_has_it,
+        kept_in: none(),
+        changed_in: none(),
+        application: None,
+    })
+}
+
+fn telling<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
+    names
+        .into_iter()
+        .filter(|name| {
+            name.len() > 2
+                && !COMMON.contains(name)
+                && environments(name).first().is_none_or(|_| name.contains('-'))
+        })
+        .map(String::from)
+        .collect()
+}
+
+fn in_resource(change: &Change, placed: Placed) -> Vec<Replaced> {
+    let Some(old) = change.earlier(placed).filter(|old| old.digest != placed.digest) else {
+        return Vec::new();
+    };
+    let application = placed.application;
+    let files: Vec<_> =
+        change.files.iter().filter(|file| application.render.reads(file)).cloned().collect();
+    let workloads = change.after.resources_of(application).filter_map(Workload::of).count();
+    let twins: Vec<_> = change
+        .after
+        .of_kind(&placed.id.group, &placed.id.kind)
+        .into_iter()
+        .filter(|twin| {
+            twin.id.name == placed.id.name
+                || twin.origin == placed.origin
+                    && !placed.origin.generated
+                    && twin.application.key != application.key
+        })
+        .collect();
+    let setting = |twin: &Placed| {
+        format!(
+            "{} {} {} {}",
+            twin.application.cluster,
+            twin.application.name,
+            twin.namespace(),
+            twin.application
+                .recipe
+                .sources
+                .iter()
+                .filter_map(|source| source.folder())
+                .collect::<String>()
+        )
+    };
+    let replaced = |(field, was, is): (FieldPath, String, String)| {
+        let image = field
+            .get(placed.body())
+            .filter(|_| field.last_key() == Some("image"))
+            .and_then(Value::as_str)
+            .and_then(|image| path::name(image.split('@').next()?).split(':').next());
+        let names = telling(
+            [placed.lasting_name()].into_iter().chain(image).chain(
+                (workloads <= 1 && !crate::discover::is_bootstrap(&placed))
+                    .then_some(application.name.as_str()),
+            ),
+        );
+        let kept_in = twins
+            .iter()
+            .filter(|twin| field.get(twin.body()) == field.get(old.body()))
+            .map(setting)
+            .collect();
+        let plain = described(placed.body(), field, was, is, placed.title())?;
+        Some(Replaced {
+            names,
+            files: files.clone(),
+            kept_in,
+            changed_in: vec![setting(&placed)],
+            application: (!application.is_entry_file).then(|| application.name.clone()),
+            ..plain
+        })
+    };
+    differing(old.body(), placed.body()).into_iter().filter_map(replaced).collect()
+}
+
+/// A file's own values count too: comments speak of them, and a chart may be out of reach.
+fn in_file(change: &Change, file: &str) -> Vec<Replaced> {
+    let documents = |text: Option<String>| {
+        text.and_then(|text| manifest::parse(&text).ok()).unwrap_or_default()
+    };
+    let (old, new) = (
+        documents(change.diff.old_name(file).and_then(|old| change.before.tree.text(old).ok())),
+        documents(change.after.tree.text(file).ok()),
+    );
+    let is_rendered = change
+        .applications()
+        .any(|application| application.render.reads(file) && application.render.is_complete());
+    let mut found = Vec::new();
+    for (old, node) in old.iter().zip(&new).filter(|_| old.len() == new.len()) {
+        let body = node.to_value();
+        for (field, was, is) in differing(&old.to_value(), &body)
+            .into_iter()
+            .filter(|_| body["kind"] != "Secret" && body.get("secretGenerator").is_none())
+        {
+            let item = field.parent().and_then(|item| item.get(&body)?["name"].as_str());
+            let names = if is_rendered {
+                BTreeSet::new()
+            } else {
+                telling(
+                    item.filter(|_| field.last_key() != Some("value"))
+                        .map(path::name)
+                        .into_iter()
+                        .chain([path::name(path::parent(file))]),
+                )
+            };
+            let line = Some(node.span_of(&field).line);
+            found.extend(described(&body, field, was, is, format!("`{file}`")).map(|plain| {
+                Replaced {
+                    names,
+                    files: vec![file.into()],
+                    line,
+                    changed_in: vec![file.into()],
+                    ..plain
+                }
+            }));
+        }
+    }
+    found
+}

@@ -1,0 +1,234 @@
+//! How a value turns up in prose, and what must stand near it for it to be that value.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::replaced::Replaced;
+use super::statements::{Statement, occurrences};
+use super::wording::pattern;
+use crate::manifest::Step;
+
+const NUMBERS: [&str; 11] =
+    ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+static DISTINCTIVE: LazyLock<Regex> = pattern!(
+    r"^(v\d+\.\d+.*|\d+\.\d+\.\d+.*|[a-z0-9-]+(\.[a-z0-9-]+){2,}.*|[a-z0-9-]+\.[a-z]{2,}(/.*)?|\w+://.*|(\S+ ){4}\S+)$"
+);
+static AMOUNT: LazyLock<Regex> = pattern!(r"^(\d+(?:\.\d+)?)([a-z]{1,2})$");
+
+/// Whether the value does not turn up by chance: a version, an address, a schedule.
+pub fn is_distinctive(value: &str) -> bool {
+    DISTINCTIVE.is_match(value)
+}
+
+/// The ways to write a value. A schedule in words is as distinctive as the schedule.
+pub fn of(value: &str) -> Vec<String> {
+    let mut all = vec![value.to_lowercase()];
+    all.extend(
+        value
+            .parse::<usize>()
+            .ok()
+            .and_then(|number| NUMBERS.get(number))
+            .map(|word| word.to_string()),
+    );
+    if is_distinctive(value) && !value.contains(' ') {
+        all.push(value.strip_prefix('v').map_or_else(|| format!("v{value}"), String::from));
+    }
+    if let Some((number, unit)) =
+        AMOUNT.captures(value).map(|parts| (parts[1].to_owned(), parts[2].to_lowercase()))
+    {
+        let long: &[&str] = match unit.as_str() {
+            "mi" => &["mi", "mib", "mb"],
+            "gi" => &["gi", "gib", "gb"],
+            "ti" => &["ti", "tib", "tb"],
+            "s" => &["seconds"],
+            "m" => &["minutes", "millicores"],
+            "h" => &["hours"],
+            "d" => &["days"],
+            _ => &[],
+        };
+        all.extend(
+            long.iter().flat_map(|unit| [format!("{number}{unit}"), format!("{number} {unit}")]),
+        );
+    }
+    all.extend(schedule_in_words(value));
+    all
+}
+
+fn schedule_in_words(schedule: &str) -> Vec<String> {
+    let every = |count: &str, unit: &str| {
+        of(count)
+            .iter()
+            .flat_map(|count| {
+                [format!("every {count} {unit}s"), format!("every {count} {}", &unit[..3])]
+            })
+            .collect()
+    };
+    let words = |all: &[&str]| all.iter().map(|word| word.to_string()).collect::<Vec<_>>();
+    let [minute, hour, day, "*", weekday] = schedule.split(' ').collect::<Vec<_>>()[..] else {
+        return Vec::new();
+    };
+    match (
+        minute.strip_prefix("*/"),
+        hour.strip_prefix("*/"),
+        minute.parse::<u8>().ok().zip(hour.parse::<u8>().ok()),
+    ) {
+        (Some(minutes), ..) => every(minutes, "minute"),
+        (_, Some(hours), _) => every(hours, "hour"),
+        (.., Some((minute, hour))) => {
+            let often = if weekday != "*" {
+                words(&["weekly"])
+            } else if day != "*" {
+                words(&["monthly"])
+            } else {
+                words(&["daily", "nightly", "every day", "every night", "once a day"])
+            };
+            let noon = if hour < 12 { "am" } else { "pm" };
+            let clock = (hour % 12 + 11) % 12 + 1;
+            let whole = [format!("{clock}{noon}"), format!("{clock} {noon}")]
+                .into_iter()
+                .filter(|_| minute == 0);
+            [format!("{hour:02}:{minute:02}"), format!("{hour}:{minute:02}")]
+                .into_iter()
+                .chain(whole)
+                .chain(often)
+                .collect()
+        }
+        _ if hour == "*" && minute != "*" => words(&["hourly", "every hour", "once an hour"]),
+        _ => Vec::new(),
+    }
+}
+
+/// The words of a key such as `maxReplicas` or `LOG_LEVEL`, in lower case.
+fn words_of(key: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for (letter, before) in key.chars().zip(std::iter::once(' ').chain(key.chars())) {
+        spaced.extend((letter.is_uppercase() && before.is_lowercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+    }
+    spaced
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| word.len() > 2)
+        .map(|word| word.trim_end_matches('s').into())
+        .collect()
+}
+
+/// Words that say what the value is.
+fn aspects(replaced: &Replaced) -> Vec<String> {
+    let mut words = words_of(&replaced.key);
+    words.retain(|word| {
+        !matches!(word.as_str(), "name" | "value" | "max" | "min" | "count" | "number")
+    });
+    let more: &[&str] = match words.last().map(String::as_str) {
+        Some("replica" | "instance") => &["replica", "pod", "instance", "copies"],
+        Some("memory") => &["ram", "limit", "request"],
+        Some("cpu") => &["core", "limit", "request"],
+        Some("storage" | "size") => &["volume", "disk", "claim", "pvc", "size"],
+        Some("image" | "tag" | "revision" | "version") => &["image", "tag", "version"],
+        _ => &[],
+    };
+    words.extend(more.iter().map(|word| word.to_string()));
+    words
+}
+
+/// Where the statement gives the old value as this field's.
+pub fn stated_in(statement: &Statement, replaced: &Replaced) -> Option<usize> {
+    // Only ASCII is lowered, so offsets stay as they are.
+    let text = statement.text.to_ascii_lowercase();
+    let still_true = of(&replaced.new);
+    let spellings = of(&replaced.old);
+    let is_said = |spelling: &String| occurrences(&text, spelling).next().is_some();
+    if still_true.iter().any(|new| {
+        !spellings.contains(new)
+            && is_said(new)
+            && (new.len() > 3 || !text.contains("port-forward"))
+    }) {
+        return None;
+    }
+    let mut places = spellings
+        .iter()
+        .filter(|spelling| !still_true.contains(spelling))
+        .flat_map(|spelling| occurrences(&text, spelling).map(move |at| (at, spelling.len())));
+    places
+        .find(|(at, length)| {
+            is_distinctive(&replaced.old)
+                || has_aspect(statement, &text, *at..at + length, replaced)
+        })
+        .map(|(at, _)| at)
+}
+
+fn has_aspect(
+    statement: &Statement,
+    text: &str,
+    place: std::ops::Range<usize>,
+    replaced: &Replaced,
+) -> bool {
+    let (before, after) = (&text[..place.start], &text[place.end..]);
+    let is_number = replaced.old.parse::<f64>().is_ok();
+    if is_number
+        && replaced.key.to_lowercase().ends_with("port")
+        && (before.ends_with(':') || after.starts_with(':') || text.contains("port-forward"))
+    {
+        // In `9000:8443` and `localhost:9000` the 9000 is the reader's own.
+        let is_own = after.starts_with(':')
+            || before.ends_with("localhost:")
+            || before.ends_with("127.0.0.1:");
+        let through_service =
+            !text.contains("port-forward") || text.contains("svc/") || text.contains("service/");
+        return !is_own && through_service == (replaced.key == "port");
+    }
+    let near = match &statement.columns {
+        Some(columns) => {
+            let column = before.trim_start_matches([' ', '|']).matches('|').count();
+            let title = columns.trim_matches([' ', '|']).split('|').nth(column).unwrap_or_default();
+            let cell = format!(
+                "{}{}",
+                before.rsplit('|').next().unwrap_or_default(),
+                after.split('|').next().unwrap_or_default()
+            );
+            format!(
+                "{} {cell} {}",
+                title.to_lowercase(),
+                text.trim_start_matches([' ', '|']).split('|').next().unwrap_or_default()
+            )
+        }
+        None if is_number => before
+            .split_whitespace()
+            .rev()
+            .take(3)
+            .chain(after.split_whitespace().take(2))
+            .collect::<Vec<_>>()
+            .join(" "),
+        None => text.into(),
+    };
+    let is_under = |key: &str| {
+        replaced
+            .field
+            .0
+            .iter()
+            .any(|step| matches!(step, Step::Key(own) if own.to_lowercase().contains(key)))
+    };
+    let names_its_opposite = [
+        ("limit", "request"),
+        ("request", "limit"),
+        ("minreplicas", "max"),
+        ("maxreplicas", "min"),
+    ]
+    .iter()
+    .any(|(own, other)| is_under(own) && near.contains(other) && !near.contains(&own[..3]));
+    let near: Vec<_> = near.split(|letter: char| !letter.is_alphanumeric()).collect();
+    let is_quoted = is_number
+        || AMOUNT.is_match(&replaced.old)
+        || statement.is_code
+        || statement.columns.is_some()
+        || before.ends_with(['`', '"', '='])
+        || before.ends_with(": ");
+    is_quoted
+        && !names_its_opposite
+        && aspects(replaced).iter().any(|aspect| {
+            near.iter().any(|word| {
+                word.starts_with(aspect.as_str())
+                    || aspect.len() > 4 && word.contains(aspect.as_str())
+            })
+        })
+}

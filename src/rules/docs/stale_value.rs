@@ -1,0 +1,223 @@
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::passages::is_doc;
+use super::replaced::{self, Replaced};
+use super::spellings::{self, is_distinctive};
+use super::statements::{self, Statement, names};
+use super::wording::{environments, is_past, pattern, quote};
+use crate::git::path;
+use crate::rules::workload::Workload;
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
+
+pub const RULE: Rule = Rule { id: "docs/stale-value", page: include_str!("stale_value.md"), check };
+
+/// Words, just before a value, that make it a bound, an example or a point in time.
+static NOT_THE_VALUE: LazyLock<Regex> = pattern!(
+    r"\b(since|before|after|until|from|than|least|e\.g\.|example|such as|like|default(s to| is)?|(fixed|added|introduced|removed|changed|broken|landed|tested|verified|shipped|available) (in|on|with|against)|as of|requires?|needs?|upstream)\b[^,;|]{0,24}$|[<>≥≤]=?\s*`?$"
+);
+static OPEN_ENDED: LazyLock<Regex> = pattern!(
+    r"^\S*(\+|\s+(or|and) (later|newer|above|higher|earlier|older|up)\b|\s+(added|adds|introduced|removed|fixed|fixes|changed|dropped|broke)\b|\s*(->|→))"
+);
+
+fn check(change: &Change) -> Vec<Finding> {
+    let replaced = if change.diff.files.is_empty() { Vec::new() } else { replaced::by(change) };
+    if replaced.is_empty() {
+        return Vec::new();
+    }
+    let spellings: BTreeSet<_> =
+        replaced.iter().flat_map(|replaced| spellings::of(&replaced.old)).collect();
+    let mut findings = Vec::new();
+    for file in readers(change) {
+        let text = change.after.tree.text(file).unwrap_or_default();
+        let lower = text.to_lowercase();
+        if spellings.iter().any(|spelling| lower.contains(spelling)) {
+            findings.extend(stale_in(change, file, &text, &replaced));
+        }
+    }
+    findings
+}
+
+/// The changed files' comments, the docs above them, and the docs that belong to no application.
+fn readers<'a>(change: &Change<'a>) -> Vec<&'a str> {
+    let above: HashSet<_> = change.files.iter().flat_map(|file| path::ancestors(file)).collect();
+    let others = change
+        .after
+        .applications()
+        .iter()
+        .filter(|application| !change.scope.contains(&application.key))
+        .flat_map(|application| &application.recipe.sources);
+    let others: HashSet<_> = others
+        .filter_map(|source| source.folder())
+        .filter(|folder| !above.contains(folder))
+        .collect();
+    let docs = change.after.tree.files("").into_iter().filter(|file| {
+        is_doc(file) && !path::ancestors(file).any(|folder| others.contains(folder))
+    });
+    docs.chain(change.files.iter().map(String::as_str).filter(|file| path::is_yaml(file))).collect()
+}
+
+fn stale_in(change: &Change, file: &str, text: &str, replaced: &[Replaced]) -> Vec<Finding> {
+    let edits = change.diff.touches(file).then(|| change.lines_of(file));
+    let mut told = HashSet::new();
+    let mut findings = Vec::new();
+    for statement in statements::of(file, text)
+        .iter()
+        .filter(|statement| statement.is_code || !is_past(&statement.text))
+    {
+        for value in replaced {
+            let Some(at) = spellings::stated_in(statement, value) else { continue };
+            let line = statement.line_at(at);
+            // What the author has just written is meant. A comment at the end of a changed line is not new for that.
+            let is_just_written = edits.as_ref().is_some_and(|edits| edits.is_new(line))
+                && !was_said_before(change, file, &statement.text);
+            let is_bound = NOT_THE_VALUE.is_match(&statement.text[..at])
+                || OPEN_ENDED.is_match(&statement.text[at..]);
+            if !is_just_written
+                && !is_bound
+                && speaks_of(change, file, line, statement, value)
+                && holds_where_it_says(file, statement, value)
+                && told.insert(value.old.trim_start_matches('v'))
+            {
+                findings.push(finding(file, line, statement, value));
+            }
+        }
+    }
+    findings
+}
+
+fn was_said_before(change: &Change, file: &str, statement: &str) -> bool {
+    change
+        .diff
+        .old_name(file)
+        .and_then(|old| change.before.tree.text(old).ok())
+        .is_some_and(|old| old.contains(statement))
+}
+
+/// Whether the statement is about the owner of the value: by name, by heading, or by where it stands.
+fn speaks_of(
+    change: &Change,
+    file: &str,
+    line: usize,
+    statement: &Statement,
+    value: &Replaced,
+) -> bool {
+    let is_distinctive = is_distinctive(&value.old);
+    if value.still_has_it
+        && (is_distinctive || !statement.text.to_lowercase().contains(&value.key.to_lowercase()))
+    {
+        return false;
+    }
+    if !is_doc(file) {
+        let is_adjacent = |own: usize| (line..=line + 4).contains(&own);
+        return value.files == [file]
+            && value
+                .line
+                .is_some_and(|own| is_adjacent(own) || is_distinctive && !value.old.contains(' '));
+    }
+    let has_name = |text: &str| value.names.iter().any(|name| names(text, name));
+    if has_name(&statement.text) {
+        return true;
+    }
+    let mut workloads = change
+        .resources()
+        .filter_map(Workload::of)
+        .map(|workload| workload.placed.resource.lasting_name())
+        .filter(|name| !value.names.contains(*name));
+    let others: Vec<_> = change
+        .after
+        .applications()
+        .iter()
+        .map(|application| application.name.as_str())
+        .filter(|name| Some(*name) != value.application.as_deref())
+        .chain(&mut workloads)
+        .filter(|name| name.len() > 3)
+        .collect();
+    let has_other = |text: &str| {
+        others.iter().any(|name| text.to_lowercase().contains(name) && names(text, name))
+    };
+    if has_other(&statement.text) && !is_distinctive {
+        return false;
+    }
+    let context = std::iter::once(&statement.surroundings).chain(statement.headings.iter().rev());
+    let nearest =
+        context.map(|text| (has_name(text), has_other(text))).find(|(own, other)| *own || *other);
+    let folder = path::parent(file);
+    let is_beside = || {
+        !value.names.is_empty()
+            && value.files.iter().any(|source| {
+                path::within(source, folder).is_some_and(|below| {
+                    !folder.is_empty()
+                        && below.matches('/').count() <= 2
+                        && is_one_application(change, folder)
+                })
+            })
+    };
+    match nearest {
+        Some((own, other)) if !is_distinctive => own && !other,
+        Some((true, _)) => true,
+        _ => is_beside() || has_name(path::name(file).trim_end_matches(".md")) && is_distinctive,
+    }
+}
+
+/// Whether the folder is one application's, with its overlays, and not a shelf of many.
+fn is_one_application(change: &Change, folder: &str) -> bool {
+    let inside = change.after.applications().iter().filter(|application| {
+        application
+            .recipe
+            .sources
+            .iter()
+            .filter_map(|source| source.folder())
+            .any(|own| path::within(own, folder).is_some())
+    });
+    let names: HashSet<_> = inside
+        .flat_map(|application| change.after.resources_of(application))
+        .filter_map(Workload::of)
+        .map(|workload| workload.placed.resource.origin.file.as_ref())
+        .collect();
+    names.len() <= 4
+}
+
+/// A statement about one environment is not touched by a change to another, nor a general one by a change to some.
+fn holds_where_it_says(file: &str, statement: &Statement, value: &Replaced) -> bool {
+    let contexts = [statement.text.as_str(), statement.columns.as_deref().unwrap_or_default()]
+        .into_iter()
+        .chain(statement.headings.iter().rev().map(String::as_str))
+        .chain([file]);
+    let said = contexts.map(environments).find(|said| !said.is_empty()).unwrap_or_default();
+    let is_named = |settings: &[String]| {
+        settings.iter().flat_map(|setting| environments(setting)).any(|own| said.contains(&own))
+    };
+    let has_environment = value.changed_in.iter().any(|setting| !environments(setting).is_empty());
+    match said.is_empty() || !has_environment {
+        true => value.kept_in.is_empty(),
+        false => is_named(&value.changed_in) && !is_named(&value.kept_in),
+    }
+}
+
+fn finding(file: &str, line: usize, statement: &Statement, value: &Replaced) -> Finding {
+    let Replaced { old, new, key, owner, .. } = value;
+    let source = match (value.files.as_slice(), value.line) {
+        ([_], Some(own)) => format!(" on line {own}"),
+        ([source], None) => format!(" (`{source}`)"),
+        _ => String::new(),
+    };
+    let message = format!(
+        "This will be out of date: it says {}, and the change takes `{key}` of {owner}{source} from `{old}` to `{new}`. Update it too.",
+        quote(&statement.text)
+    );
+    let mut finding =
+        Finding::warning(Outcome::Misleads, Place::line(file, line), message).about(old);
+    finding.applications.extend(value.application.clone());
+    match statement.text.matches(old.as_str()).count() {
+        1 => finding.unsafe_fix([Edit::Text {
+            path: file.into(),
+            line,
+            old: old.clone(),
+            new: new.clone(),
+        }]),
+        _ => finding,
+    }
+}

@@ -1,0 +1,108 @@
+use super::kyverno::{matched_kinds, policies, scans_in_background};
+use super::rights::{Rights, is_built_in};
+use crate::manifest::{FieldPath, Value, ValueExt};
+use crate::rules::workload::items;
+use crate::rules::{Change, Finding, Outcome, Placed, Rule, listed};
+
+pub const RULE: Rule =
+    Rule { id: "policy/missing-rbac", page: include_str!("missing_rbac.md"), check };
+
+/// What a rule has a controller do to a kind.
+struct Demand<'a> {
+    controller: &'static str,
+    verbs: &'static [&'static str],
+    group: Option<&'a str>,
+    kind: &'a str,
+    field: FieldPath,
+}
+
+fn check(change: &Change) -> Vec<Finding> {
+    // A change to a role concerns every policy.
+    let touches_roles = |snapshot: &crate::rules::Snapshot| {
+        snapshot
+            .of_kind("rbac.authorization.k8s.io", "ClusterRole")
+            .into_iter()
+            .any(|role| change.concerns(role))
+    };
+    let all = touches_roles(change.before);
+    policies(change.after)
+        .filter(|policy| all || change.concerns(*policy))
+        .flat_map(|policy| {
+            demands(policy).into_iter().filter_map(move |demand| unmet(policy, &demand))
+        })
+        .collect()
+}
+
+fn demands<'a>(policy: Placed<'a>) -> Vec<Demand<'a>> {
+    let written = |verbs, field: FieldPath, target: &'a Value| {
+        let group = target
+            .str_at("apiVersion")
+            .map(|version| version.rsplit_once('/').map_or("", |(group, _)| group));
+        Some(Demand {
+            controller: "background",
+            verbs,
+            group,
+            kind: target.str_at("kind")?,
+            field: field.key("kind"),
+        })
+    };
+    let mut demands = Vec::new();
+    for (field, rule) in items(policy.body(), &FieldPath::default(), "spec.rules") {
+        let verbs: &[_] = if rule.is_true_at("generate.synchronize") {
+            &["create", "update", "delete"]
+        } else {
+            &["create"]
+        };
+        let generated = items(rule, &field, "generate.foreach")
+            .into_iter()
+            .chain([(field.key("generate"), &rule["generate"])]);
+        demands.extend(generated.filter_map(|(field, target)| written(verbs, field, target)));
+        demands.extend(
+            items(rule, &field, "mutate.targets")
+                .into_iter()
+                .filter_map(|(field, target)| written(&["update"], field, target)),
+        );
+        // Built-in kinds are covered by `view`, and a kind without its group could be anything.
+        let scanned = matched_kinds(rule, &field).into_iter().filter(|matched| {
+            scans_in_background(policy, rule) && !is_built_in(matched.selector.group)
+        });
+        demands.extend(scanned.map(|matched| Demand {
+            controller: "reports",
+            verbs: &["get", "list", "watch"],
+            group: Some(matched.selector.group),
+            kind: matched.selector.kind,
+            field: matched.field,
+        }));
+    }
+    demands.retain(|demand| {
+        demand.kind.chars().all(char::is_alphanumeric)
+            && demand
+                .group
+                .is_none_or(|group| !group.contains(['{', '*']) && !group.ends_with("kyverno.io"))
+    });
+    demands
+}
+
+fn unmet(policy: Placed, demand: &Demand) -> Option<Finding> {
+    let Demand { controller, group, kind, .. } = *demand;
+    let rights = Rights::of(policy.snapshot, &policy.application.cluster, controller)?;
+    let plural = policy.snapshot.plural_of(group.unwrap_or_default(), kind);
+    let lacking: Vec<_> = demand
+        .verbs
+        .iter()
+        .filter(|verb| !rights.allow(verb, group, &plural))
+        .map(|verb| format!("`{verb}`"))
+        .collect();
+    let (outcome, consequence) = match controller {
+        "reports" => (Outcome::NoEffect, "will report on no existing resource"),
+        _ => (Outcome::SyncFails, "will be refused by Kyverno, or do nothing"),
+    };
+    let message = format!(
+        "{} {consequence}: the {controller} controller needs {} on `{plural}`, and no ClusterRole in this repository grants it that. Add one with the label `rbac.kyverno.io/aggregate-to-{controller}-controller: \"true\"`.",
+        policy.title(),
+        listed(lacking.iter().cloned())
+    );
+    (!lacking.is_empty()).then(|| {
+        Finding::warning(outcome, policy.place(demand.field.clone()), message).about(plural)
+    })
+}

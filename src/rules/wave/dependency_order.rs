@@ -1,0 +1,233 @@
+use std::collections::HashSet;
+
+use super::across::lineage;
+use super::needs::{self, Need};
+use crate::discover::Controller;
+use crate::manifest::{FieldPath, Value, ValueExt, has_labels};
+use crate::predict::{SyncStep, WAVE, holds_its_step};
+use crate::rules::workload::Workload;
+use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity, supply};
+
+pub const RULE: Rule =
+    Rule { id: "wave/dependency-order", page: include_str!("dependency_order.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for application in change.applications() {
+        let resources: Vec<_> = change.after.resources_of(application).collect();
+        findings
+            .extend(resources.iter().filter_map(|placed| defined_by_own_child(change, *placed)));
+        let steps: HashSet<_> = resources
+            .iter()
+            .filter(|_| !application.is_flux())
+            .filter_map(|placed| SyncStep::of(placed))
+            .collect();
+        if steps.len() < 2 {
+            continue;
+        }
+        for placed in resources
+            .iter()
+            .copied()
+            .filter(|placed| holds_its_step(placed, &change.after.deployment.argo))
+        {
+            let mut told = HashSet::new();
+            let mut late: Vec<_> = needs::of(placed)
+                .iter()
+                .filter_map(|need| too_early(change, placed, need))
+                .collect();
+            late.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+            findings
+                .extend(late.into_iter().filter(|finding| told.insert(finding.subject.clone())));
+            findings.extend(claim_before_consumer(change, placed, &resources));
+            findings.extend(webhook_before_backend(change, placed, &resources));
+        }
+    }
+    findings
+}
+
+/// Whether the cluster lacks it, as far as the repository shows.
+fn is_new(change: &Change, placed: Placed) -> bool {
+    let was_seen = change
+        .before
+        .application(&placed.application.key)
+        .is_none_or(|old| old.render.failure.is_none());
+    !change.is_audit() && was_seen && change.earlier(placed).is_none()
+}
+
+/// A deadlock now, or only when the cluster is built anew.
+fn deadlock(
+    placed: Placed,
+    field: FieldPath,
+    happens_now: bool,
+    is_certain: bool,
+    cause: &str,
+) -> Finding {
+    let name = &placed.application.name;
+    let (severity, consequence) =
+        match (happens_now, is_certain && placed.application.controller != Controller::Unknown) {
+            (true, true) => (Severity::Error, format!("The sync of `{name}` will never finish")),
+            (true, false) => {
+                (Severity::Warning, format!("The sync of `{name}` will most likely never finish"))
+            }
+            (false, _) => (
+                Severity::Notice,
+                format!("On a rebuild of the cluster the sync of `{name}` would never finish"),
+            ),
+        };
+    Finding::new(
+        severity,
+        Outcome::SyncFails,
+        placed.place(field),
+        format!("{consequence}: {cause}"),
+    )
+}
+
+fn wave_field() -> FieldPath {
+    FieldPath::of("metadata.annotations").key(WAVE)
+}
+
+fn too_early(change: &Change, placed: Placed, need: &Need) -> Option<Finding> {
+    let (own, other) = (SyncStep::of(&placed)?, SyncStep::of(&need.provider)?);
+    if other <= own {
+        return None;
+    }
+    let old_supplies =
+        || supply::all(change.before, &placed.application.cluster, "Secret", placed.namespace());
+    let name = need.field.get(placed.body()).and_then(Value::as_str);
+    let was_supplied_otherwise =
+        need.what.starts_with("Secret") && old_supplies().iter().any(|old| Some(old.name) == name);
+    let old_keys = change
+        .earlier(need.provider)
+        .and_then(|old| supply::Supply { placed: old, name: "" }.keys());
+    let new_key = need.key.filter(|key| old_keys.is_some_and(|keys| !keys.contains(key)));
+    let what =
+        new_key.map_or(need.what.clone(), |key| format!("the new key `{key}` of {}", need.what));
+    let cause = format!(
+        "{} ({own}) cannot become healthy without {what}, which comes later ({other}). Move that to the same step or an earlier one.",
+        placed.title()
+    );
+    let happens_now = is_new(change, need.provider) && !was_supplied_otherwise || new_key.is_some();
+    let finding = deadlock(placed, need.field.clone(), happens_now, need.is_certain, &cause)
+        .about(&need.what);
+    Some(if own.shares_phase_with(other) {
+        finding.unsafe_fix([Edit::Set(wave_field(), other.wave.to_string().into())])
+    } else {
+        finding
+    })
+}
+
+fn claim_before_consumer(change: &Change, claim: Placed, resources: &[Placed]) -> Option<Finding> {
+    let spec = Some(&claim.body()["spec"])
+        .filter(|spec| claim.is("", "PersistentVolumeClaim") && spec.get("volumeName").is_none())?;
+    let is_its_class = |class: &Placed| match spec.str_at("storageClassName") {
+        Some(name) => class.id.name == name,
+        None => class.annotation("storageclass.kubernetes.io/is-default-class") == Some("true"),
+    };
+    let class = change
+        .after
+        .in_namespace(&claim.application.cluster, "storage.k8s.io", "StorageClass", "")
+        .into_iter()
+        .find(is_its_class)?;
+    let mounts_it = |workload: &Workload| {
+        workload
+            .uses()
+            .iter()
+            .any(|used| used.kind == "PersistentVolumeClaim" && used.name == claim.id.name)
+    };
+    let consumers = resources.iter().copied().filter_map(Workload::of).filter(mounts_it);
+    let (first, consumer) = consumers
+        .filter_map(|workload| Some((SyncStep::of(&workload.placed)?, workload.placed)))
+        .min_by_key(|(step, _)| *step)?;
+    let own = SyncStep::of(&claim).filter(|own| {
+        *own < first && class.body()["volumeBindingMode"] == "WaitForFirstConsumer"
+    })?;
+    let cause = format!(
+        "{} ({own}) stays Pending until a pod mounts it, since {} binds with `WaitForFirstConsumer`, and {} comes later ({first}). Put the two in one wave.",
+        claim.title(),
+        class.title(),
+        consumer.title()
+    );
+    Some(
+        deadlock(claim, wave_field(), is_new(change, claim), true, &cause)
+            .unsafe_fix([Edit::Set(wave_field(), first.wave.to_string().into())]),
+    )
+}
+
+/// A webhook that fails closed refuses what it covers until its own pods run.
+fn webhook_before_backend(
+    change: &Change,
+    configuration: Placed,
+    resources: &[Placed],
+) -> Option<Finding> {
+    let own = SyncStep::of(&configuration)
+        .filter(|_| configuration.id.kind.ends_with("WebhookConfiguration"))?;
+    let is_narrowed = |webhook: &&Value| {
+        ["namespaceSelector", "objectSelector", "matchConditions"]
+            .iter()
+            .any(|key| webhook.get(key).is_some())
+    };
+    let mut closed = configuration
+        .body()
+        .items_at("webhooks")
+        .iter()
+        .filter(|webhook| webhook["failurePolicy"] != "Ignore" && !is_narrowed(webhook));
+    closed.find_map(|webhook| {
+        let service = resources.iter().find(|service| service.is("", "Service") && webhook.at("clientConfig.service.name") == &service.id.name)?;
+        let selector = service.body()["spec"].get("selector")?;
+        let backend = resources.iter().copied().filter_map(Workload::of).find(|workload| has_labels(selector, workload.labels()))?.placed;
+        let ready = SyncStep::of(&backend)?;
+        let covers = |placed: &Placed| {
+            let lists = |rule: &Value, key: &str, wanted: &str| rule.strings_at(key).iter().any(|listed| *listed == "*" || *listed == wanted);
+            let plural = change.after.plural_of(&placed.id.group, &placed.id.kind);
+            webhook.items_at("rules").iter().any(|rule| lists(rule, "apiGroups", &placed.id.group) && lists(rule, "resources", &plural) && lists(rule, "operations", "CREATE"))
+        };
+        let (step, refused) = resources.iter().filter(|placed| covers(placed)).filter_map(|placed| Some((SyncStep::of(placed)?, *placed))).filter(|(step, _)| own < *step && *step <= ready).min_by_key(|(step, _)| *step)?;
+        let cause = format!("{} refuses {} ({step}) until {} is ready ({ready}). Move the webhook to a wave after its pods.", configuration.title(), refused.title(), backend.title());
+        let is_race = step == ready && refused.id != backend.id;
+        Some(match is_race {
+            true => Finding::notice(Outcome::SyncFails, configuration.place(wave_field()), format!("The first sync may fail, and a retry heals it: {cause}")),
+            false => deadlock(configuration, wave_field(), is_new(change, backend), true, &cause),
+        })
+    })
+}
+
+/// The dry run that comes before any apply fails on a kind that only a child of the application installs.
+fn defined_by_own_child(change: &Change, placed: Placed) -> Option<Finding> {
+    let application = placed.application;
+    let skips_dry_run = |options: &str| options.contains("SkipDryRunOnMissingResource=true");
+    let is_exempt = !application.is_flux()
+        && (application.sync_options.iter().any(|option| skips_dry_run(option))
+            || placed.annotation("argocd.argoproj.io/sync-options").is_some_and(skips_dry_run));
+    if !placed.id.group.contains('.') || application.controller == Controller::Unknown || is_exempt
+    {
+        return None;
+    }
+    let definitions =
+        change.after.definitions_of(&application.cluster, &placed.id.group, &placed.id.kind);
+    let is_from_child = |crd: &Placed| {
+        lineage(change.after, crd.application)
+            .iter()
+            .skip(1)
+            .any(|above| above.key == application.key)
+    };
+    // The controller's own kinds are there before it applies anything.
+    let is_bootstrapped = placed.id.group == "argoproj.io" && placed.id.kind.starts_with("App")
+        || placed.id.group.contains("fluxcd.");
+    let crd = *definitions
+        .first()
+        .filter(|_| definitions.iter().all(is_from_child) && !is_bootstrapped)?;
+    let was_complete =
+        change.before.application(&crd.application.key).is_none_or(|old| old.render.is_complete());
+    let remedy = match application.is_flux() {
+        true => "Move it to another Kustomization that depends on this one.",
+        false => {
+            "Give it `SkipDryRunOnMissingResource=true` and a later wave, or move it to another application."
+        }
+    };
+    let cause = format!(
+        "the dry run of {} fails without its CRD, which comes from `{}`, and this same sync would have to create that. {remedy}",
+        placed.title(),
+        crd.application.name
+    );
+    Some(deadlock(placed, FieldPath::of("kind"), is_new(change, crd) && was_complete, true, &cause))
+}

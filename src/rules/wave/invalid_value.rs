@@ -1,0 +1,49 @@
+use crate::discover::Controller;
+use crate::manifest::{FieldPath, Value, is_unknown, scalar_text};
+use crate::predict::WAVE;
+use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+
+pub const RULE: Rule =
+    Rule { id: "wave/invalid-value", page: include_str!("invalid_value.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    change
+        .resources()
+        .filter(|placed| !placed.application.is_flux())
+        .filter_map(invalid_wave)
+        .collect()
+}
+
+fn invalid_wave(placed: Placed) -> Option<Finding> {
+    let field = FieldPath::of("metadata.annotations").key(WAVE);
+    let value = field.get(placed.body()).filter(|value| !is_unknown(value) && !value.is_null())?;
+    let subject = format!("{} `{}`", placed.id.kind, placed.id.name);
+    let text = scalar_text(value).unwrap_or_default();
+    let integer = text.trim().trim_matches(['"', '\'']).parse::<i64>().ok();
+    let finding = match value {
+        Value::String(text) if text.parse::<i64>().is_ok() => return None,
+        Value::String(_) => {
+            let severity = if placed.application.controller == Controller::Argo {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            let message = format!(
+                "{subject} syncs in wave 0: Argo CD reads the wave as a decimal integer, and passes over `{text}` in silence. Write a whole number in quotes."
+            );
+            Finding::new(severity, Outcome::NoEffect, placed.place(field.clone()), message)
+        }
+        _ => {
+            let message = format!(
+                "`{}` will not sync: the wave of {subject} is not a string, and an annotation must be one. Write it in quotes, as `\"{}\"`.",
+                placed.application.name,
+                integer.unwrap_or(1)
+            );
+            Finding::error(Outcome::SyncFails, placed.place(field.clone()), message)
+        }
+    };
+    Some(match integer {
+        Some(wave) => finding.fix([Edit::Set(field, wave.to_string().into())]),
+        None => finding,
+    })
+}
