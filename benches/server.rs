@@ -1,1 +1,96 @@
-fn main() {}
+//! How the server keeps up: `cargo bench --bench server`. Each figure is set beside a baseline
+//! from the same run. With PRESYNC_DATABASE_URL set, that database is used, and must be empty.
+
+// The tests use more of these two than the benchmark does.
+#[allow(dead_code)]
+#[path = "../tests/it/service/process.rs"]
+mod process;
+#[allow(dead_code, unused_imports)]
+#[path = "../tests/it/service/standin/mod.rs"]
+mod standin;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use process::Server;
+use sqlx::Connection;
+use standin::{Fault, GitHub};
+
+const PER_SECOND: u32 = 200;
+const REQUESTS: u32 = 10 * PER_SECOND;
+const SENDERS: u32 = 20;
+
+fn main() {
+    let github = GitHub::start();
+    let sqlite = format!("sqlite:{}/presync.db", github.folder().display());
+    let database = std::env::var("PRESYNC_DATABASE_URL").unwrap_or(sqlite);
+    let server = Server::new(Path::new(env!("CARGO_BIN_EXE_presync")), &github).as_app(&github);
+    let mut server =
+        server.with("PRESYNC_DATABASE_URL", &database).with("PRESYNC_WORKERS", 1).start(&github);
+    let repo = github.repository(1, "acme/gitops", &[]);
+    let opened = repo.pull_event("opened", repo.propose(&[]));
+    // The only reviewer is kept waiting, so that every job stays in the queue to be counted.
+    github.state().faults.push(("git fetch", Fault::Hold));
+    github.send(&opened);
+    github.wait_for("the reviewer", |state| (state.held == 1).then_some(()));
+
+    let client = process::http();
+    let health = at_a_steady_rate(|_| {
+        assert!(client.get(format!("{}/healthz", server.url)).send().unwrap().status().is_success())
+    });
+    let acknowledgement = at_a_steady_rate(|index| {
+        let mut event = opened.clone();
+        event.guid = format!("burst-{index}");
+        event.payload["pull_request"]["number"] = (1000 + index).into();
+        // GitHub's own payloads are about this large.
+        event.payload["pull_request"]["body"] = "x".repeat(25_000).into();
+        assert_eq!(event.post(&server.url), 202);
+    });
+    server.kill();
+    github.state().held = 0;
+
+    println!(
+        "{REQUESTS} deliveries at {PER_SECOND} a second; after SIGKILL the database holds {}",
+        stored(&database)
+    );
+    println!("{:<10}{:>12}{:>12}{:>8}", "", "/webhook", "/healthz", "ratio");
+    for (name, share) in [("median", 50), ("99th", 99)] {
+        let [ours, baseline] =
+            [&acknowledgement, &health].map(|times| times[times.len() * share / 100]);
+        println!(
+            "{name:<10}{ours:>12.2?}{baseline:>12.2?}{:>8.1}",
+            ours.div_duration_f64(baseline)
+        );
+    }
+}
+
+/// Sorted times, each from when its request was due, so that falling behind counts.
+fn at_a_steady_rate(send: impl Fn(u32) + Sync) -> Vec<Duration> {
+    let start = Instant::now();
+    let timed = |index: u32| {
+        let due = start + Duration::from_secs(1) * index / PER_SECOND;
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        send(index);
+        due.elapsed()
+    };
+    let mut times: Vec<Duration> = std::thread::scope(|scope| {
+        let share = |first| {
+            scope.spawn(move || {
+                (first..REQUESTS).step_by(SENDERS as usize).map(timed).collect::<Vec<_>>()
+            })
+        };
+        let senders: Vec<_> = (0..SENDERS).map(share).collect();
+        senders.into_iter().flat_map(|sender| sender.join().unwrap()).collect()
+    });
+    times.sort();
+    times
+}
+
+fn stored(database: &str) -> i64 {
+    sqlx::any::install_default_drivers();
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let mut connection = sqlx::AnyConnection::connect(database).await.unwrap();
+        let count = sqlx::query_scalar("SELECT COUNT(*) FROM jobs WHERE delivery LIKE 'burst-%'");
+        count.fetch_one(&mut connection).await.unwrap()
+    })
+}

@@ -35,6 +35,8 @@ install_program() {
     install_chromium
     return
   fi
+  # Under root the tests run PostgreSQL as another user, who cannot read root's cache.
+  [[ $1 == initdb ]] && from_debian postgresql && return
   have micromamba && from_conda_forge "$1" && return
   have brew && from_homebrew "$1" && return
   case $1 in
@@ -79,14 +81,17 @@ from_homebrew() {
   esac
 }
 
+from_debian() {
+  [[ $EUID == 0 ]] && have apt-get && apt-get update -qq &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$1"
+}
+
 install_chromium() {
   local browser
   for browser in chromium-browser google-chrome "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
     have "$browser" && wrap chromium "$(command -v "$browser")" && return
   done
-  if [[ $EUID == 0 ]] && have apt-get; then
-    apt-get update -qq && apt-get install -qq --yes --no-install-recommends chromium && return
-  fi
+  from_debian chromium && return
   need npm
   browser=$(npx --yes @puppeteer/browsers install chrome-headless-shell@stable --path "$tools/chromium") &&
     wrap chromium "${browser#* }"

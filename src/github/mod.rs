@@ -1,1 +1,31 @@
-//! The GitHub App.
+//! GitHub: the App's authentication, its events, and a report as comments and a check.
+
+mod app;
+mod checks;
+mod client;
+mod commands;
+mod error;
+mod events;
+mod host;
+mod hunks;
+mod inline;
+mod manifest;
+mod marker;
+mod mirror;
+mod publication;
+mod repository;
+mod threads;
+mod transport;
+
+pub use app::{App, Permissions};
+pub use checks::{Annotation, CheckRun, Conclusion, Status, Verdict};
+pub use commands::{Command, first_word};
+pub use error::{Error, unless_refused};
+pub use events::{Event, Remote, Request, Seen, Sha, Task};
+pub use host::Host;
+pub use manifest::Manifest;
+pub use marker::Marker;
+pub use mirror::{Mirror, Wanted};
+pub use publication::Publication;
+pub use repository::{Comment, Place, Pull, Repository};
+pub use transport::Transport;

@@ -1,18 +1,72 @@
 //! The subcommands that need the store or GitHub.
 
+mod action;
+mod cluster;
+mod doctor;
+mod import;
+mod options;
+mod schemas;
+mod serve;
+
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use crate::report::escape::printable;
 use crate::review::Stored;
+use crate::store::{OPERATOR, SchemaCache};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Run the GitHub App
+    Serve(serve::Arguments),
+    /// Store the schemas of a cluster, so that reviews know its CRDs
+    #[command(subcommand)]
+    Schemas(schemas::Command),
+    /// Check the credentials, permissions, renderers, sandbox, database and schemas
+    Doctor(doctor::Arguments),
+    /// Review the pull request of a GitHub Actions job, and comment with the job's token
+    Action(action::Arguments),
+}
 
 pub fn run(command: Command) -> Result<ExitCode> {
-    match command {}
+    let runtime = tokio::runtime::Runtime::new()?;
+    let status = match command {
+        Command::Serve(arguments) => {
+            runtime.block_on(serve::run(arguments)).map(|()| ExitCode::SUCCESS)
+        }
+        Command::Schemas(command) => {
+            runtime.block_on(schemas::run(command)).map(|()| ExitCode::SUCCESS)
+        }
+        Command::Doctor(arguments) => Ok(runtime.block_on(doctor::run(arguments))),
+        Command::Action(arguments) => action::run(&arguments, &runtime),
+    };
+    // A thread that still waits for a lock must not keep the process alive.
+    runtime.shutdown_background();
+    status
+}
+
+/// The operator's schemas, if there is a store. A review never creates one.
+pub fn stored(offline: bool) -> Result<Stored> {
+    let database = options::Database { database_url: std::env::var("PRESYNC_DATABASE_URL").ok() };
+    let is_there = match database.url()?.strip_prefix("sqlite:") {
+        Some(address) => crate::store::sqlite_file(address).exists(),
+        None => !offline,
+    };
+    if !is_there {
+        return Ok(Stored::default());
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let read = runtime
+        .block_on(async { SchemaCache::default().stored(&database.open().await?, OPERATOR).await });
+    read.context("the stored schemas cannot be read")
 }
 
 pub fn stored_crds(_repository: Option<&str>) -> Result<Stored> {
-    Ok(Stored::default())
+    stored(false)
+}
+
+fn say(text: &str) {
+    let lines: Vec<String> = text.lines().map(printable).collect();
+    let _ = super::output::print(&(lines.join("\n") + "\n"));
 }

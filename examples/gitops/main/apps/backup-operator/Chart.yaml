@@ -1,0 +1,3 @@
+apiVersion: v2
+name: backup-operator
+version: 1.4.0

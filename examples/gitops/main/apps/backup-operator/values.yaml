@@ -1,0 +1,1 @@
+keepDays: 7

@@ -1,0 +1,152 @@
+//! `presync action`: the App's review inside a GitHub Actions job, which is itself the check.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tokio::runtime::Runtime;
+
+use super::say;
+use crate::cli::options::{read_crds, user_folder};
+use crate::github::{
+    self, Annotation, Host, Mirror, Publication, Repository, Task, Transport, Wanted,
+};
+use crate::render::RemotePolicy;
+use crate::review::{self, Request};
+
+/// GitHub takes a job summary of 1 MiB.
+const JOB_SUMMARY_BYTES: usize = 1_000_000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// CRDs to check against
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    schemas: Vec<PathBuf>,
+    /// Fetch charts and bases only from these, public or not; `https://` is any public host
+    #[arg(long, env = "PRESYNC_ALLOW_REMOTE", value_name = "URL_PREFIX", num_args = 1.., value_delimiter = ',')]
+    allow_remote: Vec<String>,
+    /// A YAML list of `url`, `username` and `password`; a pull request from a fork does not get them
+    #[arg(long, env = "PRESYNC_CREDENTIALS_FILE", value_name = "FILE")]
+    credentials: Option<PathBuf>,
+    /// Whose token GITHUB_TOKEN is
+    #[arg(long, env = "PRESYNC_LOGIN", default_value = "github-actions[bot]")]
+    login: String,
+}
+
+fn variable(name: &str) -> Result<String> {
+    std::env::var(name)
+        .ok()
+        .with_context(|| format!("{name} is not set; this command is for GitHub Actions"))
+}
+
+pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
+    let event =
+        std::fs::read(variable("GITHUB_EVENT_PATH")?).context("the job's event cannot be read")?;
+    let task =
+        Task::of_workflow(&event).context("the job must run on `pull_request` or `merge_group`")?;
+    let (remote, number, head, branch, group_base) = match &task {
+        Task::Pull { remote, number, seen: Some(seen) } => {
+            (remote, *number, &seen.head, &seen.base, None)
+        }
+        Task::MergeGroup { remote, pull, head, base, branch } => {
+            (remote, *pull, head, branch, Some(base.to_string()))
+        }
+        _ => bail!("the job's event names no change"),
+    };
+    let (host, token): (Host, _) =
+        (variable("GITHUB_API_URL")?.parse()?, variable("GITHUB_TOKEN")?.into());
+    let url = host.clone_url(&remote.clone_url)?;
+    // A copy of its own, since the job's checkout is shallow, if there is one.
+    let scratch = tempfile::tempdir()?;
+    let mirror = Mirror::in_folder(scratch.path());
+    runtime.block_on(mirror.fetch(&url, &token, Some(Wanted::Commit(head))))?;
+    let repository =
+        Repository::with_token(Transport::new(host)?, token, &remote.full_name, &arguments.login);
+    let pull = github::unless_refused(runtime.block_on(repository.pull(number)))?;
+
+    let mut stored = super::stored(false)?;
+    let mut given = Vec::new();
+    arguments.schemas.iter().try_for_each(|path| read_crds(path, &mut given))?;
+    stored.crds.splice(..0, given);
+    let is_trusted = pull.as_ref().is_some_and(|pull| pull.fork().is_none());
+    let credentials = arguments
+        .credentials
+        .as_deref()
+        .filter(|_| is_trusted)
+        .map(RemotePolicy::read_credentials)
+        .transpose()?;
+    let is_group = group_base.is_some();
+    let request = Request {
+        base: Some(group_base.map_or_else(|| runtime.block_on(mirror.tip(branch)), Ok)?),
+        head: Some(head.to_string()),
+        repo: mirror.git_dir,
+        repo_url: Some(remote.clone_url.clone()),
+        base_branch: Some(branch.clone()),
+        default_branch: remote.default_branch.clone(),
+        stored,
+        remote: RemotePolicy {
+            offline: false,
+            allowed: arguments.allow_remote.clone(),
+            public_only: true,
+            credentials: credentials.unwrap_or_default(),
+        },
+        cache: if is_trusted {
+            user_folder("XDG_CACHE_HOME", ".cache")?
+        } else {
+            scratch.path().join("cache")
+        },
+        ..Request::default()
+    };
+    let report = review::review(&request)?;
+
+    let mut publication = Publication::new(&repository, &report, head);
+    publication.rest = "in the job's summary".into();
+    // After a newer push, the comments are that job's to write.
+    if let Some(pull) = pull.filter(|pull| !is_group && pull.head.sha == *head)
+        && let Err(error) = runtime.block_on(comment(&mut publication, &pull))
+    {
+        eprintln!("presync: cannot comment, so the findings are annotations: {error}");
+    }
+    let mut summary = std::fs::File::options()
+        .append(true)
+        .create(true)
+        .open(variable("GITHUB_STEP_SUMMARY")?)?;
+    summary.write_all(
+        publication
+            .summary("in the output of `presync review --format markdown`", JOB_SUMMARY_BYTES)
+            .as_bytes(),
+    )?;
+    publication.annotations().iter().for_each(|annotation| say(&workflow_command(annotation)));
+    say(&report.verdict());
+    Ok(ExitCode::from(u8::from(report.blocks())))
+}
+
+/// Commenting looks at what is there first, so it is safe to try again.
+async fn comment(
+    publication: &mut Publication<'_>,
+    pull: &github::Pull,
+) -> Result<(), github::Error> {
+    for seconds in [1, 5] {
+        match publication.comment_on(pull, false).await {
+            Err(github::Error::Unavailable(_)) => {
+                tokio::time::sleep(Duration::from_secs(seconds)).await
+            }
+            settled => return settled,
+        }
+    }
+    publication.comment_on(pull, false).await
+}
+
+fn workflow_command(annotation: &Annotation) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let level = annotation.annotation_level.replace("failure", "error");
+    let (file, title) = (property(&annotation.path), property(&annotation.title));
+    format!(
+        "::{level} file={file},line={},title={title}::{}",
+        annotation.start_line,
+        data(&annotation.message)
+    )
+}

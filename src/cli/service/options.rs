@@ -1,0 +1,80 @@
+//! The flags that several of the service's commands share.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::cli::options::user_folder;
+use crate::github::{Host, Transport};
+use crate::store::{Credentials, Store};
+
+#[derive(clap::Args)]
+pub struct Database {
+    /// `postgres://…`, or `sqlite:FILE` [default: a file under $XDG_DATA_HOME/presync]
+    #[arg(long, env = "PRESYNC_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    pub database_url: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct GitHub {
+    /// For GitHub Enterprise Server, https://HOST/api/v3
+    #[arg(
+        long,
+        env = "PRESYNC_GITHUB_API_URL",
+        default_value = "https://api.github.com",
+        value_name = "URL"
+    )]
+    github_api_url: Host,
+    /// Leave out this and the next two to create the App on the set-up page
+    #[arg(long, env = "PRESYNC_APP_ID", value_name = "ID")]
+    app_id: Option<i64>,
+    /// The App's private key, as GitHub hands it out
+    #[arg(long, env = "PRESYNC_PRIVATE_KEY_FILE", value_name = "FILE")]
+    private_key_file: Option<PathBuf>,
+    /// Better given as a variable, which other users of the machine cannot read
+    #[arg(long, env = "PRESYNC_WEBHOOK_SECRET", hide_env_values = true, value_name = "SECRET")]
+    webhook_secret: Option<String>,
+}
+
+impl Database {
+    pub fn url(&self) -> Result<String> {
+        match self.database_url.clone().filter(|url| !url.is_empty()) {
+            Some(url) => Ok(url),
+            None => Ok(format!(
+                "sqlite:{}/presync.db",
+                user_folder("XDG_DATA_HOME", ".local/share")?.display()
+            )),
+        }
+    }
+
+    pub async fn open(&self) -> Result<Store> {
+        Store::open(&self.url()?).await
+    }
+}
+
+impl GitHub {
+    pub fn transport(&self) -> Result<Transport> {
+        Transport::new(self.github_api_url.clone())
+    }
+
+    /// Those given as settings, or else those that the set-up page stored.
+    pub async fn credentials(&self, store: &Store) -> Result<Option<Credentials>> {
+        match (self.app_id, &self.private_key_file, &self.webhook_secret) {
+            (None, None, None) => store.credentials().await,
+            (Some(id), Some(file), Some(secret)) => {
+                // A secret made from a file often ends in a line break that GitHub never saw.
+                let secret = secret.trim_end_matches(['\r', '\n']);
+                ensure!(
+                    !secret.is_empty(),
+                    "the webhook secret is empty, so anyone could sign an event"
+                );
+                let key = std::fs::read_to_string(file)
+                    .with_context(|| format!("cannot read the private key {}", file.display()))?;
+                Ok(Some(Credentials { id, private_key: key.into(), webhook_secret: secret.into() }))
+            }
+            _ => bail!(
+                "set all of PRESYNC_APP_ID, PRESYNC_PRIVATE_KEY_FILE and PRESYNC_WEBHOOK_SECRET, or none of them"
+            ),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! `presync serve`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::value_parser;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use super::options;
+use crate::cli::options::user_folder;
+use crate::render::RemotePolicy;
+use crate::server::{self, Config};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(long, env = "PRESYNC_LISTEN", default_value = "127.0.0.1:8080", value_name = "ADDRESS")]
+    listen: String,
+    /// Where GitHub and browsers reach this server
+    #[arg(long, env = "PRESYNC_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<url::Url>,
+    #[command(flatten)]
+    database: options::Database,
+    #[command(flatten)]
+    github: options::GitHub,
+    /// How many reviews run at once
+    #[arg(long, env = "PRESYNC_WORKERS", default_value_t = 2, value_parser = value_parser!(u8).range(1..))]
+    workers: u8,
+    /// Fetch no charts or bases
+    #[arg(long, env = "PRESYNC_OFFLINE", conflicts_with = "allow_remote")]
+    offline: bool,
+    /// Fetch charts and bases only from these, public or not; `https://` is any public host
+    #[arg(long, env = "PRESYNC_ALLOW_REMOTE", value_name = "URL_PREFIX", num_args = 1.., value_delimiter = ',')]
+    allow_remote: Vec<String>,
+    /// Credentials for private charts and bases, in a file `owner.repository.yml` for each repository
+    #[arg(long, env = "PRESYNC_CREDENTIALS_DIR", value_name = "DIR")]
+    credentials_dir: Option<PathBuf>,
+    /// Keep a page for each report this long, for anyone who has its link; 0 keeps none
+    #[arg(long, env = "PRESYNC_REPORT_DAYS", default_value_t = 0, value_name = "DAYS")]
+    report_days: u16,
+    /// The size to which the cache is trimmed
+    #[arg(long, env = "PRESYNC_CACHE_GIB", default_value_t = 10, value_name = "GIB")]
+    cache_gib: u16,
+    /// How long the job of a server that died waits for another
+    #[arg(long, env = "PRESYNC_LEASE_SECONDS", default_value_t = 30, value_name = "SECONDS", value_parser = value_parser!(u16).range(2..))]
+    lease_seconds: u16,
+    /// The wait before a failed job's first retry; it doubles each time
+    #[arg(long, env = "PRESYNC_RETRY_MILLIS", default_value_t = 1000, value_name = "MILLISECONDS")]
+    retry_millis: u32,
+    /// error, warn, info or debug
+    #[arg(long, env = "PRESYNC_LOG", default_value = "info", value_name = "LEVEL")]
+    log: LevelFilter,
+    #[arg(long, env = "PRESYNC_LOG_FORMAT", value_enum, default_value = "text")]
+    log_format: LogFormat,
+}
+
+pub async fn run(arguments: Arguments) -> Result<()> {
+    start_logging(arguments.log, arguments.log_format);
+    ensure!(
+        arguments.report_days == 0 || arguments.public_url.is_some(),
+        "report pages need PRESYNC_PUBLIC_URL"
+    );
+    if let Some(folder) = &arguments.credentials_dir {
+        folder
+            .read_dir()
+            .with_context(|| format!("cannot read the credentials in {}", folder.display()))?;
+    }
+    let store = arguments.database.open().await?;
+    let credentials = arguments.github.credentials(&store).await?;
+    let config = Config {
+        listen: arguments.listen,
+        public_url: arguments.public_url.map(|url| url.as_str().trim_end_matches('/').to_owned()),
+        workers: arguments.workers.into(),
+        cache: user_folder("XDG_CACHE_HOME", ".cache")?,
+        cache_bytes: u64::from(arguments.cache_gib) << 30,
+        remote: RemotePolicy {
+            offline: arguments.offline,
+            allowed: arguments.allow_remote,
+            public_only: true,
+            credentials: Vec::new(),
+        },
+        credentials_folder: arguments.credentials_dir,
+        page_life: (arguments.report_days > 0)
+            .then(|| Duration::from_hours(24 * u64::from(arguments.report_days))),
+        lease: Duration::from_secs(arguments.lease_seconds.into()),
+        retry_delay: Duration::from_millis(arguments.retry_millis.into()),
+    };
+    server::serve(config, store, arguments.github.transport()?, credentials).await
+}
+
+fn start_logging(level: LevelFilter, format: LogFormat) {
+    // Below warnings, other crates log statements and headers.
+    let targets =
+        Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("presync", level);
+    let colour = std::io::stderr().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let layer = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .with_ansi(colour);
+    let layer = match format {
+        LogFormat::Text => layer.boxed(),
+        LogFormat::Json => layer.json().flatten_event(true).with_span_list(false).boxed(),
+    };
+    tracing_subscriber::registry().with(layer).with(targets).init();
+}

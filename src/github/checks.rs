@@ -1,0 +1,168 @@
+//! The check run.
+
+use http::{Method, StatusCode};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Error, Repository};
+
+/// Branch protection refers to the check by this name.
+const NAME: &str = "presync";
+const ANNOTATIONS_PER_CALL: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    InProgress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Conclusion {
+    Success,
+    Neutral,
+    Failure,
+    Cancelled,
+}
+
+#[derive(Deserialize)]
+pub struct CheckRun {
+    id: i64,
+    #[serde(default)]
+    status: String,
+    external_id: Option<String>,
+    pub html_url: Option<String>,
+    #[serde(default)]
+    output: Progress,
+}
+
+#[derive(Default, Deserialize)]
+struct Progress {
+    #[serde(default)]
+    annotations_count: usize,
+}
+
+#[derive(Serialize)]
+pub struct Annotation {
+    pub path: String,
+    pub start_line: u32,
+    pub end_line: u32,
+    pub annotation_level: &'static str,
+    pub title: String,
+    pub message: String,
+}
+
+pub struct Verdict {
+    pub conclusion: Conclusion,
+    pub title: String,
+    pub summary: String,
+    pub text: String,
+    pub annotations: Vec<Annotation>,
+}
+
+impl Verdict {
+    pub fn plain(conclusion: Conclusion, title: &str, summary: String) -> Self {
+        Self {
+            conclusion,
+            title: title.to_owned(),
+            summary,
+            text: String::new(),
+            annotations: Vec::new(),
+        }
+    }
+
+    pub fn of_failure(cause: &str) -> Self {
+        let cause: String = cause.chars().take(4000).collect();
+        let summary = format!(
+            "This says nothing about the change itself.\n\n{}\nTo try again, re-run this check or comment `/presync review`.",
+            crate::report::escape::fenced("text", &cause)
+        );
+        Self::plain(Conclusion::Failure, "presync could not review this change", summary)
+    }
+}
+
+impl CheckRun {
+    pub fn is_completed(&self) -> bool {
+        self.status == "completed"
+    }
+
+    pub fn has_annotations(&self) -> bool {
+        self.output.annotations_count > 0
+    }
+}
+
+impl Repository {
+    pub async fn create_check(
+        &self,
+        head: &str,
+        external_id: &str,
+        status: Status,
+    ) -> Result<CheckRun, Error> {
+        let run =
+            json!({ "name": NAME, "head_sha": head, "external_id": external_id, "status": status });
+        self.client.once(Method::POST, &self.route("check-runs"), &run).await
+    }
+
+    pub async fn find_check(
+        &self,
+        head: &str,
+        external_id: &str,
+    ) -> Result<Option<CheckRun>, Error> {
+        #[derive(Deserialize)]
+        struct Page {
+            check_runs: Vec<CheckRun>,
+        }
+        let route = self.route(&format!("commits/{head}/check-runs?check_name={NAME}&filter=all"));
+        let mut found = None;
+        let search = |page: Page| {
+            found = page
+                .check_runs
+                .into_iter()
+                .find(|run| run.external_id.as_deref() == Some(external_id));
+            found.is_none()
+        };
+        match self.client.pages(&route, search).await {
+            // The commit itself is gone.
+            Err(error) if error.is(StatusCode::UNPROCESSABLE_ENTITY) => Ok(None),
+            searched => searched.map(|()| found),
+        }
+    }
+
+    pub async fn start_check(&self, run: &CheckRun) -> Result<(), Error> {
+        if run.status != "queued" {
+            return Ok(());
+        }
+        self.client.edit(&self.check_route(run), &json!({ "status": Status::InProgress })).await
+    }
+
+    /// GitHub appends annotations, so a run that already has some gets only the rest.
+    pub async fn complete_check(&self, run: &CheckRun, verdict: &Verdict) -> Result<(), Error> {
+        let route = self.check_route(run);
+        let missing = verdict.annotations.get(run.output.annotations_count..).unwrap_or_default();
+        let mut batches = missing.chunks(ANNOTATIONS_PER_CALL);
+        let last = batches.next_back().unwrap_or_default();
+        let output = |batch: &[Annotation]| json!({ "title": verdict.title, "summary": verdict.summary, "annotations": batch });
+        for batch in batches {
+            self.append(&route, &json!({ "output": output(batch) })).await?;
+        }
+        let mut end = json!({ "status": "completed", "conclusion": verdict.conclusion, "output": output(last) });
+        if !verdict.text.is_empty() {
+            end["output"]["text"] = json!(verdict.text);
+        }
+        if last.is_empty() {
+            self.client.edit(&route, &end).await
+        } else {
+            self.append(&route, &end).await
+        }
+    }
+
+    async fn append(&self, route: &str, body: &Value) -> Result<(), Error> {
+        self.client.once(Method::PATCH, route, body).await.map(|IgnoredAny| ())
+    }
+
+    fn check_route(&self, run: &CheckRun) -> String {
+        self.route(&format!("check-runs/{}", run.id))
+    }
+}

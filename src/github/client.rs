@@ -1,0 +1,145 @@
+//! Authenticated calls. Those that are safe to repeat are retried here; one that creates
+//! something is sent once, and the caller looks at what is there before it tries again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::{Method, StatusCode};
+use secrecy::SecretString;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Error;
+use super::app::{App, Grant};
+use super::transport::{Answer, Transport};
+
+const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
+
+#[derive(Clone)]
+pub(super) enum Auth {
+    App(Arc<App>),
+    Installation(Arc<App>, Grant),
+    Token(SecretString),
+}
+
+#[derive(Clone)]
+pub(super) struct Client {
+    pub transport: Transport,
+    pub auth: Auth,
+}
+
+impl Client {
+    pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, Error> {
+        self.send_repeatable(Method::GET, &self.path(route), None).await?.parse()
+    }
+
+    pub async fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, Error> {
+        let mut items = Vec::new();
+        self.pages(route, |page: Vec<T>| {
+            items.extend(page);
+            true
+        })
+        .await?;
+        Ok(items)
+    }
+
+    /// Reads page after page for as long as `more` says so.
+    pub async fn pages<Page: DeserializeOwned>(
+        &self,
+        route: &str,
+        mut more: impl FnMut(Page) -> bool,
+    ) -> Result<(), Error> {
+        let separator = if route.contains('?') { '&' } else { '?' };
+        let mut next = Some(self.path(&format!("{route}{separator}per_page=100")));
+        while let Some(path) = next {
+            let answer = self.send_repeatable(Method::GET, &path, None).await?;
+            next = if more(answer.parse()?) { answer.next_page() } else { None };
+        }
+        Ok(())
+    }
+
+    pub async fn once<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &str,
+        body: &Value,
+    ) -> Result<T, Error> {
+        self.send(method, &self.path(route), Some(body)).await?.parse()
+    }
+
+    /// A change that has the same effect however often it arrives.
+    pub async fn edit(&self, route: &str, body: &Value) -> Result<(), Error> {
+        self.send_repeatable(Method::PATCH, &self.path(route), Some(body)).await.map(drop)
+    }
+
+    /// Every query and mutation that presync sends is safe to repeat.
+    pub async fn graphql(&self, query: &str, variables: Value) -> Result<Value, Error> {
+        let body = json!({ "query": query, "variables": variables });
+        let path = self.transport.host().graphql_path();
+        let answer: Value =
+            self.send_repeatable(Method::POST, &path, Some(&body)).await?.parse()?;
+        match answer.pointer("/errors/0") {
+            None => Ok(answer["data"].clone()),
+            Some(error) if error["type"] == "RATE_LIMITED" => {
+                Err(Error::RateLimited(Duration::from_secs(60)))
+            }
+            Some(error) => Err(Error::Refused {
+                status: StatusCode::OK,
+                cause: format!("GitHub refused a GraphQL call: {}", error["message"]),
+            }),
+        }
+    }
+
+    fn path(&self, route: &str) -> String {
+        self.transport.host().rest_path(route)
+    }
+
+    async fn send_repeatable(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Answer, Error> {
+        repeat(|| self.send(method.clone(), path, body)).await
+    }
+
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Answer, Error> {
+        let token = self.token().await?;
+        let answer = self.transport.send(method.clone(), path, Some(&token), body).await;
+        match (&answer, &self.auth) {
+            // The token ran out or was revoked. A refused call had no effect, so it may go again.
+            (Err(error), Auth::Installation(app, grant)) if error.is(StatusCode::UNAUTHORIZED) => {
+                app.forget_token(*grant);
+                self.transport.send(method, path, Some(&self.token().await?), body).await
+            }
+            _ => answer,
+        }
+    }
+
+    async fn token(&self) -> Result<SecretString, Error> {
+        match &self.auth {
+            Auth::App(app) => app.jwt(),
+            Auth::Installation(app, grant) => Ok(app.token(*grant).await?.secret),
+            Auth::Token(token) => Ok(token.clone()),
+        }
+    }
+}
+
+/// Rides out a short fault, for a call that does no harm when it arrives twice.
+pub(super) async fn repeat<T, Call>(call: impl Fn() -> Call) -> Result<T, Error>
+where
+    Call: Future<Output = Result<T, Error>>,
+{
+    for pause in PAUSES {
+        match call().await {
+            Err(Error::Unavailable(_)) => tokio::time::sleep(pause).await,
+            settled => return settled,
+        }
+    }
+    call().await
+}

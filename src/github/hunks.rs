@@ -1,0 +1,70 @@
+//! Which lines GitHub lets a comment stand on: those inside a hunk of its own diff.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+pub(super) struct ChangedFile {
+    filename: String,
+    /// Missing when the file is binary or too large.
+    patch: Option<String>,
+}
+
+pub(super) struct Hunks(HashMap<String, Vec<RangeInclusive<u32>>>);
+
+impl Hunks {
+    pub fn of(files: Vec<ChangedFile>) -> Self {
+        let hunks = |patch: String| patch.lines().filter_map(head_lines).collect();
+        Self(
+            files
+                .into_iter()
+                .filter_map(|file| Some((file.filename, hunks(file.patch?))))
+                .collect(),
+        )
+    }
+
+    /// Whether one hunk holds all of these lines of the head commit.
+    pub fn hold(&self, path: &str, lines: &RangeInclusive<u32>) -> bool {
+        let holds =
+            |hunk: &RangeInclusive<u32>| hunk.contains(lines.start()) && hunk.contains(lines.end());
+        self.0.get(path).is_some_and(|hunks| hunks.iter().any(holds))
+    }
+}
+
+/// Reads `+start,count` from a header such as `@@ -1,4 +1,5 @@`.
+fn head_lines(line: &str) -> Option<RangeInclusive<u32>> {
+    let range = line.strip_prefix("@@ -")?.split_once(" +")?.1.split(' ').next()?;
+    let (start, count) = range.split_once(',').unwrap_or((range, "1"));
+    let (start, count): (u32, u32) = (start.parse().ok()?, count.parse().ok()?);
+    Some(start..=start.checked_add(count.checked_sub(1)?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_must_lie_within_one_hunk() {
+        let patch = "@@ -1,2 +1,3 @@ spec:\n a\n+@@ -50 +50 @@\n b\n@@ -9 +10 @@\n-c\n+d\n@@ -20,2 +20,0 @@\n-e\n-f";
+        let hunks = Hunks::of(vec![
+            ChangedFile { filename: "a.yaml".into(), patch: Some(patch.into()) },
+            ChangedFile { filename: "large.yaml".into(), patch: None },
+        ]);
+        let held: Vec<u32> = (0..60).filter(|&line| hunks.hold("a.yaml", &(line..=line))).collect();
+        assert_eq!(held, [1, 2, 3, 10]);
+        assert!(hunks.hold("a.yaml", &(1..=3)));
+        assert!(!hunks.hold("a.yaml", &(3..=10)));
+        assert!(!hunks.hold("large.yaml", &(1..=1)));
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn no_header_panics(line in "@@ -[0-9,]{0,12} \\+[0-9]{0,11}(,[0-9]{0,11})? @@.{0,5}") {
+            if let Some(lines) = head_lines(&line) {
+                proptest::prop_assert!(lines.start() <= lines.end());
+            }
+        }
+    }
+}

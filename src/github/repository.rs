@@ -1,0 +1,212 @@
+//! The calls about one repository's pull requests and their comments.
+
+use std::ops::RangeInclusive;
+
+use chrono::{DateTime, Utc};
+use http::{Method, StatusCode};
+use secrecy::SecretString;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::client::{Auth, Client, repeat};
+use super::hunks::Hunks;
+use super::{Error, Sha, Transport};
+
+pub struct Repository {
+    pub(super) client: Client,
+    full_name: String,
+    /// Who our comments are from.
+    login: String,
+}
+
+#[derive(Deserialize)]
+pub struct Pull {
+    pub number: i64,
+    state: String,
+    pub head: Branch,
+    pub base: Branch,
+    pub updated_at: Option<DateTime<Utc>>,
+    pub(super) comments: Option<u64>,
+    pub(super) review_comments: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Branch {
+    #[serde(rename = "ref")]
+    pub name: String,
+    pub sha: Sha,
+    /// Missing once a fork is deleted.
+    repo: Option<Id>,
+}
+
+#[derive(Deserialize, PartialEq)]
+pub(super) struct Id {
+    pub id: i64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct User {
+    pub login: String,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub struct Comment {
+    pub id: i64,
+    #[serde(default)]
+    pub(super) node_id: String,
+    #[serde(default)]
+    pub body: String,
+    user: Option<User>,
+    /// Where an inline comment stands now; nowhere once its line has changed.
+    pub(super) line: Option<u32>,
+    pub(super) start_line: Option<u32>,
+}
+
+/// A pull request has two kinds of comment, with the same calls under different routes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Place {
+    Conversation,
+    Diff,
+}
+
+pub(super) struct Draft<'a> {
+    pub path: &'a str,
+    pub lines: RangeInclusive<u32>,
+    pub body: String,
+}
+
+impl Pull {
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    /// The id of the fork that it comes from, which is 0 once that is deleted.
+    pub fn fork(&self) -> Option<i64> {
+        let own = self.head.repo.is_some() && self.head.repo == self.base.repo;
+        (!own).then(|| self.head.repo.as_ref().map_or(0, |fork| fork.id))
+    }
+}
+
+impl Place {
+    fn segment(self) -> &'static str {
+        match self {
+            Self::Conversation => "issues",
+            Self::Diff => "pulls",
+        }
+    }
+}
+
+impl Draft<'_> {
+    fn to_json(&self) -> Value {
+        let mut comment = json!({ "path": self.path, "body": self.body, "line": self.lines.end(), "side": "RIGHT" });
+        if self.lines.start() < self.lines.end() {
+            comment["start_line"] = json!(self.lines.start());
+            comment["start_side"] = json!("RIGHT");
+        }
+        comment
+    }
+}
+
+impl Repository {
+    pub(super) fn new(client: Client, full_name: &str, login: String) -> Self {
+        Self { client, full_name: full_name.to_owned(), login }
+    }
+
+    pub fn with_token(
+        transport: Transport,
+        token: SecretString,
+        full_name: &str,
+        login: &str,
+    ) -> Self {
+        Self::new(Client { transport, auth: Auth::Token(token) }, full_name, login.to_owned())
+    }
+
+    pub fn web_url(&self) -> String {
+        format!("{}/{}", self.client.transport.host().web(), self.full_name)
+    }
+
+    pub(super) fn route(&self, rest: &str) -> String {
+        format!("/repos/{}/{rest}", self.full_name)
+    }
+
+    pub async fn pull(&self, number: i64) -> Result<Pull, Error> {
+        self.client.get(&self.route(&format!("pulls/{number}"))).await
+    }
+
+    pub async fn may_write(&self, login: &str) -> Result<bool, Error> {
+        let login: String = url::form_urlencoded::byte_serialize(login.as_bytes()).collect();
+        let route = self.route(&format!("collaborators/{login}/permission"));
+        match self.client.get::<Value>(&route).await {
+            Ok(answer) => Ok(matches!(answer["permission"].as_str(), Some("admin" | "write"))),
+            Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) async fn hunks(&self, pull: i64) -> Result<Hunks, Error> {
+        Ok(Hunks::of(self.client.list(&self.route(&format!("pulls/{pull}/files"))).await?))
+    }
+
+    /// Anyone can copy a hidden marker, so only the author makes a comment ours.
+    pub async fn our_comments(&self, place: Place, pull: i64) -> Result<Vec<Comment>, Error> {
+        let route = self.route(&format!("{}/{pull}/comments", place.segment()));
+        let mut comments: Vec<Comment> = self.client.list(&route).await?;
+        comments
+            .retain(|comment| comment.user.as_ref().is_some_and(|user| user.login == self.login));
+        Ok(comments)
+    }
+
+    pub(super) async fn edit_comment(
+        &self,
+        place: Place,
+        id: i64,
+        body: &str,
+    ) -> Result<(), Error> {
+        let route = self.route(&format!("{}/comments/{id}", place.segment()));
+        self.client.edit(&route, &json!({ "body": body })).await
+    }
+
+    /// GitHub keeps one reaction of a kind from each user, so this is safe to repeat.
+    pub async fn react(&self, place: Place, comment: i64) -> Result<(), Error> {
+        let route = self.route(&format!("{}/comments/{comment}/reactions", place.segment()));
+        repeat(|| self.create(&route, json!({ "content": "eyes" }))).await
+    }
+
+    pub async fn comment(&self, pull: i64, body: &str) -> Result<(), Error> {
+        self.create(&self.route(&format!("issues/{pull}/comments")), json!({ "body": body })).await
+    }
+
+    pub async fn reply(&self, pull: i64, thread: i64, body: &str) -> Result<(), Error> {
+        let route = self.route(&format!("pulls/{pull}/comments/{thread}/replies"));
+        self.create(&route, json!({ "body": body })).await
+    }
+
+    pub(super) async fn review(
+        &self,
+        pull: &Pull,
+        body: &str,
+        drafts: &[Draft<'_>],
+    ) -> Result<(), Error> {
+        let comments: Vec<Value> = drafts.iter().map(Draft::to_json).collect();
+        let review = json!({ "commit_id": pull.head.sha, "event": "COMMENT", "body": body, "comments": comments });
+        self.create(&self.route(&format!("pulls/{}/reviews", pull.number)), review).await
+    }
+
+    pub(super) async fn comment_inline(&self, pull: &Pull, draft: &Draft<'_>) -> Result<(), Error> {
+        let mut comment = draft.to_json();
+        comment["commit_id"] = json!(pull.head.sha);
+        self.create(&self.route(&format!("pulls/{}/comments", pull.number)), comment).await
+    }
+
+    async fn create(&self, route: &str, body: Value) -> Result<(), Error> {
+        self.client.once(Method::POST, route, &body).await.map(|IgnoredAny| ())
+    }
+
+    pub(super) fn owner_and_name(&self) -> (&str, &str) {
+        self.full_name.split_once('/').unwrap_or_default()
+    }
+}

@@ -1,0 +1,136 @@
+//! Fetches a repository, and runs on it the review that the command line runs.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::queue::{Final, Run};
+use super::reviewing::Target;
+use super::workspaces::Workspace;
+use crate::github::{Mirror, Remote, Wanted};
+use crate::render::RemotePolicy;
+use crate::report::Report;
+use crate::review::{self, Request};
+use crate::store::Bundle;
+
+const REVIEW_TIME: Duration = Duration::from_secs(15 * 60);
+/// Deeply nested manifests are walked recursively.
+const STACK_BYTES: usize = 16 << 20;
+/// After this many failed attempts the local copy is suspected, and fetched afresh.
+const ATTEMPTS_ON_ONE_COPY: i64 = 6;
+
+pub async fn review(run: &Run, remote: &Remote, target: &Target) -> Result<Report> {
+    let started = Instant::now();
+    let wanted =
+        target.own_pull().map_or(Wanted::Commit(&target.head), |pull| Wanted::Pull(pull.number));
+    let (workspace, mirror) = fetch(run, remote, Some(wanted)).await?;
+    mirror.require(&target.head).await?;
+    let base = match &target.group_base {
+        Some(commit) => commit.to_string(),
+        None => mirror.tip(&target.branch).await?,
+    };
+    let fork = target.pull.as_ref().map_or(Some(0), |pull| pull.fork());
+    let request = request(run, remote, &workspace, &target.branch, fork).await?;
+    let request = Request { base: Some(base), head: Some(target.head.to_string()), ..request };
+    let report = on_a_thread(workspace, move || review::review(&request)).await?;
+    let metrics = &run.server.metrics;
+    metrics.review_time.observe(started.elapsed().as_secs_f64());
+    metrics.cache_hits.inc_by(report.statistics.cache_hits as u64);
+    metrics.renderer_runs.inc_by(report.statistics.renderer_runs as u64);
+    Ok(report)
+}
+
+/// The CRDs that a branch renders, by cluster.
+pub async fn render_branch(
+    run: &Run,
+    remote: &Remote,
+    branch: &str,
+) -> Result<BTreeMap<String, Bundle>> {
+    let (workspace, mirror) = fetch(run, remote, None).await?;
+    let request = Request {
+        head: Some(mirror.tip(branch).await?),
+        ..request(run, remote, &workspace, branch, None).await?
+    };
+    on_a_thread(workspace, move || {
+        let mut by_cluster: BTreeMap<String, Bundle> = BTreeMap::new();
+        for crd in review::rendered_crds(&request)? {
+            by_cluster.entry(crd.cluster.unwrap_or_default()).or_default().add(crd.resource.body());
+        }
+        Ok(by_cluster)
+    })
+    .await
+}
+
+async fn fetch(
+    run: &Run,
+    remote: &Remote,
+    wanted: Option<Wanted<'_>>,
+) -> Result<(Workspace, Mirror)> {
+    let (app, scope) = (run.app()?, run.job.scope);
+    let url = app.host().clone_url(&remote.clone_url).map_err(Final)?;
+    let token = app.fetch_token(scope).await?;
+    let (workspaces, is_suspect) =
+        (run.server.workspaces.clone(), run.job.attempts == ATTEMPTS_ON_ONE_COPY + 1);
+    let opened = tokio::task::spawn_blocking(move || {
+        if is_suspect {
+            workspaces.remove(scope);
+        }
+        workspaces.open(scope)
+    });
+    let workspace = opened.await?.context("cannot write to the cache")?;
+    let mirror = Mirror::in_folder(&workspace.folder);
+    mirror.fetch(&url, &token, wanted).await.inspect_err(|_| app.forget_fetch_token(scope))?;
+    Ok((workspace, mirror))
+}
+
+/// A fork gets no credentials, and a cache of its own, or it could read a private chart in the diff.
+async fn request(
+    run: &Run,
+    remote: &Remote,
+    workspace: &Workspace,
+    branch: &str,
+    fork: Option<i64>,
+) -> Result<Request> {
+    let server = &run.server;
+    let file = format!("{}.yml", remote.full_name.to_lowercase().replace('/', "."));
+    let file = server.config.credentials_folder.as_ref().map(|folder| folder.join(file));
+    let credentials = file
+        .filter(|file| fork.is_none() && file.exists())
+        .map(|file| RemotePolicy::read_credentials(&file));
+    Ok(Request {
+        repo: Mirror::in_folder(&workspace.folder).git_dir,
+        repo_url: Some(remote.clone_url.clone()),
+        base_branch: Some(branch.to_owned()),
+        default_branch: remote.default_branch.clone(),
+        stored: server.schemas.stored(&server.store, run.job.scope.installation).await?,
+        remote: RemotePolicy {
+            credentials: credentials.transpose().map_err(Final)?.unwrap_or_default(),
+            ..server.config.remote.clone()
+        },
+        cache: workspace.folder.join(fork.map_or("renders".into(), |fork| format!("forks/{fork}"))),
+        cancel: run.cancel.clone(),
+        ..Request::default()
+    })
+}
+
+/// The thread cannot be killed. It ends soon after the job does, since that sets the cancel flag.
+async fn on_a_thread<T: Send + 'static>(
+    workspace: Workspace,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let result = work();
+        drop(workspace);
+        let _ = sender.send(result);
+    })?;
+    let result = match tokio::time::timeout(REVIEW_TIME, receiver).await {
+        Ok(Ok(result)) => result,
+        Ok(Err(_)) => Err(anyhow!("presync crashed, which is a bug; the server's log says where")),
+        Err(_) => {
+            Err(anyhow!("the review passed the limit of {} minutes", REVIEW_TIME.as_secs() / 60))
+        }
+    };
+    Ok(result.map_err(Final)?)
+}

@@ -1,0 +1,232 @@
+//! From an event to a job, and from the queue to a worker.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
+use tracing::Instrument;
+
+use super::{Server, reviewing, tasks};
+use crate::github::{self, Event, Task};
+use crate::store::{Job, Lane, Lease, NewJob};
+
+/// How often an idle worker looks for jobs that another replica stored, or that came due.
+const POLL: Duration = Duration::from_millis(500);
+/// A review that no worker has taken for this long is shown as queued.
+const PATIENCE: Duration = Duration::from_secs(1);
+pub const ATTEMPTS: i64 = 10;
+/// A required check must not stay open, so saying that a review failed is tried for hours more.
+const ATTEMPTS_TO_SAY_SO: i64 = 100;
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    Reviewer,
+    Clerk,
+}
+
+/// One run of a job.
+pub struct Run {
+    pub server: Arc<Server>,
+    pub job: Job,
+    /// Set once its result is no longer wanted, or can no longer be published.
+    pub cancel: Arc<AtomicBool>,
+}
+
+impl Server {
+    /// False if the delivery was stored before.
+    pub(super) async fn enqueue(&self, delivery: &str, event: &Event) -> Result<bool> {
+        let repository = event.scope.repository;
+        let (lane, id) = match &event.task {
+            Task::Pull { number, .. } => (Lane::Review, format!("{repository}/pull/{number}")),
+            Task::MergeGroup { head, .. } => (Lane::Review, format!("{repository}/group/{head}")),
+            Task::DefaultBranch { .. } => {
+                (Lane::Background, format!("{repository}/default-branch"))
+            }
+            Task::Redeliver => (Lane::Quick, "redeliver".to_owned()),
+            _ => (Lane::Quick, format!("delivery/{delivery}")),
+        };
+        let job = NewJob {
+            id,
+            scope: event.scope,
+            lane,
+            task: serde_json::to_string(&event.task)?,
+            forced: event.forced,
+        };
+        let stored = self.store.enqueue(delivery, &job).await?;
+        if stored {
+            tracing::info!(delivery, job = job.id, "queued");
+            self.queued.send_replace(());
+        }
+        Ok(stored)
+    }
+}
+
+/// Runs jobs until the server drains.
+pub async fn work(server: Arc<Server>, role: Role) {
+    let mut queued: watch::Receiver<()> = server.queued.subscribe();
+    while !server.is_draining() {
+        queued.mark_unchanged();
+        match take_one(&server, role).await {
+            Ok(true) => {}
+            Ok(false) => drop(tokio::time::timeout(POLL, queued.changed()).await),
+            Err(error) => {
+                tracing::error!("cannot work on the queue: {error:#}");
+                sleep(POLL).await;
+            }
+        }
+    }
+}
+
+async fn take_one(server: &Arc<Server>, role: Role) -> Result<bool> {
+    let (store, term) = (&server.store, server.config.lease);
+    let lanes: &[Lane] = match role {
+        Role::Reviewer => &[Lane::Review, Lane::Background],
+        Role::Clerk => &[Lane::Quick],
+    };
+    let start = |job| Run { server: server.clone(), job, cancel: Arc::default() };
+    let span = |job: &Job| {
+        tracing::info_span!("job", job = job.id, delivery = job.delivery, attempt = job.attempts)
+    };
+    for &lane in lanes {
+        if let Some(run) = store.claim(lane, term).await?.map(start) {
+            let settled = async { run.settle(run.under_lease(tasks::perform(&run)).await).await };
+            settled.instrument(span(&run.job)).await?;
+            return Ok(true);
+        }
+    }
+    if let Role::Clerk = role
+        && let Some(run) = store.claim_waiting(PATIENCE, term).await?.map(start)
+    {
+        if let Some(Err(error)) =
+            run.under_lease(reviewing::announce(&run)).instrument(span(&run.job)).await
+        {
+            tracing::warn!(job = run.job.id, "cannot show the check as queued: {error:#}");
+            run.respect_limit(&error).await?;
+        }
+        store.release(&run.job).await?;
+        return Ok(true);
+    }
+    Ok(false)
+}
+
+impl Run {
+    /// `None` if a newer event came before the work was done.
+    pub async fn unless_cancelled<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<Option<T>> {
+        let is_cancelled = || self.cancel.load(Ordering::Relaxed);
+        let cancelled = async {
+            while !is_cancelled() {
+                sleep(POLL / 5).await;
+            }
+        };
+        tokio::select! {
+            result = work => if is_cancelled() { Ok(None) } else { result.map(Some) },
+            () = cancelled => Ok(None),
+        }
+    }
+
+    /// `None` if the work had to be dropped half-way.
+    async fn under_lease(&self, work: impl Future<Output = Result<()>>) -> Option<Result<()>> {
+        let outcome = tokio::select! {
+            result = work => Some(result),
+            () = self.keep_lease() => None,
+            () = self.server.out_of_time() => None,
+        };
+        self.cancel.store(true, Ordering::Relaxed);
+        outcome
+    }
+
+    /// Returns when the lease may be about to pass to another worker. That is well before it ends,
+    /// so that a call already sent has arrived before the next holder looks at what is there.
+    async fn keep_lease(&self) {
+        let term = self.server.config.lease;
+        let mut safe_until = Instant::now() + term / 2;
+        loop {
+            sleep_until(safe_until.min(Instant::now() + POLL)).await;
+            let asked = Instant::now();
+            match timeout_at(safe_until, self.server.store.renew(&self.job, term)).await {
+                Ok(Ok(Lease::Lost)) | Err(_) => return,
+                Ok(Ok(lease)) => {
+                    safe_until = asked + term / 2;
+                    // On a busy branch, work that gave way to every push would never end.
+                    let gives_way = self.job.lane == Lane::Review && lease == Lease::Superseded;
+                    self.cancel.fetch_or(gives_way, Ordering::Relaxed);
+                }
+                Ok(Err(_)) if Instant::now() >= safe_until => return,
+                Ok(Err(error)) => tracing::warn!("cannot renew the lease: {error:#}"),
+            }
+        }
+    }
+
+    async fn respect_limit(&self, error: &anyhow::Error) -> Result<bool> {
+        let Some(github::Error::RateLimited(wait)) = error.downcast_ref() else { return Ok(false) };
+        self.server.store.pause(self.job.scope.installation, *wait).await?;
+        Ok(true)
+    }
+
+    async fn settle(&self, outcome: Option<Result<()>>) -> Result<()> {
+        let (store, job, jobs) = (&self.server.store, &self.job, &self.server.metrics.jobs);
+        let error = match outcome {
+            Some(Ok(())) => {
+                jobs.count("done");
+                tracing::info!("done");
+                return store.finish(job).await;
+            }
+            Some(Err(error)) => error,
+            None => {
+                jobs.count("interrupted");
+                tracing::warn!("interrupted");
+                // Unless the server is stopping, a call may still be on its way: let the lease run out.
+                return if self.server.is_draining() {
+                    store.interrupt(job, Duration::from_secs(2)).await
+                } else {
+                    Ok(())
+                };
+            }
+        };
+        let cause = format!("{error:#}");
+        if self.respect_limit(&error).await? {
+            jobs.count("rate-limited");
+            tracing::warn!("postponed: {cause}");
+            return store.interrupt(job, Duration::ZERO).await;
+        }
+        let has_check = job.lane == Lane::Review;
+        if job.attempts >= ATTEMPTS + if has_check { ATTEMPTS_TO_SAY_SO } else { 0 }
+            || is_final(&error)
+        {
+            jobs.count("abandoned");
+            tracing::error!("abandoned: {cause}");
+            return store.finish(job).await;
+        }
+        let doublings = u32::try_from(job.attempts - 1).unwrap_or(0).min(8);
+        let after = self.server.config.retry_delay * 2_u32.pow(doublings);
+        jobs.count("retried");
+        tracing::warn!("will try again in {after:?}: {cause}");
+        // Past the last attempt, the cause to report is still the one that ended it.
+        let cause = if job.attempts > ATTEMPTS { &job.last_error } else { &cause };
+        store.retry(job, after, cause).await
+    }
+}
+
+/// A fault that trying again would not mend.
+#[derive(Debug)]
+pub struct Final(pub anyhow::Error);
+
+impl std::fmt::Display for Final {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{:#}", self.0)
+    }
+}
+
+impl std::error::Error for Final {}
+
+/// Of GitHub's refusals a 401 is left out: a skewed clock or a key in rotation looks like that.
+pub fn is_final(error: &anyhow::Error) -> bool {
+    error.is::<Final>()
+        || matches!(error.downcast_ref(), Some(refusal @ github::Error::Refused { .. }) if !refusal.is(http::StatusCode::UNAUTHORIZED))
+}

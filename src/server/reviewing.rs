@@ -1,0 +1,218 @@
+//! The job for a pull request or a merge group: from its current head to a concluded check.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::engine;
+use super::queue::{ATTEMPTS, Run, is_final};
+use super::rounds::{Open, Rounds};
+use crate::github::{
+    Mirror, Publication, Pull, Remote, Repository, Seen, Sha, Status, Task, Verdict, unless_refused,
+};
+use crate::report::{Finding, Report, html};
+
+/// What is to be reviewed, as it stands now.
+pub struct Target {
+    pub head: Sha,
+    pub branch: String,
+    /// The commit that a merge group builds on. A pull request is held against the branch's tip.
+    pub group_base: Option<Sha>,
+    /// For a merge group, the pull request that it adds.
+    pub pull: Option<Pull>,
+}
+
+impl Target {
+    /// What tells one round from another on the same head.
+    fn base(&self) -> &str {
+        self.group_base.as_deref().unwrap_or(&self.branch)
+    }
+
+    /// The pull request, if it is itself what is reviewed.
+    pub fn own_pull(&self) -> Option<&Pull> {
+        self.pull.as_ref().filter(|_| self.group_base.is_none())
+    }
+}
+
+struct Subject<'a> {
+    rounds: Rounds<'a>,
+    task: &'a Task,
+    remote: &'a Remote,
+}
+
+pub fn task_of_subject(subject: &str, remote: &Remote, head: &Sha, base: String) -> Result<Task> {
+    let (remote, head) = (remote.clone(), head.clone());
+    Ok(match *subject.splitn(4, '/').collect::<Vec<_>>() {
+        ["pull", number] => Task::Pull {
+            remote,
+            number: number.parse()?,
+            seen: Some(Seen { head, base, at: None }),
+        },
+        ["group", pull, _, branch] => Task::MergeGroup {
+            remote,
+            pull: pull.parse()?,
+            head,
+            base: base.try_into()?,
+            branch: branch.into(),
+        },
+        _ => bail!("`{subject}` is not something that presync reviews"),
+    })
+}
+
+fn parts(task: &Task) -> Result<(&Remote, String)> {
+    match task {
+        Task::Pull { remote, number, .. } => Ok((remote, format!("pull/{number}"))),
+        Task::MergeGroup { remote, pull, head, branch, .. } => {
+            Ok((remote, format!("group/{pull}/{head}/{branch}")))
+        }
+        _ => bail!("this job is no review"),
+    }
+}
+
+/// Shows the check as queued.
+pub async fn announce(run: &Run) -> Result<()> {
+    let task = run.task()?;
+    let (remote, subject) = parts(&task)?;
+    let repository = run.repository(remote).await?;
+    let subject =
+        Subject { rounds: Rounds { run, repository: &repository, subject }, task: &task, remote };
+    if let Some(target) = subject.target().await? {
+        subject.rounds.open(&target.head, target.base(), Status::Queued).await?;
+    }
+    Ok(())
+}
+
+pub async fn review(run: &Run) -> Result<()> {
+    let task = run.task()?;
+    let (remote, subject) = parts(&task)?;
+    let repository = run.repository(remote).await?;
+    let subject =
+        Subject { rounds: Rounds { run, repository: &repository, subject }, task: &task, remote };
+    if run.job.attempts > ATTEMPTS {
+        let cause = Some(run.job.last_error.as_str()).filter(|cause| !cause.is_empty());
+        return subject.fail(cause.unwrap_or("the server ended each time that it tried")).await;
+    }
+    match subject.review().await {
+        Err(error) if is_final(&error) => {
+            tracing::error!("the review failed: {error:#}");
+            subject.fail(&format!("{error:#}")).await
+        }
+        other => other,
+    }
+}
+
+impl Subject<'_> {
+    fn repository(&self) -> &Repository {
+        self.rounds.repository
+    }
+
+    /// `None` for a pull request that is closed.
+    async fn target(&self) -> Result<Option<Target>> {
+        match self.task {
+            Task::Pull { number, seen, .. } => {
+                let pull = self.repository().pull(*number).await?;
+                let is_ahead = |seen: &Seen| {
+                    seen.head != pull.head.sha
+                        && seen.at.zip(pull.updated_at).is_some_and(|(event, api)| event > api)
+                };
+                ensure!(
+                    !seen.as_ref().is_some_and(is_ahead),
+                    "GitHub's API does not show the latest push yet"
+                );
+                let (head, branch) = (pull.head.sha.clone(), pull.base.name.clone());
+                Ok(pull.is_open().then_some(Target {
+                    head,
+                    branch,
+                    group_base: None,
+                    pull: Some(pull),
+                }))
+            }
+            Task::MergeGroup { pull, head, base, branch, .. } => {
+                let pull = unless_refused(self.repository().pull(*pull).await)?;
+                Ok(Some(Target {
+                    head: head.clone(),
+                    branch: branch.clone(),
+                    group_base: Some(base.clone()),
+                    pull,
+                }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    async fn review(&self) -> Result<()> {
+        let run = self.rounds.run;
+        let Some(target) = self.target().await? else {
+            if let Task::Pull { number, .. } = self.task {
+                Mirror::in_folder(&run.server.workspaces.folder(run.job.scope))
+                    .forget_pull(*number)
+                    .await;
+            }
+            return self.rounds.close().await;
+        };
+        let Some(open) = self.rounds.open(&target.head, target.base(), Status::InProgress).await?
+        else {
+            return Ok(());
+        };
+        // If it is cancelled, the newer event's run takes this check over or ends it.
+        let Some(report) = run.unless_cancelled(engine::review(run, self.remote, &target)).await?
+        else {
+            return Ok(());
+        };
+        let verdict = self.publish(&target, &open, report).await?;
+        self.rounds.conclude(&open, &verdict).await
+    }
+
+    async fn publish(&self, target: &Target, open: &Open, mut report: Report) -> Result<Verdict> {
+        let run = self.rounds.run;
+        let (store, config) = (&run.server.store, &run.server.config);
+        if let Some(pull) = &target.pull {
+            for dismissal in store.dismissals(run.job.scope, pull.number).await? {
+                let is_meant = |finding: &Finding| {
+                    finding.rule == dismissal.rule
+                        && dismissal
+                            .finding
+                            .as_ref()
+                            .is_none_or(|only| *only == finding.fingerprint)
+                };
+                let reason =
+                    if dismissal.reason.is_empty() { "no reason given" } else { &dismissal.reason };
+                report.dismiss(is_meant, &dismissal.author, reason);
+            }
+        }
+        let mut publication = Publication::new(self.repository(), &report, &target.head);
+        if let Some(check) = &open.check.html_url {
+            publication.rest = format!("in [the check's details]({check})");
+        }
+        if let Some((url, life)) =
+            config.public_url.as_ref().zip(config.page_life).filter(|_| !report.touches_nothing())
+        {
+            let token = store.add_page(run.job.scope, &html::render(&report), life).await?;
+            publication.page = Some(format!("{url}/reports/{token}"));
+        }
+        if let Some(pull) = target.own_pull() {
+            publication.comment_on(pull, open.is_first).await?;
+        }
+        Ok(publication.verdict())
+    }
+
+    /// Ends the check as failed, on the head that the event named if GitHub will not say.
+    async fn fail(&self, cause: &str) -> Result<()> {
+        let (head, base) = match (self.target().await, self.task) {
+            (Ok(None), _) => return self.rounds.close().await,
+            (Ok(Some(target)), _) => (target.head.to_string(), target.base().to_owned()),
+            (Err(_), Task::Pull { seen: Some(seen), .. }) => {
+                (seen.head.to_string(), seen.base.clone())
+            }
+            (Err(_), Task::MergeGroup { head, base, .. }) => (head.to_string(), base.to_string()),
+            (Err(error), _) => self
+                .rounds
+                .latest()
+                .await?
+                .map(|round| (round.head, round.base))
+                .with_context(|| error)?,
+        };
+        match self.rounds.open(&head, &base, Status::InProgress).await? {
+            Some(open) => self.rounds.conclude(&open, &Verdict::of_failure(cause)).await,
+            None => Ok(()),
+        }
+    }
+}

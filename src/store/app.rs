@@ -1,0 +1,65 @@
+//! The App that the set-up page created, and the tokens that guard that page.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{Store, digest, millis, now, random_token};
+
+pub struct Credentials {
+    pub id: i64,
+    pub private_key: SecretString,
+    pub webhook_secret: SecretString,
+}
+
+impl Store {
+    pub async fn credentials(&self) -> Result<Option<Credentials>> {
+        let row: Option<(i64, String, String)> =
+            sqlx::query_as("SELECT id, private_key, webhook_secret FROM app")
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok(row.map(|(id, private_key, webhook_secret)| Credentials {
+            id,
+            private_key: private_key.into(),
+            webhook_secret: webhook_secret.into(),
+        }))
+    }
+
+    /// Stores the App, once, and ends every set-up token.
+    pub async fn save_credentials(&self, credentials: &Credentials) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
+        let saved = sqlx::query(
+            "INSERT INTO app (singleton, id, private_key, webhook_secret) VALUES (1, $1, $2, $3)
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(credentials.id)
+        .bind(credentials.private_key.expose_secret())
+        .bind(credentials.webhook_secret.expose_secret())
+        .execute(&mut *transaction)
+        .await?;
+        ensure!(saved.rows_affected() == 1, "this server already has an App");
+        sqlx::query("DELETE FROM setup_tokens").execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn add_setup_token(&self, life: Duration) -> Result<String> {
+        let token = random_token()?;
+        sqlx::query("INSERT INTO setup_tokens (digest, expires_at) VALUES ($1, $2)")
+            .bind(digest(&token))
+            .bind(now() + millis(life))
+            .execute(&self.pool)
+            .await?;
+        Ok(token)
+    }
+
+    pub async fn is_setup_token(&self, token: &str) -> Result<bool> {
+        let row =
+            sqlx::query("SELECT digest FROM setup_tokens WHERE digest = $1 AND expires_at > $2")
+                .bind(digest(token))
+                .bind(now())
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok(row.is_some())
+    }
+}

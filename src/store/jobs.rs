@@ -1,0 +1,303 @@
+//! The queue. A job is one row for each subject, so no two workers ever hold the same pull
+//! request, and a burst of events about it costs one review.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::{Scope, Store, add_installation, millis, now, random_token, storable};
+
+/// Each lane has its own workers, so that a command never waits behind a render.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Quick,
+    Review,
+    /// Shares the workers of `Review`, but nobody waits for it.
+    Background,
+}
+
+impl Lane {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Quick => "quick",
+            Self::Review => "review",
+            Self::Background => "background",
+        }
+    }
+}
+
+pub struct NewJob {
+    /// Names the subject. A job with the same id is replaced, and restarted if it is running.
+    pub id: String,
+    pub scope: Scope,
+    pub lane: Lane,
+    pub task: String,
+    /// Whether to do the work even if it was done before.
+    pub forced: bool,
+}
+
+/// A job under a lease.
+pub struct Job {
+    pub id: String,
+    pub scope: Scope,
+    pub lane: Lane,
+    pub task: String,
+    pub delivery: String,
+    /// The delivery that last forced this job, or nothing.
+    pub request: String,
+    /// Runs begun, this one included, so that a job which kills its process still runs out.
+    pub attempts: i64,
+    pub last_error: String,
+    generation: i64,
+    lease: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Lease {
+    Held,
+    /// Still held, but a newer event is waiting.
+    Superseded,
+    Lost,
+}
+
+pub struct Backlog {
+    pub jobs: i64,
+    pub oldest_millis: i64,
+}
+
+impl Store {
+    /// Stores the job together with its delivery. False if that delivery was stored before.
+    pub async fn enqueue(&self, delivery: &str, job: &NewJob) -> Result<bool> {
+        let mut transaction = self.pool.begin().await?;
+        let recorded = sqlx::query(
+            "INSERT INTO deliveries (guid, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+        )
+        .bind(delivery)
+        .bind(now())
+        .execute(&mut *transaction)
+        .await?;
+        if recorded.rows_affected() == 0 {
+            return Ok(false);
+        }
+        add_installation(&mut transaction, job.scope.installation).await?;
+        sqlx::query(
+            "INSERT INTO jobs
+               (id, installation, repository, lane, task, delivery, request, queued_at, run_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)
+             ON CONFLICT (id) DO UPDATE SET
+               installation = excluded.installation, task = excluded.task,
+               delivery = excluded.delivery, run_at = excluded.run_at,
+               request = COALESCE(NULLIF(excluded.request, ''), jobs.request),
+               generation = jobs.generation + 1, announced = 0, attempts = 0, last_error = ''",
+        )
+        .bind(&job.id)
+        .bind(job.scope.installation)
+        .bind(job.scope.repository)
+        .bind(job.lane.name())
+        .bind(&job.task)
+        .bind(delivery)
+        .bind(if job.forced { delivery } else { "" })
+        .bind(now())
+        .execute(&mut *transaction)
+        .await?;
+        transaction.commit().await?;
+        Ok(true)
+    }
+
+    pub async fn has_delivery(&self, guid: &str) -> Result<bool> {
+        let query = sqlx::query("SELECT guid FROM deliveries WHERE guid = $1").bind(guid);
+        Ok(query.fetch_optional(&self.pool).await?.is_some())
+    }
+
+    /// Leases the next job of a lane. Installations take turns, however many jobs each has.
+    pub async fn claim(&self, lane: Lane, term: Duration) -> Result<Option<Job>> {
+        let candidates: Vec<String> = sqlx::query_scalar(
+            "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
+             WHERE lane = $1 AND run_at <= $2 AND leased_until <= $2 AND paused_until <= $2
+             ORDER BY served_at, run_at LIMIT 16",
+        )
+        .bind(lane.name())
+        .bind(now())
+        .fetch_all(&self.pool)
+        .await?;
+        let Some(job) = self.lease_first(candidates, term, 1).await? else {
+            return Ok(None);
+        };
+        sqlx::query("UPDATE installations SET served_at = $1 WHERE id = $2")
+            .bind(now())
+            .bind(job.scope.installation)
+            .execute(&self.pool)
+            .await?;
+        Ok(Some(job))
+    }
+
+    /// Leases a review that has waited for a worker, once, so that GitHub can show it as queued.
+    pub async fn claim_waiting(&self, waited: Duration, term: Duration) -> Result<Option<Job>> {
+        let candidates = sqlx::query_scalar(
+            "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
+             WHERE lane = $1 AND announced = 0 AND run_at <= $2
+               AND leased_until <= $3 AND paused_until <= $3
+             ORDER BY served_at, run_at DESC LIMIT 16",
+        )
+        .bind(Lane::Review.name())
+        .bind(now() - millis(waited))
+        .bind(now())
+        .fetch_all(&self.pool)
+        .await?;
+        self.lease_first(candidates, term, 0).await
+    }
+
+    /// The condition in the update decides between replicas that chose the same candidate.
+    async fn lease_first(
+        &self,
+        ids: Vec<String>,
+        term: Duration,
+        runs: i64,
+    ) -> Result<Option<Job>> {
+        for id in ids {
+            let leased = sqlx::query(
+                "UPDATE jobs SET lease = $1, leased_until = $2, announced = 1, attempts = attempts + $3
+                 WHERE id = $4 AND leased_until <= $5 AND run_at <= $5 RETURNING *",
+            )
+            .bind(random_token()?)
+            .bind(now() + millis(term))
+            .bind(runs)
+            .bind(id)
+            .bind(now())
+            // Reading every row lets SQLite finish the statement, which is when it commits.
+            .fetch_all(&self.pool)
+            .await?;
+            if let Some(row) = leased.first() {
+                return Ok(Some(job_from(row)?));
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn renew(&self, job: &Job, term: Duration) -> Result<Lease> {
+        let generations: Vec<i64> = sqlx::query_scalar(
+            "UPDATE jobs SET leased_until = $1 WHERE id = $2 AND lease = $3 RETURNING generation",
+        )
+        .bind(now() + millis(term))
+        .bind(&job.id)
+        .bind(&job.lease)
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(match generations.first() {
+            None => Lease::Lost,
+            Some(&generation) if generation == job.generation => Lease::Held,
+            Some(_) => Lease::Superseded,
+        })
+    }
+
+    /// Removes the job, unless a newer event wants it to run again.
+    pub async fn finish(&self, job: &Job) -> Result<()> {
+        let removed =
+            sqlx::query("DELETE FROM jobs WHERE id = $1 AND lease = $2 AND generation = $3")
+                .bind(&job.id)
+                .bind(&job.lease)
+                .bind(job.generation)
+                .execute(&self.pool)
+                .await?;
+        if removed.rows_affected() == 0 {
+            self.release(job).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn retry(&self, job: &Job, after: Duration, cause: &str) -> Result<()> {
+        self.put_back(job, job.attempts, after, cause).await
+    }
+
+    /// Like `retry`, for a run that was not at fault and does not count.
+    pub async fn interrupt(&self, job: &Job, after: Duration) -> Result<()> {
+        self.put_back(job, job.attempts - 1, after, &job.last_error).await
+    }
+
+    async fn put_back(&self, job: &Job, attempts: i64, after: Duration, cause: &str) -> Result<()> {
+        sqlx::query(
+            "UPDATE jobs SET attempts = $1, run_at = $2, last_error = $3
+             WHERE id = $4 AND lease = $5 AND generation = $6",
+        )
+        .bind(attempts)
+        .bind(now() + millis(after))
+        .bind(storable(cause))
+        .bind(&job.id)
+        .bind(&job.lease)
+        .bind(job.generation)
+        .execute(&self.pool)
+        .await?;
+        self.release(job).await
+    }
+
+    pub async fn release(&self, job: &Job) -> Result<()> {
+        sqlx::query("UPDATE jobs SET lease = '', leased_until = 0 WHERE id = $1 AND lease = $2")
+            .bind(&job.id)
+            .bind(&job.lease)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    /// Holds back every job of an installation, on every replica.
+    pub async fn pause(&self, installation: i64, duration: Duration) -> Result<()> {
+        sqlx::query(
+            "UPDATE installations SET paused_until = $1 WHERE id = $2 AND paused_until < $1",
+        )
+        .bind(now() + millis(duration))
+        .bind(installation)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn backlog(&self) -> Result<Backlog> {
+        let (jobs, oldest): (i64, i64) =
+            sqlx::query_as("SELECT COUNT(*), COALESCE(MIN(queued_at), $1) FROM jobs")
+                .bind(now())
+                .fetch_one(&self.pool)
+                .await?;
+        Ok(Backlog { jobs, oldest_millis: if jobs == 0 { 0 } else { now() - oldest } })
+    }
+
+    pub async fn mark(&self, name: &str) -> Result<Option<i64>> {
+        let query = sqlx::query_scalar("SELECT marked_at FROM marks WHERE name = $1").bind(name);
+        Ok(query.fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn set_mark(&self, name: &str, time: i64) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO marks (name, marked_at) VALUES ($1, $2)
+             ON CONFLICT (name) DO UPDATE SET marked_at = excluded.marked_at",
+        )
+        .bind(name)
+        .bind(time)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}
+
+fn job_from(row: &AnyRow) -> sqlx::Result<Job> {
+    let lane: String = row.try_get("lane")?;
+    Ok(Job {
+        lane: [Lane::Review, Lane::Background]
+            .into_iter()
+            .find(|known| known.name() == lane)
+            .unwrap_or(Lane::Quick),
+        id: row.try_get("id")?,
+        scope: Scope {
+            installation: row.try_get("installation")?,
+            repository: row.try_get("repository")?,
+        },
+        task: row.try_get("task")?,
+        delivery: row.try_get("delivery")?,
+        request: row.try_get("request")?,
+        attempts: row.try_get("attempts")?,
+        last_error: row.try_get("last_error")?,
+        generation: row.try_get("generation")?,
+        lease: row.try_get("lease")?,
+    })
+}
