@@ -69,6 +69,7 @@ fn clash(one: Placed, other: Placed) -> bool {
     };
     let is_known = |text: &str| !text.contains(UNKNOWN);
     one.application.key != other.application.key
+        && (one.application.name != other.application.name || one.application.is_flux())
         && one.namespace() == other.namespace()
         && is_known(one.namespace())
         && is_known(&one.id.name)
@@ -132,9 +133,7 @@ fn share_a_controller(
         };
         std::iter::successors(Some(application), parent).take(32).last().unwrap_or(application)
     }
-    let folder = |top: &Application| {
-        Some(path::parent(top.declaration.as_ref()?.resource.origin.file.as_deref()?).to_owned())
-    };
+
     let (top_one, top_other) = (top(snapshot, one), top(snapshot, other));
     one.is_flux()
         || one.cluster != "in-cluster"
@@ -142,40 +141,63 @@ fn share_a_controller(
         || top_one.name != top_other.name && folder(top_one) == folder(top_other)
 }
 
-/// Two Applications of one name from one parent: the last one applied wins.
+/// Two declarations of one Application, be it in files or by an ApplicationSet.
 fn repeated_names(change: &Change) -> Vec<Finding> {
+    let mut by_name: BTreeMap<_, Vec<(Placed, &Arc<Application>)>> = BTreeMap::new();
+    for application in change
+        .after
+        .applications()
+        .iter()
+        .filter(|application| application.controller == Controller::Argo)
+    {
+        if let Some(declared) =
+            change.after.declaration_of(application).filter(|_| !application.name.contains(UNKNOWN))
+        {
+            by_name
+                .entry((&application.name, declared.namespace(), &declared.application.cluster))
+                .or_default()
+                .push((declared, application));
+        }
+    }
     let mut findings = Vec::new();
-    for parent in change.applications() {
-        let mut children: Vec<_> = change
-            .after
-            .resources_of(parent)
-            .filter(|placed| placed.is("argoproj.io", "Application"))
-            .collect();
-        children.sort_by_key(|placed| {
-            placed.origin.file.as_ref().is_some_and(|file| change.files.contains(file))
+    for namesakes in by_name.values_mut() {
+        namesakes.sort_by_key(|(declared, _)| {
+            declared.origin.file.as_ref().is_some_and(|file| change.files.contains(file))
         });
-        for (position, &later) in children.iter().enumerate() {
-            let Some(first) = children
-                .iter()
-                .take(position)
-                .find(|first| first.id == later.id && first.digest != later.digest)
-            else {
-                continue;
-            };
+        let [(first, one), .., (later, other)] = namesakes[..] else { continue };
+        let is_by_hand = first.application.is_entry_file && later.application.is_entry_file;
+        let together = if is_by_hand {
+            folder(one) == folder(other)
+        } else {
+            share_a_controller(change.after, one, other)
+        };
+        if together && one.manifest()["spec"] != other.manifest()["spec"] {
             let message = format!(
-                "Only one of two Applications named `{}` will exist, and what the other deploys is not synced or is pruned. The other is in `{}`. Rename this one.",
-                later.id.name,
-                first.origin.file.as_deref().unwrap_or("the same chart"),
+                "Only one of two Applications named `{}` will exist, and each declaration overwrites the other. The other comes from {} in `{}`. Rename or remove one.",
+                other.name,
+                first.title(),
+                first.origin.file.as_deref().unwrap_or("a chart"),
             );
+            // Files that are applied by hand may each be meant for another cluster.
+            let severity = if first.application.key == later.application.key || !is_by_hand {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
             findings.push(
-                Finding::error(
+                Finding::new(
+                    severity,
                     Outcome::NoEffect,
                     later.place(FieldPath::of("metadata.name")),
                     message,
                 )
-                .about("name"),
+                .about(&other.name),
             );
         }
     }
     findings
+}
+
+fn folder(application: &Application) -> Option<&str> {
+    application.declaration.as_ref()?.resource.origin.file.as_deref().map(path::parent)
 }

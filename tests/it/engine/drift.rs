@@ -236,6 +236,10 @@ fn a_copied_application_that_keeps_its_name_is_reported() {
         .head("app/two.yaml", application("two").replace("  name: two", "  name: one"))
         .review();
     assert_eq!(review.places(), ["drift/shared-resource app/two.yaml:4"]);
+    let copy = application("two").replace("  name: two", "  name: app");
+    let by_hand = |file| argo("").base("two/.keep", "").head(file, &copy).review().places();
+    assert_eq!(by_hand("argocd/two.yaml"), ["drift/shared-resource argocd/two.yaml:4"]);
+    assert!(by_hand("other-cluster/two.yaml").is_empty());
 }
 
 #[test]
