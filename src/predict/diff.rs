@@ -9,6 +9,9 @@ use super::{Admission, Alteration, Cause, Delivery, DiffMode, Ground, Method, Re
 use crate::manifest::{FieldPath, Step};
 use crate::schema::{Node, Schema, Type};
 
+/// They are compared with each other, so the work grows with the square of this.
+const MOST_ALTERATIONS: usize = 3000;
+
 pub fn differences(
     schema: &Schema,
     manifest: &Value,
@@ -22,6 +25,7 @@ pub fn differences(
         .alterations
         .iter()
         .filter(|alteration| !is_never_compared(&alteration.path))
+        .take(MOST_ALTERATIONS)
         .collect();
     let diff = Diff {
         root: &schema.root,

@@ -4,7 +4,7 @@
 #[path = "../../tests/it/engine/cluster.rs"]
 mod cluster;
 #[path = "../../tests/it/engine/generate.rs"]
-mod generate;
+pub(super) mod generate;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

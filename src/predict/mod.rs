@@ -7,6 +7,8 @@ mod differential;
 mod ignore;
 mod jq;
 mod order;
+#[cfg(test)]
+mod properties;
 mod server;
 
 pub use delivery::{Delivery, DiffMode, has_sync_option, is_hook};
