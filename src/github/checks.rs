@@ -34,15 +34,11 @@ pub struct CheckRun {
     status: String,
     external_id: Option<String>,
     pub html_url: Option<String>,
-    #[serde(default)]
-    output: Progress,
+    output: Option<Progress>,
 }
 
-#[derive(Default, Deserialize)]
-struct Progress {
-    #[serde(default)]
-    annotations_count: usize,
-}
+#[derive(Deserialize)]
+struct Progress { annotations_count: Option<usize> }
 
 #[derive(Serialize)]
 pub struct Annotation {
@@ -88,9 +84,7 @@ impl CheckRun {
         self.status == "completed"
     }
 
-    pub fn has_annotations(&self) -> bool {
-        self.output.annotations_count > 0
-    }
+    pub fn annotations(&self) -> usize { self.output.as_ref().and_then(|output| output.annotations_count).unwrap_or(0) }
 }
 
 impl Repository {
@@ -140,7 +134,7 @@ impl Repository {
     /// GitHub appends annotations, so a run that already has some gets only the rest.
     pub async fn complete_check(&self, run: &CheckRun, verdict: &Verdict) -> Result<(), Error> {
         let route = self.check_route(run);
-        let missing = verdict.annotations.get(run.output.annotations_count..).unwrap_or_default();
+        let missing = verdict.annotations.get(run.annotations()..).unwrap_or_default();
         let mut batches = missing.chunks(ANNOTATIONS_PER_CALL);
         let last = batches.next_back().unwrap_or_default();
         let output = |batch: &[Annotation]| json!({ "title": verdict.title, "summary": verdict.summary, "annotations": batch });

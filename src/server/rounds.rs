@@ -48,7 +48,7 @@ impl Rounds<'_> {
                 Some(check) if check.is_completed() => {}
                 // Annotations cannot be taken back, so another question needs a run without any.
                 Some(check)
-                    if answers(&latest) || (latest.head == head && !check.has_annotations()) =>
+                    if answers(&latest) || (latest.head == head && check.annotations() == 0) =>
                 {
                     round.external_id = latest.external_id;
                     self.save(&round).await?;

@@ -11,7 +11,7 @@ use crate::render::{Cache, Remote, RemotePolicy};
 use crate::store::Bundle;
 
 #[derive(clap::Args)]
-pub struct Import {
+pub struct Sources {
     /// A manifest or a folder of them, a chart's folder or archive, an `oci://` chart, or a URL
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<String>,
@@ -26,7 +26,7 @@ pub struct Import {
     set: Vec<String>,
 }
 
-impl Import {
+impl Sources {
     /// Each source's CRDs, with the name to store them under.
     pub fn read(&self) -> Result<Vec<(String, Bundle)>> {
         self.sources.iter().map(|source| self.read_one(source)).collect()

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::cluster::Cluster;
-use super::import::Import;
+use super::import::Sources;
 use super::{options, say};
 use crate::store::{Bundle, OPERATOR, SetId, Store, now};
 
@@ -14,11 +14,11 @@ const AFTER_A_FAILURE: Duration = Duration::from_secs(30);
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Store the CRDs, version and Argo CD settings of a live cluster
-    Sync(Sync),
+    Sync(Live),
     /// Store the CRDs of files, folders, charts or URLs
     Import {
         #[command(flatten)]
-        import: Import,
+        sources: Sources,
         #[command(flatten)]
         owner: Owner,
     },
@@ -54,7 +54,7 @@ pub struct Owner {
 }
 
 #[derive(clap::Args)]
-pub struct Sync {
+pub struct Live {
     /// The kubeconfig's context [default: the current one, or in a pod its own cluster]
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
@@ -90,9 +90,9 @@ impl Owner {
 pub async fn run(command: Command) -> Result<()> {
     match command {
         Command::Sync(args) => sync(&args).await?,
-        Command::Import { import, owner } => {
+        Command::Import { sources, owner } => {
             // Everything is read first, so that one bad source stores nothing.
-            let bundles = tokio::task::spawn_blocking(move || import.read()).await??;
+            let bundles = tokio::task::spawn_blocking(move || sources.read()).await??;
             let store = owner.database.open().await?;
             for (source, bundle) in bundles {
                 owner.save(&store, &source, &bundle).await?;
@@ -116,7 +116,7 @@ pub async fn run(command: Command) -> Result<()> {
     Ok(())
 }
 
-async fn sync(args: &Sync) -> Result<()> {
+async fn sync(args: &Live) -> Result<()> {
     let cluster = Cluster::connect(args.context.clone(), args.argo_namespace.clone()).await?;
     let once = async || -> Result<String> {
         let (bundle, seen) = cluster.read().await?;

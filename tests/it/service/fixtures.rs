@@ -40,11 +40,11 @@ pub fn repository<'a>(github: &'a GitHub, installation: u64, name: &str, more: F
 
 /// A manifest with one error, on line 6.
 pub fn faulty(name: &str) -> String {
-    service_account(name) + "  labels:\n    argocd.argoproj.io/sync-wave: \"1\"\n"
+    service_account(name) + "  annotations:\n    argocd.argoproj.io/syncwave: \"1\"\n"
 }
 
 pub fn mended(name: &str) -> String {
-    faulty(name).replace("labels", "annotations")
+    faulty(name).replace("syncwave", "sync-wave")
 }
 
 /// Opens a pull request that adds `app/NAME.yaml`, with its error, for each name.

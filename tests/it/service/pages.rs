@@ -60,7 +60,7 @@ fn mermaids_own_parser_accepts_the_picture() {
     browser.sees("loaded");
     browser.evaluate(&format!("mermaid.parse({})", json!(picture))).unwrap();
     browser
-        .evaluate(&format!("mermaid.parse({})", json!(format!("{picture}\n  a[\"b\"c]"))))
+        .evaluate(&format!("mermaid.parse({})", json!(format!("{picture}\n  a[b"))))
         .unwrap_err();
     browser
         .evaluate(&format!(
