@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::{Admission, Alteration, Cause, Delivery, DiffMode, Ground, Method, Refusal, admit};
-use crate::manifest::{FieldPath, Step};
+use crate::manifest::{FieldPath, Step, ValueExt};
 use crate::schema::{Node, Schema, Type};
 
 /// They are compared with each other, so the work grows with the square of this.
@@ -61,6 +61,21 @@ pub fn differences(
         }
     }
     found
+}
+
+/// Argo CD adds its tracking annotation to the others, and fails on one that is null.
+pub fn null_annotations(manifest: &Value) -> Vec<Refusal> {
+    let nulls = manifest
+        .entries_at("metadata.annotations")
+        .into_iter()
+        .filter(|(_, value)| value.is_null());
+    let refusal = |(key, _)| Refusal {
+        ground: Ground::Unreadable,
+        path: FieldPath::of("metadata.annotations").key(key),
+        problem: "is null, but must be a string".to_owned(),
+        instead: Some("".into()),
+    };
+    nulls.map(refusal).collect()
 }
 
 /// What stops a diff that merges by the schema, where the sync itself is not server-side and would pass.

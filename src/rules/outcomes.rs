@@ -9,7 +9,7 @@ use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Resource, Value};
 use crate::predict::{
     Admission, Alteration, Delivery, DiffMode, Ground, Ignored, Method, Refusal, admit,
-    diff_refusals, differences,
+    diff_refusals, differences, null_annotations,
 };
 use crate::schema::{Basis, Schema, Source};
 
@@ -101,6 +101,9 @@ fn runs(placed: Placed, previous: Option<&Value>) -> Vec<Run> {
         let mut admission =
             admit(&schema, manifest, previous.filter(|_| !delivery.recreates), delivery.method);
         admission.refusals.extend(diff_refusals(&schema, manifest, delivery));
+        if placed.application.controller == Controller::Argo {
+            admission.refusals.extend(null_annotations(manifest));
+        }
         let mut differences = differences(&schema, manifest, &admission, delivery);
         if !differences.is_empty() {
             let ignored = placed.ignored(&[manifest, &admission.stored]);

@@ -105,13 +105,11 @@ pub fn admit(
         }
     }
     size::validate(schema, manifest, method, &mut refusals);
-    Admission {
-        stored,
-        alterations,
-        refusals: refusals.into_list(),
-        ratcheted: ratcheted.into_list(),
-        unchecked,
+    let mut refusals = refusals.into_list();
+    if let Some(update) = &update {
+        refusals.retain(|refusal| !update.is_merged_away(&schema.root, &refusal.path));
     }
+    Admission { stored, alterations, refusals, ratcheted: ratcheted.into_list(), unchecked }
 }
 
 fn store(

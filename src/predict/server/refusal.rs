@@ -25,6 +25,8 @@ pub enum Ground {
     Emptied,
     /// This update passes, and the same manifest is refused at the next sync.
     NextSync,
+    /// Argo CD cannot read the manifest, so it never reaches the server.
+    Unreadable,
     Immutable,
     /// Immutable, unless the live object already has the new value or is gone, which git does not show.
     LikelyImmutable,

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Method;
 use super::refusal::{Ground, Refusals};
 use super::validate::walk_update;
-use crate::manifest::{FieldPath, ValueExt, is_unknown};
+use crate::manifest::{FieldPath, Step, ValueExt, is_unknown};
 use crate::schema::{Node, Schema, Type};
 
 pub(super) struct Update<'a> {
@@ -126,6 +126,27 @@ impl Update<'_> {
                 );
             }
         }
+    }
+
+    /// Whether `path` is in a second copy of an item that the live list has. kubectl's patch merges the two.
+    pub fn is_merged_away(&self, root: &Node, path: &FieldPath) -> bool {
+        let is_copy = |item: FieldPath| {
+            let (Some(Step::Index(index)), Some(list)) = (item.0.last(), item.parent()) else {
+                return false;
+            };
+            let merges = root
+                .at(&list.0)
+                .and_then(|node| node.go.as_ref())
+                .is_some_and(|go| go.merge_key.is_some());
+            let holds_it = |object, before| {
+                list.get(object).and_then(Value::as_array).is_some_and(|items| {
+                    items.iter().take(before).any(|other| Some(other) == item.get(self.manifest))
+                })
+            };
+            merges && holds_it(self.manifest, *index) && holds_it(self.previous, usize::MAX)
+        };
+        self.method == Method::ClientSide
+            && std::iter::successors(Some(path.clone()), FieldPath::parent).any(is_copy)
     }
 
     /// When server-side apply removes the last key of a map, it leaves a null.

@@ -16,6 +16,7 @@ fn check(change: &Change) -> Vec<Finding> {
             Ground::Unmergeable,
             Ground::Emptied,
             Ground::NextSync,
+            Ground::Unreadable,
         ]) {
             let field = as_written(placed, &refusal.path);
             // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
@@ -74,6 +75,7 @@ fn finding(
         Ground::Unmergeable | Ground::Emptied => {
             format!("{} the API server", mode.replacen("with", "With", 1))
         }
+        Ground::Unreadable => "Argo CD".to_owned(),
         _ => "The API server".to_owned(),
     };
     let (remedy, edit) = match &refusal.instead {

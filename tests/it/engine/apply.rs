@@ -66,6 +66,16 @@ fn a_repeated_variable_is_refused_by_server_side_apply_only() {
 }
 
 #[test]
+fn a_null_annotation_stops_argo_cd_but_not_flux() {
+    let manifest = service_account("web") + "  annotations:\n    note:\n";
+    assert_eq!(
+        argo("").head("app/web.yaml", &manifest).review().places(),
+        ["apply/invalid app/web.yaml:6"]
+    );
+    flux("").head("app/web.yaml", &manifest).review().assert_quiet();
+}
+
+#[test]
 fn an_unknown_value_is_not_judged() {
     let unseen = "  postBuild:\n    substituteFrom: [{kind: Secret, name: unseen}]\n";
     let manifest = CLAIM.replace("10Gi", "${SIZE}").replace("[ReadWriteOnce]", "${MODES}");

@@ -66,7 +66,7 @@ fn service_ports(spec: &Spot, refusals: &mut Refusals) {
     let (ports, mut seen) = (spec.key("ports").items(), HashSet::new());
     unique(&ports, "name", refusals);
     for port in &ports {
-        if ports.len() > 1 && port.key("name").is_missing() {
+        if ports.iter().any(|other| other.value != port.value) && port.key("name").is_missing() {
             refusals.invalid(&port.key("name"), "is required when a Service has several ports");
         }
         Name::Label.check(&port.key("name"), refusals);
