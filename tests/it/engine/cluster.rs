@@ -154,7 +154,7 @@ impl Cluster {
         };
         let answer = request.send().unwrap();
         let succeeded = answer.status().is_success();
-        let body: Value = answer.json().unwrap();
+        let body: Value = answer.json().unwrap_or_default();
         if succeeded { Ok(body) } else { Err(body["message"].to_string()) }
     }
 
