@@ -38,7 +38,9 @@ pub struct CheckRun {
 }
 
 #[derive(Deserialize)]
-struct Progress { annotations_count: Option<usize> }
+struct Progress {
+    annotations_count: Option<usize>,
+}
 
 #[derive(Serialize)]
 pub struct Annotation {
@@ -84,7 +86,9 @@ impl CheckRun {
         self.status == "completed"
     }
 
-    pub fn annotations(&self) -> usize { self.output.as_ref().and_then(|output| output.annotations_count).unwrap_or(0) }
+    pub fn annotations(&self) -> usize {
+        self.output.as_ref().and_then(|output| output.annotations_count).unwrap_or(0)
+    }
 }
 
 impl Repository {

@@ -115,3 +115,16 @@ impl Answer {
         Some(address.path_and_query()?.to_string())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_to_the_next_page_cannot_name_another_host() {
+        let link = r#"<https://a.test/items?page=1>; rel="prev", <https://b.test/items?page=3>; rel="next""#;
+        let headers = [(header::LINK, HeaderValue::from_static(link))].into_iter().collect();
+        let answer = Answer { call: String::new(), headers, body: String::new() };
+        assert_eq!(answer.next_page().as_deref(), Some("/items?page=3"));
+    }
+}

@@ -62,8 +62,12 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
     let scratch = tempfile::tempdir()?;
     let mirror = Mirror::in_folder(scratch.path());
     runtime.block_on(mirror.fetch(&url, &token, Some(Wanted::Commit(head))))?;
-    let repository =
-        Repository::with_token(runtime.block_on(async { Transport::new(host) })?, token, &remote.full_name, &arguments.login);
+    let repository = Repository::with_token(
+        runtime.block_on(async { Transport::new(host) })?,
+        token,
+        &remote.full_name,
+        &arguments.login,
+    );
     let pull = github::unless_refused(runtime.block_on(repository.pull(number)))?;
 
     let mut stored = super::stored(false)?;

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::process::eventually;
 
-const FLAGS: [&str; 9] = [
+const FLAGS: [&str; 10] = [
     "--headless",
+    "--hide-scrollbars",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",

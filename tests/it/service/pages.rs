@@ -68,7 +68,7 @@ fn mermaids_own_parser_accepts_the_picture() {
             json!(picture)
         ))
         .unwrap();
-    assert_says(&browser.sees("migrate"), &["--> b"]);
+    assert_says(&browser.sees("migrate"), &["Role/end", "Role/a"]);
     assert_eq!(browser.evaluate("document.querySelectorAll('img').length").unwrap(), 0);
     browser.screenshot("sync-order");
 }

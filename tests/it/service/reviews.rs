@@ -22,18 +22,24 @@ fn a_signed_event_gets_a_review_a_summary_and_a_check() {
 
     let pull = repo.pull(1);
     assert_eq!((pull.reviews.len(), places(&pull)), (1, vec!["app/migrate.yaml:6".to_owned()]));
-    assert_says(pull.inline[0].body(), &["syncs in wave 0", RULE, "```suggestion\n    argocd.argoproj.io/sync-wave:"]);
+    assert_says(
+        pull.inline[0].body(),
+        &["syncs in wave 0", RULE, "```suggestion\n    argocd.argoproj.io/sync-wave:"],
+    );
     assert_says(
         summary(&pull),
         &["app/migrate.yaml", &format!("/acme/gitops/blob/{head}/app/migrate.yaml#L6")],
     );
     assert_eq!((&check["name"], &check["conclusion"]), (&json!("presync"), &json!("failure")));
     assert_says(check["output"]["text"].as_str().unwrap(), &["name: migrate"]);
-    let calls_since = |start: usize| github.state().calls[start..].iter().map(|call| call.route.clone()).collect::<Vec<_>>();
+    let calls_since = |start: usize| {
+        github.state().calls[start..].iter().map(|call| call.route.clone()).collect::<Vec<_>>()
+    };
     let first = calls_since(calls_before);
 
     // A push that fixes that finding and brings another.
-    let head = repo.push(1, &[("app/migrate.yaml", None), ("app/other.yaml", Some(&faulty("other")))]);
+    let head =
+        repo.push(1, &[("app/migrate.yaml", None), ("app/other.yaml", Some(&faulty("other")))]);
     github.finished_check(&head, 1);
     let second = calls_since(calls_before + first.len());
     println!("API calls: {} for the first review, {} for the second", first.len(), second.len());
@@ -68,7 +74,7 @@ fn the_life_of_a_review(database: Database) {
     assert_says(summary(&pull), &["app/a.yaml", "app/b.yaml"]);
 
     let head = repo.push(1, &[("app/a.yaml", Some(&mended("a")))]);
- let (state, pull) = seen(&head);
+    let (state, pull) = seen(&head);
     assert_eq!(state, "a folded, b open; failure");
     assert_says(pull.inline[0].body(), &["Fixed", &head[..7]]);
     assert!(!pull.inline[0].resolved && !pull.inline[0].body().contains("```suggestion"));
@@ -142,7 +148,8 @@ fn a_finding_is_not_called_fixed_while_its_application_does_not_render() {
     let _server = server(&github).start(&github);
     let repo = gitops(&github);
     github.finished_check(&open_faulty(repo, &["a"]).head, 1);
-    github.finished_check(&repo.push(1, &[("app/broken.yaml", Some(&(mended("b") + "a: [\n")))]), 1);
+    github
+        .finished_check(&repo.push(1, &[("app/broken.yaml", Some(&(mended("b") + "a: [\n")))]), 1);
     let pull = repo.pull(1);
     assert!(!pull.inline[0].folded && !pull.inline[0].body().contains("Fixed"));
     assert_says(summary(&pull), &["apply/render-failed"]);

@@ -40,7 +40,7 @@ fn imported_schemas_are_used_by_reviews_until_they_are_removed() {
     );
     assert_says(&succeeds(import(widget_crd("example.com", "size"), &[])), &["version 1"]);
     assert_says(repo.review().message("drift/pruned-field"), &["size", "crd.yml"]);
-    let broken = import("a: [\n".into(), &[]).unwrap();
+    let broken = import(widget_crd("example.com", "size") + "a: [\n", &[]).unwrap();
     assert_eq!(broken.status.code(), Some(2));
     assert_says(&String::from_utf8_lossy(&broken.stderr), &["crd.yml:"]);
     assert_eq!(repo.review().places().len(), 1);

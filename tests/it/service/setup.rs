@@ -19,13 +19,14 @@ fn a_browser_creates_the_app_and_the_server_keeps_it() {
     let mut browser = Browser::start();
     browser.open(&page_of(&server));
     browser.sees("Set up presync");
+    browser.screenshot("setup-ask");
     browser.fill("url", &server.url);
     browser.fill("organization", "acme\"><b>");
     browser.click("button");
     browser.sees("organization's name");
     assert_eq!(browser.evaluate("document.querySelector('b')").unwrap(), serde_json::Value::Null);
     browser.fill("organization", "acme");
-    browser.screenshot("setup-ask");
+
     browser.click("button");
     assert_says(
         &browser.sees("Create the App"),

@@ -11,7 +11,7 @@ use super::standin::{GitHub, WEBHOOK_SECRET};
 on_both_databases!(everything_in_a_database_of_the_first_migration_is_found);
 
 /// sqlx refuses a database whose migration has since been edited.
-const FIRST_MIGRATION: &str = "assertion `left == right` failed";
+const FIRST_MIGRATION: &str = "99e7b4a5ec06cc1a03229867fcadc6c999668ea51a4b2dfa3a1271418eef776b";
 
 fn everything_in_a_database_of_the_first_migration_is_found(database: Database) {
     let statements = include_str!("../../../migrations/0001_initial.sql");
