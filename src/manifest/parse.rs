@@ -252,3 +252,75 @@ fn scalar_node(text: &str, style: ScalarStyle, tag: Option<&Tag>, span: Span) ->
     let value = if resolves { scalar::resolve(text) } else { Value::String(text.into()) };
     Node { span, style, kind: NodeKind::Scalar(value) }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::manifest::FieldPath;
+
+    fn value() -> impl Strategy<Value = Value> {
+        let scalar = prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::from),
+            any::<i32>().prop_map(Value::from),
+            "x[a-zé :#'\"\n{]{0,8}".prop_map(Value::from)
+        ];
+        scalar.prop_recursive(4, 24, 4, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+                prop::collection::btree_map("k[a-z.]{0,4}", inner, 0..4)
+                    .prop_map(|map| map.into_iter().collect())
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn yaml_json_and_crlf_read_alike(inner in value()) {
+            let value = serde_json::json!({ "root": inner });
+            let yaml = serde_yaml::to_string(&value).unwrap();
+            for text in [yaml.replace('\n', "\r\n"), format!("---\n---\n{yaml}"), format!("{value:#}"), yaml] {
+                prop_assert_eq!(&parse_value(&text).unwrap(), &value, "{}", text);
+            }
+        }
+
+        #[test]
+        fn a_key_is_where_its_span_says(inner in value()) {
+            let value = serde_json::json!({ "root": inner });
+            let text = serde_yaml::to_string(&value).unwrap();
+            let root = parse(&text).unwrap().remove(0);
+            for (field, _) in FieldPath::leaves(&value) {
+                if let Some(crate::manifest::Step::Key(key)) = field.0.last() {
+                    let span = root.span_of(&field);
+                    prop_assert!(text[span.start..span.end].contains(key.as_str()));
+                    prop_assert_eq!(text[..span.start].matches('\n').count() + 1, span.line);
+                }
+            }
+        }
+
+        #[test]
+        fn any_text_gives_documents_or_a_line(text in "([-a:&*<|>\\[\\]{}#'\" \n\té]|<<: |---){0,40}") {
+            if let Err(error) = parse(&text) {
+                prop_assert!((1..=text.split('\n').count() + 1).contains(&error.line));
+            }
+        }
+    }
+
+    #[test]
+    fn own_keys_win_over_merged_ones() {
+        let value = parse_value("a: &a {x: 1, z: 1}\nb: {x: 2, <<: [*a, {z: 3}]}").unwrap();
+        assert_eq!(value["b"], serde_json::json!({"x": 2, "z": 1}));
+    }
+
+    #[test]
+    fn nesting_and_aliases_are_bounded() {
+        assert!(parse(&("[".repeat(200) + &"]".repeat(200))).unwrap_err().cause.contains("limit"));
+        let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9));
+        let laughs = (1..12).map(level).fold("a0: &a0 x\n".to_owned(), |text, line| text + &line);
+        assert!(parse(&laughs).unwrap_err().cause.contains("aliases expand"));
+    }
+}

@@ -1,4 +1,5 @@
 mod engine;
 mod families;
 mod repo;
+mod review;
 mod service;

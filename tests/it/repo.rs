@@ -29,6 +29,55 @@ spec:
     )
 }
 
+/// A Flux Kustomization that applies the folder `name` into the namespace `name`.
+pub fn kustomization(name: &str) -> String {
+    format!(
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {{name: {name}, namespace: flux-system}}
+spec:
+  interval: 10m
+  path: ./{name}
+  prune: true
+  targetNamespace: {name}
+  sourceRef: {{kind: GitRepository, name: flux-system}}
+"
+    )
+}
+
+/// `container` is appended to its one container's fields.
+pub fn deployment(name: &str, container: &str) -> String {
+    format!(
+        "apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {name}
+spec:
+  replicas: 2
+  selector: {{matchLabels: {{app: {name}}}}}
+  template:
+    metadata: {{labels: {{app: {name}}}}}
+    spec:
+      containers:
+        - name: {name}
+          image: nginx:1.27.0
+          {container}
+"
+    )
+}
+
+/// Its port is on line 8.
+pub fn service(name: &str, port: &str) -> String {
+    format!(
+        "apiVersion: v1\nkind: Service\nmetadata:\n  name: {name}\nspec:\n  selector: {{app: {name}}}\n  ports:\n    - port: {port}\n"
+    )
+}
+
+/// Its data starts on line 6.
+pub fn config_map(name: &str, data: &str) -> String {
+    format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  {data}\n")
+}
+
 pub fn service_account(name: &str) -> String {
     format!("apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n")
 }
@@ -114,6 +163,24 @@ impl Repo {
             self.git(&["checkout", "-q", "-b", "change"]);
         }
         self
+    }
+
+    /// A chart in `folder` whose Service takes its port from the values.
+    pub fn base_chart(self, folder: &str) -> Self {
+        self.base(&format!("{folder}/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+            .base(&format!("{folder}/values.yaml"), "port: 80\n")
+            .base(&format!("{folder}/templates/service.yaml"), service("web", "{{ .Values.port }}"))
+    }
+
+    /// The rows of `presync apps`, with their manifests.
+    pub fn apps(&self, args: &[&str]) -> Vec<Value> {
+        let output = self
+            .command()
+            .args(["apps", "--format", "json", "--manifests"])
+            .args(args)
+            .output()
+            .unwrap();
+        Review::from(output).list("applications").cloned().collect()
     }
 
     pub fn head(self, file: &str, content: impl AsRef<[u8]>) -> Self {

@@ -178,3 +178,42 @@ pub(super) fn unpack(archive: &[u8]) -> Result<Tree, Gap> {
         Gap::new(format!("an archive cannot be unpacked: {error}"), "Publish it again.")
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn the_server_refuses_a_private_address_after_a_redirect_too() {
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let [allowed, private] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let [allowed_url, private_url] = [&allowed, &private]
+            .map(|listener| format!("http://{}/", listener.local_addr().unwrap()));
+        let redirect =
+            format!("HTTP/1.1 302 Found\r\nLocation: {private_url}\r\nContent-Length: 0\r\n\r\n");
+        std::thread::spawn(move || {
+            let (mut stream, _) = allowed.accept().unwrap();
+            assert!(stream.read(&mut [0; 4096]).unwrap() > 0);
+            stream.write_all(redirect.as_bytes()).unwrap();
+        });
+        let folder = tempfile::tempdir().unwrap();
+        let policy = RemotePolicy {
+            allowed: vec!["http://".into(), allowed_url.clone()],
+            public_only: true,
+            ..RemotePolicy::default()
+        };
+        let remote = Remote::new(policy, &Cache::new(folder.path()));
+        for gap in [
+            remote.file(&private_url).err(),
+            remote.git(&private_url, "main").err(),
+            remote.file(&allowed_url).err(),
+        ] {
+            assert_eq!(gap.unwrap().reason, format!("`{private_url}` is not at a public address"));
+        }
+        private.set_nonblocking(true).unwrap();
+        assert!(private.accept().is_err());
+    }
+}

@@ -161,3 +161,20 @@ use linux::confine;
 fn confine(_programs: &[&Path]) -> Enforcement {
     Enforcement::default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_outstays_its_time_is_killed() {
+        assert!(
+            wait_at_most(Command::new("sleep").arg("30"), Duration::from_millis(20))
+                .unwrap()
+                .is_none()
+        );
+        assert!(
+            wait_at_most(&mut Command::new("true"), Duration::from_secs(60)).unwrap().is_some()
+        );
+    }
+}

@@ -196,5 +196,20 @@ fn in_template(locator: &Locator, wanted: &Wanted) -> Option<(Spot, bool)> {
     let line = lines.get(at).copied().unwrap_or_default();
     let is_literal =
         has_key && !line.contains("{{") && text.is_some_and(|text| line.contains(&text));
-    Some((Spot::at_line(&file.name, at + 1), is_literal))
+    let mut spot = Spot::at_line(&file.name, at + 1);
+    if has_key && line.trim_end().trim_end_matches(['-', '+']).ends_with('|') {
+        let depth = |line: &str| line.len() - line.trim_start().len();
+        let own = file.text.lines().nth(at).map_or(0, depth);
+        let length = file
+            .text
+            .lines()
+            .skip(at + 1)
+            .take_while(|line| line.trim().is_empty() || depth(line) > own)
+            .count();
+        spot.last_line += length;
+        // Only then does each line of the value come from the template's line of the same number.
+        spot.block_start =
+            wanted.value.as_str().filter(|text| text.lines().count() == length).map(|_| at + 2);
+    }
+    Some((spot, is_literal))
 }

@@ -1,0 +1,142 @@
+//! The cache changes how long a review takes, and nothing else.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::repo::{Repo, Review, application, service};
+
+const CRD: &str = "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: things.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Thing, plural: things}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: 80}}}}}
+";
+
+fn sample() -> Repo {
+    let repo = ["a", "b", "chart", "plain"].iter().fold(Repo::new(), |repo, name| {
+        repo.base(&format!("argocd/{name}.yaml"), application(name))
+    });
+    repo.base_chart("chart")
+        .base("base/kustomization.yaml", "resources: [service.yaml]\n")
+        .base("base/service.yaml", service("web", "80"))
+        .base("part/kustomization.yaml", component(80))
+        .base("a/kustomization.yaml", "resources: [../base]\n")
+        .base("b/kustomization.yaml", "resources: [../base, thing.yaml]\ncomponents: [../part]\n")
+        .base(
+            "b/thing.yaml",
+            "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, size: 50}\n",
+        )
+        .base("plain/crd-0.yaml", CRD)
+        .branch()
+}
+
+fn component(port: u64) -> String {
+    let patch = format!("[{{op: add, path: /spec/ports/0/targetPort, value: {port}}}]");
+    format!(
+        "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{{target: {{kind: Service}}, patch: '{patch}'}}]\n"
+    )
+}
+
+/// Stands for a version of kustomize, whose output differs from that of any other.
+fn install_kustomize(folder: &Path, version: u64) {
+    let script = format!(
+        "#!/bin/sh\necho '{{\"apiVersion\": \"v1\", \"kind\": \"Service\", \"metadata\": {{\"name\": \"v{version}\"}}}}'\n"
+    );
+    std::fs::write(folder.join("kustomize"), script).unwrap();
+    std::fs::set_permissions(folder.join("kustomize"), std::fs::Permissions::from_mode(0o755))
+        .unwrap();
+}
+
+fn review(repo: &Repo, cache: &str) -> Review {
+    let path = format!("{}:{}", repo.scratch().display(), std::env::var("PATH").unwrap());
+    let mut command = repo.command();
+    Review::from(
+        command
+            .args(["review", "--offline", "--format", "json", "--base", "HEAD"])
+            .env("PATH", path)
+            .env("XDG_CACHE_HOME", repo.scratch().join(cache))
+            .output()
+            .unwrap(),
+    )
+}
+
+#[test]
+fn warm_and_cold_reviews_agree_over_random_edits() {
+    let repo = sample();
+    let mut state = 7_u64;
+    let mut draw = |below: u64| {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 33) % below
+    };
+    let (mut crd, mut findings) = ("plain/crd-0.yaml".to_owned(), 0);
+    for step in 1..=21 {
+        // Each kind of edit comes up, with one more at random.
+        for kind in [step % 7, draw(6)] {
+            let number = [1, 40, 81, 70_000][draw(4) as usize];
+            match kind {
+                0 => repo.write("base/service.yaml", service("web", &number.to_string())),
+                1 => repo.write("part/kustomization.yaml", component(number)),
+                2 => repo.write("chart/values.yaml", format!("port: {number}\n")),
+                3 => repo.write(&crd, CRD.replace("80", &number.to_string())),
+                4 => {
+                    let old = std::mem::replace(
+                        &mut crd,
+                        format!("plain/crd-{step}-{}.yaml", draw(1000)),
+                    );
+                    std::fs::rename(repo.path().join(old), repo.path().join(&crd)).unwrap();
+                }
+                5 => repo.write(
+                    ".github/presync.yml",
+                    [
+                        "exclude: [argocd/a.yaml]",
+                        "clusters: {in-cluster: {kubernetesVersion: '1.31'}}",
+                        "",
+                    ][draw(3) as usize],
+                ),
+                _ => install_kustomize(repo.scratch(), step),
+            }
+        }
+        let warm = review(&repo, "warm");
+        assert_eq!(warm, review(&repo, &format!("cold-{step}")), "step {step}");
+        findings += warm.places().len();
+        repo.commit("step");
+        let _ = std::fs::remove_file(repo.scratch().join("kustomize"));
+    }
+    assert!(findings > 3);
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+#[test]
+fn a_truncated_or_corrupt_entry_is_rebuilt() {
+    let repo = sample().edit("plain/crd-0.yaml", "80", "40").edit("base/service.yaml", "80", "0");
+    let expected = review(&repo, "cache");
+    assert_eq!(expected.places().len(), 2);
+    let cache = repo.scratch().join("cache/presync");
+    let damages: [fn(&mut Vec<u8>); 2] = [
+        |content| content.truncate(content.len() / 2),
+        |content| content.iter_mut().filter(|byte| **byte == b'0').for_each(|byte| *byte = b'9'),
+    ];
+    for damage in damages {
+        for shelves in [&["bodies"][..], &["index"], &["surveys"], &["index", "outputs"]] {
+            let files: Vec<_> =
+                shelves.iter().flat_map(|shelf| files_in(&cache.join(shelf))).collect();
+            assert!(!files.is_empty());
+            for file in files {
+                let mut content = std::fs::read(&file).unwrap();
+                damage(&mut content);
+                std::fs::write(file, content).unwrap();
+            }
+            assert_eq!(review(&repo, "cache"), expected, "{shelves:?}");
+            let again = repo.run(&["review", "--offline", "--statistics", "--base", "HEAD"]);
+            assert!(String::from_utf8_lossy(&again.stderr).starts_with("renderer runs: 0,"));
+        }
+    }
+}
