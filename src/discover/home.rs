@@ -32,11 +32,11 @@ pub fn home(
     });
     home.branches.extend(branch.map(String::from));
     if !has_followers || default_branch.is_none_or(|default| branch == Some(default)) {
-        let defaults = default_branch
-            .filter(|_| branch.is_some())
-            .map_or_else(|| vec!["main", "master"], |default| vec![default]);
-        home.branches
-            .extend(defaults.into_iter().chain(default_branch).chain(["HEAD"]).map(String::from));
+        let usual = ["main", "master"];
+        let is_known =
+            branch.is_some_and(|branch| default_branch.is_some() || usual.contains(&branch));
+        let guesses = usual.into_iter().filter(|_| !is_known);
+        home.branches.extend(guesses.chain(default_branch).chain(["HEAD"]).map(String::from));
     }
     home.branches.sort();
     home.branches.dedup();

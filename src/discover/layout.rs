@@ -26,12 +26,19 @@ pub fn is_example(path: &str) -> bool {
     ];
     let lower = path.to_lowercase();
     let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
+    let is_hidden = |folder: &str| {
+        folder.strip_prefix('.').is_some_and(|name| {
+            !["argo", "deploy", "flux", "gitops", "k8s", "kube"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        })
+    };
     let mut folders = folders.split('/');
-    folders
-        .any(|folder| FOLDERS.contains(&folder.trim_start_matches('_')) || folder.starts_with('.'))
+    folders.any(|folder| FOLDERS.contains(&folder.trim_start_matches('_')) || is_hidden(folder))
         || name.starts_with('.')
         || name
-            .split(['.', '-', '_'])
+            .split('.')
+            .skip(1)
             .any(|word| matches!(word, "example" | "sample" | "tmpl" | "disabled"))
 }
 

@@ -77,7 +77,10 @@ impl Survey {
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &GitSource> {
-        self.files.values().flat_map(|facts| &facts.sources)
+        self.files
+            .iter()
+            .filter(|(file, facts)| !facts.sources.is_empty() && !super::is_example(file))
+            .flat_map(|(_, facts)| &facts.sources)
     }
 
     pub fn names_in_declarations(&self, file_name: &str) -> bool {

@@ -106,6 +106,9 @@ pub fn everything(scene: &Scene) -> Result<Vec<Application>> {
     {
         roots.extend(entries::bare_roots(scene));
     }
+    if roots.is_empty() {
+        return Ok(walk.applications);
+    }
     let deployed: HashSet<_> = walk
         .applications
         .iter()
@@ -131,6 +134,7 @@ fn live_entry(scene: &Scene, walk: &Walk) -> Option<Application> {
             source["repoURL"].as_str().is_some_and(|url| scene.context.renderer.home.is_at(url))
         })
     };
+    scene.context.live.applications.first()?;
     let declared: HashSet<_> =
         walk.applications.iter().map(|application| application.name.as_str()).collect();
     let resources: Vec<_> = scene
@@ -369,6 +373,9 @@ struct Claims {
 
 impl Claims {
     fn of(scene: &Scene, candidates: &[Application]) -> Self {
+        if candidates.len() < 2 {
+            return Self { folders: HashMap::new(), claimants: HashSet::new() };
+        }
         let nothing = Walk::default();
         let claims_of = |entry: &Application| -> Vec<_> {
             let planned =

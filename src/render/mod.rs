@@ -21,10 +21,11 @@ pub use cache::{Cache, key_of};
 pub use kustomize::{is_kustomization, kustomization_in, local_references};
 pub use objects::replace_strings;
 pub use recipe::{
-    Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values, Variables,
+    Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values,
 };
 pub use redact::Secrets;
 pub use remote::{Credential, Remote, RemotePolicy};
 pub use renderer::{Renderer, Served, Statistics};
-pub use result::{Failure, Gap, Input, LostVariable, NeededOption, Render, Stop};
+pub use result::{Failure, Gap, Input, NeededOption, Render, Stop};
+pub use substitute::{LostVariable, Variables};
 pub use tool::{Tool, own_identity};

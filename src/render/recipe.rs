@@ -1,10 +1,8 @@
 //! What to render, whichever controller asks for it.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
-use super::Stop;
+use super::{Stop, Variables};
 use crate::git::Address;
 use crate::manifest::{Map, Value};
 
@@ -108,13 +106,6 @@ pub struct Helm {
     pub values_unseen: bool,
     /// The controller answers `lookup` from the cluster, which presync cannot.
     pub looks_up: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Variables {
-    pub defined: BTreeMap<String, String>,
-    /// A source that git does not show may define any other.
-    pub open: bool,
 }
 
 /// How manifests name the repository and branch under review.

@@ -39,6 +39,10 @@ impl Secrets {
             let is_secret = PAIR
                 .captures_iter(document)
                 .any(|pair| &pair[1] == "kind" && unquoted(&pair[2]) == "Secret");
+            // There `secretKey` is the name of a key, and no value is secret.
+            if document.contains("remoteRef:") && !is_secret {
+                continue;
+            }
             let generates = document.contains("secretGenerator");
             let mut block: Option<usize> = None;
             for line in document.lines().filter(|line| !line.trim().is_empty()) {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::LostVariable;
 use crate::git::{Tree, path};
-use crate::manifest::{FieldPath, Resource};
+use crate::manifest::Resource;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Render {
@@ -33,17 +34,6 @@ pub struct NeededOption {
     pub option: String,
     pub file: String,
     pub line: usize,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LostVariable {
-    /// An index into `resources`.
-    pub resource: usize,
-    pub field: FieldPath,
-    /// As written, such as `${HOME}`.
-    pub expression: String,
-    /// Flux cannot parse it, and the whole Kustomization fails. Otherwise it is undefined.
-    pub refused: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,11 +1,31 @@
 //! Flux's `postBuild` substitution of `${VAR}`.
 
-use super::Variables;
-use super::result::LostVariable;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
 use crate::limits;
 use crate::manifest::{self, FieldPath, UNKNOWN, Value};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Variables {
+    pub defined: BTreeMap<String, String>,
+    /// A source that git does not show may define any other.
+    pub open: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LostVariable {
+    /// An index into the render's resources.
+    pub resource: usize,
+    pub field: FieldPath,
+    /// As written, such as `${HOME}`.
+    pub expression: String,
+    /// Flux cannot parse it, and the whole Kustomization fails. Otherwise it is undefined.
+    pub refused: bool,
+}
 
 /// Substitutes throughout the object, and returns what was lost on the way.
 pub fn apply(body: &mut Value, variables: &Variables, resource: usize) -> Vec<LostVariable> {

@@ -44,9 +44,8 @@ pub fn comment(finding: &Finding, as_suggestion: bool) -> String {
             format!("\n{block}\nRendered again with this fix, the finding is gone.{caution}\n")
         } else {
             format!(
-                "\nThis ends the finding, in place of lines {} to {} of {}.{caution}\n\n{}",
-                fix.first_line,
-                fix.last_line,
+                "\nThis ends the finding, in place of {} of {}.{caution}\n\n{}",
+                fix.lines(),
                 code(&fix.path),
                 fenced("yaml", &fix.replacement)
             )

@@ -284,6 +284,15 @@ impl Action {
     }
 }
 
+impl Fix {
+    pub fn lines(&self) -> String {
+        match self.first_line == self.last_line {
+            true => format!("line {}", self.first_line),
+            false => format!("lines {} to {}", self.first_line, self.last_line),
+        }
+    }
+}
+
 impl Application {
     /// Such as `1 added, 2 changed`.
     pub fn effect(&self) -> String {

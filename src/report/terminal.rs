@@ -92,10 +92,7 @@ fn diagnostic(finding: &Finding, renderer: &Renderer) -> String {
     if let Some(fix) = &finding.fix {
         let command = if fix.safe { "presync fix" } else { "presync fix --unsafe" };
         let text = match printable(fix.replacement.trim_end()) {
-            nothing if nothing.is_empty() => format!(
-                "`{command}` deletes {}",
-                counted(fix.last_line + 1 - fix.first_line, "line")
-            ),
+            nothing if nothing.is_empty() => format!("`{command}` deletes {}", fix.lines()),
             lines => format!("`{command}` writes\n{lines}"),
         };
         group = group.element(Level::HELP.message(text));

@@ -14,7 +14,16 @@ pub struct Snapshot {
     pub deployment: Deployment,
     pub schemas: Schemas,
     by_key: HashMap<String, usize>,
-    by_kind: OnceLock<HashMap<String, Vec<(usize, usize)>>>,
+    by_kind: OnceLock<HashMap<String, Kind>>,
+}
+
+/// Of an application, and of a resource in its render.
+type Position = (usize, usize);
+
+#[derive(Default)]
+struct Kind {
+    all: Vec<Position>,
+    by_namespace: OnceLock<Vec<Position>>,
 }
 
 /// A resource in the application that deploys it.
@@ -55,25 +64,30 @@ impl Snapshot {
         })
     }
 
-    /// The resources of a kind in every application and cluster.
-    pub fn of_kind<'a>(&'a self, group: &str, kind: &str) -> Vec<Placed<'a>> {
+    fn placed(&self, (outer, inner): Position) -> Placed<'_> {
+        let application = &self.applications()[outer];
+        Placed { snapshot: self, application, resource: &application.render.resources[inner] }
+    }
+
+    fn kind(&self, kind: &str) -> Option<&Kind> {
         let index = self.by_kind.get_or_init(|| {
-            let mut index: HashMap<String, Vec<_>> = HashMap::new();
+            let mut index: HashMap<&str, Kind> = HashMap::new();
             for (outer, application) in self.applications().iter().enumerate() {
                 for (inner, resource) in application.render.resources.iter().enumerate() {
-                    match index.get_mut(&resource.id.kind) {
-                        Some(places) => places.push((outer, inner)),
-                        None => drop(index.insert(resource.id.kind.clone(), vec![(outer, inner)])),
-                    }
+                    index.entry(&resource.id.kind).or_default().all.push((outer, inner));
                 }
             }
-            index
+            index.into_iter().map(|(name, kind)| (name.into(), kind)).collect()
         });
-        let placed = index.get(kind).into_iter().flatten().map(|&(outer, inner)| {
-            let application = &self.applications()[outer];
-            Placed { snapshot: self, application, resource: &application.render.resources[inner] }
-        });
-        placed.filter(|placed| placed.id.group == group).collect()
+        index.get(kind)
+    }
+
+    /// The resources of a kind in every application and cluster.
+    pub fn of_kind<'a>(&'a self, group: &str, kind: &str) -> Vec<Placed<'a>> {
+        let all = self.kind(kind).into_iter().flat_map(|kind| &kind.all);
+        all.map(|position| self.placed(*position))
+            .filter(|placed| placed.id.group == group)
+            .collect()
     }
 
     /// `namespace` is empty for a cluster-scoped kind.
@@ -84,11 +98,27 @@ impl Snapshot {
         kind: &str,
         namespace: &str,
     ) -> Vec<Placed<'a>> {
-        let mut found = self.of_kind(group, kind);
-        found.retain(|placed| {
-            placed.application.cluster == cluster && placed.namespace() == namespace
+        let Some(kind) = self.kind(kind) else { return Vec::new() };
+        let address = |position: &Position| {
+            let placed = self.placed(*position);
+            (
+                placed.namespace(),
+                placed.application.cluster.as_str(),
+                placed.resource.id.group.as_str(),
+            )
+        };
+        let sorted = kind.by_namespace.get_or_init(|| {
+            let mut sorted = kind.all.clone();
+            sorted.sort_by_cached_key(address);
+            sorted
         });
-        found
+        let wanted = (namespace, cluster, group);
+        let from_first = &sorted[sorted.partition_point(|position| address(position) < wanted)..];
+        from_first
+            .iter()
+            .take_while(|position| address(position) == wanted)
+            .map(|position| self.placed(*position))
+            .collect()
     }
 
     /// The CRDs of a kind that are rendered into a cluster.
@@ -143,12 +173,9 @@ impl Snapshot {
         namespace: &str,
         name: &str,
     ) -> Option<Placed<'a>> {
-        let mut candidates = self.of_kind(group, kind).into_iter();
-        candidates.find(|placed| {
-            placed.id.name == name
-                && placed.application.cluster == cluster
-                && placed.namespace() == namespace
-        })
+        self.in_namespace(cluster, group, kind, namespace)
+            .into_iter()
+            .find(|placed| placed.id.name == name)
     }
 
     /// The Application, ApplicationSet, Kustomization or HelmRelease that declares `application`.

@@ -7,6 +7,7 @@ mod template;
 use std::sync::Arc;
 
 use generators::Generating;
+use rayon::prelude::*;
 use template::Syntax;
 
 use super::walk::Pending;
@@ -24,8 +25,9 @@ pub fn plan(scene: &Scene, pending: &Pending) -> Vec<Application> {
         match generate(&generating, spec, generator) {
             Ok(manifests) => applications.extend(
                 manifests
-                    .into_iter()
-                    .map(|manifest| argo::plan(scene, pending, Some(Arc::new(manifest)))),
+                    .into_par_iter()
+                    .map(|manifest| argo::plan(scene, pending, Some(Arc::new(manifest))))
+                    .collect::<Vec<_>>(),
             ),
             Err(stop) => stops.push(Source::Stopped { stop, folder: likely_folder(scene, spec) }),
         }
@@ -64,7 +66,7 @@ fn generate(generating: &Generating, spec: &Value, generator: &Value) -> Result<
         }
         Ok(manifest)
     };
-    generating.parameters(generator)?.into_iter().map(application).collect()
+    generating.parameters(generator)?.into_par_iter().map(application).collect()
 }
 
 /// A generator's template must name fields that it does not mean to set, so empty ones do not count.

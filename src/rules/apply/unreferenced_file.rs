@@ -133,9 +133,10 @@ impl Deployed<'_> {
                     version != "builtin" && !version.starts_with("kustomize.config")
                 })
         };
-        let is_by_name_something_else = ["patch", "values", "template"].iter().any(|word| {
-            path::name(file).contains(word) || path::name(path::parent(file)).contains(word)
-        });
+        let is_by_name_something_else =
+            ["patch", "values", "template", "example", "sample"].iter().any(|word| {
+                path::name(file).contains(word) || path::name(path::parent(file)).contains(word)
+            });
         let is_applied_by_hand = text.lines().any(|line| {
             line.trim_start().starts_with('#')
                 && (line.contains("apply -f")

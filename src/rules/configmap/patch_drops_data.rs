@@ -4,6 +4,7 @@ use super::embedded;
 use super::entries::{self, Entry, TRIALS};
 use crate::discover::Application;
 use crate::manifest::{FieldPath, ValueExt};
+use crate::rules::docs::statements::occurrences;
 use crate::rules::{Change, Finding, Outcome, Placed, Rule, Snapshot, listed};
 
 pub const RULE: Rule =
@@ -116,7 +117,7 @@ fn losses(change: &Change, snapshot: &Snapshot, user: &Application, entry: &Entr
         for (key, content) in base.body().entries_at("data") {
             match patched.body()["data"].get(key).and_then(|new| new.as_str()) {
                 // An entry that names the key removes it on purpose.
-                None if !text.contains(key) => {
+                None if occurrences(&text, key).next().is_none() => {
                     drop(lost.entry((name.into(), None)).or_default().insert(key.into()))
                 }
                 Some(new) if content != new => {

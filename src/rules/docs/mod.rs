@@ -8,7 +8,7 @@ pub(in crate::rules) mod passages;
 mod replaced;
 mod spellings;
 mod stale_value;
-mod statements;
+pub(in crate::rules) mod statements;
 pub(in crate::rules) mod wording;
 
 use super::Rule;

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use indexmap::IndexMap;
+
 use super::wording::environments;
+use crate::discover::is_bootstrap;
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, scalar_text};
 use crate::render::Secrets;
@@ -29,6 +32,9 @@ const COMMON: [&str; 16] = [
     "templates",
 ];
 
+/// A thing has a few environments. More namesakes than this are other things.
+const TWINS: usize = 20;
+
 pub struct Replaced {
     pub old: String,
     pub new: String,
@@ -43,7 +49,7 @@ pub struct Replaced {
     pub files: Vec<String>,
     /// Set where the value is known to stand on this line of the only file.
     pub line: Option<usize>,
-    /// The owner's other values, of which one may be equal to `old`.
+    /// Another of the owner's fields has the old value.
     pub still_has_it: bool,
     /// Where the owner keeps the old value, and where it gets the new one.
     pub kept_in: Vec<String>,
@@ -52,10 +58,25 @@ pub struct Replaced {
 }
 
 pub fn by(change: &Change) -> Vec<Replaced> {
-    let rendered = change
+    // A base that many applications share is looked at once for each way in which it changes.
+    let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
+    for placed in change
         .resources()
         .filter(|placed| placed.id.kind != "Secret" && placed.id.kind != "CustomResourceDefinition")
-        .flat_map(|placed| in_resource(change, placed));
+    {
+        let Some(old) = change.earlier(placed).filter(|old| old.digest != placed.digest) else {
+            continue;
+        };
+        for difference in differing(old.body(), placed.body()) {
+            alike
+                .entry((&placed.resource.id.kind, &placed.resource.id.name, difference))
+                .or_default()
+                .push((old, placed));
+        }
+    }
+    let rendered = alike
+        .into_iter()
+        .filter_map(|((_, _, difference), pairs)| in_resources(change, difference, &pairs));
     let written = change
         .files
         .iter()
@@ -173,67 +194,61 @@ fn telling<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
         .collect()
 }
 
-fn in_resource(change: &Change, placed: Placed) -> Vec<Replaced> {
-    let Some(old) = change.earlier(placed).filter(|old| old.digest != placed.digest) else {
-        return Vec::new();
-    };
+/// `pairs` are the resources, before and after, that have this difference.
+fn in_resources(
+    change: &Change,
+    (field, was, is): (FieldPath, String, String),
+    pairs: &[(Placed, Placed)],
+) -> Option<Replaced> {
+    let (old, placed) = *pairs.first()?;
     let application = placed.application;
-    let files: Vec<_> =
+    let files =
         change.files.iter().filter(|file| application.render.reads(file)).cloned().collect();
-    let workloads = change.after.resources_of(application).filter_map(Workload::of).count();
-    let twins: Vec<_> = change
-        .after
-        .of_kind(&placed.id.group, &placed.id.kind)
-        .into_iter()
-        .filter(|twin| {
-            twin.id.name == placed.id.name
-                || twin.origin == placed.origin
-                    && !placed.origin.generated
-                    && twin.application.key != application.key
-        })
-        .collect();
+    let is_alone = change.after.resources_of(application).filter_map(Workload::of).count() <= 1
+        && !is_bootstrap(&placed);
+    let applications =
+        pairs.iter().filter(|_| is_alone).map(|(_, new)| new.application.name.as_str()).take(20);
+    let image = field
+        .get(placed.body())
+        .filter(|_| field.last_key() == Some("image"))
+        .and_then(Value::as_str);
+    let image = image.and_then(|image| path::name(image.split('@').next()?).split(':').next());
+    let names = telling([placed.lasting_name()].into_iter().chain(image).chain(applications));
+
     let setting = |twin: &Placed| {
+        let folders: Vec<_> =
+            twin.application.recipe.sources.iter().filter_map(|source| source.folder()).collect();
         format!(
             "{} {} {} {}",
             twin.application.cluster,
             twin.application.name,
             twin.namespace(),
-            twin.application
-                .recipe
-                .sources
-                .iter()
-                .filter_map(|source| source.folder())
-                .collect::<String>()
+            folders.join(" ")
         )
     };
-    let replaced = |(field, was, is): (FieldPath, String, String)| {
-        let image = field
-            .get(placed.body())
-            .filter(|_| field.last_key() == Some("image"))
-            .and_then(Value::as_str)
-            .and_then(|image| path::name(image.split('@').next()?).split(':').next());
-        let names = telling(
-            [placed.lasting_name()].into_iter().chain(image).chain(
-                (workloads <= 1 && !crate::discover::is_bootstrap(&placed))
-                    .then_some(application.name.as_str()),
-            ),
-        );
-        let kept_in = twins
-            .iter()
-            .filter(|twin| field.get(twin.body()) == field.get(old.body()))
-            .map(setting)
-            .collect();
-        let plain = described(placed.body(), field, was, is, placed.title())?;
-        Some(Replaced {
-            names,
-            files: files.clone(),
-            kept_in,
-            changed_in: vec![setting(&placed)],
-            application: (!application.is_entry_file).then(|| application.name.clone()),
-            ..plain
-        })
+    let is_twin = |twin: &Placed| {
+        twin.application.key != application.key
+            && (twin.id.name == placed.id.name
+                || twin.origin == placed.origin
+                    && twin.origin.file.is_some()
+                    && !placed.origin.generated)
     };
-    differing(old.body(), placed.body()).into_iter().filter_map(replaced).collect()
+    let twins = change.after.of_kind(&placed.id.group, &placed.id.kind).into_iter().filter(is_twin);
+    let kept_in = twins
+        .take(TWINS)
+        .filter(|twin| field.get(twin.body()) == field.get(old.body()))
+        .map(|twin| setting(&twin))
+        .collect();
+    let changed_in = pairs.iter().map(|(_, new)| setting(new)).collect();
+    let application = (!application.is_entry_file).then(|| application.name.clone());
+    Some(Replaced {
+        names,
+        files,
+        kept_in,
+        changed_in,
+        application,
+        ..described(placed.body(), field, was, is, placed.title())?
+    })
 }
 
 /// A file's own values count too: comments speak of them, and a chart may be out of reach.

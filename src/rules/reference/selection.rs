@@ -18,14 +18,16 @@ pub fn field() -> FieldPath {
 
 /// The objects of these kinds in the namespaces that the change reaches.
 pub fn nearby<'a>(change: &Change<'a>, kinds: &[(&str, &str)]) -> Vec<Placed<'a>> {
-    let namespaces = change.namespaces();
-    let all = kinds.iter().flat_map(|(group, kind)| change.after.of_kind(group, kind));
-    // Monitors often live apart from what they watch.
-    all.filter(|placed| {
-        placed.id.group == MONITORING
-            || namespaces.contains(&(placed.application.cluster.as_str(), placed.namespace()))
-    })
-    .collect()
+    let (after, namespaces) = (change.after, change.namespaces());
+    let of = |&(group, kind): &(&str, &str)| match group {
+        // Monitors often live apart from what they watch.
+        MONITORING => after.of_kind(group, kind),
+        _ => namespaces
+            .iter()
+            .flat_map(|(cluster, namespace)| after.in_namespace(cluster, group, kind, namespace))
+            .collect(),
+    };
+    kinds.iter().flat_map(of).collect()
 }
 
 pub fn selecting<'a>(change: &Change<'a>) -> Vec<Placed<'a>> {

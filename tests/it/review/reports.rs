@@ -87,7 +87,7 @@ fn names_stay_text_on_the_page_and_in_the_terminal() {
 
 #[test]
 fn sarif_fits_its_schema() {
-    let schema = std::fs::read(crate::repo::tool_file("sarif-schema-2.1.0.json")).unwrap();
+    let schema = std::fs::read(crate::service::fetched("sarif-2.1.0-rtm.5.json")).unwrap();
     let validator = jsonschema::validator_for(&serde_json::from_slice(&schema).unwrap()).unwrap();
     let repo = Repo::argo_app()
         .head("app/a b.yaml", service("web", "80\n      targetport: 1"))

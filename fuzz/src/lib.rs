@@ -1,0 +1,27 @@
+//! presync's own parsers, compiled from its sources so that its library need not export them.
+
+#[path = "../../src/limits.rs"]
+pub mod limits;
+#[path = "../../src/manifest/mod.rs"]
+pub mod manifest;
+
+#[path = "../../src/git"]
+pub mod git {
+    pub mod address;
+    pub mod path;
+}
+
+#[path = "../../src/rules/configmap"]
+pub mod commands {
+    pub mod kubectl;
+    pub mod shell;
+}
+
+#[path = "../../src/rules/docs/passages.rs"]
+pub mod passages;
+#[path = "../../src/predict/server/quantity.rs"]
+pub mod quantity;
+#[path = "../../src/render/redact.rs"]
+pub mod redact;
+#[path = "../../src/render/substitute.rs"]
+pub mod substitute;

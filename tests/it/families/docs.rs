@@ -1,0 +1,69 @@
+use crate::repo::{Repo, deployment, service};
+
+fn is_stale(doc: &str, old: &str, new: &str) -> bool {
+    let web = deployment("web", "resources: {requests: {memory: 128Mi}, limits: {memory: 512Mi}}");
+    let repo = Repo::argo_app()
+        .base("app/web.yaml", web)
+        .base("app/other.yaml", deployment("other", ""))
+        .base("docs/guide.md", doc);
+    let review = repo.edit("app/web.yaml", old, new).review();
+    review.places().iter().any(|place| place.starts_with("docs/stale-value"))
+}
+
+#[test]
+fn a_value_is_found_however_it_is_spelt() {
+    assert!(is_stale("`web` runs two pods.", "replicas: 2", "replicas: 3"));
+    assert!(is_stale("## web\n\nIt may use 512 MiB of memory.", "512Mi", "1Gi"));
+    assert!(is_stale("| App | Version |\n|---|---|\n| web | v1.27.0 |", "1.27.0", "1.28.0"));
+}
+
+#[test]
+fn a_bound_another_subject_or_another_meaning_is_not_stale() {
+    assert!(!is_stale("`web` needs nginx 1.27.0 or later.", "1.27.0", "1.28.0"));
+    assert!(!is_stale("`other` runs 2 replicas.", "replicas: 2", "replicas: 3"));
+    assert!(!is_stale("`web` waits 2 seconds.", "replicas: 2", "replicas: 3"));
+    assert!(!is_stale("The limit of `web` is 128Mi.", "128Mi", "256Mi"));
+}
+
+fn after_removal(doc: &str) -> Vec<String> {
+    Repo::argo_app()
+        .base("app/old/service.yaml", service("web", "80"))
+        .base("docs/guide.md", doc)
+        .delete("app/old/service.yaml")
+        .review()
+        .places()
+}
+
+#[test]
+fn a_removed_file_folder_or_resource_is_missed_unless_the_text_knows() {
+    for doc in [
+        "See `app/old/`.",
+        "See https://github.com/example/gitops/blob/main/app/old/service.yaml.",
+        "Run `kubectl get svc web -n app`.",
+    ] {
+        assert_eq!(after_removal(doc), ["docs/dead-reference docs/guide.md:1"], "{doc}");
+    }
+    for doc in [
+        "`app/old/service.yaml` is gone.",
+        "Run `kubectl get svc web -n other`.",
+        "Run `kubectl get svc web-two -n app`.",
+    ] {
+        assert!(after_removal(doc).is_empty(), "{doc}");
+    }
+}
+
+#[test]
+fn a_link_follows_its_renamed_file() {
+    let repo = Repo::argo_app()
+        .base("app/svc.yaml", service("web", "80"))
+        .base("docs/guide.md", "See [it](../app/svc.yaml).\n");
+    let repo = repo.delete("app/svc.yaml").head("app/web/service.yaml", service("web", "80")).edit(
+        "argocd/app.yaml",
+        "path: app",
+        "path: app/web",
+    );
+    assert_eq!(
+        repo.with_fixes_applied().read("docs/guide.md"),
+        "See [it](../app/web/service.yaml).\n"
+    );
+}
