@@ -46,7 +46,10 @@ pub fn read_file(job: &mut Job, mount: &Mount, file: &str) -> Result<Vec<Object>
     let Some(text) = job.read_text(mount, file)?.filter(|text| !text.contains(SKIP_MARK)) else {
         return Ok(Vec::new());
     };
-    let origin = Origin { file: mount.is_here().then(|| file.into()), ..Origin::default() };
+    let origin = Origin {
+        file: mount.tree.resolve(file).ok().filter(|_| mount.is_here()),
+        ..Origin::default()
+    };
     // Argo CD passes over what it cannot read, unless it looks like a manifest.
     if !["apiVersion", "kind", "metadata"].iter().all(|key| text.contains(key)) {
         return Ok(objects::parse(&text, &origin).unwrap_or_default());

@@ -125,7 +125,11 @@ impl Workspace {
     pub fn for_display(&self, message: &str) -> String {
         let mut secrets = Secrets::default();
         for (path, content) in &self.files {
-            secrets.learn(path, &decode(content.clone()));
+            // Kustomizations and inline values are written as JSON on one line, and secrets are told by lines.
+            let as_yaml = serde_json::from_slice::<serde_json::Value>(content)
+                .ok()
+                .and_then(|value| serde_yaml::to_string(&value).ok());
+            secrets.learn(path, &as_yaml.unwrap_or_else(|| decode(content.clone())));
         }
         let message = secrets.hide(message.split("Use --debug flag").next().unwrap_or(message));
         let line = message

@@ -37,28 +37,35 @@ pub fn ready_first(walk: &Walk, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pen
     if !ready.is_empty() {
         return (ready, later);
     }
-    let is_kustomization = |pending: &Pending| pending.resource.id.kind != "HelmRelease";
-    let names: HashSet<_> = later
-        .iter()
-        .filter(|pending| is_kustomization(pending))
+    let is_release = |pending: &Pending| pending.resource.id.kind == "HelmRelease";
+    let kustomizations = later.iter().filter(|pending| !is_release(pending));
+    let names: HashSet<_> = kustomizations
         .map(|pending| (pending.cluster.clone(), pending.resource.id.name.clone()))
         .collect();
-    let waits = |pending: &Pending| {
-        pending.resource.body().items_at("spec.dependsOn").iter().any(|other| {
+    // Those go first that lose least by it, and are likeliest to bring what the others lack.
+    let rank = |pending: &Pending| {
+        let spec = &pending.resource.body()["spec"];
+        let lacks_data =
+            data_references(spec).any(|reference| find(walk, pending, reference).is_none());
+        let is_waiting = |other: &Value| {
             names.contains(&(pending.cluster.clone(), other.text_at("name").unwrap_or_default()))
+        };
+        (!is_release(pending)).then(|| {
+            std::cmp::Reverse((lacks_data, spec.items_at("dependsOn").iter().any(is_waiting)))
         })
     };
-    let (first, later): (Vec<_>, Vec<_>) =
-        later.into_iter().partition(|pending| is_kustomization(pending) && !waits(pending));
-    if first.is_empty() { (later, first) } else { (first, later) }
+    let best = later.iter().map(rank).max();
+    later.into_iter().partition(|pending| Some(rank(pending)) == best)
 }
 
 fn references(spec: &Value) -> impl Iterator<Item = &Value> {
-    let sources = ["sourceRef", "chartRef", "chart.spec.sourceRef"]
-        .into_iter()
-        .map(|field| spec.at(field))
-        .filter(|source| source.is_object());
-    sources.chain(spec.items_at("postBuild.substituteFrom")).chain(spec.items_at("valuesFrom"))
+    let sources =
+        ["sourceRef", "chartRef", "chart.spec.sourceRef"].into_iter().map(|field| spec.at(field));
+    sources.filter(|source| source.is_object()).chain(data_references(spec))
+}
+
+fn data_references(spec: &Value) -> impl Iterator<Item = &Value> {
+    spec.items_at("postBuild.substituteFrom").iter().chain(spec.items_at("valuesFrom"))
 }
 
 fn find<'a>(walk: &'a Walk, pending: &Pending, reference: &Value) -> Option<&'a Arc<Resource>> {

@@ -224,7 +224,7 @@ fn read_output(job: &Job, printed: &str, folder: Option<&str>) -> Result<Vec<Obj
 }
 
 fn template_file(job: &Job, folder: Option<&str>, inner: &str) -> Option<String> {
-    path::join(folder?, inner).filter(|file| job.here.tree.is_file(file))
+    job.here.tree.resolve(&path::join(folder?, inner)?).ok()
 }
 
 /// The innermost template of this repository that the complaint names.

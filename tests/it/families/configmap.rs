@@ -73,7 +73,7 @@ fn placeholders_are_no_syntax_errors() {
 
 fn patched(patch: &str) -> Repo {
     let kustomization = format!(
-        "resources: [settings.yaml]\npatches:\n  - target: {{kind: ConfigMap, name: settings}}\n    patch: '[{patch}]'\n"
+        "resources: [settings.yaml]\npatches:\n  - target: {{kind: ConfigMap, name: settings}}\n    patch: '- {patch}'\n"
     );
     Repo::argo_app()
         .base("app/settings.yaml", config_map("settings", "a: one\n  b: two"))

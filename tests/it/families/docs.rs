@@ -1,4 +1,4 @@
-use crate::repo::{Repo, deployment, service};
+use crate::repo::{Repo, application, deployment, service};
 
 fn is_stale(doc: &str, old: &str, new: &str) -> bool {
     let web = deployment("web", "resources: {requests: {memory: 128Mi}, limits: {memory: 512Mi}}");
@@ -26,7 +26,10 @@ fn a_bound_another_subject_or_another_meaning_is_not_stale() {
 }
 
 fn after_removal(doc: &str) -> Vec<String> {
+    let declared =
+        application("app").replace("path: app", "path: app\n    directory: {recurse: true}");
     Repo::argo_app()
+        .base("argocd/app.yaml", declared)
         .base("app/old/service.yaml", service("web", "80"))
         .base("docs/guide.md", doc)
         .delete("app/old/service.yaml")

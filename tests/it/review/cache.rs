@@ -35,7 +35,7 @@ fn sample() -> Repo {
 }
 
 fn component(port: u64) -> String {
-    let patch = format!("[{{op: add, path: /spec/ports/0/targetPort, value: {port}}}]");
+    let patch = format!("- {{op: add, path: /spec/ports/0/targetPort, value: {port}}}");
     format!(
         "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{{target: {{kind: Service}}, patch: '{patch}'}}]\n"
     )

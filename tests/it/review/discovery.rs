@@ -242,6 +242,6 @@ fn a_release_takes_values_from_elsewhere_and_is_post_rendered() {
         "presync-unknown-value"
     );
     let patch =
-        "{target: {kind: Service}, patch: '[{op: replace, path: /spec/ports/0/port, value: 83}]'}";
+        "{target: {kind: Service}, patch: '- {op: replace, path: /spec/ports/0/port, value: 83}'}";
     assert_eq!(port_with(&format!("postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]")), 83);
 }

@@ -53,7 +53,7 @@ images: [{name: nginx, newTag: '1.28'}]
 transformers: [suffix.yaml]
 patches:
   - path: replicas.yaml
-  - {target: {kind: Service}, patch: '[{op: add, path: /spec/type, value: NodePort}]'}
+  - {target: {kind: Service}, patch: '- {op: add, path: /spec/type, value: NodePort}'}
 replacements: [{path: replace.yaml}]
 helmGlobals: {chartHome: ../charts}
 helmCharts: [{name: web, releaseName: other, valuesInline: {port: 81}, namespace: other}]
@@ -63,7 +63,7 @@ helmCharts: [{name: web, releaseName: other, valuesInline: {port: 81}, namespace
         .base("charts/web/templates/service.yaml", service("other", "{{ .Values.port }}"))
         .base("app/kustomization.yaml", overlay)
         .base("app/suffix.yaml", "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: p}\npath: note.yaml\ntarget: {kind: Deployment}\n")
-        .base("app/note.yaml", "[{op: add, path: /spec/paused, value: true}]")
+        .base("app/note.yaml", "- {op: add, path: /spec/paused, value: true}")
         .base("app/replicas.yaml", "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {replicas: 5}\n")
         .base("app/replace.yaml", "source: {kind: Deployment, fieldPath: spec.replicas}\ntargets: [{select: {kind: Deployment}, fieldPaths: [spec.minReadySeconds], options: {create: true}}]\n");
     assert_renders_as(

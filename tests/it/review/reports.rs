@@ -87,8 +87,11 @@ fn names_stay_text_on_the_page_and_in_the_terminal() {
 
 #[test]
 fn sarif_fits_its_schema() {
-    let schema = std::fs::read(crate::service::fetched("sarif-2.1.0-rtm.5.json")).unwrap();
-    let validator = jsonschema::validator_for(&serde_json::from_slice(&schema).unwrap()).unwrap();
+    // The published schema has a stray bracket in its pattern for languages.
+    let schema = std::fs::read_to_string(crate::service::fetched("sarif-2.1.0-rtm.5.json"))
+        .unwrap()
+        .replace("{2}]?$", "{2}$");
+    let validator = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
     let repo = Repo::argo_app()
         .head("app/a b.yaml", service("web", "80\n      targetport: 1"))
         .head("app/thing.yaml", "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}}");
