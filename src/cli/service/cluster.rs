@@ -78,8 +78,10 @@ impl Cluster {
             ApiResource::from_gvk(&GroupVersionKind::gvk("argoproj.io", "v1alpha1", "Application"));
         let api = Api::namespaced_with(self.client.clone(), &self.argo_namespace, &kind);
         let mut applications = Vec::new();
-        if if_visible(each(&api, |application| applications.push(essentials(&application))).await)?
-            .is_none()
+        if if_visible(
+            each(&api, |application| applications.extend(essentials(&application))).await,
+        )?
+        .is_none()
         {
             return Ok(None);
         }
@@ -124,19 +126,34 @@ fn if_visible<T>(result: kube::Result<T>) -> kube::Result<Option<T>> {
     }
 }
 
-/// What an Application deploys and how, without Helm values and parameters, which may be secret.
-fn essentials(application: &DynamicObject) -> Value {
+/// What an Application deploys and how. `None` if it has values of its own: they may be secret,
+/// and without them it would be rendered wrongly.
+fn essentials(application: &DynamicObject) -> Option<Value> {
+    const OWN_VALUES: [&str; 6] = [
+        "helm.values",
+        "helm.valuesObject",
+        "helm.parameters",
+        "kustomize.patches",
+        "plugin.env",
+        "plugin.parameters",
+    ];
+    let spec = &application.data["spec"];
+    let mut sources = spec.items_at("sources").iter().chain(spec.get("source"));
+    if sources.any(|source| OWN_VALUES.iter().any(|field| !source.at(field).is_null())) {
+        return None;
+    }
     let pick = |object: &Value, keys: &[&str]| -> Value {
         keys.iter().filter_map(|key| Some((key.to_string(), object.get(key)?.clone()))).collect()
     };
-    let spec = &application.data["spec"];
-    let sources = spec.items_at("sources").iter().chain(spec.get("source"));
-    let mut kept = pick(spec, &["project", "destination", "syncPolicy", "ignoreDifferences"]);
-    kept["sources"] = sources
-        .map(|source| pick(source, &["repoURL", "targetRevision", "path", "chart"]))
-        .collect();
-    let annotations =
-        pick(&json!(application.metadata.annotations), &["argocd.argoproj.io/compare-options"]);
-    let metadata = json!({ "name": application.metadata.name, "namespace": application.metadata.namespace, "annotations": annotations });
-    json!({ "apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": kept })
+    let spec = pick(
+        spec,
+        &["project", "source", "sources", "destination", "syncPolicy", "ignoreDifferences"],
+    );
+    let about = &application.metadata;
+    let annotations = pick(&json!(about.annotations), &["argocd.argoproj.io/compare-options"]);
+    let metadata =
+        json!({ "name": about.name, "namespace": about.namespace, "annotations": annotations });
+    Some(
+        json!({ "apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec }),
+    )
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::database::Database;
 use super::fixtures::*;
 use super::process::http;
-use super::standin::{Event, GitHub, Repo, WEBHOOK_SECRET};
+use super::standin::{Event, Fault, GitHub, Repo, WEBHOOK_SECRET};
 
 /// A loopback server of the test's own, which notes the head of each request and gives one answer.
 pub struct Listener {
@@ -122,7 +122,8 @@ fn no_token_reaches_the_log_the_disk_or_a_comment() {
     let github = GitHub::start();
     let server = server(&github).with("PRESYNC_LOG", "debug").start(&github);
     let repo = gitops(&github);
-    github.state().faults.push(("git fetch", super::standin::Fault::Before));
+    repository(&github, 1, "acme/other", &[]);
+    github.state().faults.push(("git fetch", Fault::Before));
     github.finished_check(&open_faulty(repo, &["a"]).head, 1);
     let secrets =
         ["t0ken", "x-access-token", "eC1hY2Nlc3MtdG9rZW46", "PRIVATE KEY", WEBHOOK_SECRET];

@@ -101,14 +101,22 @@ fn a_live_cluster_is_synced_page_by_page() {
     applications["spec"]["versions"][0]["name"] = json!("v1alpha1");
     applications["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
         json!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true });
-    cluster.install(&[crd("example.com"), applications]);
-    let mut application: Value =
-        serde_yaml::from_str(&crate::repo::application("live").replace("argocd", "default"))
+    let mut widgets = crd("example.com");
+    let part = json!({ "type": "object", "properties": { "name": { "type": "string" }, "size": { "type": "integer", "default": 1 } } });
+    widgets["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]
+        ["parts"] = json!({ "type": "array", "items": part });
+    cluster.install(&[widgets, applications]);
+    for (name, helm) in
+        [("app", Value::Null), ("private", json!({ "values": "password: hunter2" }))]
+    {
+        let manifest = crate::repo::application(name).replace("argocd", "default");
+        let mut application: Value = serde_yaml::from_str(&manifest).unwrap();
+        application["spec"]["source"]["helm"] = helm;
+        application["spec"]["syncPolicy"]["syncOptions"] = json!(["ServerSideApply=true"]);
+        cluster
+            .create("/apis/argoproj.io/v1alpha1/namespaces/default/applications", &application)
             .unwrap();
-    application["spec"]["source"]["helm"] = json!({ "values": "password: hunter2" });
-    cluster
-        .create("/apis/argoproj.io/v1alpha1/namespaces/default/applications", &application)
-        .unwrap();
+    }
     let data = json!({ "oidc.config": "clientSecret: hunter2", "resource.exclusions": "[]" });
     cluster
         .create(
@@ -117,7 +125,11 @@ fn a_live_cluster_is_synced_page_by_page() {
         )
         .unwrap();
 
-    let repo = with_a_widget();
+    // No Application is in this repository, so only the cluster knows that the mode shows defaults.
+    let repo = Repo::new()
+        .base("app/kustomization.yaml", "resources: []\n")
+        .head("app/kustomization.yaml", "resources: [widget.yaml]\n");
+    let repo = repo.head("app/widget.yaml", WIDGET.replace("szie: 1", "parts: [{name: a}]"));
     let sync = |more: &[&str]| {
         let mut presync = repo.command();
         presync
@@ -127,7 +139,7 @@ fn a_live_cluster_is_synced_page_by_page() {
         presync
     };
     assert_says(&succeeds(sync(&["--context=test"]).output()), &["106 CRDs", "version 1"]);
-    assert_eq!(repo.review().places(), ["drift/pruned-field app/widget.yaml:6"]);
+    assert_eq!(repo.review().places(), ["drift/defaulted-field app/widget.yaml:6"]);
     let holds = |text: &str| {
         Command::new("grep")
             .args(["-rqF", text])
