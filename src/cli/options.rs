@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::service;
-use crate::git::{self, Repository};
+use crate::git;
 use crate::manifest::{self, Node, Origin, Resource, ValueExt};
 use crate::render::RemotePolicy;
 use crate::review::Request;
@@ -36,11 +36,7 @@ pub struct Options {
 
 impl Options {
     pub fn request(&self, base: Option<&String>, head: Option<&String>) -> Result<Request> {
-        let repo_url = match &self.repo_url {
-            Some(url) => Some(url.clone()),
-            None => Repository::open(&self.repo)?.origin_url(),
-        };
-        let mut stored = service::stored_crds(repo_url.as_deref())?;
+        let mut stored = service::stored(self.offline)?;
         let mut given = Vec::new();
         for path in &self.schemas {
             let earlier = given.len();
@@ -64,7 +60,7 @@ impl Options {
             repo: self.repo.clone(),
             base: base.cloned(),
             head: head.cloned(),
-            repo_url,
+            repo_url: self.repo_url.clone(),
             stored,
             remote,
             cache: user_folder("XDG_CACHE_HOME", ".cache")?,

@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use application::{Application, ArgoSettings, Controller, Declaration, Deployment};
 pub use home::home;
-pub use layout::is_example;
+pub use layout::{DEFAULT_CLUSTER, is_example};
 pub use survey::{Survey, Surveyor};
 pub use walk::is_bootstrap;
 

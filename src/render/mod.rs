@@ -24,7 +24,7 @@ pub use recipe::{
     Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values,
 };
 pub use redact::Secrets;
-pub use remote::{Credential, Remote, RemotePolicy};
+pub use remote::{Remote, RemotePolicy};
 pub use renderer::{Renderer, Served, Statistics};
 pub use result::{Failure, Gap, Input, NeededOption, Render, Stop};
 pub use substitute::{LostVariable, Variables};

@@ -6,6 +6,8 @@ use super::locate::{Spot, Written};
 use crate::manifest::{self, FieldPath, Node, NodeKind, Span, Step, Style, Value};
 use crate::rules::Edit;
 
+const NEAR: usize = 3;
+
 pub fn file_of<'a>(edits: &'a [Edit], spot: &'a Spot) -> &'a str {
     match edits.first() {
         Some(Edit::Text { path, .. }) => path,
@@ -38,8 +40,9 @@ pub fn apply(text: &str, edits: &[Edit], written: Option<&Written>) -> Option<St
     Some(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
 }
 
-/// The first and last line of `old` to replace, and their replacement. It is never no line at all.
-pub fn changed_lines(old: &str, new: &str) -> (usize, usize, String) {
+/// The first and last line of `old` to replace, and their replacement. It is never no line at all,
+/// and it takes in the line `anchor` if that is near, since a suggestion stands on the lines that it replaces.
+pub fn changed_lines(old: &str, new: &str, anchor: Option<usize>) -> (usize, usize, String) {
     let (old, new): (Vec<_>, Vec<_>) =
         (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let mut same_start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
@@ -49,6 +52,13 @@ pub fn changed_lines(old: &str, new: &str) -> (usize, usize, String) {
         .zip(new[same_start..].iter().rev())
         .take_while(|(old, new)| old == new)
         .count();
+    if let Some(anchor) = anchor.filter(|anchor| {
+        (1..=old.len()).contains(anchor)
+            && anchor + NEAR > same_start
+            && *anchor <= old.len() - same_end + NEAR
+    }) {
+        (same_start, same_end) = (same_start.min(anchor - 1), same_end.min(old.len() - anchor));
+    }
     if same_start + same_end == old.len() {
         if same_start > 0 { same_start -= 1 } else { same_end = same_end.saturating_sub(1) }
     }
@@ -340,7 +350,8 @@ mod tests {
 
     #[test]
     fn an_insertion_replaces_the_line_above_it() {
-        assert_eq!(changed_lines("a\nb\n", "a\nx\nb\n"), (1, 1, "a\nx\n".into()));
-        assert_eq!(changed_lines("a\nb\nc\n", "a\nc\n"), (2, 2, String::new()));
+        assert_eq!(changed_lines("a\nb\n", "a\nx\nb\n", None), (1, 1, "a\nx\n".into()));
+        assert_eq!(changed_lines("a\nb\nc\n", "a\nc\n", None), (2, 2, String::new()));
+        assert_eq!(changed_lines("a\nb\nc\n", "a\nc\n", Some(3)), (2, 3, "c\n".into()));
     }
 }

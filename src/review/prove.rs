@@ -35,7 +35,11 @@ fn proved(
     let old = sides.after.tree.text(file).ok()?;
     let new =
         edit::apply(&old, &fix.edits, located.spot.written.as_ref()).filter(|new| *new != old)?;
-    let (first_line, last_line, replacement) = edit::changed_lines(&old, &new);
+    let (first_line, last_line, replacement) = edit::changed_lines(
+        &old,
+        &new,
+        Some(located.shown.line).filter(|_| file == located.shown.path),
+    );
     if Secrets::of(file, &new).hide_outside_names(&replacement, &new) != replacement {
         return None;
     }

@@ -6,8 +6,8 @@ use globset::Glob;
 use serde_json::json;
 
 use super::template::Syntax;
-use crate::discover::Scene;
 use crate::discover::argo::{KnownCluster, OWN_SERVER};
+use crate::discover::{DEFAULT_CLUSTER, Scene};
 use crate::git::{Tree, path};
 use crate::limits;
 use crate::manifest::{self, FieldPath, Step, Value, ValueExt, scalar_text, selects};
@@ -192,7 +192,7 @@ impl Generating<'_> {
         }
         if selects_all && known.iter().all(|cluster| cluster.server != OWN_SERVER) {
             known.push(KnownCluster {
-                name: "in-cluster".into(),
+                name: DEFAULT_CLUSTER.into(),
                 server: OWN_SERVER.into(),
                 metadata: json!({}),
             });

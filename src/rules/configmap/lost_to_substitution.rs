@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use crate::discover::Application;
 use crate::render::LostVariable;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
@@ -27,6 +29,14 @@ fn check(change: &Change) -> Vec<Finding> {
                 .filter_map(|lost| Some(finding(change, placed(lost)?, lost))),
         );
     }
+    // One comment on a line is enough to have all of its expressions looked at.
+    let mut told = HashSet::new();
+    findings.retain(|finding| match &finding.place {
+        Place::Line { path, line } => {
+            told.insert((path.clone(), *line, finding.applications.clone()))
+        }
+        Place::Field { .. } => true,
+    });
     findings
 }
 

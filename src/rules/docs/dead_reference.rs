@@ -218,19 +218,27 @@ impl Losses<'_> {
             {
                 return None;
             }
-            let meant = meanings(before, old_folder, written);
-            let ([meant], true) = (
-                meant.as_slice(),
-                meanings(after, path::parent(file), written).is_empty()
-                    || meant.first().is_some_and(|meant| {
-                        path::join(old_folder, written).as_ref() == Some(meant)
-                            && written.contains('/')
-                            && path::join(path::parent(file), written)
-                                .is_none_or(|now| !after.exists(&now))
-                    }),
-            ) else {
+            // Text about a tool's dotfiles describes the tool, wherever it is used.
+            if written
+                .strip_prefix('.')
+                .is_some_and(|rest| !rest.starts_with(['.', '/']) && !rest.starts_with("github"))
+            {
                 return None;
+            }
+            let meant = meanings(before, old_folder, written);
+            let [meant] = meant.as_slice() else { return None };
+            // A link from the doc's own folder has one meaning. A looser mention lives while anything fits it.
+            let is_link =
+                written.contains('/') && path::join(old_folder, written).as_ref() == Some(meant);
+            let still_resolves = match is_link {
+                true => {
+                    path::join(path::parent(file), written).is_some_and(|now| after.exists(&now))
+                }
+                false => !meanings(after, path::parent(file), written).is_empty(),
             };
+            if still_resolves {
+                return None;
+            }
             let new = *self.paths.get(meant.as_str())?;
             let successor = new.map(|new| match written {
                 _ if written == meant => new.into(),

@@ -1,6 +1,6 @@
 //! The values that a change replaces, and what each belongs to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
@@ -87,52 +87,48 @@ pub fn by(change: &Change) -> Vec<Replaced> {
 
 /// Each field whose value differs, with the old and the new. Of an image, the part that differs.
 fn differing(old: &Value, new: &Value) -> Vec<(FieldPath, String, String)> {
-    let by_identity = |body: &Value| -> HashMap<_, _> {
-        FieldPath::leaves(body)
-            .into_iter()
-            .filter_map(|(field, value)| Some((field.identity(body), scalar_text(value)?)))
-            .collect()
+    let is_plain = |text: &str| {
+        !text.is_empty() && text.len() < 120 && !text.contains('\n') && !text.contains(UNKNOWN)
     };
-    let (earlier, later) = (by_identity(old), by_identity(new));
     let pair = |(field, value): (FieldPath, &Value)| {
-        let (new_text, in_place) = (scalar_text(value)?, field.get(old).and_then(scalar_text));
-        // A port without a name is its own identity, so it is paired by position.
-        let is_gone = |_: &String| {
-            !later.contains_key(&field.identity(old))
-                && !matches!(field.last_key(), Some("name" | "key"))
-        };
-        let is_nameless = field.identity(new).contains("[]");
-        let old_text =
-            earlier.get(&field.identity(new)).filter(|_| !is_nameless).cloned().or(in_place
-                .filter(|text| {
-                    is_nameless
-                        && field
-                            .parent()
-                            .and_then(|item| item.parent()?.get(old)?.as_array().map(Vec::len))
-                            == field
-                                .parent()
-                                .and_then(|item| item.parent()?.get(new)?.as_array().map(Vec::len))
-                        || is_gone(text)
-                }))?;
-        let (old_text, new_text) = if field.last_key() == Some("image") {
-            differing_part(&old_text, &new_text)
-        } else {
-            (old_text, new_text)
-        };
-        let is_plain = |text: &str| {
-            !text.is_empty() && text.len() < 120 && !text.contains('\n') && !text.contains(UNKNOWN)
-        };
-        (old_text != new_text && is_plain(&old_text) && is_plain(&new_text))
-            .then_some((field, old_text, new_text))
+        let (was, is) = (scalar_text(counterpart(old, new, &field)?)?, scalar_text(value)?);
+        let (was, is) =
+            if field.last_key() == Some("image") { differing_part(&was, &is) } else { (was, is) };
+        (was != is && is_plain(&was) && is_plain(&is)).then_some((field, was, is))
     };
     let is_bookkeeping = |field: &FieldPath| {
-        field.0.iter().any(|step| matches!(step, Step::Key(key) if ["labels", "matchLabels", "status"].contains(&key.as_str()))) || field.starts_with(&FieldPath::of("metadata.name"))
+        is_under(field, &["labels", "matchLabels", "status"])
+            || *field == FieldPath::of("metadata.name")
     };
     FieldPath::leaves(new)
         .into_iter()
         .filter(|(field, _)| !is_bookkeeping(field))
         .filter_map(pair)
         .collect()
+}
+
+pub fn is_under(field: &FieldPath, keys: &[&str]) -> bool {
+    field.0.iter().any(|step| matches!(step, Step::Key(key) if keys.contains(&key.as_str())))
+}
+
+/// What stood in `old` where `field` stands in `new`. List items pair by name, and those without
+/// one by position, if none came, went or merely moved.
+fn counterpart<'a>(old: &'a Value, new: &Value, field: &FieldPath) -> Option<&'a Value> {
+    let (mut was, mut is) = (old, new);
+    for step in &field.0 {
+        let next = step.get(is)?;
+        was = match (was.as_array(), next.get("name")) {
+            (Some(items), Some(name)) => {
+                items.iter().find(|item| item.get("name") == Some(name))?
+            }
+            (Some(items), None) if items.len() != is.as_array()?.len() || items.contains(next) => {
+                return None;
+            }
+            _ => step.get(was)?,
+        };
+        is = next;
+    }
+    Some(was)
 }
 
 fn differing_part(old: &str, new: &str) -> (String, String) {

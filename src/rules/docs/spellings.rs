@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::replaced::Replaced;
+use super::replaced::{self, Replaced};
 use super::statements::{Statement, occurrences};
 use super::wording::pattern;
 use crate::manifest::Step;
@@ -115,7 +115,7 @@ fn words_of(key: &str) -> Vec<String> {
 
 /// Words that say what the value is.
 fn aspects(replaced: &Replaced) -> Vec<String> {
-    let mut words = words_of(&replaced.key);
+    let mut words = words_of(crate::git::path::name(&replaced.key));
     words.retain(|word| {
         !matches!(word.as_str(), "name" | "value" | "max" | "min" | "count" | "number")
     });
@@ -145,11 +145,19 @@ pub fn stated_in(statement: &Statement, replaced: &Replaced) -> Option<usize> {
     }) {
         return None;
     }
-    let mut places = spellings
+    let places = spellings
         .iter()
         .filter(|spelling| !still_true.contains(spelling))
         .flat_map(|spelling| occurrences(&text, spelling).map(move |at| (at, spelling.len())));
+    // A version in a link to its documentation is no statement of what runs.
+    let is_in_link = |at: usize| {
+        text[..at]
+            .rsplit([' ', '('])
+            .next()
+            .is_some_and(|word| word.contains("://") && word.matches('/').count() > 2)
+    };
     places
+        .filter(|(at, _)| !is_in_link(*at))
         .find(|(at, length)| {
             is_distinctive(&replaced.old)
                 || has_aspect(statement, &text, *at..at + length, replaced)
@@ -175,7 +183,17 @@ fn has_aspect(
             || before.ends_with("127.0.0.1:");
         let through_service =
             !text.contains("port-forward") || text.contains("svc/") || text.contains("service/");
-        return !is_own && through_service == (replaced.key == "port");
+        let host = before
+            .strip_suffix(':')
+            .and_then(|before| before.rsplit(['/', ' ', '`']).next())
+            .filter(|host| host.contains(char::is_alphabetic));
+        let is_another_hosts = host
+            .is_some_and(|host| !replaced.names.iter().any(|name| host.contains(name.as_str())));
+        return !is_own && !is_another_hosts && through_service == (replaced.key == "port");
+    }
+    // An annotation's long key shares a word with almost any sentence about its object.
+    if replaced::is_under(&replaced.field, &["annotations"]) {
+        return text.contains(crate::git::path::name(&replaced.key));
     }
     let near = match &statement.columns {
         Some(columns) => {
@@ -227,7 +245,7 @@ fn has_aspect(
         && !names_its_opposite
         && aspects(replaced).iter().any(|aspect| {
             near.iter().any(|word| {
-                word.starts_with(aspect.as_str())
+                word.starts_with(aspect.as_str()) && word.len() <= aspect.len() + 3
                     || aspect.len() > 4 && word.contains(aspect.as_str())
             })
         })

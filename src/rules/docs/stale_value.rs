@@ -111,11 +111,17 @@ fn speaks_of(
         return false;
     }
     if !is_doc(file) {
+        let is_story = statement
+            .text
+            .split_whitespace()
+            .filter(|word| word.len() > 4 && word.ends_with("ed"))
+            .count()
+            >= 2;
         let is_adjacent = |own: usize| (line..=line + 4).contains(&own);
         return value.files == [file]
-            && value
-                .line
-                .is_some_and(|own| is_adjacent(own) || is_distinctive && !value.old.contains(' '));
+            && value.line.is_some_and(|own| {
+                is_adjacent(own) || is_distinctive && !value.old.contains(' ') && !is_story
+            });
     }
     let has_name = |text: &str| value.names.iter().any(|name| names(text, name));
     if has_name(&statement.text) {
