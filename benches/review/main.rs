@@ -3,6 +3,8 @@
 //!     cargo bench --bench review                    generated repositories of 50, 500 and 5,000 applications
 //!     cargo bench --bench review -- 50 500          of these sizes
 //!     cargo bench --bench review -- PATH [COMMITS]  the latest commits of a repository
+//!
+//! `PRESYNC_BENCH_BINARY` names another build of presync to measure.
 
 mod baseline;
 mod generate;

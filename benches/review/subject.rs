@@ -38,7 +38,11 @@ impl Subject {
     }
 
     fn command(&self, subcommand: &str, head: &str) -> Command {
-        let mut presync = Command::new(env!("CARGO_BIN_EXE_presync"));
+        let mut presync = Command::new(
+            std::env::var("PRESYNC_BENCH_BINARY")
+                .as_deref()
+                .unwrap_or(env!("CARGO_BIN_EXE_presync")),
+        );
         presync
             .args([subcommand, "--offline", "--format", "json", "--head", head, "--repo"])
             .arg(&self.repo);

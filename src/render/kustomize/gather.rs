@@ -155,7 +155,10 @@ impl<'j, 'a> Gathering<'j, 'a> {
         self.depth += 1;
         let added = self.add_references(&site, &mut kustomization);
         self.depth -= 1;
-        added.inspect_err(|_| drop(self.entered.remove(&mount.in_workspace(folder))))?;
+        if added.is_err() {
+            self.entered.remove(&mount.in_workspace(folder));
+        }
+        added?;
         self.kustomizations.insert(mount.in_workspace(&file), kustomization);
         Ok(true)
     }

@@ -118,7 +118,7 @@ fn losses(change: &Change, snapshot: &Snapshot, user: &Application, entry: &Entr
             match patched.body()["data"].get(key).and_then(|new| new.as_str()) {
                 // An entry that names the key removes it on purpose.
                 None if occurrences(&text, key).next().is_none() => {
-                    drop(lost.entry((name.into(), None)).or_default().insert(key.into()))
+                    lost.entry((name.into(), None)).or_default().extend([key.into()])
                 }
                 Some(new) if content != new => {
                     if let Some((old, new)) =

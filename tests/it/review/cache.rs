@@ -116,7 +116,8 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn a_truncated_or_corrupt_entry_is_rebuilt() {
-    let repo = sample().edit("plain/crd-0.yaml", "80", "40").edit("base/service.yaml", "80", "0");
+    let repo =
+        sample().edit("plain/crd-0.yaml", "size", "width").edit("base/service.yaml", "80", "0");
     let expected = review(&repo, "cache");
     assert_eq!(expected.places().len(), 2);
     let cache = repo.scratch().join("cache/presync");
