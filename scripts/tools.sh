@@ -61,6 +61,7 @@ from_conda_forge() {
     kustomize) package=kustomize=$kustomize_version ;;
     kubectl) package=kubernetes-client=$kubernetes_version ;;
     kube-apiserver) package=kubernetes-server=$kubernetes_version ;;
+    argocd) package=argocd-cli ;;
     initdb) package=postgresql programs=() ;;
     npm) package=nodejs programs=(node npm) ;;
   esac
@@ -77,6 +78,7 @@ from_homebrew() {
     kubectl) brew install kubernetes-cli ;;
     initdb) brew install postgresql@17 ;;
     npm) brew install node ;;
+    redis-server) brew install redis ;;
     *) brew install "$1" ;;
   esac
 }

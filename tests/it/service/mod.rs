@@ -18,3 +18,5 @@ mod setup;
 mod standin;
 mod tls;
 mod upgrade;
+
+pub use fixtures::fetched;
