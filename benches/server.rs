@@ -1,5 +1,6 @@
 //! How the server keeps up: `cargo bench --bench server`. Each figure is set beside a baseline
 //! from the same run. With PRESYNC_DATABASE_URL set, that database is used, and must be empty.
+//! PRESYNC_BINARY names another build to measure.
 
 // The tests use more of these two than the benchmark does.
 #[allow(dead_code)]
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use process::Server;
 use sqlx::Connection;
-use standin::{Fault, GitHub};
+use standin::{Event, Fault, GitHub, WEBHOOK_SECRET};
 
 const PER_SECOND: u32 = 200;
 const REQUESTS: u32 = 10 * PER_SECOND;
@@ -24,7 +25,8 @@ fn main() {
     let github = GitHub::start();
     let sqlite = format!("sqlite:{}/presync.db", github.folder().display());
     let database = std::env::var("PRESYNC_DATABASE_URL").unwrap_or(sqlite);
-    let server = Server::new(Path::new(env!("CARGO_BIN_EXE_presync")), &github).as_app(&github);
+    let binary = std::env::var("PRESYNC_BINARY").unwrap_or(env!("CARGO_BIN_EXE_presync").into());
+    let server = Server::new(Path::new(&binary), &github).as_app(&github);
     let mut server =
         server.with("PRESYNC_DATABASE_URL", &database).with("PRESYNC_WORKERS", 1).start(&github);
     let repo = github.repository(1, "acme/gitops", &[]);
@@ -38,13 +40,19 @@ fn main() {
     let health = at_a_steady_rate(|_| {
         assert!(client.get(format!("{}/healthz", server.url)).send().unwrap().status().is_success())
     });
-    let acknowledgement = at_a_steady_rate(|index| {
+    let signed = |index: u32| {
         let mut event = opened.clone();
         event.guid = format!("burst-{index}");
         event.payload["pull_request"]["number"] = (1000 + index).into();
         // GitHub's own payloads are about this large.
         event.payload["pull_request"]["body"] = "x".repeat(25_000).into();
-        assert_eq!(event.post(&server.url), 202);
+        let body = event.payload.take().to_string().into_bytes();
+        (Event::signature(WEBHOOK_SECRET, &body), body, event)
+    };
+    let deliveries: Vec<_> = (0..REQUESTS).map(signed).collect();
+    let acknowledgement = at_a_steady_rate(|index| {
+        let (signature, body, event) = &deliveries[index as usize];
+        assert_eq!(event.post_raw(&server.url, body.clone(), signature), 202);
     });
     server.kill();
     github.state().held = 0;

@@ -55,8 +55,8 @@ struct Server {
     metrics: metrics::Metrics,
     workspaces: workspaces::Workspaces,
     schemas: crate::store::SchemaCache,
-    /// Wakes this replica's idle workers.
-    queued: watch::Sender<()>,
+    /// Wakes this replica's idle workers, by role.
+    queued: [watch::Sender<()>; 2],
     phase: watch::Sender<Phase>,
 }
 
@@ -99,7 +99,7 @@ pub async fn serve(
         app: app.map_or_else(OnceLock::new, OnceLock::from),
         metrics: metrics::Metrics::new(),
         schemas: Default::default(),
-        queued: watch::Sender::new(()),
+        queued: Default::default(),
         phase: watch::Sender::new(Phase::Serving),
     });
     tracing::info!("listening on {local_url}");
@@ -118,7 +118,8 @@ pub async fn serve(
     }
     tracing::info!("draining");
     server.phase.send_replace(Phase::Draining);
-    server.queued.send_replace(());
+    server.wake(Role::Reviewer);
+    server.wake(Role::Clerk);
     let drained = tokio::time::timeout(DRAIN_TIME, &mut work).await;
     server.phase.send_replace(Phase::Stopping);
     let last_steps = async {

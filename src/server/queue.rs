@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
-use tokio::sync::watch;
+
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::Instrument;
 
@@ -36,6 +36,10 @@ pub struct Run {
 }
 
 impl Server {
+    pub(super) fn wake(&self, role: Role) {
+        self.queued[role as usize].send_replace(());
+    }
+
     /// False if the delivery was stored before.
     pub(super) async fn enqueue(&self, delivery: &str, event: &Event) -> Result<bool> {
         let repository = event.scope.repository;
@@ -58,7 +62,7 @@ impl Server {
         let stored = self.store.enqueue(delivery, &job).await?;
         if stored {
             tracing::info!(delivery, job = job.id, "queued");
-            self.queued.send_replace(());
+            self.wake(if lane == Lane::Quick { Role::Clerk } else { Role::Reviewer });
         }
         Ok(stored)
     }
@@ -66,7 +70,7 @@ impl Server {
 
 /// Runs jobs until the server drains.
 pub async fn work(server: Arc<Server>, role: Role) {
-    let mut queued: watch::Receiver<()> = server.queued.subscribe();
+    let mut queued = server.queued[role as usize].subscribe();
     while !server.is_draining() {
         queued.mark_unchanged();
         match take_one(&server, role).await {

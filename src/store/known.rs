@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 
 use super::{Bundle, OPERATOR, SchemaSet, SetId, Store};
-use crate::discover::ArgoSettings;
+use crate::discover::{ArgoSettings, DEFAULT_CLUSTER};
 use crate::manifest::{Origin, Resource, Value};
 use crate::review::Stored;
 use crate::schema::{Crd, Source};
@@ -51,7 +51,7 @@ impl SchemaCache {
                 stored
                     .live
                     .versions
-                    .entry(cluster.unwrap_or("in-cluster".into()))
+                    .entry(cluster.unwrap_or(DEFAULT_CLUSTER.into()))
                     .or_insert(version.clone());
             }
             // A review models one Argo CD.

@@ -62,10 +62,6 @@ pub fn stored(offline: bool) -> Result<Stored> {
     read.context("the stored schemas cannot be read")
 }
 
-pub fn stored_crds(_repository: Option<&str>) -> Result<Stored> {
-    stored(false)
-}
-
 fn say(text: &str) {
     let lines: Vec<String> = text.lines().map(printable).collect();
     let _ = super::output::print(&(lines.join("\n") + "\n"));
