@@ -110,11 +110,6 @@ impl Resource {
         }
     }
 
-    /// Such as "Deployment `web`".
-    pub fn title(&self) -> String {
-        format!("{} `{}`", self.id.kind, self.lasting_name())
-    }
-
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.body()["metadata"]["annotations"][key].as_str()
     }
