@@ -14,7 +14,6 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::render::sandbox;
 use crate::report::escape::printable;
 
 /// Tells you what a GitOps change will do after the merge.
@@ -48,15 +47,11 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().collect();
-    if arguments.get(1).is_some_and(|first| first == sandbox::ENTRY) {
-        return sandbox::enter(&arguments[2..]);
-    }
     // Several dependencies use rustls, which must be told once which provider they share.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     // Deeply nested manifests are walked recursively.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build_global();
-    dispatch(Cli::parse_from(arguments).command).unwrap_or_else(|error| {
+    dispatch(Cli::parse().command).unwrap_or_else(|error| {
         eprintln!("presync: {}", printable(&format!("{error:#}")));
         ExitCode::from(2)
     })

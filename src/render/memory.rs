@@ -3,10 +3,12 @@
 //! One file lists every render with its inputs and resource identities. Bodies are in files of
 //! their own, and are read when a rule asks for one.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -45,7 +47,6 @@ impl Memory {
     }
 
     pub fn load(cache: &Cache, key: String) -> Self {
-        use rayon::prelude::*;
         let index = cache
             .get(INDEX, &key)
             .and_then(|bytes| String::from_utf8(bytes).ok())
@@ -109,17 +110,11 @@ impl Memory {
         if kept.iter().all(|(_, variant)| variant.row.is_some()) {
             return;
         }
-        let mut index = String::new();
-        for (recipe, variant) in kept {
-            match &variant.row {
-                Some(row) => index.push_str(row),
-                None => {
-                    index.push_str(&self.write_row(recipe, &variant.render).unwrap_or_default())
-                }
-            }
-            index.push('\n');
-        }
-        self.cache.put(INDEX, &self.key, index.as_bytes());
+        let rows = kept.into_par_iter().map(|(recipe, variant)| match &variant.row {
+            Some(row) => Cow::from(row),
+            None => self.write_row(recipe, &variant.render).unwrap_or_default().into(),
+        });
+        self.cache.put(INDEX, &self.key, rows.collect::<Vec<_>>().join("\n").as_bytes());
     }
 
     fn write_row(&self, recipe: &str, render: &Render) -> serde_json::Result<String> {

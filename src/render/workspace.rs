@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::Ordering;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use crate::git::decode;
 use crate::limits;
 
 pub const OUTPUTS: &str = "outputs";
+const IN_MEMORY_BYTES: usize = 1 << 20;
 const MESSAGE_CHARACTERS: usize = 400;
 
 /// Only regular files are written, so no link leads out of it.
@@ -111,8 +113,18 @@ impl Workspace {
         Ok(Output::Refused(complaint.replace(&format!("{}/", root.display()), "")))
     }
 
+    /// In memory where the system offers that and it fits, since most are a few small files.
     fn write(&self) -> std::io::Result<tempfile::TempDir> {
-        let folder = tempfile::Builder::new().prefix("presync-").tempdir()?;
+        let in_memory =
+            (self.bytes < IN_MEMORY_BYTES).then(|| self.write_in("/dev/shm".as_ref()).ok());
+        in_memory.flatten().map_or_else(|| self.write_in(&std::env::temp_dir()), Ok)
+    }
+
+    fn write_in(&self, parent: &std::path::Path) -> std::io::Result<tempfile::TempDir> {
+        let folder = tempfile::Builder::new()
+            .prefix("presync-")
+            .permissions(fs::Permissions::from_mode(0o700))
+            .tempdir_in(parent)?;
         for (path, content) in &self.files {
             let path = folder.path().join(path);
             path.parent().map(fs::create_dir_all).transpose()?;

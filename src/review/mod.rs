@@ -69,9 +69,12 @@ struct Sides<'a> {
 pub fn review(request: &Request) -> Result<Report> {
     let repository = Repository::open(&request.repo)?;
     let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
-    let comparison = repository.compare(&base, request.head.as_deref())?;
+    let (comparison, branch) = rayon::join(
+        || repository.compare(&base, request.head.as_deref()),
+        || request.base_branch.clone().or_else(|| repository.branch_name(&base)),
+    );
+    let comparison = comparison?;
     let diff = Diff::between(&comparison.base, &comparison.merged);
-    let branch = request.base_branch.clone().or_else(|| repository.branch_name(&base));
     Session::run(request, &repository, &comparison.base, branch.as_deref(), |session| {
         if !scope::may_matter(&diff, &comparison, session.survey()) {
             return Ok(empty_report(session, &comparison));
@@ -80,11 +83,16 @@ pub fn review(request: &Request) -> Result<Report> {
         let after = session.snapshot(&comparison.merged)?;
         let scope = Scope::between(&before, &after, &diff);
         let sides = Sides { before: &before, after: &after, diff: &diff, scope: &scope };
-        let mut report = judge(session, &sides, &comparison);
-        (report.changes, report.images) = rendered_diff::of(&sides);
-        report.sync_orders = order::affected(&sides);
-        report.history = history::of(&repository, &comparison.base_commit, &sides);
-        Ok(report)
+        let described = || {
+            (
+                rendered_diff::of(&sides),
+                order::affected(&sides),
+                history::of(&repository, &comparison.base_commit, &sides),
+            )
+        };
+        let (report, ((changes, images), sync_orders, history)) =
+            rayon::join(|| judge(session, &sides, &comparison), described);
+        Ok(Report { changes, images, sync_orders, history, ..report })
     })
 }
 

@@ -1,27 +1,24 @@
 //! Runs a renderer with an empty environment, no network, no files but its workspace, and
 //! bounded time, memory and output.
 //!
-//! The limits are set by a second presync process, which then becomes the renderer.
+//! Linux confines single threads, and a child inherits that. So each run gets a thread that
+//! confines itself, starts the renderer, and ends with it.
 
-#[cfg(target_os = "linux")]
-mod linux;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
+mod system;
 
-use std::ffi::OsString;
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal};
+use rustix::process::{Pid, Signal};
 
 use super::{Gap, Tool};
 use crate::limits;
-
-/// The first argument of the process that confines itself. Not part of the command line's contract.
-pub const ENTRY: &str = "--confined";
-const PROBE: &str = "--probe";
 
 pub(super) struct Ended {
     pub status: Option<i32>,
@@ -36,22 +33,8 @@ pub struct Enforcement {
     pub network: bool,
 }
 
-fn confined() -> std::io::Result<Command> {
-    // This name still works after an upgrade has replaced the file.
-    let own =
-        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    let mut command = Command::new(own);
-    command.arg(ENTRY).env_clear().stdin(Stdio::null());
-    Ok(command)
-}
-
 pub fn enforcement() -> Enforcement {
-    let answer = confined()
-        .and_then(|mut command| command.arg(PROBE).output())
-        .map(|output| output.stdout)
-        .unwrap_or_default();
-    let answer = String::from_utf8_lossy(&answer);
-    Enforcement { files: answer.contains("files: true"), network: answer.contains("network: true") }
+    std::thread::spawn(|| system::confine(&std::env::temp_dir(), &[])).join().unwrap_or_default()
 }
 
 pub(super) fn run(tool: Tool, args: &[String], workspace: &Path) -> Result<Ended, Gap> {
@@ -86,19 +69,31 @@ pub(super) fn run(tool: Tool, args: &[String], workspace: &Path) -> Result<Ended
 }
 
 /// `None` if it ran out of time.
-fn supervise(program: &Path, args: &[String], workspace: &Path) -> std::io::Result<Option<Ended>> {
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut command = confined()?;
-    // kustomize calls helm, so the child must be allowed to run both.
-    command.arg(Tool::Helm.path().unwrap_or(program)).arg(program).args(args);
+fn supervise(program: &Path, args: &[String], workspace: &Path) -> io::Result<Option<Ended>> {
+    let (stdout, stderr) = (system::scratch_file()?, system::scratch_file()?);
+    let mut command = Command::new(program);
+    command
+        .args(args)
+        .current_dir(workspace)
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     // A render is short, and collecting garbage less often shortens it further.
     command
+        .env_clear()
         .env("HOME", workspace)
         .env("TMPDIR", workspace)
         .env("GOGC", "400")
         .env("GOMEMLIMIT", "1GiB");
-    command.current_dir(workspace).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let Some(status) = wait_at_most(&mut command, limits::RENDER_TIME)? else { return Ok(None) };
+    // kustomize calls helm, so it must be allowed to run both.
+    let programs = [program, Tool::Helm.path().unwrap_or(program)];
+    let confined = || {
+        system::confine(workspace, &programs);
+        wait_at_most(&mut command, limits::RENDER_TIME)
+    };
+    let ended = std::thread::scope(|scope| scope.spawn(confined).join())
+        .map_err(|_| io::Error::other("its thread failed"))?;
+    let Some(status) = ended? else { return Ok(None) };
     Ok(Some(Ended {
         status: status.code(),
         stdout: written_to(stdout)?,
@@ -106,13 +101,15 @@ fn supervise(program: &Path, args: &[String], workspace: &Path) -> std::io::Resu
     }))
 }
 
-/// Runs a command. `None` if its time ran out, and it was killed with its children.
+/// Runs a command within the bounds on memory and file size. `None` if its time ran out, and it
+/// was killed with its children.
 pub(super) fn wait_at_most(
     command: &mut Command,
     time: Duration,
-) -> std::io::Result<Option<ExitStatus>> {
+) -> io::Result<Option<ExitStatus>> {
     let mut child = command.process_group(0).spawn()?;
     let group = Pid::from_child(&child);
+    system::bound(group);
     let (finished, waiting) = mpsc::channel::<()>();
     let watchdog = std::thread::spawn(move || {
         let is_late = waiting.recv_timeout(time) == Err(mpsc::RecvTimeoutError::Timeout);
@@ -123,43 +120,11 @@ pub(super) fn wait_at_most(
     Ok((!watchdog.join().unwrap_or(false)).then_some(status))
 }
 
-fn written_to(mut file: std::fs::File) -> std::io::Result<String> {
+fn written_to(mut file: std::fs::File) -> io::Result<String> {
     let mut content = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut content)?;
     Ok(crate::git::decode(content))
-}
-
-/// The confined process: `HELM PROGRAM ARGS...`, in the workspace.
-pub fn enter(args: &[OsString]) -> ExitCode {
-    let [helm, program, args @ ..] = args else {
-        println!("{:?}", confine(&[]));
-        return ExitCode::SUCCESS;
-    };
-    let bounds = [
-        (Resource::Data, limits::RENDER_MEMORY_BYTES),
-        (Resource::Fsize, limits::RENDER_BYTES as u64),
-        (Resource::Cpu, 4 * limits::RENDER_TIME.as_secs()),
-        (Resource::Core, 0),
-    ];
-    for (resource, bound) in bounds {
-        // It fails only where a lower limit is already in force.
-        let _ = rustix::process::setrlimit(
-            resource,
-            Rlimit { current: Some(bound), maximum: Some(bound) },
-        );
-    }
-    confine(&[helm.as_ref(), program.as_ref()]);
-    eprintln!("{}", Command::new(program).args(args).exec());
-    ExitCode::from(126)
-}
-
-#[cfg(target_os = "linux")]
-use linux::confine;
-
-#[cfg(not(target_os = "linux"))]
-fn confine(_programs: &[&Path]) -> Enforcement {
-    Enforcement::default()
 }
 
 #[cfg(test)]

@@ -5,12 +5,19 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use super::site::Site;
 use crate::repo::{Repo, Review, application, config_map, service};
 
+/// The bounds are set just after a renderer has started, the one on processor time after those on size.
+const AWAIT_BOUNDS: &str = "for _ in {1..50}; do [ $(ulimit -t) = unlimited ] && sleep 0.1; done";
+
 /// Reviews with a script in kustomize's place, and returns what `probe` printed in there.
 fn seen_by_renderer(repo: Repo, probe: &str) -> String {
     let repo = repo.head("app/kustomization.yaml", "resources: []\n");
     let script = repo.scratch().join("kustomize");
     let object = r#"{\"apiVersion\": \"v1\", \"kind\": \"Probe\", \"metadata\": {\"name\": \"a\"}, \"seen\": \"$seen\"}"#;
-    std::fs::write(&script, format!("#!/bin/bash\nseen=$({probe})\necho \"{object}\"\n")).unwrap();
+    std::fs::write(
+        &script,
+        format!("#!/bin/bash\n{AWAIT_BOUNDS}\nseen=$({probe})\necho \"{object}\"\n"),
+    )
+    .unwrap();
     std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", repo.scratch().display(), std::env::var("PATH").unwrap());
     let apps = Review::from(
