@@ -26,7 +26,7 @@ fn main() {
     let sqlite = format!("sqlite:{}/presync.db", github.folder().display());
     let database = std::env::var("PRESYNC_DATABASE_URL").unwrap_or(sqlite);
     let binary = std::env::var("PRESYNC_BINARY").unwrap_or(env!("CARGO_BIN_EXE_presync").into());
-    let server = Server::new(Path::new(&binary), &github).as_app(&github);
+    let server = Server::new(Path::new(&binary), &github).with_app(&github);
     let mut server =
         server.with("PRESYNC_DATABASE_URL", &database).with("PRESYNC_WORKERS", 1).start(&github);
     let repo = github.repository(1, "acme/gitops", &[]);

@@ -19,7 +19,7 @@ fn main() -> Result<()> {
         arguments.next().zip(arguments.next()).context("run this through scripts/run")?;
 
     let github = standin::GitHub::start();
-    let server = process::Server::new(&binary, &github).as_app(&github).start(&github);
+    let server = process::Server::new(&binary, &github).with_app(&github).start(&github);
     println!("presync listens on {}, and the stand-in for GitHub on {}.", server.url, github.url);
 
     let main = read(&example.join("main"), "", &github.url)?;

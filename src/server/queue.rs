@@ -74,8 +74,8 @@ pub async fn work(server: Arc<Server>, role: Role) {
     while !server.is_draining() {
         queued.mark_unchanged();
         match take_one(&server, role).await {
-            Ok(true) => {}
-            Ok(false) => drop(tokio::time::timeout(POLL, queued.changed()).await),
+            Ok(Duration::ZERO) => {}
+            Ok(rest) => drop(tokio::time::timeout(rest, queued.changed()).await),
             Err(error) => {
                 tracing::error!("cannot work on the queue: {error:#}");
                 sleep(POLL).await;
@@ -84,7 +84,8 @@ pub async fn work(server: Arc<Server>, role: Role) {
     }
 }
 
-async fn take_one(server: &Arc<Server>, role: Role) -> Result<bool> {
+/// Returns how long to rest, unless a job arrives.
+async fn take_one(server: &Arc<Server>, role: Role) -> Result<Duration> {
     let (store, term) = (&server.store, server.config.lease);
     let lanes: &[Lane] = match role {
         Role::Reviewer => &[Lane::Review, Lane::Background],
@@ -98,7 +99,7 @@ async fn take_one(server: &Arc<Server>, role: Role) -> Result<bool> {
         if let Some(run) = store.claim(lane, term).await?.map(start) {
             let settled = async { run.settle(run.under_lease(tasks::perform(&run)).await).await };
             settled.instrument(span(&run.job)).await?;
-            return Ok(true);
+            return Ok(Duration::ZERO);
         }
     }
     if let Role::Clerk = role
@@ -111,9 +112,10 @@ async fn take_one(server: &Arc<Server>, role: Role) -> Result<bool> {
             run.respect_limit(&error).await?;
         }
         store.release(&run.job).await?;
-        return Ok(true);
+        // In a flood of deliveries the database has better things to do than this.
+        return Ok(POLL / 2);
     }
-    Ok(false)
+    Ok(POLL)
 }
 
 impl Run {

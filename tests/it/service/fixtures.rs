@@ -18,7 +18,7 @@ pub fn binary() -> &'static Path {
 
 /// The stand-in's App, not yet started, with waits that suit a test.
 pub fn server(github: &GitHub) -> Server {
-    Server::new(binary(), github).as_app(github).with("PRESYNC_RETRY_MILLIS", 20)
+    Server::new(binary(), github).with_app(github).with("PRESYNC_RETRY_MILLIS", 20)
 }
 
 pub fn server_on(github: &GitHub, database: &Database) -> Server {

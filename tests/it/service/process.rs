@@ -54,7 +54,7 @@ impl Server {
         self
     }
 
-    pub fn as_app(self, github: &GitHub) -> Self {
+    pub fn with_app(self, github: &GitHub) -> Self {
         github
             .app_settings()
             .into_iter()
