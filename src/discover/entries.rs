@@ -25,6 +25,23 @@ pub fn candidates(scene: &Scene) -> Vec<Application> {
             ),
         }
     }
+    // Whatever applies a loose Flux Kustomization applies the sources and ConfigMaps beside it too.
+    let loose = survey
+        .files_where(|facts| facts.declares_for_flux)
+        .into_iter()
+        .filter(|file| places.contains(file));
+    let folders: BTreeSet<_> = loose
+        .map(path::parent)
+        .filter(|folder| !survey.kustomize_folders.contains(*folder))
+        .collect();
+    if !folders.is_empty() {
+        places.extend(
+            survey
+                .files_where(|facts| facts.objects)
+                .into_iter()
+                .filter(|file| folders.contains(path::parent(file)) && !survey.is_included(file)),
+        );
+    }
     let is_real = |place: &&str| {
         !is_example(&if scene.tree.is_file(place) {
             place.to_string()

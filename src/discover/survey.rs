@@ -30,6 +30,8 @@ pub struct Facts {
     #[serde(skip_serializing_if = "is_default")]
     pub declares: bool,
     #[serde(skip_serializing_if = "is_default")]
+    pub declares_for_flux: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub crds: bool,
     /// Settings, plugins or clusters of Argo CD.
     #[serde(skip_serializing_if = "is_default")]
@@ -292,7 +294,8 @@ fn examine_declaration(document: &Value, facts: &mut Facts) {
             }
         }
         (Some("kustomize.toolkit.fluxcd.io"), Some("Kustomization")) => {
-            facts.declares |= spec["sourceRef"].is_object()
+            facts.declares_for_flux |= spec["sourceRef"].is_object();
+            facts.declares |= facts.declares_for_flux;
         }
         (Some("fluxcd.controlplane.io"), Some("FluxInstance")) => {
             facts.declares |= spec["sync"].is_object()

@@ -3,7 +3,7 @@
 
 use super::{File, Locator, Spot, Wanted, Written};
 use crate::git::path;
-use crate::manifest::{self, FieldPath, Step, Value, scalar_text};
+use crate::manifest::{FieldPath, Step, Value, scalar_text};
 use crate::render::{Chart, Helm, Values};
 
 /// A value this long does not turn up twice by chance.
@@ -21,45 +21,23 @@ pub fn locate(locator: &Locator, wanted: &Wanted, helm: &Helm, depth: usize) -> 
     for (field, value) in
         FieldPath::leaves(declaration).into_iter().filter(|(field, _)| holds_values(field))
     {
-        match value.as_str().filter(|_| matches!(field.last_key(), Some("values" | "patch"))) {
-            Some(text) => {
-                let inner = File {
-                    name: String::new(),
-                    documents: manifest::parse(text).unwrap_or_default(),
-                    text: text.into(),
-                    changes: None,
-                };
-                let values =
-                    inner.documents.first().map(|document| document.to_value()).unwrap_or_default();
-                search.in_values(&values, &|below| {
-                    Some(Spot {
-                        written: None,
-                        ..locator
-                            .in_declaration(application, &field, depth)?
-                            .inside(inner.spot(0, below, below).line)
-                    })
-                });
-            }
-            None => search.consider(&field, value, &|field| {
-                locator.in_declaration(application, field, depth)
-            }),
-        }
+        search.consider_with_text(&field, value, &|field| {
+            locator.in_declaration(application, field, depth)
+        });
     }
     for values in helm.values.iter().rev() {
         if let Values::File { at, .. } = values {
             at.here().into_iter().for_each(|file| search.in_file(file));
         }
     }
-    // Values that a ConfigMap hands over are in some other file of the change.
-    if application.is_flux() && declaration["spec"].get("valuesFrom").is_some() {
-        locator
-            .sides
-            .scope
-            .files_after
-            .iter()
-            .filter(|file| path::is_yaml(file) && file.contains("values"))
-            .for_each(|file| search.in_file(file));
-    }
+    // Values that a ConfigMap or a source file hands over are in some other file of the change.
+    let takes_more = declaration["spec"].get("valuesFrom").is_some();
+    let hands_over = |file: &&String| {
+        path::name(file).starts_with(".argocd-source")
+            || takes_more
+                && (file.contains("values") || locator.file(file).text.contains("kind: ConfigMap"))
+    };
+    locator.sides.scope.files_after.iter().filter(hands_over).for_each(|file| search.in_file(file));
     if let Chart::Folder(at) = &helm.chart {
         at.here()
             .into_iter()
@@ -85,14 +63,36 @@ impl<'a> Search<'a> {
 
     pub fn in_file(&mut self, name: &str) {
         let file = self.locator.file(name);
-        let values = file.documents.first().map(|document| document.to_value()).unwrap_or_default();
-        self.in_values(&values, &|path| Some(file.spot(0, path, path)));
+        for (index, document) in file.documents.iter().enumerate() {
+            self.in_values(&document.to_value(), &|path| Some(file.spot(index, path, path)));
+        }
     }
 
     pub fn in_values(&mut self, values: &Value, spot_of: SpotOf) {
         FieldPath::leaves(values)
             .into_iter()
-            .for_each(|(path, value)| self.consider(&path, value, spot_of));
+            .for_each(|(path, value)| self.consider_with_text(&path, value, spot_of));
+    }
+
+    /// Values and patches are often YAML inside a string.
+    fn consider_with_text(&mut self, path: &FieldPath, value: &Value, spot_of: SpotOf) {
+        let Some(text) = value
+            .as_str()
+            .filter(|_| matches!(path.last_key(), Some("values" | "values.yaml" | "patch")))
+        else {
+            return self.consider(path, value, spot_of);
+        };
+        let inner = File::embedded(text);
+        let values =
+            inner.documents.first().map(|document| document.to_value()).unwrap_or_default();
+        for (below, value) in FieldPath::leaves(&values) {
+            self.consider(&below, value, &|below| {
+                Some(Spot {
+                    written: None,
+                    ..spot_of(path)?.inside(inner.spot(0, below, below).line)
+                })
+            });
+        }
     }
 
     fn consider(&mut self, path: &FieldPath, value: &Value, spot_of: SpotOf) {

@@ -2,7 +2,7 @@
 
 use super::{File, Locator, Spot, Wanted, helm, may_become, targets};
 use crate::git::path;
-use crate::manifest::{self, FieldPath, Node, Step, Value, ValueExt, scalar_text};
+use crate::manifest::{FieldPath, Node, Step, Value, ValueExt, scalar_text};
 
 /// A kustomization, or the part of a declaration that is written into one.
 struct Layer<'a> {
@@ -75,12 +75,7 @@ fn patches(locator: &Locator, wanted: &Wanted, layer: &Layer) -> Vec<Spot> {
             let inline =
                 entry.str_at("patch").or(entry.as_str().filter(|text| text.contains('\n')));
             if let Some(text) = inline {
-                let file = File {
-                    name: String::new(),
-                    documents: manifest::parse(text).unwrap_or_default(),
-                    text: text.into(),
-                    changes: None,
-                };
+                let file = File::embedded(text);
                 let holder = FieldPath::of(list).index(index);
                 let holder = if entry.is_string() { holder } else { holder.key("patch") };
                 spots.extend(in_patch(wanted, &file, target.is_some()).and_then(|inner| {

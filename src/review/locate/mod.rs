@@ -76,6 +76,15 @@ struct File {
 }
 
 impl File {
+    fn embedded(text: &str) -> Self {
+        Self {
+            name: String::new(),
+            documents: manifest::parse(text).unwrap_or_default(),
+            text: text.into(),
+            changes: None,
+        }
+    }
+
     fn spot(&self, document: usize, path: &FieldPath, field: &FieldPath) -> Spot {
         let Some(root) = self.documents.get(document) else { return Spot::at_line(&self.name, 1) };
         let (span, node) = (root.span_of(path), root.get(path));

@@ -79,14 +79,20 @@ fn has_visible_literal(change: &Change, entry: &Entry) -> bool {
         && !literals.iter().all(|literal| shows(change, entry, literal))
 }
 
-/// An image entry whose name and tag are in the render needs no trial.
+/// An image entry whose result is in the render needs no trial.
 fn is_visible_image(change: &Change, entry: &Entry) -> bool {
-    let wanted = ["digest", "newTag", "newName"].iter().find_map(|key| entry.value.text_at(key));
+    let image = entry.value.text_at("newName").or(entry.value.text_at("name")).unwrap_or_default();
     let mut resources =
         entry.users(change.after).into_iter().flat_map(|user| &user.render.resources);
+    let has_it =
+        |spec: String| [':', '@', '"'].iter().any(|end| spec.contains(&format!("\"{image}{end}")));
     entry.list == "images"
-        && wanted.is_none_or(|wanted| {
-            resources.any(|resource| resource.body()["spec"].to_string().contains(&wanted))
+        && resources.any(|resource| {
+            FieldPath::leaves(resource.body()).iter().any(|(field, value)| {
+                field.last_key() != Some("name")
+                    && field.to_string().to_lowercase().contains("image")
+                    && has_it(value.to_string())
+            })
         })
 }
 
@@ -146,10 +152,7 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
                 nearest.map(|nearest| format!(" Did you mean `{nearest}`?")).unwrap_or_default()
             )
         }
-        _ => format!(
-            "its target selects nothing, `{}` already has these values, or a later patch sets them again.",
-            entry.subject()
-        ),
+        _ => "its target selects nothing, already has these values, or gets others from a later patch.".into(),
     };
     let node = change
         .after
@@ -161,18 +164,18 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
         |field: &FieldPath| node.as_ref().map_or(entry.line, |node| node.span_of(field).line);
     let place =
         if *item == entry.field { entry.place() } else { Place::line(&entry.file, line_of(item)) };
-    // A blanket patch by kind alone waits for resources to come.
-    let severity = if entry.value.get("target").is_some()
-        && name.is_none()
-        && entry.value["target"].entries_at("").len() <= 3
-        && entry.value.at("target.labelSelector").is_null()
-        && kind.is_none_or(|kind| {
-            spelling::nearest(kind, resources().map(|resource| resource.id.kind.as_str())).is_none()
-        }) {
-        Severity::Notice
-    } else {
-        Severity::Warning
-    };
+    // A patch for a whole kind waits for resources to come, unless the kind is misspelt.
+    let is_blanket = entry.value.get("target").is_some()
+        && entry
+            .value
+            .entries_at("target")
+            .iter()
+            .all(|(key, _)| matches!(*key, "group" | "version" | "kind"));
+    let resembles_a_kind = kind.is_some_and(|kind| {
+        spelling::nearest(kind, resources().map(|resource| resource.id.kind.as_str())).is_some()
+    });
+    let severity =
+        if is_blanket && !resembles_a_kind { Severity::Notice } else { Severity::Warning };
     let finding = Finding::new(
         severity,
         Outcome::NoEffect,

@@ -277,8 +277,17 @@ impl Losses<'_> {
                 .chain(short)
                 .flat_map(ways)
                 .filter(|(_, applies)| *applies);
-            let (at, way) =
-                ways.find_map(|(way, _)| Some((occurrences(&text, &way).next()?, way.clone())))?;
+            let address = format!("{name}.{}.svc", lost.namespace());
+            let by_address = || {
+                text.match_indices(&address).map(|(at, _)| at).find(|at| {
+                    kind == "service"
+                        && !text[..*at]
+                            .ends_with(|letter: char| letter.is_alphanumeric() || letter == '-')
+                })
+            };
+            let (at, way) = ways
+                .find_map(|(way, _)| Some((occurrences(&text, &way).next()?, way.clone())))
+                .or_else(|| Some((by_address()?, address.clone())))?;
             let is_elsewhere = namespace.as_ref().is_some_and(|namespace| {
                 !lost.namespace().is_empty() && namespace != lost.namespace()
             });
@@ -294,7 +303,7 @@ impl Losses<'_> {
                 at,
                 written: written.into(),
                 fate,
-                successor: successor.map(|new| written.replace(name, new)),
+                successor: successor.map(|new| written.replacen(name, new, 1)),
             })
         })
     }

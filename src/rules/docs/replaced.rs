@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::wording::environments;
 use crate::discover::is_bootstrap;
 use crate::git::path;
-use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, scalar_text};
+use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
 use crate::render::Secrets;
 use crate::rules::workload::Workload;
 use crate::rules::{Change, Placed};
@@ -209,7 +209,23 @@ fn in_resources(
         .filter(|_| field.last_key() == Some("image"))
         .and_then(Value::as_str);
     let image = image.and_then(|image| path::name(image.split('@').next()?).split(':').next());
-    let names = telling([placed.lasting_name()].into_iter().chain(image).chain(applications));
+    // A host name that no resource has any more needs no other name beside it.
+    let is_host = matches!(field.last_key(), Some("host" | "hosts" | "hostname" | "hostnames"));
+    let host = Some(was.as_str()).filter(|host| {
+        is_host
+            && host.contains('.')
+            && change
+                .resources()
+                .all(|other| !other.body().to_string().contains(&format!("\"{host}\"")))
+    });
+    let names = telling(
+        [placed.lasting_name()]
+            .into_iter()
+            .chain(image)
+            .chain(placed.body().str_at("spec.scaleTargetRef.name"))
+            .chain(applications)
+            .chain(host),
+    );
 
     let setting = |twin: &Placed| {
         let folders: Vec<_> =

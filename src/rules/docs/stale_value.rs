@@ -16,8 +16,14 @@ pub const RULE: Rule = Rule { id: "docs/stale-value", page: include_str!("stale_
 
 /// Words, just before a value, that make it a bound, an example or a point in time.
 static NOT_THE_VALUE: LazyLock<Regex> = pattern!(
-    r"\b(since|before|after|until|from|than|least|e\.g\.|example|such as|like|default(s to| is)?|(fixed|added|introduced|removed|changed|broken|landed|tested|verified|shipped|available) (in|on|with|against)|as of|requires?|needs?|upstream)\b[^,;|]{0,24}$|[<>≥≤]=?\s*`?$"
+    r"\b(from|than|e\.g\.|for example|such as|like|default(s to| is)?|upstream)\b[^,;|]{0,24}$|[<>≥≤]=?\s*`?$"
 );
+/// Words that do so for a version, and are harmless before an amount.
+static NOT_THE_VERSION: LazyLock<Regex> = pattern!(
+    r"\b(since|before|after|until|least|as of|requires?|needs?|(fixed|added|introduced|removed|changed|broken|landed|tested|verified|shipped|available) (in|on|with|against))\b[^,;|]{0,24}$"
+);
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("^[A-Z][A-Z_0-9]{5,}$").expect("valid pattern"));
 static OPEN_ENDED: LazyLock<Regex> = pattern!(
     r"^\S*(\+|\s+(or|and) (later|newer|above|higher|earlier|older|up)\b|\s+(added|adds|introduced|removed|fixed|fixes|changed|dropped|broke)\b|\s*(->|→))"
 );
@@ -74,6 +80,7 @@ fn stale_in(change: &Change, file: &str, text: &str, replaced: &[Replaced]) -> V
             let is_just_written = edits.as_ref().is_some_and(|edits| edits.is_new(line))
                 && !was_said_before(change, file, &statement.text);
             let is_bound = NOT_THE_VALUE.is_match(&statement.text[..at])
+                || is_distinctive(&value.old) && NOT_THE_VERSION.is_match(&statement.text[..at])
                 || OPEN_ENDED.is_match(&statement.text[at..]);
             if !is_just_written
                 && !is_bound
@@ -164,8 +171,25 @@ fn speaks_of(
     match nearest {
         Some((own, other)) if !is_distinctive => own && !other,
         Some((true, _)) => true,
+        None if VARIABLE.is_match(&value.key) && statement.text.contains(&value.key) => {
+            is_the_only_setter(change, value)
+        }
         _ => is_beside() || has_name(path::name(file).trim_end_matches(".md")) && is_distinctive,
     }
+}
+
+/// Whether no ConfigMap or workload still gives the variable its old value.
+fn is_the_only_setter(change: &Change, value: &Replaced) -> bool {
+    let holders = [("", "ConfigMap"), ("apps", "Deployment"), ("apps", "StatefulSet")]
+        .into_iter()
+        .flat_map(|(group, kind)| change.after.of_kind(group, kind));
+    let settings = [
+        format!("\"{}\":\"{}\"", value.key, value.old),
+        format!("\"{}\",\"value\":\"{}\"", value.key, value.old),
+    ];
+    holders
+        .map(|holder| holder.body().to_string())
+        .all(|text| settings.iter().all(|setting| !text.contains(setting)))
 }
 
 /// Whether the folder is one application's, with its overlays, and not a shelf of many.

@@ -12,6 +12,7 @@ fn is_stale(doc: &str, old: &str, new: &str) -> bool {
 
 #[test]
 fn a_value_is_found_however_it_is_spelt() {
+    assert!(is_stale("After a failure `web` is back at 2 replicas.", "replicas: 2", "replicas: 3"));
     assert!(is_stale("`web` runs two pods.", "replicas: 2", "replicas: 3"));
     assert!(is_stale("## web\n\nIt may use 512 MiB of memory.", "512Mi", "1Gi"));
     assert!(is_stale("| App | Version |\n|---|---|\n| web | v1.27.0 |", "1.27.0", "1.28.0"));
@@ -43,6 +44,7 @@ fn a_removed_file_folder_or_resource_is_missed_unless_the_text_knows() {
         "See `app/old/`.",
         "See https://github.com/example/gitops/blob/main/app/old/service.yaml.",
         "Run `kubectl get svc web -n app`.",
+        "Call http://web.app.svc.cluster.local.",
     ] {
         assert_eq!(after_removal(doc), ["docs/dead-reference docs/guide.md:1"], "{doc}");
     }

@@ -193,6 +193,20 @@ fn flux_takes_variables_from_a_config_map_that_another_kustomization_brings() {
 }
 
 #[test]
+fn what_lies_beside_a_loose_flux_kustomization_is_applied_with_it() {
+    let reader =
+        kustomization("web") + "  postBuild: {substituteFrom: [{kind: ConfigMap, name: ports}]}\n";
+    let repo = Repo::new()
+        .base("clusters/prod/web.yaml", reader)
+        .base("clusters/prod/ports.yaml", config_map("ports", "PORT: '80'"))
+        .base("web/service.yaml", service("web", "${PORT}"));
+    assert_eq!(
+        repo.edit("clusters/prod/ports.yaml", "80", "0").review().places(),
+        ["apply/invalid web/service.yaml:8"]
+    );
+}
+
+#[test]
 fn a_flux_artifact_is_found_in_the_folder_that_it_is_built_from() {
     let declared = kustomization("web").replace("GitRepository", "OCIRepository");
     let repo = Repo::new()
