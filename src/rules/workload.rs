@@ -28,6 +28,8 @@ pub enum Reading {
     Environment,
     /// Through a `subPath` mount, which the kubelet never updates.
     SubPath,
+    /// By the kubelet, which tries the pull without it if it is missing.
+    ImagePull,
     Other,
 }
 
@@ -38,6 +40,8 @@ pub struct Use<'a> {
     /// `None` for all of them.
     pub key: Option<&'a str>,
     pub field: FieldPath,
+    /// Where the key is written, if beside the name.
+    pub key_field: Option<FieldPath>,
     pub optional: bool,
     pub reading: Reading,
 }
@@ -111,6 +115,7 @@ impl<'a> Workload<'a> {
                     let (source, field) = (variable.at(source), field.join(source));
                     uses.extend(named(kind, source, &field, "name").map(|found| Use {
                         key: source.str_at("key"),
+                        key_field: Some(field.key("key")),
                         reading: Reading::Environment,
                         ..found
                     }));
@@ -124,6 +129,10 @@ impl<'a> Workload<'a> {
                     });
                 uses.extend(sources.map(|found| Use { reading: Reading::Environment, ..found }));
             }
+        }
+        for (field, secret) in items(spec, &at, "imagePullSecrets") {
+            let found = named("Secret", secret, &field, "name");
+            uses.extend(found.map(|found| Use { reading: Reading::ImagePull, ..found }));
         }
         for (field, volume) in items(spec, &at, "volumes") {
             uses.extend(self.uses_of_volume(volume, &field));
@@ -171,9 +180,10 @@ impl<'a> Workload<'a> {
             };
             let chosen = source.items_at("items");
             uses.extend(with(None, Reading::Other));
-            uses.extend(
-                chosen.iter().filter_map(|item| with(Some(item.str_at("key")?), Reading::Other)),
-            );
+            uses.extend(items(source, &field, "items").into_iter().filter_map(|(field, item)| {
+                let found = with(Some(item.str_at("key")?), Reading::Other)?;
+                Some(Use { key_field: Some(field.key("key")), ..found })
+            }));
             let key_behind = |path: &'a str| {
                 if chosen.is_empty() {
                     Some(path)
@@ -196,6 +206,7 @@ fn named<'a>(kind: &'static str, holder: &'a Value, at: &FieldPath, key: &str) -
         name,
         key: None,
         field: at.key(key),
+        key_field: None,
         optional: holder.is_true_at("optional"),
         reading: Reading::Other,
     })

@@ -40,8 +40,15 @@ fn check(change: &Change) -> Vec<Finding> {
         }
         let holders =
             change.before.resources_of(old).filter_map(|holder| Some((holder, contents(holder)?)));
-        let lost: Vec<_> =
-            holders.filter(|(holder, _)| !is_hook(holder) && !survives(change, *holder)).collect();
+        let (kept, lost): (Vec<_>, Vec<_>) = holders
+            .filter(|(holder, _)| !is_hook(holder))
+            .partition(|(holder, _)| survives(change, *holder));
+        if new.is_none() {
+            findings.extend(
+                kept.iter()
+                    .find_map(|(holder, contents)| lost_in_rename(change, *holder, contents)),
+            );
+        }
         // A namespace takes its claims with it, and that is one loss.
         let goes_with_namespace = |holder: Placed| {
             lost.iter().any(|(other, _)| {
@@ -231,7 +238,8 @@ fn dropped_at(change: &Change, holder: Placed, application: &Arc<Application>) -
         .or_else(|| Some(change.after.declaration_of(application)?.place(FieldPath::of("spec"))))
 }
 
-fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> Option<Finding> {
+/// The parent that deletes the holder's application, if that takes the holder with it.
+fn deleting_parent<'a>(change: &Change<'a>, holder: Placed) -> Option<&'a Arc<Application>> {
     let old = holder.application;
     let declared = change.before.declaration_of(old)?;
     let parent = change.after.application(&declared.application.key);
@@ -249,9 +257,45 @@ fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> 
     let parent = parent.filter(|parent| {
         parent.render.is_complete() && (declared.id.kind == "ApplicationSet" || prunes(parent))
     })?;
-    if !cascades || is_protected(holder, "Delete") {
-        return None;
-    }
+    (cascades && !is_protected(holder, "Delete")).then_some(parent)
+}
+
+/// A renamed application is a deleted one, which may take its objects with it before the new one adopts them.
+fn lost_in_rename(change: &Change, holder: Placed, contents: &str) -> Option<Finding> {
+    let old = holder.application;
+    deleting_parent(change, holder)?;
+    let (group, kind, name) = (&holder.id.group, &holder.id.kind, &holder.id.name);
+    let new = change.after.find(&old.cluster, group, kind, holder.namespace(), name)?.application;
+    let is_renamed = change.before.application(&new.key).is_none()
+        && !change.after.applications().iter().any(|other| {
+            other.name == old.name
+                && other.controller == old.controller
+                && other.cluster == old.cluster
+        });
+    let declared = change.after.declaration_of(new).filter(|_| is_renamed)?;
+    let message = format!(
+        "Renaming `{}` to `{}` may delete {} and {contents}: the old application is deleted with its resources, and nothing makes it wait until the new one owns them. Keep the name, or first merge a change that makes the old one leave its resources behind.",
+        old.name,
+        new.name,
+        holder.title(),
+    );
+    // Flux applies a new Kustomization before it prunes the old one, which then spares what has changed hands.
+    let severity = match old.controller {
+        Controller::FluxKustomization => Severity::Notice,
+        _ => Severity::Warning,
+    };
+    let place = declared.place(FieldPath::of("metadata.name"));
+    Some(
+        Finding::new(severity, Outcome::DataLoss, place, message)
+            .about(holder.id.to_string())
+            .concerning(new),
+    )
+}
+
+fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> Option<Finding> {
+    let old = holder.application;
+    let declared = change.before.declaration_of(old)?;
+    let parent = deleting_parent(change, holder)?;
     let is_added = |new: &Placed| {
         new.id.name == holder.id.name
             && new.application.cluster == old.cluster

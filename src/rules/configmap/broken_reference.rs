@@ -76,14 +76,10 @@ fn missing_key(user: Placed, used: &Use, supplies: &[Supply]) -> Option<Finding>
         used.kind,
         used.name
     );
-    let field = used
-        .field
-        .parent()
-        .filter(|_| used.reading == Reading::Environment)
-        .map_or(used.field.clone(), |reference| reference.key("key"));
+    let field = used.key_field.as_ref().unwrap_or(&used.field).clone();
     let finding = Finding::error(Outcome::Runtime, user.place(field.clone()), message)
         .about(format!("{} {key}", used.kind));
-    Some(match nearest.filter(|_| used.reading == Reading::Environment) {
+    Some(match nearest.filter(|_| used.key_field.is_some()) {
         Some(nearest) => finding.unsafe_fix([Edit::Set(field, nearest.into())]),
         None => finding,
     })
@@ -127,12 +123,15 @@ fn missing_object(
         application.cluster == user.application.cluster && !application.render.is_complete()
     });
     let may_write_it = |other: Placed| {
-        other.id.group.contains('.')
+        let has_operator = other.id.group.contains('.')
             && !other.id.group.ends_with("k8s.io")
-            && !["ExternalSecret", "SealedSecret"].contains(&other.id.kind.as_str())
-            && (name.starts_with(&other.id.name) && other.id.kind.contains("Cluster")
-                || other.body().to_string().contains(&format!("\"{name}\""))
-                    && change.earlier(other).is_none_or(|old| old.digest != other.digest))
+            && !["ExternalSecret", "SealedSecret"].contains(&other.id.kind.as_str());
+        let is_its_database = name.starts_with(&other.id.name) && other.id.kind.contains("Cluster");
+        let newly_names_it = || {
+            other.body().to_string().contains(&format!("\"{name}\""))
+                && change.earlier(other).is_none_or(|old| old.digest != other.digest)
+        };
+        has_operator && (is_its_database || newly_names_it())
     };
     if change.resources().any(|other| {
         other.namespace() == user.namespace()
@@ -143,8 +142,12 @@ fn missing_object(
     }
     if let Some(old) = earlier {
         let parent = change.after.application(&old.placed.application.key);
+        let fate = match used.reading {
+            Reading::ImagePull => "will pull no private image",
+            _ => "will not start",
+        };
         let cause = format!(
-            "will not start once {kind} `{name}` is pruned: this change removes or renames {}, and they still name it. Update the reference, or keep it.",
+            "{fate} once {kind} `{name}` is pruned: this change removes or renames {}, and they still name it. Update the reference, or keep it.",
             old.placed.title()
         );
         return parent

@@ -7,17 +7,11 @@ use regex::Regex;
 
 use super::kubectl::{self, Write};
 use super::shell;
+pub use super::stance::Stance;
+use super::stance::remarks_on;
 use crate::rules::docs::passages::{self, Form, Passage, Sentence};
 use crate::rules::docs::wording::{self, pattern};
 use crate::rules::{Placed, Snapshot};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stance {
-    Prescribed,
-    /// Forbidden, or said to be needless or in vain.
-    Denied,
-    Recounted,
-}
 
 pub struct LiveWrite {
     pub write: Write,
@@ -27,9 +21,9 @@ pub struct LiveWrite {
     pub context: String,
 }
 
-static DENIAL: LazyLock<Regex> = pattern!(
-    r"\b(never|do(es)? not|don'?t|doesn'?t|must not|should not|shouldn'?t|cannot|can'?t|avoid|instead of|rather than|without|no (need|longer|manual|live|more|one-off|patch\w*|edit\w*|kubectl)|not (be )?(needed|required|necessary|allowed|supported|work|stick|persist|survive|last)|won'?t|unnecessary|forbidden|prohibited|wrong|bad|anti-?patterns?|tempt\w+|(is|are|be|gets?) (reverted|undone|overwritten|lost)|(reverts?|undo(es)?|overwrites?) (it|this|that|any|them))\b|❌|🚫",
-);
+/// The words before a command that stands in running text, without backticks.
+static RUN_UP: LazyLock<Regex> =
+    pattern!(r"(?m)^(.*?(?::|\b(?:run|running|execute|use|using|with|via)) +)(kubectl|oc) ");
 static BY_HAND: LazyLock<Regex> = pattern!(
     r"\b(manual(ly)?|by hand|one-(off|time)|live|in[- ]place|in the cluster|with kubectl)\b"
 );
@@ -54,17 +48,9 @@ pub fn in_file(file: &str, text: &str) -> Vec<LiveWrite> {
     for (index, passage) in passages.iter().enumerate() {
         let start = found.len();
         match passage.form {
-            Form::Code => {
-                let before = index.checked_sub(1).and_then(|before| passages.get(before));
-                found.extend(in_lines(
-                    passage,
-                    before.filter(|before| {
-                        before.form == Form::Prose && before.headings == passage.headings
-                    }),
-                ));
-            }
+            Form::Code => found.extend(in_lines(passage, &remarks_on(&passages, index))),
             Form::Prose => {
-                found.extend(in_lines(passage, None));
+                found.extend(in_lines(passage, &[]));
                 let has_command = found.len() > start;
                 found.extend(
                     passage
@@ -74,13 +60,8 @@ pub fn in_file(file: &str, text: &str) -> Vec<LiveWrite> {
                 );
             }
         }
-        let heading = passage.headings.last().map_or("", String::as_str);
         for write in found.iter_mut().skip(start) {
-            if wording::is_history(file, passage) {
-                write.stance = Stance::Recounted;
-            } else if DENIAL.is_match(heading) && heading.split_whitespace().count() <= 3 {
-                write.stance = Stance::Denied;
-            }
+            write.stance = Stance::of_setting(file, passage).unwrap_or(write.stance);
             for word in write.write.namespace.iter_mut().chain([&mut write.write.name]) {
                 if let Some(value) = word
                     .strip_prefix('$')
@@ -94,43 +75,33 @@ pub fn in_file(file: &str, text: &str) -> Vec<LiveWrite> {
     found
 }
 
-fn stance_of(context: &str) -> Stance {
-    let words = wording::without_code(context);
-    if DENIAL.is_match(&words) {
-        Stance::Denied
-    } else if wording::is_past(&words) {
-        Stance::Recounted
-    } else {
-        Stance::Prescribed
-    }
-}
-
-/// Commands that stand on lines of their own. The nearest words before them say how they are meant.
-fn in_lines(passage: &Passage, introduction: Option<&Passage>) -> Vec<LiveWrite> {
+/// Commands outside backticks. The nearest words say how they are meant.
+fn in_lines(passage: &Passage, remarks: &[String]) -> Vec<LiveWrite> {
     let is_prose = passage.form == Form::Prose;
-    let text = if is_prose { wording::without_code(&passage.text) } else { passage.text.clone() };
+    let text = match is_prose {
+        true => RUN_UP.replace_all(&wording::without_code(&passage.text), "$2 ").into_owned(),
+        false => passage.text.clone(),
+    };
     let lines: Vec<&str> = passage.text.lines().collect();
-    let last_sentence = |passage: &Passage| passage.sentences().pop().map(|sentence| sentence.text);
     let commands = shell::commands(&text);
     let live = |(command, write): (&shell::Command, Write)| {
         let mut earlier = lines.get(..command.line).unwrap_or_default().iter().rev().take(40);
         let remark = earlier
             .find(|line| is_prose || line.trim_start().starts_with('#'))
             .map(|line| line.to_string());
-        let trailing = lines
-            .get(command.line)
-            .and_then(|line| line.split_once(" # "))
-            .map(|(_, remark)| remark.to_owned());
-        let contexts: Vec<String> = [introduction.and_then(last_sentence), remark, trailing]
-            .into_iter()
-            .flatten()
-            .collect();
+        let own_line = lines.get(command.line).copied().unwrap_or_default();
+        let beside = match is_prose && RUN_UP.is_match(own_line) {
+            true => Some(own_line.to_owned()),
+            false => own_line.split_once(" # ").map(|(_, remark)| remark.to_owned()),
+        };
+        let contexts: Vec<String> = remarks.iter().cloned().chain(remark).chain(beside).collect();
         // In a script, a comment that says "do not" is seldom about the command below it.
         let is_script = !is_prose && !passages::is_fenced(passage);
-        let telling =
-            contexts.iter().find(|context| !is_script && stance_of(context) != Stance::Prescribed);
+        let telling = contexts
+            .iter()
+            .find(|context| !is_script && Stance::of_sentence(context) != Stance::Prescribed);
         let context = telling.or(contexts.first()).cloned().unwrap_or_default();
-        let stance = telling.map_or(Stance::Prescribed, |context| stance_of(context));
+        let stance = telling.map_or(Stance::Prescribed, |context| Stance::of_sentence(context));
         LiveWrite { write, line: passage.line + command.line, stance, context }
     };
     kubectl::writes(&commands).into_iter().map(live).collect()
@@ -141,7 +112,7 @@ fn in_sentence(sentence: &Sentence, has_command: bool) -> Vec<LiveWrite> {
     let live = |write, offset| LiveWrite {
         write,
         line: sentence.line_at(offset),
-        stance: stance_of(&sentence.text),
+        stance: Stance::of_sentence(&sentence.text),
         context: sentence.text.clone(),
     };
     let mut found = Vec::new();

@@ -13,6 +13,7 @@ mod patch_drops_data;
 mod patch_no_effect;
 mod shell;
 mod stale_cache_buster;
+mod stance;
 
 use super::Rule;
 

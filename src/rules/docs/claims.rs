@@ -20,7 +20,10 @@ pub struct Claim {
 }
 
 /// Each word, with the predicate that it affirms or denies.
-const SYNONYMS: [(&str, &str, bool); 14] = [
+const SYNONYMS: [(&str, &str, bool); 17] = [
+    ("configured", "enabled", true),
+    ("internal", "public", false),
+    ("stateless", "persistent", false),
     ("disabled", "enabled", false),
     ("off", "enabled", false),
     ("on", "enabled", true),
@@ -36,7 +39,9 @@ const SYNONYMS: [(&str, &str, bool); 14] = [
     ("paused", "suspended", true),
     ("read-only", "writable", false),
 ];
-const FILLERS: [&str; 28] = [
+const FILLERS: [&str; 30] = [
+    "anymore",
+    "today",
     "the",
     "a",
     "an",
@@ -65,6 +70,19 @@ const FILLERS: [&str; 28] = [
     "to",
     "app",
     "application",
+];
+/// "The `api` service" says no more than "`api`".
+const KIND_NOUNS: [&str; 7] =
+    ["service", "deployment", "statefulset", "workload", "cronjob", "job", "pods"];
+/// Ways of denying, each with the one that the parser knows.
+const DENIALS: [(&str, &str); 7] = [
+    ("can't", "can not"),
+    ("cannot", "can not"),
+    ("n't", " not"),
+    ("no longer", "not"),
+    ("runs without", "has no"),
+    ("run without", "have no"),
+    (" lacks ", " has no "),
 ];
 const COPULAS: [&str; 5] = ["is", "are", "stays", "remains", "remain"];
 
@@ -103,11 +121,9 @@ fn words(clause: &str, is_name: &dyn Fn(&str) -> bool) -> Vec<Word> {
             words.push(Word::Name(part.to_lowercase()));
             continue;
         }
-        let spelt_out = part
-            .to_lowercase()
-            .replace("n't", " not")
-            .replace("no longer", "not")
-            .replace("'s ", " ");
+        let lower = part.to_lowercase().replace('’', "'");
+        let spelt_out = DENIALS.iter().fold(lower, |text, (from, to)| text.replace(from, to));
+        let spelt_out = spelt_out.replace("'s ", " ");
         let plain = spelt_out
             .split_whitespace()
             .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
@@ -116,6 +132,7 @@ fn words(clause: &str, is_name: &dyn Fn(&str) -> bool) -> Vec<Word> {
             if is_name(word) { Word::Name(word.into()) } else { Word::Plain(word.into()) }
         }));
     }
+    words.dedup_by(|word, before| matches!(before, Word::Name(_)) && word.is_any(&KIND_NOUNS));
     words
 }
 
@@ -133,18 +150,23 @@ impl Word {
 }
 
 fn claim(words: &[Word]) -> Option<Claim> {
-    let is_verb =
-        |word: &Word| word.is_any(&COPULAS) || word.is_any(&["has", "have", "does", "do", "never"]);
+    let is_verb = |word: &Word| {
+        word.is_any(&COPULAS) || word.is_any(&["has", "have", "does", "do", "never", "can"])
+    };
     let follows_name = || {
         words.windows(2).position(
-            |pair| matches!(pair, [Word::Name(_), Word::Plain(verb)] if verb.ends_with('s')),
+            |pair| matches!(pair, [Word::Name(_), Word::Plain(verb)] if verb.ends_with('s') || verb == "not"),
         )
     };
     let verb = words.iter().position(is_verb).or_else(|| Some(follows_name()? + 1))?;
     let (subject, said) =
         words.split_at_checked(verb).filter(|(subject, _)| !subject.is_empty())?;
     let is_negation = |word: &Word| word.is_any(&["not", "never", "no"]);
-    let mut rest = said.iter().skip_while(|word| is_verb(word) || is_negation(word));
+    let is_auxiliary = |word: &Word| is_verb(word) || is_negation(word) || word.is_any(&["be"]);
+    let mut rest = said.iter().skip_while(|word| is_auxiliary(word)).peekable();
+    // To use a thing is to have it.
+    let has_plain_object = rest.clone().nth(1).is_some_and(|object| object.plain().is_some());
+    rest.next_if(|word| has_plain_object && word.is_any(&["use", "uses"]));
     let (predicate, affirms) = predicate(rest.next()?.plain()?);
     let negations =
         subject.iter().chain(said.iter().take(3)).filter(|word| is_negation(word)).count();
@@ -159,6 +181,9 @@ fn claim(words: &[Word]) -> Option<Claim> {
     let topic = subject
         .iter()
         .filter(|word| !names_itself && !is_negation(word) && !is_link(word))
+        .filter(|word| !word.is_any(&["there"]))
+        // What can be is held only against what cannot.
+        .chain(said.first().filter(|verb| verb.is_any(&["can"])))
         .filter_map(Word::plain);
     let names = if names_itself {
         subject.iter().filter_map(name).collect()
@@ -166,9 +191,10 @@ fn claim(words: &[Word]) -> Option<Claim> {
         words.iter().filter_map(name).collect()
     };
     let limits = rest.take_while(|word| !word.is_any(&["by", "through", "via", "with", "using"]));
-    let limits = limits
-        .filter(|word| !is_link(word))
-        .filter_map(|word| word.plain().map(stem).or(name(word).filter(|_| names_itself)));
+    let limits = limits.filter(|word| !is_link(word)).flat_map(|word| match word {
+        Word::Plain(word) => topic_words(word),
+        Word::Name(name) => Vec::from_iter(names_itself.then(|| name.clone())),
+    });
     Some(Claim {
         names,
         topic: topic.flat_map(topic_words).collect(),
@@ -195,6 +221,9 @@ fn predicate(word: &str) -> (String, bool) {
 }
 
 pub fn stem(word: &str) -> String {
+    if let Some(start) = word.strip_suffix("ies") {
+        return format!("{start}y");
+    }
     let shorter = ["ing", "ed", "es", "s", "e"]
         .iter()
         .find_map(|end| word.strip_suffix(end).filter(|stem| stem.len() > 2));
@@ -247,6 +276,9 @@ mod tests {
             ),
             ("`api` does not require a token.", "`api` requires a token."),
             ("`db` has no backups.", "`db` has backups."),
+            ("The `db` service runs without backups.", "`db` has backups."),
+            ("`api` requires a VPN.", "`api` no longer requires a VPN."),
+            ("You can't restart `api` by day.", "You can restart `api` by day."),
         ] {
             assert!(oppose(one, other), "{one} / {other}");
         }
@@ -260,6 +292,7 @@ mod tests {
             ("Tracing for `api` is disabled.", "Metrics for `api` are enabled."),
             ("If `api` is not ready, wait.", "`api` is ready."),
             ("`api` is not exposed.", "`web` is exposed."),
+            ("`api` is not exposed.", "`api` can be exposed."),
             ("`api` was not exposed.", "`api` is exposed."),
         ] {
             assert!(!oppose(one, other), "{one} / {other}");

@@ -30,15 +30,14 @@ fn check(change: &Change) -> Vec<Finding> {
     if change.diff.files.is_empty() {
         return Vec::new();
     }
-    let names: HashSet<String> = change
-        .after
-        .applications()
-        .iter()
+    let facts = facts::of(change);
+    let applications = change.after.applications().iter();
+    let names: HashSet<String> = applications
         .map(|application| application.name.to_lowercase())
+        .chain(facts.iter().map(|fact| fact.name.clone()))
         .collect();
     let mut said = Said::default();
     change.files.iter().for_each(|file| said.read(change, file, &names));
-    let facts = facts::of(change);
     let denies_a_write =
         |(is_new, _, live): &(bool, &str, LiveWrite)| *is_new && live.stance == Stance::Denied;
     if facts.is_empty()
@@ -167,17 +166,24 @@ fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
                 .iter()
                 .any(|input| input.path == folder || path::parent(&input.path) == folder)
     };
-    let is_about = |claim: &Claim| match old.claim.names.is_empty() {
+    let own_name = application.name.to_lowercase();
+    let names = &old.claim.names;
+    let is_about = || match names.is_empty() {
         true => {
-            is_beside()
-                || old
-                    .headings
-                    .split(|c: char| !c.is_alphanumeric() && c != '-')
-                    .any(|word| claim.names.contains(word))
+            let mut headings = old.headings.split(|c: char| !c.is_alphanumeric() && c != '-');
+            fact.name == own_name && is_beside() || headings.any(|word| word == fact.name)
         }
-        false => !old.claim.names.is_disjoint(&claim.names),
+        // "`cart` in `shop`" is not about all of `shop`.
+        false if fact.name == own_name => {
+            let is_part = |name: &String| {
+                *name != own_name
+                    && application.render.resources.iter().any(|part| part.id.name == *name)
+            };
+            names.contains(&own_name) && !names.iter().any(is_part)
+        }
+        false => names.contains(&fact.name),
     };
-    let denied = fact.claims.iter().any(|claim| old.claim.opposes(claim) && is_about(claim));
+    let denied = fact.claims.iter().any(|claim| old.claim.opposes(claim)) && is_about();
     let elsewhere = || {
         in_other_environments(
             &old.setting(),

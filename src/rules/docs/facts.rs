@@ -1,12 +1,18 @@
 //! What a change makes true, as claims that a doc could deny.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::claims::{Claim, stem, topic_words};
+use super::features::{self, Held};
 use crate::discover::Application;
 use crate::git::path;
 use crate::manifest::{FieldPath, Node, Step, Value, ValueExt, parse};
 use crate::rules::{Change, Placed};
 
 pub struct Fact<'a> {
+    /// What it is about.
+    pub name: String,
     /// The ways of saying it.
     pub claims: Vec<Claim>,
     pub application: &'a Application,
@@ -17,7 +23,7 @@ pub struct Fact<'a> {
 pub fn of<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
     let mut facts: Vec<Fact> =
         change.applications().flat_map(|application| sync_policy(change, application)).collect();
-    facts.extend(change.resources().filter_map(|placed| capability(change, placed)));
+    facts.extend(gains_and_losses(change));
     facts.extend(
         change
             .files
@@ -28,14 +34,24 @@ pub fn of<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
     facts
 }
 
-fn claim(name: &str, topic: &str, predicate: &str, holds: bool, limits: &str) -> Claim {
+fn claim(topic: &str, predicate: &str, holds: bool, limits: &str) -> Claim {
     Claim {
-        names: [name.to_lowercase()].into(),
+        names: BTreeSet::new(),
         topic: topic_words(topic).into_iter().collect(),
         predicate: stem(predicate),
         holds,
         limits: topic_words(limits).into_iter().collect(),
     }
+}
+
+/// "It has X" and "X is enabled for it". `reach` holds words that a denial of it may add.
+fn having(phrase: &str, holds: bool, reach: &str) -> Vec<Claim> {
+    let (first, rest) = phrase.split_once(' ').unwrap_or((phrase, ""));
+    let limits = match holds {
+        true => format!("{rest} {reach} enabled configured defined set place"),
+        false => rest.to_owned(),
+    };
+    vec![claim("", first, holds, &limits), claim(phrase, "enabled", holds, "")]
 }
 
 fn on_or_off(holds: bool) -> &'static str {
@@ -47,7 +63,10 @@ fn sync_policy<'a>(change: &Change, application: &'a Application) -> Vec<Fact<'a
         spec.at("syncPolicy.automated").is_object()
             && *spec.at("syncPolicy.automated.enabled") != false
     }
-    let settings: [(&str, fn(&Value) -> bool); 4] = [
+    let settings: [(&str, fn(&Value) -> bool); 5] = [
+        ("server-side apply", |spec| {
+            spec.strings_at("syncPolicy.syncOptions").contains(&"ServerSideApply=true")
+        }),
         ("automated sync", automated),
         ("self-heal", |spec| automated(spec) && spec.is_true_at("syncPolicy.automated.selfHeal")),
         ("pruning", |spec| {
@@ -60,55 +79,66 @@ fn sync_policy<'a>(change: &Change, application: &'a Application) -> Vec<Fact<'a
     let name = &application.name;
     let changed = |(topic, read): (&str, fn(&Value) -> bool)| {
         let holds = read(application.manifest().at("spec"));
-        let mut claims = vec![claim(name, topic, "enabled", holds, "")];
+        let mut claims = having(topic, holds, "");
         claims.extend(match topic {
             "automated sync" => vec![
-                claim(name, "sync", "automated", holds, ""),
-                claim(name, "", "synced", holds, "automatically"),
-                claim(name, "", "synced", !holds, "manually"),
-                claim(name, "", "auto-synced", holds, ""),
+                claim("sync", "automated", holds, ""),
+                claim("", "synced", holds, "automatically"),
+                claim("", "synced", !holds, "manually"),
+                claim("", "auto-synced", holds, ""),
+                claim("", "auto-sync", holds, ""),
+                claim("", "automated", holds, "sync"),
             ],
-            "suspension" => vec![claim(name, "", "suspended", holds, "")],
-            _ => vec![claim(name, &format!("automated {topic}"), "enabled", holds, "")],
+            "pruning" => [
+                having("prunes", holds, "resources objects anything automatically"),
+                having("automated pruning", holds, ""),
+            ]
+            .concat(),
+            "suspension" => vec![claim("", "suspended", holds, "")],
+            _ => vec![claim(&format!("automated {topic}"), "enabled", holds, "")],
         });
         let deed = format!("turns {topic} {} for `{name}`", on_or_off(holds));
-        (holds != read(old.manifest().at("spec"))).then_some(Fact { claims, application, deed })
+        (holds != read(old.manifest().at("spec"))).then(|| Fact {
+            name: name.to_lowercase(),
+            claims,
+            application,
+            deed,
+        })
     };
     settings.into_iter().filter_map(changed).collect()
 }
 
-/// An object that, by being there, gives a workload something that a doc may say it lacks.
-fn capability<'a>(change: &Change, placed: Placed<'a>) -> Option<Fact<'a>> {
-    let gives = |placed: Placed| match placed.id.kind.as_str() {
-        "Service" if placed.body().at("spec.type") == "LoadBalancer" => {
-            Some(("exposed", "outside externally cluster"))
-        }
-        "Ingress" | "HTTPRoute" | "Route" => Some(("exposed", "outside externally cluster")),
-        "HorizontalPodAutoscaler" | "ScaledObject" => Some(("autoscaled", "")),
-        "ServiceMonitor" | "PodMonitor" => Some(("monitored", "")),
-        _ => None,
-    };
-    let (predicate, limits) = gives(placed)?;
-    let was_seen = change
-        .before
-        .application(&placed.application.key)
-        .is_some_and(|old| old.render.is_complete());
-    if !was_seen || change.earlier(placed).is_some_and(|old| gives(old).is_some()) {
-        return None;
+/// The features that workloads gain or lose, as far as both sides were rendered in full.
+fn gains_and_losses<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
+    let comparable = change.applications().filter_map(|new| {
+        let old = change.before.application(&new.key)?;
+        let is_whole = old.render.is_complete() && new.render.is_complete();
+        (is_whole && !Arc::ptr_eq(&old.render, &new.render)).then_some((old, new))
+    });
+    let (old, new): (Vec<_>, Vec<_>) = comparable.unzip();
+    let (old, new) = (features::held(change.before, old), features::held(change.after, new));
+    let gained = new.iter().filter(|(held, _)| !old.contains_key(held));
+    let mut facts: Vec<_> =
+        gained.filter_map(|(held, by)| shift(change, held, *by, true)).collect();
+    // What is lost may have moved to an application that the change adds.
+    if change.applications().all(|new| change.before.application(&new.key).is_some()) {
+        let lost = old.iter().filter(|(held, _)| !new.contains_key(held));
+        facts.extend(lost.filter_map(|(held, by)| shift(change, held, *by, false)));
     }
-    // A load balancer or gateway may be a private one, so only one that does not say so is public.
-    let is_private = ["internal", "private", "tailscale"]
-        .iter()
-        .any(|word| placed.body().to_string().contains(word));
-    let limits = if predicate == "exposed" && !is_private {
-        format!("{limits} internet publicly")
-    } else {
-        limits.to_owned()
+    facts
+}
+
+fn shift<'a>(change: &Change<'a>, held: &Held, by: Placed, holds: bool) -> Option<Fact<'a>> {
+    let application = change.after.application(&by.application.key)?;
+    let Held { name, feature, .. } = *held;
+    let exists = name == application.name
+        || change.after.resources_of(application).any(|placed| placed.id.name == name);
+    let deed = match holds {
+        true => format!("gives `{name}` {} in {}", feature.called, by.title()),
+        false => format!("leaves `{name}` without {}", feature.called),
     };
-    let claims = [&placed.id.name, &placed.application.name]
-        .map(|name| claim(name, "", predicate, true, &limits));
-    let deed = format!("makes it {predicate} through {} `{}`", placed.id.kind, placed.id.name);
-    Some(Fact { claims: claims.into(), application: placed.application, deed })
+    let claims = feature.phrases.iter().flat_map(|phrase| having(phrase, holds, feature.reach));
+    exists.then(|| Fact { name: name.to_lowercase(), claims: claims.collect(), application, deed })
 }
 
 /// Settings such as `metrics.enabled` that the change flips in a file.
@@ -124,32 +154,57 @@ fn switches<'a>(change: &Change<'a>, file: &str) -> Vec<Fact<'a>> {
     };
     let mut facts = Vec::new();
     for (old, node) in old.iter().map(Node::to_value).zip(&new) {
-        for (field, value) in FieldPath::leaves(&node.to_value()) {
-            let Some(holds) =
-                value.as_bool().filter(|now| field.get(&old) == Some(&Value::Bool(!now)))
-            else {
-                continue;
-            };
-            let key = match field.0.as_slice() {
-                [.., Step::Key(feature), Step::Key(last)] if last == "enabled" => feature,
-                [.., Step::Key(last)] if !last.contains("isable") => last,
-                _ => continue,
-            };
-            let spaced: String = key
-                .chars()
-                .flat_map(|c| [c.is_uppercase().then_some(' '), Some(c.to_ascii_lowercase())])
-                .flatten()
-                .collect();
-            let topic = spaced.trim_start_matches("enable ").trim_end_matches(" enabled");
-            let deed = format!("sets `{field}: {holds}` at `{file}:{}`", node.span_of(&field).line);
-            let readers =
-                change.applications().filter(|application| application.render.reads(file));
-            facts.extend(readers.map(|application| Fact {
-                claims: vec![claim(&application.name, topic, "enabled", holds, "")],
-                application,
-                deed: deed.clone(),
-            }));
+        let new = node.to_value();
+        for (field, value) in FieldPath::leaves(&new) {
+            let was = field.get(&old).and_then(truth);
+            let Some(holds) = truth(value).filter(|now| was == Some(!now)) else { continue };
+            let Some(key) = switch_name(&field, &old, &new) else { continue };
+            let words = as_words(key);
+            let topic = words.trim_start_matches("enable ").trim_end_matches(" enabled");
+            let deed = format!(
+                "turns `{key}` {} at `{file}:{}`",
+                on_or_off(holds),
+                node.span_of(&field).line
+            );
+            for application in
+                change.applications().filter(|application| application.render.reads(file))
+            {
+                let names = new.str_at("metadata.name").into_iter().chain([&*application.name]);
+                facts.extend(names.map(|name| Fact {
+                    name: name.to_lowercase(),
+                    claims: vec![claim(topic, "enabled", holds, "")],
+                    application,
+                    deed: deed.clone(),
+                }));
+            }
         }
     }
     facts
+}
+
+/// Variables and ConfigMaps hold it as text.
+fn truth(value: &Value) -> Option<bool> {
+    value.as_bool().or_else(|| value.as_str()?.parse().ok())
+}
+
+fn switch_name<'a>(field: &'a FieldPath, old: &Value, new: &'a Value) -> Option<&'a str> {
+    let name = match field.0.as_slice() {
+        [.., Step::Key(feature), Step::Key(last)] if last == "enabled" => feature,
+        [.., Step::Index(_), Step::Key(last)] if last == "value" => {
+            let name = field.parent()?.key("name");
+            name.get(new).filter(|now| name.get(old) == Some(now))?.as_str()?
+        }
+        [.., Step::Key(last)] => last,
+        _ => return None,
+    };
+    (!name.to_lowercase().contains("disable")).then_some(name)
+}
+
+/// `enableTracing` and `ENABLE_TRACING` as "enable tracing".
+fn as_words(key: &str) -> String {
+    let is_camel_case = key.contains(char::is_lowercase);
+    let letters = key.chars().flat_map(|c| {
+        [(is_camel_case && c.is_uppercase()).then_some(' '), Some(c.to_ascii_lowercase())]
+    });
+    letters.flatten().collect::<String>().replace('_', " ")
 }

@@ -4,6 +4,7 @@ mod claims;
 mod contradiction;
 mod dead_reference;
 mod facts;
+mod features;
 pub(in crate::rules) mod passages;
 mod replaced;
 mod spellings;

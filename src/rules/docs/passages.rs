@@ -20,6 +20,8 @@ pub struct Passage {
     pub text: String,
     /// The Markdown headings above it, outermost first.
     pub headings: Vec<String>,
+    /// The words that open its list, or the head of its table.
+    pub lead_in: Option<String>,
     in_doc: bool,
 }
 
@@ -33,7 +35,8 @@ pub struct Sentence {
 
 pub fn is_doc(file: &str) -> bool {
     let name = path::name(file).to_lowercase();
-    name == "readme" || [".md", ".markdown", ".mdx"].iter().any(|end| name.ends_with(end))
+    name == "readme"
+        || [".md", ".markdown", ".mdx", ".rst", ".adoc"].iter().any(|end| name.ends_with(end))
 }
 
 /// Whether it is code that a doc shows, as opposed to a file that runs.
@@ -50,7 +53,9 @@ pub fn of(file: &str, text: &str) -> Vec<Passage> {
             || [".sh", ".bash", ".mk", ".just", "makefile", "justfile"]
                 .iter()
                 .any(|end| name.ends_with(end));
-    if is_doc(file) {
+    if name.ends_with(".adoc") {
+        markdown(&text.replace("\n----\n", "\n```\n"))
+    } else if is_doc(file) {
         markdown(&text)
     } else if is_script || path::is_yaml(file) {
         commented(&text)
@@ -61,9 +66,11 @@ pub fn of(file: &str, text: &str) -> Vec<Passage> {
 
 fn markdown(text: &str) -> Vec<Passage> {
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-    let mut passages = Vec::new();
+    let mut passages: Vec<Passage> = Vec::new();
     let mut headings: Vec<(usize, String)> = Vec::new();
     let mut run: Option<Range<usize>> = None;
+    // For each open list or table, the passage that opens it.
+    let mut openers: Vec<Option<usize>> = Vec::new();
     for (event, span) in
         Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
             .into_offset_iter()
@@ -71,6 +78,20 @@ fn markdown(text: &str) -> Vec<Passage> {
         if is_inline(&event) {
             run = Some(run.map_or(span.clone(), |run| run.start..run.end.max(span.end)));
             continue;
+        }
+        let opener = openers.last().copied().flatten();
+        match event {
+            // Within a tight list the text before a list is still to be added.
+            Event::Start(Tag::List(_)) if run.is_some() => openers.push(Some(passages.len())),
+            Event::Start(Tag::List(_)) => {
+                let opens = passages.last().is_some_and(|last| last.text.ends_with(':'));
+                openers.push(passages.len().checked_sub(1).filter(|_| opens));
+            }
+            Event::Start(Tag::Table(_)) => openers.push(Some(passages.len())),
+            Event::End(TagEnd::List(_) | TagEnd::Table) => {
+                openers.truncate(openers.len().saturating_sub(1))
+            }
+            _ => {}
         }
         let Some(run) = run.take() else { continue };
         let source = text.get(run.clone()).unwrap_or_default();
@@ -89,11 +110,14 @@ fn markdown(text: &str) -> Vec<Passage> {
             .into_iter()
             .chain(lines.map(|line| without_margin(line, margin)))
             .collect();
+        let lead_in =
+            opener.and_then(|index| passages.get(index)).map(|opener| opener.text.clone());
         passages.push(Passage {
             form,
             line: line_ends.partition_point(|end| *end < run.start) + 1,
             text: lines.join("\n"),
             headings: headings.iter().map(|(_, heading)| heading.clone()).collect(),
+            lead_in,
             in_doc: true,
         });
     }
@@ -140,6 +164,7 @@ fn commented(text: &str) -> Vec<Passage> {
         line,
         text: text.into(),
         headings: Vec::new(),
+        lead_in: None,
         in_doc: false,
     };
     let mut passages: Vec<Passage> = Vec::new();

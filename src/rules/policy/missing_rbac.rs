@@ -25,7 +25,11 @@ fn check(change: &Change) -> Vec<Finding> {
             .any(|role| change.concerns(role))
     };
     let all = touches_roles(change.before);
+    let cleanups = ["ClusterCleanupPolicy", "CleanupPolicy"]
+        .into_iter()
+        .flat_map(|kind| change.after.of_kind("kyverno.io", kind));
     policies(change.after)
+        .chain(cleanups)
         .filter(|policy| all || change.concerns(*policy))
         .flat_map(|policy| {
             demands(policy).into_iter().filter_map(move |demand| unmet(policy, &demand))
@@ -46,7 +50,15 @@ fn demands<'a>(policy: Placed<'a>) -> Vec<Demand<'a>> {
             field: field.key("kind"),
         })
     };
-    let mut demands = Vec::new();
+    // Only a cleanup policy has its `match` outside a rule.
+    let cleaned = matched_kinds(&policy.body()["spec"], &FieldPath::of("spec")).into_iter();
+    let mut demands = Vec::from_iter(cleaned.map(|matched| Demand {
+        controller: "cleanup",
+        verbs: &["list", "delete"],
+        group: Some(matched.selector.group).filter(|group| *group != "*"),
+        kind: matched.selector.kind,
+        field: matched.field,
+    }));
     for (field, rule) in items(policy.body(), &FieldPath::default(), "spec.rules") {
         let verbs: &[_] = if rule.is_true_at("generate.synchronize") {
             &["create", "update", "delete"]

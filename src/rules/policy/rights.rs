@@ -25,7 +25,7 @@ pub struct Rights<'a> {
 }
 
 impl<'a> Rights<'a> {
-    /// `controller` is `background` or `reports`. `None` if the repository does not install Kyverno.
+    /// `controller` is `background`, `reports` or `cleanup`. `None` if the repository does not install Kyverno.
     pub fn of(snapshot: &'a Snapshot, cluster: &str, controller: &str) -> Option<Self> {
         let roles = snapshot.in_namespace(cluster, RBAC, "ClusterRole", "");
         let suffix = format!("{controller}-controller");

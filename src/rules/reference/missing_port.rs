@@ -7,7 +7,8 @@ pub const RULE: Rule =
     Rule { id: "reference/missing-port", page: include_str!("missing_port.md"), check };
 
 const GATEWAY: &str = "gateway.networking.k8s.io";
-const KINDS: [(&str, &str); 11] = [
+const KINDS: [(&str, &str); 12] = [
+    ("networking.istio.io", "VirtualService"),
     ("networking.k8s.io", "Ingress"),
     (GATEWAY, "HTTPRoute"),
     (GATEWAY, "GRPCRoute"),
@@ -91,12 +92,26 @@ fn wanted_by(placed: Placed<'_>) -> Vec<Wanted<'_>> {
         "IngressRoute" => nested("routes", "services")
             .filter_map(|(field, service)| of_service(service, field.key("port")))
             .collect(),
+        "VirtualService" => nested("http", "route")
+            .filter_map(|(field, route)| {
+                let service = service_at(route.str_at("destination.host")?)?;
+                of_service(&service, field.join("destination.port.number"))
+            })
+            .collect(),
         "ServiceMonitor" => of_selected("endpoints", "port"),
         "PodMonitor" => of_selected("podMetricsEndpoints", "port"),
         "Service" => of_selected("ports", "targetPort"),
         _ => nested("rules", "backendRefs")
             .filter_map(|(field, backend)| of_service(backend, field.key("port")))
             .collect(),
+    }
+}
+
+/// A reference to the Service that a host name stands for.
+fn service_at(host: &str) -> Option<Value> {
+    match host.strip_suffix(".svc.cluster.local").and_then(|short| short.split_once('.')) {
+        Some((name, namespace)) => Some(serde_json::json!({"name": name, "namespace": namespace})),
+        None => (!host.contains('.')).then(|| serde_json::json!({"name": host})),
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::across::{Wait, lineage, waits};
 use crate::discover::{Application, Controller};
-use crate::manifest::{FieldPath, ValueExt};
+use crate::manifest::{FieldPath, Step, Value, ValueExt};
 use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity, Snapshot};
 
 pub const RULE: Rule =
@@ -27,6 +27,8 @@ struct Need<'a> {
 enum Urgency {
     /// It is new, and the sync is refused without it.
     Blocks,
+    /// It gains a field that the resource sets, which is dropped or refused until then.
+    Prunes,
     /// It is new, and the resource waits for it.
     Delays,
     /// A setting of the resource's controller, which changes at the same time.
@@ -52,6 +54,8 @@ fn check(change: &Change) -> Vec<Finding> {
         let mut needs: Vec<_> = added
             .flat_map(|placed| needs_of(change, placed).map(move |need| (placed, need)))
             .collect();
+        let all = change.after.resources_of(application);
+        needs.extend(all.filter_map(|placed| Some((placed, new_field_need(change, placed)?))));
         needs.sort_by_key(|(_, need)| need.urgency);
         // One order between two applications settles all that passes between them.
         let mut providers = HashSet::new();
@@ -112,13 +116,52 @@ fn is_brought(change: &Change, provider: Placed) -> bool {
     change.earlier(provider).is_none() && old.is_none_or(|old| old.render.is_complete())
 }
 
+/// The resource's CRD, if another application installs it.
+fn definition(placed: Placed<'_>) -> Option<Placed<'_>> {
+    let defines = |crd: &Placed| {
+        crd.id.name.split_once('.').is_some_and(|(_, own)| own == placed.id.group)
+            && crd.body().at("spec.names.kind") == &placed.id.kind
+    };
+    provider(placed, "apiextensions.k8s.io", "CustomResourceDefinition", defines)
+}
+
+fn new_field_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'a>> {
+    let crd = Some(placed).filter(|placed| placed.id.group.contains('.')).and_then(definition)?;
+    let old_crd = change.earlier(crd).filter(|old| old.digest != crd.digest)?;
+    let schema = |crd: Placed<'a>| {
+        let mut versions = crd.body().items_at("spec.versions").iter();
+        Some(
+            versions
+                .find(|version| version["name"] == placed.version)?
+                .at("schema.openAPIV3Schema"),
+        )
+    };
+    let (old, new) = (schema(old_crd)?, schema(crd)?);
+    let earlier = change.earlier(placed);
+    let is_new = |field: &FieldPath| {
+        keeps(new, &field.0)
+            && !keeps(old, &field.0)
+            && earlier.is_none_or(|old| field.get(old.body()).is_none())
+    };
+    let mut fields = FieldPath::leaves(placed.body()).into_iter().map(|(field, _)| field);
+    fields
+        .any(|field| field.starts_with(&FieldPath::of("spec")) && is_new(&field))
+        .then_some(Need { provider: crd, field: "kind", urgency: Urgency::Prunes })
+}
+
+/// Whether a CRD's schema lets the field be stored.
+fn keeps(schema: &Value, steps: &[Step]) -> bool {
+    let Some((step, rest)) = steps.split_first() else { return true };
+    let inner = match step {
+        Step::Key(key) => schema["properties"].get(key).or(schema.get("additionalProperties")),
+        Step::Index(_) => schema.get("items"),
+    };
+    inner.map_or(schema["x-kubernetes-preserve-unknown-fields"] == true, |inner| keeps(inner, rest))
+}
+
 fn definition_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'a>> {
     let (group, kind) = (&placed.id.group, &placed.id.kind);
-    let defines = |crd: &Placed| {
-        crd.id.name.split_once('.').is_some_and(|(_, own)| own == group)
-            && crd.body().at("spec.names.kind") == kind
-    };
-    let crd = provider(placed, "apiextensions.k8s.io", "CustomResourceDefinition", defines)?;
+    let crd = definition(placed)?;
     let serves = |crd: Placed| {
         let mut versions = crd.body().items_at("spec.versions").iter();
         versions.any(|version| version["name"] == placed.version && version["served"] != false)
@@ -191,6 +234,13 @@ fn unordered(placed: Placed, need: &Need) -> Option<Finding> {
                 ),
             )
         }
+        Urgency::Prunes => (
+            if recovers(user) { Severity::Notice } else { Severity::Warning },
+            Outcome::SyncFails,
+            format!(
+                "If `{ours}` syncs first, a new field of {subject} is dropped or refused: this change adds it to {object} through `{theirs}`"
+            ),
+        ),
         Urgency::Delays => (
             Severity::Notice,
             Outcome::Runtime,

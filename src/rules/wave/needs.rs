@@ -81,7 +81,8 @@ pub fn of(placed: Placed<'_>) -> Vec<Need<'_>> {
 fn of_pods<'a>(workload: Workload<'a>) -> Vec<Need<'a>> {
     let placed = workload.placed;
     let required = workload.uses().into_iter().filter(|used| {
-        !used.optional && used.reading != Reading::SubPath && used.name != "default"
+        let blocks = matches!(used.reading, Reading::Environment | Reading::Other);
+        blocks && !used.optional && used.name != "default"
     });
     let need = |used: Use<'a>| {
         let supplies = supply::named(placed.snapshot, placed, used.kind, used.name);

@@ -4,7 +4,7 @@ use crate::repo::{Repo, application, service_account};
 
 const FLAGS: &str =
     "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: flags\ndata:\n  mode: blue\n";
-const WEB: &str = "apiVersion: apps/v1
+pub const WEB: &str = "apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
 spec:
@@ -16,12 +16,12 @@ spec:
       containers: [{name: web, image: web:1}, {name: proxy, image: proxy:1}]
 ";
 
-fn deployed() -> Repo {
+pub fn deployed() -> Repo {
     Repo::argo_app().base("app/flags.yaml", FLAGS).base("app/web.yaml", WEB)
 }
 
 /// Reviews one change that adds all the files, and returns the places of one rule's findings.
-fn places_of(rule: &str, repo: Repo, files: &[(&str, &str)]) -> Vec<String> {
+pub fn places_of(rule: &str, repo: Repo, files: &[(&str, &str)]) -> Vec<String> {
     let review = files.iter().fold(repo, |repo, (file, text)| repo.head(file, text)).review();
     let mut places: Vec<String> = review
         .places()

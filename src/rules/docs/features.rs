@@ -1,0 +1,143 @@
+//! What a workload has or lacks, and the words in which a doc says so.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::discover::Application;
+use crate::manifest::{Value, ValueExt, selects};
+use crate::rules::workload::Workload;
+use crate::rules::{Placed, Snapshot};
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Feature {
+    /// Completes "gives it …".
+    pub called: &'static str,
+    /// Each completes "it is …", "it has …" or "it does …".
+    pub phrases: &'static [&'static str],
+    /// Words that a denial may add and still be wrong.
+    pub reach: &'static str,
+}
+
+const fn feature(called: &'static str, phrases: &'static [&'static str]) -> Feature {
+    Feature { called, phrases, reach: "" }
+}
+
+const WAY_IN: Feature = Feature {
+    called: "a way in from outside the cluster",
+    phrases: &["exposed", "reachable", "accessible", "externally"],
+    reach: "exposed reachable accessible outside externally cluster",
+};
+const PUBLIC: Feature = Feature {
+    called: "a public address",
+    phrases: &["exposed", "reachable", "accessible", "public", "publicly"],
+    reach: "exposed reachable accessible outside internet public publicly endpoint",
+};
+const INGRESS: Feature = feature("an Ingress", &["ingress"]);
+const AUTOSCALER: Feature = feature(
+    "an autoscaler",
+    &["autoscaled", "auto-scaled", "autoscaler", "hpa", "horizontalpodautoscaler"],
+);
+const MONITOR: Feature =
+    Feature { reach: "prometheus", ..feature("a monitor", &["monitored", "scraped"]) };
+const NETWORK_POLICY: Feature = feature("a NetworkPolicy", &["networkpolicy", "network policy"]);
+const BUDGET: Feature = feature(
+    "a PodDisruptionBudget",
+    &["poddisruptionbudget", "pdb", "disruption budget", "pod disruption budget"],
+);
+const CPU_LIMIT: Feature = feature("a CPU limit", &["cpu limit"]);
+const MEMORY_LIMIT: Feature = feature("a memory limit", &["memory limit"]);
+const STORAGE: Feature = Feature {
+    reach: "storage volume claim data state",
+    ..feature("a persistent volume", &["persistent", "persistence", "pvc"])
+};
+const ROOT: Feature = feature("the root user", &["run as root"]);
+const PRIVILEGE: Feature = feature("a privileged container", &["privileged", "run privileged"]);
+const HOST_NETWORK: Feature = feature("the host's network", &["host network", "hostnetwork"]);
+const SUSPENSION: Feature = feature("`suspend: true`", &["suspended"]);
+
+/// A feature of the workload, Service or application with this name.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Held<'a> {
+    cluster: &'a str,
+    namespace: &'a str,
+    pub name: &'a str,
+    pub feature: &'static Feature,
+}
+
+/// All that the applications hold, each with the object that provides it.
+pub fn held<'a>(
+    snapshot: &'a Snapshot,
+    applications: Vec<&'a Arc<Application>>,
+) -> BTreeMap<Held<'a>, Placed<'a>> {
+    let mut all = BTreeMap::new();
+    for placed in
+        applications.into_iter().flat_map(|application| snapshot.resources_of(application))
+    {
+        let (cluster, namespace) = (placed.application.cluster.as_str(), placed.namespace());
+        for feature in provided_by(placed) {
+            let own = [placed.resource.id.name.as_str(), &placed.application.name];
+            let names = own.into_iter().chain(served_by(placed));
+            all.extend(names.map(|name| (Held { cluster, namespace, name, feature }, placed)));
+        }
+    }
+    all
+}
+
+fn provided_by(placed: Placed) -> Vec<&'static Feature> {
+    let way_in = || {
+        // A load balancer or gateway may be a private one, so only one that does not say so is public.
+        let text = placed.body().to_string();
+        let is_private =
+            ["internal", "private", "tailscale"].iter().any(|word| text.contains(word));
+        if is_private { vec![&WAY_IN] } else { vec![&WAY_IN, &PUBLIC] }
+    };
+    match placed.id.kind.as_str() {
+        "Service" if placed.body().at("spec.type") == "LoadBalancer" => way_in(),
+        "HTTPRoute" | "Route" | "IngressRoute" => way_in(),
+        "Ingress" => [way_in(), vec![&INGRESS]].concat(),
+        "HorizontalPodAutoscaler" | "ScaledObject" => vec![&AUTOSCALER],
+        "ServiceMonitor" | "PodMonitor" => vec![&MONITOR],
+        "NetworkPolicy" => vec![&NETWORK_POLICY],
+        "PodDisruptionBudget" => vec![&BUDGET],
+        _ => Workload::of(placed).map(of_pods).unwrap_or_default(),
+    }
+}
+
+fn of_pods(workload: Workload) -> Vec<&'static Feature> {
+    let (spec, pod) = (&workload.placed.body()["spec"], &workload.template()["spec"]);
+    let any_container = |test: fn(&Value) -> bool| pod.items_at("containers").iter().any(test);
+    let is_root = |holder: &Value| *holder.at("securityContext.runAsUser") == 0;
+    let has_claim = !spec.items_at("volumeClaimTemplates").is_empty()
+        || pod.items_at("volumes").iter().any(|volume| volume["persistentVolumeClaim"].is_object());
+    let features = [
+        (&CPU_LIMIT, any_container(|one| !one.at("resources.limits.cpu").is_null())),
+        (&MEMORY_LIMIT, any_container(|one| !one.at("resources.limits.memory").is_null())),
+        (&PRIVILEGE, any_container(|one| one.is_true_at("securityContext.privileged"))),
+        (&ROOT, is_root(pod) || any_container(is_root)),
+        (&STORAGE, has_claim),
+        (&HOST_NETWORK, pod.is_true_at("hostNetwork")),
+        (&SUSPENSION, spec.is_true_at("suspend")),
+    ];
+    features.into_iter().filter_map(|(feature, has)| has.then_some(feature)).collect()
+}
+
+/// The names of what it scales, routes to or selects.
+fn served_by(placed: Placed<'_>) -> Vec<&str> {
+    let spec = &placed.body()["spec"];
+    let direct = ["scaleTargetRef.name", "to.name", "defaultBackend.service.name"];
+    let mut names: Vec<_> = direct.iter().filter_map(|field| spec.str_at(field)).collect();
+    for rule in spec.items_at("rules") {
+        let paths = rule.items_at("http.paths").iter().map(|path| path.at("backend.service"));
+        let backends = paths.chain(rule.items_at("backendRefs"));
+        names.extend(backends.filter_map(|backend| backend.str_at("name")));
+    }
+    let selector = match placed.id.kind.as_str() {
+        "NetworkPolicy" => &spec["podSelector"],
+        "PodDisruptionBudget" | "PodMonitor" | "ServiceMonitor" => &spec["selector"],
+        _ => return names,
+    };
+    let workloads = placed.snapshot.resources_of(placed.application).filter_map(Workload::of);
+    let selected = workloads.filter(|workload| selects(selector, workload.labels()));
+    names.extend(selected.map(|workload| workload.placed.resource.id.name.as_str()));
+    names
+}
