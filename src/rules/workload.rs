@@ -79,6 +79,10 @@ impl<'a> Workload<'a> {
         self.placed.id.group != "batch" && self.placed.id.kind != "Pod"
     }
 
+    pub fn metadata_field(&self) -> FieldPath {
+        FieldPath::of(self.at).key("metadata")
+    }
+
     fn spec_field(&self) -> FieldPath {
         FieldPath::of(self.at).key("spec")
     }

@@ -2,6 +2,7 @@ use self::Slot::{ApplicationCompare, DeletePolicy, Hook, Policy, ResourceCompare
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, UNKNOWN, Value};
 use crate::predict::{Method, has_sync_option};
+use crate::rules::workload::Workload;
 use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
 use crate::spelling;
 
@@ -79,6 +80,7 @@ fn faults_in(placed: Placed) -> Vec<Finding> {
     {
         findings.extend(annotations(placed, &FieldPath::default(), ResourceCompare));
         findings.extend(force_on_the_server(placed));
+        findings.extend(on_pod_template(placed));
     }
     findings
 }
@@ -90,6 +92,23 @@ fn force_on_the_server(placed: Placed) -> Option<Finding> {
         let message = format!("{}. {} has `Force=true`, which kubectl refuses together with server-side apply. Add `Replace=true`, or remove it.", placed.will_fail(true), placed.title());
         Finding::warning(Outcome::SyncFails, placed.place(FieldPath::of("metadata.annotations").key(SYNC_OPTIONS)), message)
     })
+}
+
+fn on_pod_template(placed: Placed) -> Option<Finding> {
+    let template = Workload::of(placed)?.metadata_field().key("annotations");
+    let key = [SYNC_OPTIONS, COMPARE_OPTIONS].into_iter().find(|key| {
+        template.key(key).get(placed.body()).is_some() && placed.annotation(key).is_none()
+    })?;
+    let message = format!(
+        "Argo CD will not read these options: it takes `{key}` from the annotations of {} itself, not from its pod template. Move it to `metadata.annotations`.",
+        placed.title()
+    );
+    Some(Finding::new(
+        severity(placed),
+        Outcome::NoEffect,
+        placed.place(template.key(key)),
+        message,
+    ))
 }
 
 fn annotations(placed: Placed, object: &FieldPath, compare: Slot) -> Vec<Finding> {

@@ -84,6 +84,7 @@ const DENIALS: [(&str, &str); 7] = [
     ("run without", "have no"),
     (" lacks ", " has no "),
 ];
+pub const CONTROLLERS: [&str; 4] = ["argo", "cd", "argocd", "flux"];
 const COPULAS: [&str; 5] = ["is", "are", "stays", "remains", "remain"];
 
 static CLAUSE_END: LazyLock<Regex> =
@@ -151,7 +152,7 @@ impl Word {
 
 fn claim(words: &[Word]) -> Option<Claim> {
     let is_verb = |word: &Word| {
-        word.is_any(&COPULAS) || word.is_any(&["has", "have", "does", "do", "never", "can"])
+        word.is_any(&COPULAS) || word.is_any(&["has", "have", "does", "do", "never", "can", "must"])
     };
     let follows_name = || {
         words.windows(2).position(
@@ -182,19 +183,20 @@ fn claim(words: &[Word]) -> Option<Claim> {
         .iter()
         .filter(|word| !names_itself && !is_negation(word) && !is_link(word))
         .filter(|word| !word.is_any(&["there"]))
-        // What can be is held only against what cannot.
-        .chain(said.first().filter(|verb| verb.is_any(&["can"])))
+        // What can or must be is held only against what cannot or must not.
+        .chain(said.first().filter(|verb| verb.is_any(&["can", "must"])))
         .filter_map(Word::plain);
     let names = if names_itself {
         subject.iter().filter_map(name).collect()
     } else {
         words.iter().filter_map(name).collect()
     };
-    let limits = rest.take_while(|word| !word.is_any(&["by", "through", "via", "with", "using"]));
-    let limits = limits.filter(|word| !is_link(word)).flat_map(|word| match word {
-        Word::Plain(word) => topic_words(word),
-        Word::Name(name) => Vec::from_iter(names_itself.then(|| name.clone())),
-    });
+    let is_means = |word: &Word| word.is_any(&["by", "through", "via", "with", "using"]);
+    let limits =
+        rest.filter(|word| !is_link(word) && !is_means(word)).flat_map(|word| match word {
+            Word::Plain(word) => stems(word),
+            Word::Name(name) => Vec::from_iter(names_itself.then(|| name.clone())),
+        });
     Some(Claim {
         names,
         topic: topic.flat_map(topic_words).collect(),
@@ -231,12 +233,17 @@ pub fn stem(word: &str) -> String {
 }
 
 /// The stems of a word or compound, with the ways of saying "automated" made one.
-pub fn topic_words(word: &str) -> Vec<String> {
+pub fn stems(word: &str) -> Vec<String> {
     let spaced = word.replace("autosync", "auto-sync").replace("selfheal", "self-heal");
-    let parts = spaced
-        .split(['-', '_', ' '])
-        .filter(|part| !matches!(*part, "" | "argo" | "cd" | "argocd" | "flux"));
+    let parts = spaced.split(['-', '_', ' ']).filter(|part| !part.is_empty());
     parts.map(|part| if part.starts_with("automat") { "auto".into() } else { stem(part) }).collect()
+}
+
+/// Without the controller's name, which adds nothing to a subject.
+pub fn topic_words(word: &str) -> Vec<String> {
+    let mut words = stems(word);
+    words.retain(|word| !CONTROLLERS.contains(&word.as_str()));
+    words
 }
 
 impl Claim {
@@ -293,6 +300,7 @@ mod tests {
             ("If `api` is not ready, wait.", "`api` is ready."),
             ("`api` is not exposed.", "`web` is exposed."),
             ("`api` is not exposed.", "`api` can be exposed."),
+            ("`api` is managed by Argo CD.", "`api` is not managed by Flux."),
             ("`api` was not exposed.", "`api` is exposed."),
         ] {
             assert!(!oppose(one, other), "{one} / {other}");

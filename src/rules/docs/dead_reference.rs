@@ -7,6 +7,8 @@ use super::passages::is_doc;
 use super::statements::{self, Statement, occurrences};
 use super::wording::{is_past, pattern, quote};
 use crate::git::{Tree, path};
+use crate::manifest::ValueExt;
+use crate::rules::workload::Workload;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
 
 pub const RULE: Rule =
@@ -17,7 +19,9 @@ static SAYS_GONE: LazyLock<Regex> = pattern!(
     r"\b(removed?|deleted?|dropped|retired|gone|no longer|former|old|legacy|renamed|moved|replaced|superseded|instead of|e\.g|example|create)\b"
 );
 static NAMESPACE_FLAG: LazyLock<Regex> = pattern!(r"(?:\s-n|--namespace)[ =]([a-z0-9-]+)");
-const SHORT_NAMES: [(&str, &str); 9] = [
+static ARGOCD_APP: LazyLock<Regex> = pattern!(r"\bargocd app [a-z-]+ (?:argocd/)?([a-z0-9-]+)");
+const SHORT_NAMES: [(&str, &str); 10] = [
+    ("Kustomization", "ks"),
     ("Deployment", "deploy"),
     ("Service", "svc"),
     ("ConfigMap", "cm"),
@@ -56,12 +60,13 @@ fn check(change: &Change) -> Vec<Finding> {
         return Vec::new();
     }
     let needles = regex::RegexSet::new(needles.iter().map(|needle| regex::escape(needle))).ok();
-    let files = change
-        .after
-        .tree
-        .files("")
-        .into_iter()
-        .filter(|file| is_doc(file) || path::is_yaml(file) && !losses.paths.is_empty());
+    let folders: HashSet<_> = change.files.iter().map(|file| path::parent(file)).collect();
+    let has_comments_to_read = |file: &str| {
+        let may_name_a_loss = !losses.paths.is_empty() || folders.contains(path::parent(file));
+        may_name_a_loss && (path::is_yaml(file) || file.ends_with(".sh"))
+    };
+    let files = change.after.tree.files("").into_iter();
+    let files = files.filter(|file| is_doc(file) || has_comments_to_read(file));
     let finding = |file: &str| {
         let text = change
             .after
@@ -209,6 +214,7 @@ impl Losses<'_> {
                     .1
                     .split_once('/')
                     .filter(|(branch, _)| matches!(*branch, "main" | "master" | "HEAD"))
+                    .filter(|_| self.may_be_this_repository(found.as_str()))
             });
             let written = on_github.map_or(found.as_str(), |(_, inside)| inside);
             let last = path::name(written.trim_end_matches('/'));
@@ -253,6 +259,40 @@ impl Losses<'_> {
         })
     }
 
+    /// Whether a link leads into the repository under review, as far as its applications tell its name.
+    fn may_be_this_repository(&self, link: &str) -> bool {
+        let applications = self.change.after.applications().iter();
+        let sources = applications.flat_map(|application| {
+            let spec = application.manifest().at("spec");
+            spec.items_at("sources").iter().chain([&spec["source"]])
+        });
+        let mut names = sources
+            .filter(|source| source.get("chart").is_none())
+            .filter_map(|source| source.str_at("repoURL"))
+            .map(|url| path::name(url.trim_end_matches('/').trim_end_matches(".git")))
+            .peekable();
+        names.peek().is_none() || names.any(|name| link.contains(&format!("/{name}/")))
+    }
+
+    /// Whether the name alone can only mean what is lost: it is no plain word, and its application knows it no more.
+    fn is_unmistakable(&self, lost: Placed) -> bool {
+        let (after, name) = (self.change.after, &lost.id.name);
+        let is_known_by_name = Workload::of(lost).is_some() || lost.id.group.is_empty();
+        let lives_on = || {
+            after.applications().iter().any(|application| {
+                application.name == *name
+                    || application.render.resources.iter().any(|other| other.lasting_name() == name)
+            })
+        };
+        let is_still_mentioned = || {
+            let Some(application) = after.application(&lost.application.key) else { return true };
+            after
+                .resources_of(application)
+                .any(|other| other.body().to_string().contains(&format!("\"{name}\"")))
+        };
+        is_known_by_name && name.contains('-') && !lives_on() && !is_still_mentioned()
+    }
+
     fn resource_in(&self, statement: &Statement) -> Option<Dead> {
         let text = statement.text.to_ascii_lowercase();
         let namespace = NAMESPACE_FLAG.captures(&text).map(|found| found[1].to_owned());
@@ -285,9 +325,20 @@ impl Losses<'_> {
                             .ends_with(|letter: char| letter.is_alphanumeric() || letter == '-')
                 })
             };
+            let by_name = || {
+                let mut commands = ARGOCD_APP.captures_iter(&text).filter_map(|found| found.get(1));
+                let at = match kind.as_str() {
+                    "application" => commands.find(|named| named.as_str() == name)?.start(),
+                    _ => {
+                        text.find(&format!("`{name}`")).filter(|_| self.is_unmistakable(*lost))? + 1
+                    }
+                };
+                Some((at, name.to_owned()))
+            };
             let (at, way) = ways
                 .find_map(|(way, _)| Some((occurrences(&text, &way).next()?, way.clone())))
-                .or_else(|| Some((by_address()?, address.clone())))?;
+                .or_else(|| Some((by_address()?, address.clone())))
+                .or_else(by_name)?;
             let is_elsewhere = namespace.as_ref().is_some_and(|namespace| {
                 !lost.namespace().is_empty() && namespace != lost.namespace()
             });

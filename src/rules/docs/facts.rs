@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::claims::{Claim, stem, topic_words};
+use super::claims::{CONTROLLERS, Claim, stem, stems, topic_words};
 use super::features::{self, Held};
 use crate::discover::Application;
 use crate::git::path;
@@ -35,12 +35,13 @@ pub fn of<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
 }
 
 fn claim(topic: &str, predicate: &str, holds: bool, limits: &str) -> Claim {
+    let agents = CONTROLLERS.into_iter().filter(|_| holds).map(String::from);
     Claim {
         names: BTreeSet::new(),
         topic: topic_words(topic).into_iter().collect(),
         predicate: stem(predicate),
         holds,
-        limits: topic_words(limits).into_iter().collect(),
+        limits: stems(limits).into_iter().chain(agents).collect(),
     }
 }
 
@@ -58,12 +59,15 @@ fn on_or_off(holds: bool) -> &'static str {
     if holds { "on" } else { "off" }
 }
 
+/// What a doc calls it, and how to read it from an application's `spec`.
+type Setting = (&'static str, fn(&Value) -> bool);
+
 fn sync_policy<'a>(change: &Change, application: &'a Application) -> Vec<Fact<'a>> {
     fn automated(spec: &Value) -> bool {
         spec.at("syncPolicy.automated").is_object()
             && *spec.at("syncPolicy.automated.enabled") != false
     }
-    let settings: [(&str, fn(&Value) -> bool); 5] = [
+    let settings: [Setting; 5] = [
         ("server-side apply", |spec| {
             spec.strings_at("syncPolicy.syncOptions").contains(&"ServerSideApply=true")
         }),
@@ -77,7 +81,7 @@ fn sync_policy<'a>(change: &Change, application: &'a Application) -> Vec<Fact<'a
     ];
     let Some(old) = change.before.application(&application.key) else { return Vec::new() };
     let name = &application.name;
-    let changed = |(topic, read): (&str, fn(&Value) -> bool)| {
+    let changed = |(topic, read): Setting| {
         let holds = read(application.manifest().at("spec"));
         let mut claims = having(topic, holds, "");
         claims.extend(match topic {

@@ -25,7 +25,7 @@ const fn feature(called: &'static str, phrases: &'static [&'static str]) -> Feat
 const WAY_IN: Feature = Feature {
     called: "a way in from outside the cluster",
     phrases: &["exposed", "reachable", "accessible", "externally"],
-    reach: "exposed reachable accessible outside externally cluster",
+    reach: "exposed reachable accessible outside externally cluster ingress load balancer",
 };
 const PUBLIC: Feature = Feature {
     called: "a public address",

@@ -31,6 +31,7 @@ pub fn of(value: &str) -> Vec<String> {
             .and_then(|number| NUMBERS.get(number))
             .map(|word| word.to_string()),
     );
+    all.extend((value == "1").then(|| "single".into()));
     if is_distinctive(value) && !value.contains(' ') {
         all.push(value.strip_prefix('v').map_or_else(|| format!("v{value}"), String::from));
     }
@@ -125,18 +126,24 @@ fn aspects(replaced: &Replaced) -> Vec<String> {
         Some("cpu") => &["core", "limit", "request"],
         Some("storage" | "size") => &["volume", "disk", "claim", "pvc", "size"],
         Some("image" | "tag" | "revision" | "version") => &["image", "tag", "version"],
+        Some("path") if replaced.field.to_string().contains("Probe") => &["probe"],
         _ => &[],
     };
     words.extend(more.iter().map(|word| word.to_string()));
     words
 }
 
-/// Where the statement gives the old value as this field's.
-pub fn stated_in(statement: &Statement, replaced: &Replaced) -> Option<usize> {
+/// Where the statement gives the old value as this field's. Right beside the field, an amount needs no word for it.
+pub fn stated_in(statement: &Statement, replaced: &Replaced, is_beside: bool) -> Option<usize> {
     // Only ASCII is lowered, so offsets stay as they are.
     let text = statement.text.to_ascii_lowercase();
-    let still_true = of(&replaced.new);
-    let spellings = of(&replaced.old);
+    let is_in_seconds = replaced.key.to_lowercase().ends_with("seconds");
+    let with_unit = |value: &str| {
+        of(value).into_iter().chain(is_in_seconds.then(|| format!("{value}s"))).collect::<Vec<_>>()
+    };
+    let (spellings, still_true) = (with_unit(&replaced.old), with_unit(&replaced.new));
+    let needs_no_aspect =
+        is_distinctive(&replaced.old) || is_beside && AMOUNT.is_match(&replaced.old);
     let is_said = |spelling: &String| occurrences(&text, spelling).next().is_some();
     if still_true.iter().any(|new| {
         !spellings.contains(new)
@@ -159,8 +166,7 @@ pub fn stated_in(statement: &Statement, replaced: &Replaced) -> Option<usize> {
     places
         .filter(|(at, _)| !is_in_link(*at))
         .find(|(at, length)| {
-            is_distinctive(&replaced.old)
-                || has_aspect(statement, &text, *at..at + length, replaced)
+            needs_no_aspect || has_aspect(statement, &text, *at..at + length, replaced)
         })
         .map(|(at, _)| at)
 }
@@ -193,7 +199,8 @@ fn has_aspect(
     }
     // An annotation's long key shares a word with almost any sentence about its object.
     if replaced::is_under(&replaced.field, &["annotations"]) {
-        return text.contains(crate::git::path::name(&replaced.key));
+        let is_its_wave = replaced.key.ends_with("/sync-wave") && before.ends_with("wave ");
+        return is_its_wave || text.contains(crate::git::path::name(&replaced.key));
     }
     let near = match &statement.columns {
         Some(columns) => {

@@ -18,6 +18,8 @@ pub const RULE: Rule = Rule { id: "docs/stale-value", page: include_str!("stale_
 static NOT_THE_VALUE: LazyLock<Regex> = pattern!(
     r"\b(from|than|e\.g\.|for example|such as|like|default(s to| is)?|upstream)\b[^,;|]{0,24}$|[<>≥≤]=?\s*`?$"
 );
+static SUPPOSITION: LazyLock<Regex> =
+    pattern!(r"\b(if|suppose|assume|imagine)\b[^,;|]{0,40}$|\b(needs?|requires?) at least $");
 /// Words that do so for a version, and are harmless before an amount.
 static NOT_THE_VERSION: LazyLock<Regex> = pattern!(
     r"\b(since|before|after|until|least|as of|requires?|needs?|(fixed|added|introduced|removed|changed|broken|landed|tested|verified|shipped|available) (in|on|with|against))\b[^,;|]{0,24}$"
@@ -74,16 +76,18 @@ fn stale_in(change: &Change, file: &str, text: &str, replaced: &[Replaced]) -> V
         .filter(|statement| statement.is_code || !is_past(&statement.text))
     {
         for value in replaced {
-            let Some(at) = spellings::stated_in(statement, value) else { continue };
+            let Some(at) =
+                spellings::stated_in(statement, value, stands_beside(file, statement, value))
+            else {
+                continue;
+            };
             let line = statement.line_at(at);
             // What the author has just written is meant. A comment at the end of a changed line is not new for that.
             let is_just_written = edits.as_ref().is_some_and(|edits| edits.is_new(line))
                 && !was_said_before(change, file, &statement.text);
-            let is_bound = NOT_THE_VALUE.is_match(&statement.text[..at])
-                || is_distinctive(&value.old) && NOT_THE_VERSION.is_match(&statement.text[..at])
-                || OPEN_ENDED.is_match(&statement.text[at..]);
             if !is_just_written
-                && !is_bound
+                && !is_bound_or_example(statement, at, value)
+                && !is_said_of_a_neighbour(change, statement, at, value)
                 && speaks_of(change, file, line, statement, value)
                 && holds_where_it_says(file, statement, value)
                 && told.insert(value.old.trim_start_matches('v'))
@@ -93,6 +97,36 @@ fn stale_in(change: &Change, file: &str, text: &str, replaced: &[Replaced]) -> V
         }
     }
     findings
+}
+
+/// Whether it is a comment on the value's own line, or on the one above.
+fn stands_beside(file: &str, statement: &Statement, value: &Replaced) -> bool {
+    let line = statement.line_at(usize::MAX);
+    value.files == [file] && value.line.is_some_and(|own| own == line || own == line + 1)
+}
+
+fn is_bound_or_example(statement: &Statement, at: usize, value: &Replaced) -> bool {
+    let (before, rest) = statement.text.split_at(at);
+    let is_a_milestone = is_distinctive(&value.old) && NOT_THE_VERSION.is_match(before);
+    let is_supposed = !statement.is_code && SUPPOSITION.is_match(before);
+    is_a_milestone || is_supposed || NOT_THE_VALUE.is_match(before) || OPEN_ENDED.is_match(rest)
+}
+
+/// In "Unlike `web`, `api` runs 3 replicas" the clause that holds the value says whose it is.
+fn is_said_of_a_neighbour(
+    change: &Change,
+    statement: &Statement,
+    at: usize,
+    value: &Replaced,
+) -> bool {
+    let (before, rest) = statement.text.split_at(at);
+    let start = before.rsplit([',', ';']).next().unwrap_or_default();
+    let clause = format!("{start}{}", rest.split([',', ';']).next().unwrap_or_default());
+    let is_one_of_several = clause.len() < statement.text.len() && statement.columns.is_none();
+    let mut workloads = change.resources().filter_map(Workload::of);
+    is_one_of_several
+        && !value.names.iter().any(|name| names(&clause, name))
+        && workloads.any(|workload| names(start, workload.placed.lasting_name()))
 }
 
 fn was_said_before(change: &Change, file: &str, statement: &str) -> bool {
@@ -131,7 +165,8 @@ fn speaks_of(
             });
     }
     let has_name = |text: &str| value.names.iter().any(|name| names(text, name));
-    if has_name(&statement.text) {
+    let has_address = |name: &String| statement.text.contains(&format!("://{name}."));
+    if has_name(&statement.text) || value.key == "port" && value.names.iter().any(has_address) {
         return true;
     }
     let mut workloads = change

@@ -67,7 +67,7 @@ fn check(change: &Change) -> Vec<Finding> {
         for edge in &all {
             if !after.contains_key(&edge.to) {
                 findings.extend(missing(change, edge, before.get(&edge.to), &after));
-            } else if !(was_there(edge) && !change.is_audit())
+            } else if (change.is_audit() || !was_there(edge))
                 && let Some(circle) = way_back(edge, &after).filter(|circle| {
                     !told.iter().any(|known| circle.iter().all(|name| known.contains(name)))
                 })

@@ -268,7 +268,8 @@ fn unordered(placed: Placed, need: &Need) -> Option<Finding> {
     } else {
         "nothing orders the two applications".into()
     };
-    let message = format!("{consequence}, and {cause}. {}", remedy(snapshot, user, provider));
+    let message =
+        format!("{consequence}, and {cause}. {}", remedy(snapshot, user, provider, need.urgency));
     Some(
         Finding::new(severity, outcome, placed.place(FieldPath::of(need.field)), message)
             .about(theirs),
@@ -283,11 +284,21 @@ fn recovers(application: &Application) -> bool {
             || policy.at("retry.limit").as_i64().is_some_and(|limit| limit < 0))
 }
 
-fn remedy(snapshot: &Snapshot, user: &Application, provider: &Application) -> String {
+fn remedy(
+    snapshot: &Snapshot,
+    user: &Application,
+    provider: &Application,
+    urgency: Urgency,
+) -> String {
     let same_kind =
         lineage(snapshot, provider).into_iter().find(|above| above.controller == user.controller);
     match same_kind.filter(|_| user.is_flux()) {
         Some(awaited) => format!("Add `{}` to the `dependsOn` of `{}`.", awaited.name, user.name),
+        None if urgency == Urgency::OnRebuild => {
+            "Sync waves do not reach across applications: order \
+             the two Applications by waves under a parent that checks their health."
+                .into()
+        }
         None => format!(
             "Sync waves do not reach across applications: merge the part for `{}` first, or order the \
              two Applications by waves under a parent that checks their health.",

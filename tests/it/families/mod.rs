@@ -1,7 +1,10 @@
 //! The rules on sync order, ConfigMaps, docs, references, policy and load: the variants and near
 //! misses that their pages do not show.
 
+mod across;
 mod configmap;
 mod docs;
+mod incidents;
 mod reference;
 mod wave;
+mod wording;

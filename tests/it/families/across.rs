@@ -7,7 +7,8 @@ use crate::repo::{Repo, application};
 fn a_volume_key_and_a_pull_secret_are_references_too() {
     let secret = |name| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: {name}}}\n");
     let old = format!("{WEB}      imagePullSecrets: [{{name: registry}}]\n");
-    let new = old.replace("{name: proxy,", "{name: proxy, volumeMounts: [{name: v, mountPath: /v}],")
+    let new = old
+        .replace("{name: proxy,", "{name: proxy, volumeMounts: [{name: v, mountPath: /v}],")
         + "      volumes:\n        - name: v\n          configMap:\n            name: flags\n            items: [{key: mood, path: m}]\n";
     let repo = deployed().base("app/web.yaml", old).base("app/pull.yaml", secret("registry"));
     let files = [("app/web.yaml", &*new), ("app/pull.yaml", &*secret("pull"))];
@@ -24,7 +25,8 @@ fn a_virtual_service_names_a_port_of_its_service() {
              spec: {{http: [{{route: [{{destination: {{host: {host}, port: {{number: {port}}}}}}}]}}]}}\n"
         )
     };
-    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {ports: [{port: 80}]}\n";
+    let service =
+        "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {ports: [{port: 80}]}\n";
     let files = [
         ("app/a.yaml", &*route("web.app.svc.cluster.local", 81)),
         ("app/b.yaml", &*route("web", 80)),
@@ -56,13 +58,18 @@ fn a_new_field_races_the_crd_of_another_application() {
              properties: {{spec: {{type: object, properties: {{size: {{type: integer}}, {properties}}}}}}}}}}}}}]\n"
         )
     };
-    let queue = |spec| format!("apiVersion: example.com/v1\nkind: Queue\nmetadata: {{name: q}}\nspec: {spec}\n");
+    let queue = |spec| {
+        format!("apiVersion: example.com/v1\nkind: Queue\nmetadata: {{name: q}}\nspec: {spec}\n")
+    };
     let findings = |spec| {
         let repo = Repo::argo_app()
             .base("argocd/operator.yaml", application("operator"))
             .base("operator/crd.yaml", crd(""))
             .base("app/queue.yaml", queue("{size: 1}"));
-        let files = [("operator/crd.yaml", &*crd("ttl: {type: integer}")), ("app/queue.yaml", &*queue(spec))];
+        let files = [
+            ("operator/crd.yaml", &*crd("ttl: {type: integer}")),
+            ("app/queue.yaml", &*queue(spec)),
+        ];
         places_of("wave/cross-application", repo, &files).len()
     };
     assert_eq!([findings("{size: 1, ttl: 5}"), findings("{size: 2}")], [1, 0]);
@@ -73,7 +80,11 @@ fn renaming_an_application_risks_its_data_only_if_deletion_cascades() {
     let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\n\
                  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n";
     let findings = |finalizers: &str| {
-        let old = application("app").replacen("spec:", &format!("  finalizers: [{finalizers}]\nspec:"), 1);
+        let old = application("app").replacen(
+            "spec:",
+            &format!("  finalizers: [{finalizers}]\nspec:"),
+            1,
+        );
         let new = old.replacen("name: app", "name: shop", 1);
         let repo = Repo::new()
             .base("root.yaml", application("root"))
@@ -83,4 +94,14 @@ fn renaming_an_application_risks_its_data_only_if_deletion_cascades() {
     };
     assert_eq!(findings("resources-finalizer.argocd.argoproj.io"), ["root/app.yaml:4"]);
     assert_eq!(findings(""), [""; 0]);
+}
+
+#[test]
+fn sync_options_on_a_pod_template_are_not_read() {
+    let annotations = "annotations: {argocd.argoproj.io/sync-options: Replace=true}";
+    let misplaced = WEB.replace("{labels:", &format!("{{{annotations}, labels:"));
+    let doubled = misplaced.replacen("{name: web}", &format!("{{name: web, {annotations}}}"), 1);
+    let places = |text| places_of("apply/unknown-option", deployed(), &[("app/web.yaml", text)]);
+    assert_eq!(places(&misplaced), ["app/web.yaml:8"]);
+    assert_eq!(places(&doubled), [""; 0]);
 }
