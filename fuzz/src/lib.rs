@@ -20,8 +20,13 @@ pub mod commands {
 #[path = "../../src/rules/docs/passages.rs"]
 pub mod passages;
 #[path = "../../src/predict/server/quantity.rs"]
-pub mod quantity;
+mod quantity;
 #[path = "../../src/render/redact.rs"]
 pub mod redact;
 #[path = "../../src/render/substitute.rs"]
 pub mod substitute;
+
+pub fn read_quantity(text: &str) -> Option<String> {
+    let read = quantity::Quantity::of(&text.into());
+    read.map(|quantity| quantity.to_string()).or_else(|| quantity::Quantity::repair(text))
+}

@@ -2,13 +2,11 @@
 #![no_main]
 
 use presync_fuzz::git::{address::Address, path};
-use presync_fuzz::quantity::Quantity;
 use presync_fuzz::redact::Secrets;
 use presync_fuzz::substitute::{self, Variables};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    Quantity::of(&text.into()).map(|quantity| quantity.to_string());
-    Quantity::repair(text);
+    presync_fuzz::read_quantity(text);
     Address::new(text).raw_file(text);
     assert!(path::join("a", text).is_none_or(|inside| inside.split('/').all(|part| part != "..")));
     Secrets::of("a.yaml", text).hide_outside_names(text, text);
