@@ -3,10 +3,12 @@
 mod application;
 mod appset;
 mod argo;
+mod claims;
 mod entries;
 mod flux;
 mod home;
 mod layout;
+mod start;
 mod survey;
 mod walk;
 
@@ -67,7 +69,7 @@ pub fn discover(context: &Context, tree: &Tree, survey: Arc<Survey>) -> anyhow::
         .filter(|resource| is_crd(resource))
         .collect();
     scene.crds.clone_from(&crd_files);
-    let mut applications = walk::everything(&scene)?;
+    let mut applications = start::everything(&scene)?;
 
     // A chart may ask for a CRD that only another chart brings.
     scene.crds.extend(
@@ -82,7 +84,7 @@ pub fn discover(context: &Context, tree: &Tree, survey: Arc<Survey>) -> anyhow::
         .flat_map(|application| &application.render.capabilities)
         .any(|(api, answer)| !answer && scene.serves(api))
     {
-        applications = walk::everything(&scene)?;
+        applications = start::everything(&scene)?;
     }
 
     let argo = scene.installation.with_rendered(&applications);

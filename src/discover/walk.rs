@@ -1,19 +1,18 @@
 //! Follows declarations from the entries down, rendering each application on the way.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::entries::{self, place_of};
-use super::layout::{DEFAULT_CLUSTER, is_part};
+use super::entries::place_of;
 use super::{Application, Controller, Declaration, Scene, appset, argo, flux};
 use crate::git::path;
 use crate::limits;
 use crate::manifest::Resource;
-use crate::render::{Directory, Recipe, Render, Source};
+use crate::render::Source;
 
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
 const DEPTH: usize = 32;
@@ -59,111 +58,12 @@ pub struct Walk {
     pub applications: Vec<Application>,
     by_key: HashMap<String, usize>,
     /// Flux sources, ConfigMaps and Secrets, by cluster, kind and name, each with its namespace.
-    named: HashMap<(String, String, String), Vec<(String, Arc<Resource>)>>,
-    /// The files that declared applications read.
+    named: HashMap<[String; 3], Vec<(String, Arc<Resource>)>>,
+    /// The files whose declarations and projects declared applications render.
     read: HashSet<String>,
 }
 
-pub fn everything(scene: &Scene) -> Result<Vec<Application>> {
-    let candidates = rendered(scene, entries::candidates(scene));
-    let claims = Claims::of(scene, &candidates);
-    let declaring: BTreeSet<_> = scene
-        .survey
-        .files_where(|facts| facts.declares)
-        .into_iter()
-        .flat_map(|file| scene.survey.includers_of(file))
-        .collect();
-    let is_parked = |entry: &Application| {
-        entries::looks_parked(scene.survey, place_of(entry), &declaring)
-            && !claims.claimants.contains(&entry.key)
-    };
-    let has_whole_ones = candidates.iter().any(|entry| !is_part(place_of(entry)));
-    let is_loose_part = |entry: &Application| {
-        has_whole_ones && is_part(place_of(entry)) && scene.tree.is_folder(place_of(entry))
-    };
-    let (claimed, free): (Vec<_>, Vec<_>) = candidates
-        .into_iter()
-        .filter(|entry| !is_parked(entry) && !is_loose_part(entry))
-        .partition(|entry| claims.covers(entry));
-
-    let mut walk = Walk::default();
-    walk.follow(scene, free)?;
-    // What is left deploys itself, or others that deploy it in turn.
-    for entry in claimed.into_iter().filter(|entry| claims.claimants.contains(&entry.key)) {
-        if !walk.reads(&entry) && !walk.is_blind_to(&entry) {
-            walk.follow(scene, vec![entry])?;
-        }
-    }
-    walk.drop_deployed_entries();
-    walk.follow(scene, live_entry(scene, &walk).into_iter().collect())?;
-
-    let mut roots = entries::configured_roots(scene);
-    if !walk.applications.iter().any(deploys_from_here)
-        && !scene
-            .survey
-            .sources()
-            .any(|source| scene.context.renderer.home.is_at(&source.url) && !source.path.is_empty())
-    {
-        roots.extend(entries::bare_roots(scene));
-    }
-    if roots.is_empty() {
-        return Ok(walk.applications);
-    }
-    let deployed: HashSet<_> = walk
-        .applications
-        .iter()
-        .flat_map(|application| &application.recipe.sources)
-        .filter_map(Source::folder)
-        .map(String::from)
-        .collect();
-    roots.retain(|root| !deployed.contains(place_of(root)));
-    walk.follow(scene, rendered(scene, roots))?;
-    Ok(walk.applications)
-}
-
-fn deploys_from_here(application: &Application) -> bool {
-    application.declaration.is_some()
-        && application.controller != Controller::FluxHelmRelease
-        && application.recipe.sources.iter().any(|source| source.folder().is_some())
-}
-
-/// Applications that only the cluster knows of, as far as they deploy this repository.
-fn live_entry(scene: &Scene, walk: &Walk) -> Option<Application> {
-    let is_ours = |live: &&Arc<Resource>| {
-        argo::sources_of(live.body()).iter().any(|source| {
-            source["repoURL"].as_str().is_some_and(|url| scene.context.renderer.home.is_at(url))
-        })
-    };
-    scene.context.live.applications.first()?;
-    let declared: HashSet<_> =
-        walk.applications.iter().map(|application| application.name.as_str()).collect();
-    let resources: Vec<_> = scene
-        .context
-        .live
-        .applications
-        .iter()
-        .filter(|live| !declared.contains(live.id.name.as_str()))
-        .filter(is_ours)
-        .cloned()
-        .collect();
-    // Where git declares its applications, one that it lacks is being removed.
-    (!resources.is_empty() && !walk.applications.iter().any(deploys_from_here)).then(|| {
-        let entry = Application::new(
-            "live".into(),
-            "the cluster's Applications",
-            Controller::Unknown,
-            DEFAULT_CLUSTER,
-            Recipe::default(),
-        );
-        Application {
-            is_entry_file: true,
-            render: Arc::new(Render { resources, ..Render::default() }),
-            ..entry
-        }
-    })
-}
-
-fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
+pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
     let render = |application: Application| match scene.context.cancel.load(Ordering::Relaxed) {
         true => application,
         false => Application { render: scene.render(&application.recipe), ..application },
@@ -171,7 +71,7 @@ fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
     applications.into_par_iter().with_max_len(8).map(render).collect()
 }
 
-fn declarations_in(application: &Application, depth: usize) -> impl Iterator<Item = Pending> {
+pub fn declarations_in(application: &Application, depth: usize) -> impl Iterator<Item = Pending> {
     application.render.resources.iter().filter(|resource| is_declaration(resource)).map(
         move |resource| Pending {
             parent: application.key.clone(),
@@ -191,7 +91,7 @@ fn namespace_in<'a>(application: &'a Application, resource: &'a Resource) -> &'a
     }
 }
 
-fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
+pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
     match pending.resource.id.kind.as_str() {
         "Application" => vec![argo::plan(scene, pending, None)],
         "ApplicationSet" => appset::plan(scene, pending),
@@ -207,7 +107,7 @@ impl Walk {
         namespace: &str,
         name: &str,
     ) -> Option<&Arc<Resource>> {
-        let found = self.named.get(&(cluster.into(), kind.into(), name.into()))?;
+        let found = self.named.get(&[cluster, kind, name].map(String::from))?;
         found
             .iter()
             .find(|(own, _)| own == namespace || own.is_empty() || namespace.is_empty())
@@ -215,7 +115,7 @@ impl Walk {
     }
 
     /// Adds rendered roots and all that they declare.
-    fn follow(&mut self, scene: &Scene, roots: Vec<Application>) -> Result<()> {
+    pub fn follow(&mut self, scene: &Scene, roots: Vec<Application>) -> Result<()> {
         let mut waiting = self.add(roots.into_iter().map(|root| (root, 0)));
         while !waiting.is_empty() {
             ensure!(!scene.context.cancel.load(Ordering::Relaxed), "the review was cancelled");
@@ -289,11 +189,8 @@ impl Walk {
                     .iter()
                     .filter(|resource| flux::may_be_referenced(resource))
                 {
-                    let key = (
-                        application.cluster.clone(),
-                        resource.id.kind.clone(),
-                        resource.id.name.clone(),
-                    );
+                    let key = [&application.cluster, &resource.id.kind, &resource.id.name]
+                        .map(String::clone);
                     self.named
                         .entry(key)
                         .or_default()
@@ -316,7 +213,7 @@ impl Walk {
     }
 
     /// Whether declared applications render all the declarations of this entry.
-    fn reads(&self, entry: &Application) -> bool {
+    pub fn reads(&self, entry: &Application) -> bool {
         let mut files = entry
             .render
             .resources
@@ -329,7 +226,7 @@ impl Walk {
     }
 
     /// Whether an application that failed to render would have deployed this entry.
-    fn is_blind_to(&self, entry: &Application) -> bool {
+    pub fn is_blind_to(&self, entry: &Application) -> bool {
         let blind = self.applications.iter().filter(|application| {
             application.declaration.is_some() && application.render.failure.is_some()
         });
@@ -340,7 +237,7 @@ impl Walk {
     }
 
     /// Keeps an entry that turned out to be deployed from counting twice.
-    fn drop_deployed_entries(&mut self) {
+    pub fn drop_deployed_entries(&mut self) {
         let parents: HashSet<_> = self
             .applications
             .iter()
@@ -360,77 +257,5 @@ impl Walk {
                 .map(|(index, application)| (application.key.clone(), index))
                 .collect();
         }
-    }
-}
-
-/// Which entries the declarations of other entries deploy.
-struct Claims {
-    /// By folder: who deploys it, and whether with all that is below it.
-    folders: HashMap<String, Vec<(String, bool)>>,
-    /// The entries that deploy a folder with other entries in it.
-    claimants: HashSet<String>,
-}
-
-impl Claims {
-    fn of(scene: &Scene, candidates: &[Application]) -> Self {
-        if candidates.len() < 2 {
-            return Self { folders: HashMap::new(), claimants: HashSet::new() };
-        }
-        let nothing = Walk::default();
-        let claims_of = |entry: &Application| -> Vec<_> {
-            let planned =
-                declarations_in(entry, 0).flat_map(|pending| plan(scene, &nothing, &pending));
-            let claim = |source: &Source| {
-                Some((source.folder()?.to_owned(), (entry.key.clone(), is_deep(scene, source))))
-            };
-            planned
-                .flat_map(|application| {
-                    application.recipe.sources.iter().filter_map(claim).collect::<Vec<_>>()
-                })
-                .collect()
-        };
-        let mut claims = Self { folders: HashMap::new(), claimants: HashSet::new() };
-        for (folder, claim) in candidates.par_iter().flat_map_iter(claims_of).collect::<Vec<_>>() {
-            claims.folders.entry(folder).or_default().push(claim);
-        }
-        let holding: HashSet<_> = candidates
-            .iter()
-            .flat_map(|entry| path::ancestors(place_of(entry)).chain([place_of(entry)]))
-            .collect();
-        claims.claimants = claims
-            .folders
-            .iter()
-            .filter(|(folder, _)| holding.contains(folder.as_str()))
-            .flat_map(|(_, claims)| claims)
-            .map(|(key, _)| key.clone())
-            .collect();
-        claims
-    }
-
-    fn covers(&self, entry: &Application) -> bool {
-        let place = place_of(entry);
-        let own_folder = if entry.recipe.sources.iter().any(|source| source.folder().is_some()) {
-            place
-        } else {
-            path::parent(place)
-        };
-        let claimed = |folder: &str| {
-            self.folders
-                .get(folder)
-                .into_iter()
-                .flatten()
-                .any(|(key, is_deep)| *key != entry.key && (*is_deep || folder == own_folder))
-        };
-        path::ancestors(place).chain([place]).any(claimed)
-    }
-}
-
-fn is_deep(scene: &Scene, source: &Source) -> bool {
-    match source {
-        Source::Directory(Directory { recurse, .. }) => *recurse,
-        Source::Kustomize(kustomize) => {
-            !scene.survey.kustomize_folders.contains(kustomize.at.path())
-        }
-        _ => false,
     }
 }

@@ -200,7 +200,10 @@ impl<'a> Job<'a> {
             Ok(content) => Ok(Some(content)),
             Err(ReadError::Absent) => Ok(None),
             Err(error) => {
-                self.render.volatile |= error == ReadError::NotInClone;
+                if error == ReadError::NotInClone {
+                    self.render.volatile |= !mount.is_here();
+                    self.render.not_in_clone.push(file.into());
+                }
                 Err(unreadable(file, error))
             }
         }

@@ -25,6 +25,8 @@ pub struct Render {
     pub lost: Vec<LostVariable>,
     /// The API versions that a chart asked about, and whether it was told that they are served.
     pub capabilities: Vec<(String, bool)>,
+    /// Inputs whose content the clone lacked. A later fetch may bring it.
+    pub not_in_clone: Vec<String>,
     /// It rests on something outside the tree that may move, so it is not kept between reviews.
     pub volatile: bool,
 }
@@ -77,6 +79,7 @@ impl Render {
 
     pub fn holds_in(&self, tree: &Tree) -> bool {
         self.inputs.iter().all(|input| tree.id(&input.path) == input.id.as_deref())
+            && self.not_in_clone.iter().all(|file| tree.bytes(file).is_err())
     }
 }
 

@@ -67,7 +67,14 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
         }
         found
     };
-    rules::all().flat_map(new_of).collect()
+    // Reading prose takes as long as all the rest.
+    let (of_docs, others): (Vec<_>, Vec<_>) =
+        rules::all().partition(|rule| rule.id.starts_with("docs/"));
+    let all_new =
+        |rules: Vec<&'static Rule>| rules.into_iter().flat_map(new_of).collect::<Vec<_>>();
+    let (mut found, in_docs) = super::beside(|| all_new(others), || all_new(of_docs));
+    found.extend(in_docs);
+    found
 }
 
 fn identity(rule: &Rule, finding: &Finding, change: &Change) -> String {

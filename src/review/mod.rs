@@ -69,7 +69,7 @@ struct Sides<'a> {
 pub fn review(request: &Request) -> Result<Report> {
     let repository = Repository::open(&request.repo)?;
     let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
-    let (comparison, branch) = rayon::join(
+    let (comparison, branch) = beside(
         || repository.compare(&base, request.head.as_deref()),
         || request.base_branch.clone().or_else(|| repository.branch_name(&base)),
     );
@@ -91,7 +91,7 @@ pub fn review(request: &Request) -> Result<Report> {
             )
         };
         let (report, ((changes, images), sync_orders, history)) =
-            rayon::join(|| judge(session, &sides, &comparison), described);
+            beside(|| judge(session, &sides, &comparison), described);
         Ok(Report { changes, images, sync_orders, history, ..report })
     })
 }
@@ -128,6 +128,14 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
         let crds = session::rendered_crds(&head.deployment);
         // Read now, while a damaged cache can still be noticed.
         crds.into_iter().filter(|crd| crd.resource.body().is_object()).collect()
+    })
+}
+
+/// Does two things at once, outside the pool: its threads must stay free for the work that these hand to it.
+fn beside<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let there = scope.spawn(there);
+        (here(), there.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
