@@ -47,7 +47,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.diff {
         for (file, fixes) in chosen(&report, arguments.with_unsafe) {
             let old = read(&top, file)?;
-            let diff = TextDiff::from_lines(&old, &applied(&old, &fixes))
+            let diff = TextDiff::from_lines(&old, applied(&old, &fixes))
                 .unified_diff()
                 .header(&format!("a/{file}"), &format!("b/{file}"))
                 .to_string();

@@ -127,12 +127,12 @@ fn fit(title: String, mut sections: Vec<Section>, layout: &Layout) -> String {
 
 pub fn summary(report: &Report, layout: &Layout) -> String {
     let conflict = if report.conflict { format!("\n{CONFLICT_NOTE}\n") } else { String::new() };
-    let groups = report.findings_by_outcome().into_iter();
+    let groups = report.findings_by_heading().into_iter();
     let mut sections: Vec<_> = groups
-        .map(|(outcome, findings)| {
+        .map(|(heading, findings)| {
             Section::new(
                 "findings",
-                format!("#### {}\n\n", outcome.heading()),
+                format!("#### {heading}\n\n"),
                 findings.iter().map(|finding| listed_finding(finding, layout)),
             )
         })

@@ -219,13 +219,15 @@ impl Report {
         }
     }
 
-    /// The worst outcome first.
-    pub fn findings_by_outcome(&self) -> BTreeMap<Outcome, Vec<&Finding>> {
+    /// The worst outcome first, and notices last.
+    pub fn findings_by_heading(&self) -> Vec<(&'static str, Vec<&Finding>)> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.findings
-            .iter()
-            .for_each(|finding| groups.entry(finding.outcome).or_default().push(finding));
-        groups
+        for finding in &self.findings {
+            let rank =
+                if finding.severity == Severity::Notice { Err(()) } else { Ok(finding.outcome) };
+            groups.entry((rank, finding.heading())).or_default().push(finding);
+        }
+        groups.into_iter().map(|((_, heading), findings)| (heading, findings)).collect()
     }
 
     /// All that was not seen, applications first.
@@ -251,15 +253,17 @@ impl Severity {
     }
 }
 
-impl Outcome {
-    pub fn heading(self) -> &'static str {
-        match self {
-            Self::SyncFails => "The sync fails",
-            Self::DataLoss => "Data is deleted",
-            Self::OutOfSync => "It stays OutOfSync",
-            Self::Runtime => "It syncs, then misbehaves",
-            Self::NoEffect => "It has no effect",
-            Self::Misleads => "The text misleads",
+impl Finding {
+    /// A notice's outcome does not come with this merge, so it is no heading for it.
+    pub fn heading(&self) -> &'static str {
+        match self.outcome {
+            _ if self.severity == Severity::Notice => "Worth knowing",
+            Outcome::SyncFails => "The sync fails",
+            Outcome::DataLoss => "Data is deleted",
+            Outcome::OutOfSync => "It stays OutOfSync",
+            Outcome::Runtime => "It syncs, then misbehaves",
+            Outcome::NoEffect => "It has no effect",
+            Outcome::Misleads => "The text misleads",
         }
     }
 }

@@ -81,7 +81,7 @@ fn diagnostic(finding: &Finding, renderer: &Renderer) -> String {
         .path(printable(&finding.path))
         .annotation(AnnotationKind::Primary.span(marked));
     let mut group = level
-        .primary_title(finding.outcome.heading())
+        .primary_title(finding.heading())
         .id(&finding.rule)
         .element(source)
         .element(Level::NOTE.no_name().message(wrapped(&printable(&finding.message))));

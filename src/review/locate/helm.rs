@@ -1,7 +1,7 @@
 //! Which values key or template line set a field. Helm keeps no record, so values are matched by
 //! what they hold and by what they are called.
 
-use super::{File, Locator, Spot, Wanted, Written};
+use super::{File, Locator, Spot, SpotOf, Wanted, Written};
 use crate::git::path;
 use crate::manifest::{FieldPath, Step, Value, scalar_text};
 use crate::render::{Chart, Helm, Values};
@@ -54,8 +54,6 @@ pub struct Search<'a> {
     found: Vec<(Spot, usize)>,
 }
 
-type SpotOf<'a> = &'a dyn Fn(&FieldPath) -> Option<Spot>;
-
 impl<'a> Search<'a> {
     pub fn new(locator: &'a Locator<'a>, wanted: &'a Wanted<'a>) -> Self {
         Self { locator, wanted, leaves: wanted.leaves(), found: Vec::new() }
@@ -68,14 +66,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn in_values(&mut self, values: &Value, spot_of: SpotOf) {
+    pub fn in_values(&mut self, values: &Value, spot_of: &SpotOf) {
         FieldPath::leaves(values)
             .into_iter()
             .for_each(|(path, value)| self.consider_with_text(&path, value, spot_of));
     }
 
     /// Values and patches are often YAML inside a string.
-    fn consider_with_text(&mut self, path: &FieldPath, value: &Value, spot_of: SpotOf) {
+    fn consider_with_text(&mut self, path: &FieldPath, value: &Value, spot_of: &SpotOf) {
         let Some(text) = value
             .as_str()
             .filter(|_| matches!(path.last_key(), Some("values" | "values.yaml" | "patch")))
@@ -95,7 +93,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn consider(&mut self, path: &FieldPath, value: &Value, spot_of: SpotOf) {
+    fn consider(&mut self, path: &FieldPath, value: &Value, spot_of: &SpotOf) {
         let Some(text) = scalar_text(value).filter(|text| !text.is_empty()) else { return };
         let is_part_of = |rendered: &str| {
             rendered.trim() == text.trim()

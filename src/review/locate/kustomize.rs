@@ -1,6 +1,6 @@
 //! Which patch, transformer, generator or base set a field.
 
-use super::{File, Locator, Spot, Wanted, helm, may_become, targets};
+use super::{File, Locator, Spot, SpotOf, Wanted, helm, may_become, targets};
 use crate::git::path;
 use crate::manifest::{FieldPath, Node, Step, Value, ValueExt, scalar_text};
 
@@ -9,7 +9,7 @@ struct Layer<'a> {
     fields: Value,
     /// Where the files that it names are.
     folder: &'a str,
-    spot_of: Box<dyn Fn(&FieldPath) -> Option<Spot> + 'a>,
+    spot_of: Box<SpotOf<'a>>,
 }
 
 pub fn locate(locator: &Locator, wanted: &Wanted, depth: usize) -> Option<Spot> {

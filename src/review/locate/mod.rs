@@ -68,6 +68,9 @@ impl Spot {
     }
 }
 
+/// Says where a path of some document stands.
+type SpotOf<'a> = dyn Fn(&FieldPath) -> Option<Spot> + 'a;
+
 struct File {
     name: String,
     text: String,
