@@ -107,6 +107,13 @@ impl LineChanges {
             .any(|(tag, _, new)| *tag != DiffTag::Equal && new.contains(&line.wrapping_sub(1)))
     }
 
+    /// Whether any of these lines of the new text was added or edited, or one between them removed.
+    pub fn edits(&self, first: usize, last: usize) -> bool {
+        self.0
+            .iter()
+            .any(|(tag, _, new)| *tag != DiffTag::Equal && new.start < last && new.end >= first)
+    }
+
     /// The first line of the new text at which anything was added, edited or removed.
     pub fn first(&self) -> Option<usize> {
         self.0.iter().find(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, _, new)| new.start + 1)

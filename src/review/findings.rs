@@ -242,7 +242,7 @@ pub fn move_to_head(finding: &mut report::Finding, comparison: &Comparison) {
             let (first_line, last_line) =
                 (moves.forward(fix.first_line), moves.forward(fix.last_line));
             let is_intact = last_line + fix.first_line == first_line + fix.last_line
-                && !(first_line..=last_line).any(|line| moves.is_new(line));
+                && !moves.edits(first_line, last_line);
             is_intact.then_some(report::Fix { first_line, last_line, ..fix })
         });
 }

@@ -184,9 +184,10 @@ impl<'a> Locator<'a> {
     }
 
     fn is_changed(&self, spot: &Spot) -> bool {
-        self.file(&spot.file).changes.as_ref().is_some_and(|changes| {
-            (spot.line..=spot.last_line.max(spot.line)).any(|line| changes.is_new(line))
-        })
+        self.file(&spot.file)
+            .changes
+            .as_ref()
+            .is_some_and(|changes| changes.edits(spot.line, spot.last_line.max(spot.line)))
     }
 
     fn first_change_in(&self, file: &str) -> Option<Spot> {

@@ -72,6 +72,20 @@ fn in_values_a_template_or_the_application() {
 }
 
 #[test]
+fn in_a_template_that_only_lost_a_line() {
+    let template = config_map(
+        "settings",
+        "a.json: |\n    {\n      \"host\": \"{{ .Values.host }}\",\n      \"b\": 1\n    }",
+    );
+    let repo = Repo::argo_app()
+        .base_chart("app")
+        .base("app/values.yaml", "{port: 80, host: cache.example.com}")
+        .base("app/templates/settings.yaml", template);
+    let review = repo.edit("app/templates/settings.yaml", "      \"b\": 1\n", "").review();
+    assert_eq!(review.places(), ["configmap/embedded-syntax app/templates/settings.yaml:9"]);
+}
+
+#[test]
 fn a_fault_in_a_renamed_file_is_not_new() {
     let repo = Repo::argo_app()
         .base("app/a.yaml", config_map("settings", "workers: 4"))
