@@ -20,13 +20,60 @@ use standin::{Event, Fault, GitHub, WEBHOOK_SECRET};
 const PER_SECOND: u32 = 200;
 const REQUESTS: u32 = 10 * PER_SECOND;
 const SENDERS: u32 = 20;
+const PULL_REQUESTS: usize = 15;
 
 fn main() {
+    let binary = std::env::var("PRESYNC_BINARY").unwrap_or(env!("CARGO_BIN_EXE_presync").into());
+    webhook_to_check(Path::new(&binary));
+    acknowledgements(Path::new(&binary));
+}
+
+/// A change to the only application of a repository, where the server's own work weighs most.
+fn webhook_to_check(binary: &Path) {
+    let github = GitHub::start();
+    let _server = Server::new(binary, &github).with_app(&github).start(&github);
+    let kustomization = |version: usize| {
+        format!("configMapGenerator: [{{name: web, literals: [VERSION={version}]}}]\n")
+    };
+    let repo =
+        github.repository(1, "acme/gitops", &[("web/kustomization.yaml", Some(&kustomization(0)))]);
+    let (mut served, mut by_hand, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+    for version in 1..=PULL_REQUESTS {
+        let number = repo.propose(&[("web/kustomization.yaml", Some(&kustomization(version)))]);
+        let (opened, head, earlier_calls) =
+            (repo.pull_event("opened", number), repo.pull(number).head, github.state().calls.len());
+        let start = Instant::now();
+        github.send(&opened);
+        assert_eq!(github.finished_check(&head, 1)["conclusion"], "success");
+        served.push(start.elapsed());
+        calls.push(github.state().calls.len() - earlier_calls);
+
+        let mut review = std::process::Command::new(binary);
+        review
+            .args(["review", "--offline", "--base", "main", "--head", &head, "--repo"])
+            .arg(repo.git_dir());
+        review
+            .env("XDG_CACHE_HOME", github.folder())
+            .env("XDG_DATA_HOME", github.folder())
+            .env_remove("PRESYNC_DATABASE_URL");
+        let start = Instant::now();
+        assert!(review.output().unwrap().status.success());
+        by_hand.push(start.elapsed());
+    }
+    let [served, by_hand] =
+        [served, by_hand].map(|mut times| *times.select_nth_unstable(PULL_REQUESTS / 2).1);
+    println!(
+        "webhook to finished check: {:.1} times the command line ({served:.0?} and {by_hand:.0?}), at most {} API calls",
+        served.div_duration_f64(by_hand),
+        calls.into_iter().max().unwrap()
+    );
+}
+
+fn acknowledgements(binary: &Path) {
     let github = GitHub::start();
     let sqlite = format!("sqlite:{}/presync.db", github.folder().display());
     let database = std::env::var("PRESYNC_DATABASE_URL").unwrap_or(sqlite);
-    let binary = std::env::var("PRESYNC_BINARY").unwrap_or(env!("CARGO_BIN_EXE_presync").into());
-    let server = Server::new(Path::new(&binary), &github).with_app(&github);
+    let server = Server::new(binary, &github).with_app(&github);
     let mut server =
         server.with("PRESYNC_DATABASE_URL", &database).with("PRESYNC_WORKERS", 1).start(&github);
     let repo = github.repository(1, "acme/gitops", &[]);
