@@ -1,5 +1,7 @@
 use std::collections::{BTreeSet, HashSet};
 
+use rayon::prelude::*;
+
 use super::claims::{self, Claim};
 use super::facts::{self, Fact};
 use super::passages;
@@ -41,16 +43,12 @@ fn check(change: &Change) -> Vec<Finding> {
         .chain(facts.iter().map(|fact| fact.name.clone()))
         .collect();
     let mut said = Said::default();
-    change.files.iter().for_each(|file| said.read(change, file, &names));
-    let denies_a_write =
-        |(is_new, _, live): &(bool, &str, LiveWrite)| *is_new && live.stance == Stance::Denied;
-    if facts.is_empty()
-        && !said.statements.iter().any(|(is_new, _)| *is_new)
-        && !said.writes.iter().any(denies_a_write)
+    said.read(change, change.files.iter().map(String::as_str).collect(), &names);
+    if facts.is_empty() && said.new_statements().next().is_none() && said.denials().next().is_none()
     {
         return Vec::new();
     }
-    untouched_files(change).into_iter().for_each(|file| said.read(change, file, &names));
+    said.read(change, untouched_files(change, &said, &facts), &names);
 
     let (new, old): (Vec<_>, Vec<_>) = said.statements.iter().partition(|(is_new, _)| *is_new);
     let mut findings = Vec::new();
@@ -60,33 +58,73 @@ fn check(change: &Change) -> Vec<Finding> {
         // Of equals the last is taken, and a sentence is more telling than a setting.
         findings.extend(by_fact.chain(by_text).max_by_key(|finding| finding.severity));
     }
-    let denials: Vec<_> = said.writes.iter().filter(|write| denies_a_write(write)).collect();
+    let denials: Vec<_> = said.denials().collect();
     for (_, file, old) in
         said.writes.iter().filter(|(is_new, _, live)| !is_new && live.stance == Stance::Prescribed)
     {
         findings.extend(
-            denials.iter().find_map(|(_, new_file, new)| {
-                against_denial(change, (file, old), (new_file, new))
-            }),
+            denials
+                .iter()
+                .find_map(|(new_file, new)| against_denial(change, (file, old), (new_file, new))),
         );
     }
     findings
 }
 
-/// Every doc, and the comments in files beside those that changed.
-fn untouched_files<'a>(change: &Change<'a>) -> Vec<&'a str> {
-    let folders: BTreeSet<&str> = change.files.iter().map(|file| path::parent(file)).collect();
-    let mut files = change.after.tree.files("");
-    files.retain(|file| {
-        !change.diff.touches(file)
-            && (passages::is_doc(file)
-                || (path::is_yaml(file) && folders.contains(path::parent(file))))
-    });
-    files
+/// The files beside those that changed, and the docs that name a subject of the change or lie beside one.
+fn untouched_files<'a>(change: &Change<'a>, said: &Said, facts: &[Fact]) -> Vec<&'a str> {
+    let changed: HashSet<&str> = change.files.iter().map(|file| path::parent(file)).collect();
+    let inputs = facts.iter().flat_map(|fact| &fact.application.render.inputs);
+    let beside: HashSet<&str> =
+        inputs.flat_map(|input| [input.path.as_str(), path::parent(&input.path)]).collect();
+    let subjects: BTreeSet<&str> = said
+        .new_statements()
+        .flat_map(|statement| &statement.claim.names)
+        .chain(facts.iter().map(|fact| &fact.name))
+        .chain(said.denials().map(|(_, live)| &live.write.name))
+        // A name of several words may be wrapped.
+        .filter_map(|name| name.split_whitespace().next())
+        .collect();
+    let names_a_subject = |file: &str| {
+        let text = change.after.tree.text(file).unwrap_or_default().to_lowercase();
+        subjects.iter().any(|subject| text.contains(subject))
+    };
+    let may_matter = |file: &&str| {
+        let folder = path::parent(file);
+        match passages::is_doc(file) {
+            true => changed.contains(folder) || beside.contains(folder) || names_a_subject(file),
+            false => path::is_yaml(file) && changed.contains(folder),
+        }
+    };
+    let files = change.after.tree.files("").into_par_iter();
+    files.filter(may_matter).filter(|file| !change.diff.touches(file)).collect()
 }
 
 impl<'a> Said<'a> {
-    fn read(&mut self, change: &Change, file: &'a str, names: &HashSet<String>) {
+    fn new_statements(&self) -> impl Iterator<Item = &Statement<'a>> {
+        self.statements.iter().filter(|(is_new, _)| *is_new).map(|(_, statement)| statement)
+    }
+
+    /// The live writes that the change says not to make, each with its file.
+    fn denials(&self) -> impl Iterator<Item = (&'a str, &LiveWrite)> {
+        let writes = self.writes.iter();
+        let new = writes.filter(|(is_new, _, live)| *is_new && live.stance == Stance::Denied);
+        new.map(|(_, file, live)| (*file, live))
+    }
+
+    fn read(&mut self, change: &Change, files: Vec<&'a str>, names: &HashSet<String>) {
+        let by_file = files.into_par_iter().map(|file| {
+            let mut said = Self::default();
+            said.read_file(change, file, names);
+            said
+        });
+        for said in by_file.collect::<Vec<_>>() {
+            self.statements.extend(said.statements);
+            self.writes.extend(said.writes);
+        }
+    }
+
+    fn read_file(&mut self, change: &Change, file: &'a str, names: &HashSet<String>) {
         let Ok(text) = change.after.tree.text(file) else { return };
         let edits = change.diff.touches(file).then(|| change.lines_of(file));
         let is_new = |line| edits.as_ref().is_some_and(|edits| edits.is_new(line));

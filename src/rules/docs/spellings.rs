@@ -21,8 +21,30 @@ pub fn is_distinctive(value: &str) -> bool {
     DISTINCTIVE.is_match(value)
 }
 
+/// A replaced value, with the ways to write it before and after the change.
+pub struct Spelt {
+    pub replaced: Replaced,
+    old: Vec<String>,
+    new: Vec<String>,
+}
+
+impl Spelt {
+    pub fn of(replaced: Replaced) -> Self {
+        let is_in_seconds = replaced.key.to_lowercase().ends_with("seconds");
+        let with_unit = |value: &str| {
+            of(value).into_iter().chain(is_in_seconds.then(|| format!("{value}s"))).collect()
+        };
+        Self { old: with_unit(&replaced.old), new: with_unit(&replaced.new), replaced }
+    }
+
+    /// A quick test of a text in lower case.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        self.old.iter().any(|spelling| text.contains(spelling))
+    }
+}
+
 /// The ways to write a value. A schedule in words is as distinctive as the schedule.
-pub fn of(value: &str) -> Vec<String> {
+fn of(value: &str) -> Vec<String> {
     let mut all = vec![value.to_lowercase()];
     all.extend(
         value
@@ -134,14 +156,10 @@ fn aspects(replaced: &Replaced) -> Vec<String> {
 }
 
 /// Where the statement gives the old value as this field's. Right beside the field, an amount needs no word for it.
-pub fn stated_in(statement: &Statement, replaced: &Replaced, is_beside: bool) -> Option<usize> {
+pub fn stated_in(statement: &Statement, value: &Spelt, is_beside: bool) -> Option<usize> {
+    let Spelt { replaced, old: spellings, new: still_true } = value;
     // Only ASCII is lowered, so offsets stay as they are.
-    let text = statement.text.to_ascii_lowercase();
-    let is_in_seconds = replaced.key.to_lowercase().ends_with("seconds");
-    let with_unit = |value: &str| {
-        of(value).into_iter().chain(is_in_seconds.then(|| format!("{value}s"))).collect::<Vec<_>>()
-    };
-    let (spellings, still_true) = (with_unit(&replaced.old), with_unit(&replaced.new));
+    let text = Some(statement.text.to_ascii_lowercase()).filter(|text| value.may_be_in(text))?;
     let needs_no_aspect =
         is_distinctive(&replaced.old) || is_beside && AMOUNT.is_match(&replaced.old);
     let is_said = |spelling: &String| occurrences(&text, spelling).next().is_some();

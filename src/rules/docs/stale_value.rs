@@ -1,11 +1,12 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use regex::Regex;
 
 use super::passages::is_doc;
 use super::replaced::{self, Replaced};
-use super::spellings::{self, is_distinctive};
+use super::spellings::{self, Spelt, is_distinctive};
 use super::statements::{self, Statement, names};
 use super::wording::{environments, is_past, pattern, quote};
 use crate::git::path;
@@ -35,17 +36,14 @@ fn check(change: &Change) -> Vec<Finding> {
     if replaced.is_empty() {
         return Vec::new();
     }
-    let spellings: BTreeSet<_> =
-        replaced.iter().flat_map(|replaced| spellings::of(&replaced.old)).collect();
-    let mut findings = Vec::new();
-    for file in readers(change) {
+    let values: Vec<_> = replaced.into_iter().map(Spelt::of).collect();
+    let in_file = |file: &str| {
         let text = change.after.tree.text(file).unwrap_or_default();
         let lower = text.to_lowercase();
-        if spellings.iter().any(|spelling| lower.contains(spelling)) {
-            findings.extend(stale_in(change, file, &text, &replaced));
-        }
-    }
-    findings
+        let present: Vec<_> = values.iter().filter(|value| value.may_be_in(&lower)).collect();
+        if present.is_empty() { Vec::new() } else { stale_in(change, file, &text, &present) }
+    };
+    readers(change).into_par_iter().flat_map_iter(in_file).collect()
 }
 
 /// The changed files' comments, the docs above them, and the docs that belong to no application.
@@ -67,7 +65,7 @@ fn readers<'a>(change: &Change<'a>) -> Vec<&'a str> {
     docs.chain(change.files.iter().map(String::as_str).filter(|file| path::is_yaml(file))).collect()
 }
 
-fn stale_in(change: &Change, file: &str, text: &str, replaced: &[Replaced]) -> Vec<Finding> {
+fn stale_in(change: &Change, file: &str, text: &str, values: &[&Spelt]) -> Vec<Finding> {
     let edits = change.diff.touches(file).then(|| change.lines_of(file));
     let mut told = HashSet::new();
     let mut findings = Vec::new();
@@ -75,9 +73,10 @@ fn stale_in(change: &Change, file: &str, text: &str, replaced: &[Replaced]) -> V
         .iter()
         .filter(|statement| statement.is_code || !is_past(&statement.text))
     {
-        for value in replaced {
+        for spelt in values {
+            let value = &spelt.replaced;
             let Some(at) =
-                spellings::stated_in(statement, value, stands_beside(file, statement, value))
+                spellings::stated_in(statement, spelt, stands_beside(file, statement, value))
             else {
                 continue;
             };
