@@ -172,23 +172,49 @@ fn webhook_before_backend(
         .iter()
         .filter(|webhook| webhook["failurePolicy"] != "Ignore" && !is_narrowed(webhook));
     closed.find_map(|webhook| {
-        let service = resources.iter().find(|service| service.is("", "Service") && webhook.at("clientConfig.service.name") == &service.id.name)?;
-        let selector = service.body()["spec"].get("selector")?;
-        let backend = resources.iter().copied().filter_map(Workload::of).find(|workload| has_labels(selector, workload.labels()))?.placed;
+        let backend = backend_of(webhook, resources)?;
         let ready = SyncStep::of(&backend)?;
-        let covers = |placed: &Placed| {
-            let lists = |rule: &Value, key: &str, wanted: &str| rule.strings_at(key).iter().any(|listed| *listed == "*" || *listed == wanted);
-            let plural = change.after.plural_of(&placed.id.group, &placed.id.kind);
-            webhook.items_at("rules").iter().any(|rule| lists(rule, "apiGroups", &placed.id.group) && lists(rule, "resources", &plural) && lists(rule, "operations", "CREATE"))
-        };
-        let (step, refused) = resources.iter().filter(|placed| covers(placed)).filter_map(|placed| Some((SyncStep::of(placed)?, *placed))).filter(|(step, _)| own < *step && *step <= ready).min_by_key(|(step, _)| *step)?;
-        let cause = format!("{} refuses {} ({step}) until {} is ready ({ready}). Move the webhook to a wave after its pods.", configuration.title(), refused.title(), backend.title());
-        let is_race = step == ready && refused.id != backend.id;
-        Some(match is_race {
-            true => Finding::notice(Outcome::SyncFails, configuration.place(wave_field()), format!("The first sync may fail, and a retry heals it: {cause}")),
-            false => deadlock(configuration, wave_field(), is_new(change, backend), true, &cause),
-        })
+        let covered = resources.iter().copied().filter(|placed| is_covered(*placed, webhook));
+        let steps = covered.filter_map(|placed| Some((SyncStep::of(&placed)?, placed)));
+        let (step, refused) = steps
+            .filter(|(step, _)| own < *step && *step <= ready)
+            .min_by_key(|(step, _)| *step)?;
+        let (guard, blocked, pods) = (configuration.title(), refused.title(), backend.title());
+        let remedy = "Move the webhook to a wave after its pods.";
+        let cause =
+            format!("{guard} refuses {blocked} ({step}) until {pods} is ready ({ready}). {remedy}");
+        if step == ready && refused.id != backend.id {
+            let message = format!("The first sync may fail, and a retry heals it: {cause}");
+            return Some(Finding::notice(
+                Outcome::SyncFails,
+                configuration.place(wave_field()),
+                message,
+            ));
+        }
+        Some(deadlock(configuration, wave_field(), is_new(change, backend), true, &cause))
     })
+}
+
+fn backend_of<'a>(webhook: &Value, resources: &[Placed<'a>]) -> Option<Placed<'a>> {
+    let name = webhook.str_at("clientConfig.service.name")?;
+    let service =
+        resources.iter().find(|service| service.is("", "Service") && service.id.name == name)?;
+    let selector = service.body()["spec"].get("selector")?;
+    let mut workloads = resources.iter().copied().filter_map(Workload::of);
+    Some(workloads.find(|workload| has_labels(selector, workload.labels()))?.placed)
+}
+
+fn is_covered(placed: Placed, webhook: &Value) -> bool {
+    let plural = placed.snapshot.plural_of(&placed.id.group, &placed.id.kind);
+    let wanted =
+        [("apiGroups", placed.id.group.as_str()), ("resources", &plural), ("operations", "CREATE")];
+    let lists = |rule: &Value, key: &str, wanted: &str| {
+        rule.strings_at(key).iter().any(|listed| *listed == "*" || *listed == wanted)
+    };
+    webhook
+        .items_at("rules")
+        .iter()
+        .any(|rule| wanted.iter().all(|(key, wanted)| lists(rule, key, wanted)))
 }
 
 /// The dry run that comes before any apply fails on a kind that only a child of the application installs.
