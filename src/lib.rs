@@ -8,6 +8,7 @@ mod git;
 mod github;
 mod limits;
 mod manifest;
+mod model;
 mod predict;
 mod render;
 mod report;

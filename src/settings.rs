@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobMatcher};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::git::{Tree, path};
-use crate::{manifest, spelling};
+use crate::manifest::{self, Map, Value};
+use crate::spelling;
 
 pub const FILES: [&str; 2] = [".github/presync.yml", ".github/presync.yaml"];
 
@@ -51,6 +52,7 @@ pub enum Wrapped {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Settings {
+    pub entry_points: Vec<EntryPoint>,
     pub roots: Vec<Pattern>,
     pub exclude: Vec<Pattern>,
     pub clusters: BTreeMap<String, Cluster>,
@@ -61,12 +63,47 @@ pub struct Settings {
     pub strict: bool,
 }
 
+/// A file, folder or chart that something outside git applies.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct EntryPoint {
+    #[serde(deserialize_with = "inside_repository")]
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release_name: Option<String>,
+    /// As seen from the chart; with a `/` in front, from the repository's root.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub value_files: Vec<String>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub values: Map<String, Value>,
+    /// For Flux's `postBuild`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
+}
+
+impl EntryPoint {
+    pub fn at(path: &str) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+}
+
+fn inside_repository<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    let written = String::deserialize(from)?;
+    path::join("", &written)
+        .ok_or_else(|| serde::de::Error::custom(format!("`{written}` is outside the repository")))
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Cluster {
     pub server: Option<String>,
     pub kubernetes_version: Option<String>,
     pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
     /// The roots that deploy to it.
     pub paths: Vec<Pattern>,
 }

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::options::Options;
 use super::output::{print, with_progress};
 use crate::discover::Application;
-use crate::render::Source;
+use crate::model::Reach;
 use crate::report::escape::printable;
-use crate::report::{Status, counted};
+use crate::report::{Status, counted, inferences};
 use crate::review::{self, controller_name, status_of};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -36,8 +36,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let request = arguments.options.request(None, arguments.head.as_ref())?;
     let deployment = with_progress(|| review::deployment(&request))?;
     let applications: Vec<_> = deployment.applications.iter().map(AsRef::as_ref).collect();
+    let reach = Reach::of(&deployment);
     match arguments.format {
-        Format::Text => print(&printable(&tree(&applications))),
+        Format::Text => print(&printable(&(tree(&applications) + &describe_reach(&reach)))),
         Format::Json => {
             let names: HashMap<_, _> = applications
                 .iter()
@@ -48,8 +49,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
                 .map(|application| row(application, &names, arguments.manifests))
                 .collect();
             print(
-                &(serde_json::to_string_pretty(&json!({"version": 1, "applications": rows}))?
-                    + "\n"),
+                &(serde_json::to_string_pretty(
+                    &json!({"version": 1, "applications": rows, "reach": reach}),
+                )? + "\n"),
             )
         }
     }
@@ -66,7 +68,8 @@ fn row(application: &Application, names: &HashMap<&str, &str>, with_manifests: b
         "parent": parent_of(application).and_then(|parent| names.get(parent)),
         "controller": controller_name(application.controller),
         "cluster": application.cluster,
-        "paths": application.recipe.sources.iter().filter_map(Source::folder).collect::<Vec<_>>(),
+        "paths": application.recipe.folders(),
+        "inferred": inferences::sentence(&application.inferences),
         "status": status,
         "reason": reason,
         "remedy": remedy,
@@ -98,12 +101,12 @@ fn tree(applications: &[&Application]) -> String {
     let (mut text, mut shown) = (String::new(), HashSet::new());
     // After the roots come those that deploy themselves, which no root leads to.
     for root in children.get(&None).into_iter().flatten().chain(applications) {
-        let mut waiting = vec![(*root, String::new(), String::new())];
-        while let Some((application, branch, indent)) = waiting.pop() {
+        let mut waiting = vec![(*root, String::new(), String::new(), 0)];
+        while let Some((application, branch, indent, inherited)) = waiting.pop() {
             if !shown.insert(&application.key) {
                 continue;
             }
-            text += &format!("{branch}{}\n", describe(application));
+            text += &format!("{branch}{}\n", describe(application, inherited));
             let below: Vec<_> = children
                 .get(&Some(application.key.as_str()))
                 .into_iter()
@@ -113,7 +116,12 @@ fn tree(applications: &[&Application]) -> String {
             for (position, child) in below.into_iter().rev().enumerate() {
                 let (branch, more) =
                     if position == 0 { ("└── ", "    ") } else { ("├── ", "│   ") };
-                waiting.push((child, format!("{indent}{branch}"), format!("{indent}{more}")));
+                waiting.push((
+                    child,
+                    format!("{indent}{branch}"),
+                    format!("{indent}{more}"),
+                    application.inferences.len(),
+                ));
             }
         }
     }
@@ -123,13 +131,42 @@ fn tree(applications: &[&Application]) -> String {
     text + &format!("{rendered} of {} rendered in full.\n", counted(declared.len(), "application"))
 }
 
-fn describe(application: &Application) -> String {
+fn describe_reach(reach: &Reach) -> String {
+    const SHOWN: usize = 10;
+    let mut text = format!(
+        "{} of {} read by some application.\n",
+        reach.read,
+        counted(reach.manifests, "manifest")
+    );
+    if !reach.unread.is_empty() {
+        text +=
+            "The largest folders of those that are not; `entryPoints` in the settings adds one:\n";
+    }
+    reach
+        .unread
+        .iter()
+        .take(SHOWN)
+        .fold(text, |text, unread| text + &format!("{:>6}  {}\n", unread.manifests, unread.folder))
+}
+
+/// The first `inherited` of its inferences are its parent's.
+fn describe(application: &Application, inherited: usize) -> String {
     let size = counted(application.render.resources.len(), "resource");
     let about = match application.is_entry_file {
         true => "applied by hand".into(),
         false => {
             format!("{}, {}, {size}", controller_name(application.controller), application.cluster)
         }
+    };
+    let about = match application.inferences.get(inherited..).unwrap_or_default() {
+        [] => about,
+        own => format!(
+            "{about}; inferred: {}",
+            own.iter()
+                .map(|inference| inferences::clause(inference))
+                .collect::<Vec<_>>()
+                .join(", ")
+        ),
     };
     match status_of(&application.render) {
         (Status::Rendered, ..) => format!("{} ({about})", application.name),

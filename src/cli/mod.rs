@@ -4,6 +4,7 @@ mod apps;
 mod check;
 mod explain;
 mod fix;
+mod init;
 mod options;
 mod output;
 mod review;
@@ -38,6 +39,8 @@ enum Command {
     Fix(fix::Arguments),
     /// Print what deploys what
     Apps(apps::Arguments),
+    /// Print the settings that presync infers, for a person to correct
+    Init(init::Arguments),
     /// Print a rule's page, or list the rules
     Explain(explain::Arguments),
     #[command(flatten)]
@@ -63,6 +66,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Check(arguments) => check::run(&arguments),
         Command::Fix(arguments) => fix::run(&arguments),
         Command::Apps(arguments) => apps::run(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Service(command) => service::run(command),
         Command::Completions { shell } => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Survey;
+use super::Inference;
 use crate::manifest::{Resource, Value};
 use crate::render::{Recipe, Render};
 
@@ -22,6 +22,8 @@ pub struct Declaration {
     /// The key of the application whose render holds `resource`.
     pub parent: String,
     pub resource: Arc<Resource>,
+    /// The cluster that `resource` is in, where its controller runs.
+    pub cluster: String,
     /// The Application that `resource` generated, if that is an ApplicationSet.
     pub generated: Option<Arc<Value>>,
 }
@@ -40,10 +42,18 @@ pub struct Application {
     /// A file or folder of declarations that nothing deploys: someone applies it by hand. Reports do not
     /// list it, but rules see its resources.
     pub is_entry_file: bool,
+    /// The file or folder, if no declaration names it.
+    pub place: Option<String>,
+    /// The key of the application without a declaration that it descends from, or its own.
+    pub root: String,
+    /// What it rests on, that of its ancestors first.
+    pub inferences: Vec<Arc<Inference>>,
     /// Argo CD's `syncPolicy.syncOptions`.
     pub sync_options: Vec<String>,
-    /// From the application's annotation or the controller's settings.
-    pub server_side_diff: bool,
+    /// From the application's annotation or the controller's settings. `None` if those are in dispute.
+    pub server_side_diff: Option<bool>,
+    /// Of the installation that would sync it.
+    pub argo: Arc<ArgoSettings>,
     pub recipe: Arc<Recipe>,
     pub render: Arc<Render>,
 }
@@ -58,6 +68,7 @@ impl Application {
         recipe: Recipe,
     ) -> Self {
         Self {
+            root: key.clone(),
             key,
             name: name.into(),
             controller,
@@ -66,7 +77,10 @@ impl Application {
             declaration: None,
             is_entry_file: false,
             sync_options: Vec::new(),
-            server_side_diff: false,
+            server_side_diff: Some(false),
+            place: None,
+            inferences: Vec::new(),
+            argo: Arc::default(),
             recipe: Arc::new(recipe),
             render: Arc::default(),
         }
@@ -77,6 +91,15 @@ impl Application {
         self.declaration.as_ref().map_or(&Value::Null, |declared| {
             declared.generated.as_deref().unwrap_or_else(|| declared.resource.body())
         })
+    }
+
+    /// Whether it is rendered only because a change touches it: nothing in sight deploys it.
+    pub fn is_stray(&self) -> bool {
+        self.inferences.iter().any(|inference| matches!(**inference, Inference::Alone(_)))
+    }
+
+    pub(super) fn place(&self) -> &str {
+        self.place.as_deref().unwrap_or_default()
     }
 
     pub fn is_flux(&self) -> bool {
@@ -91,15 +114,4 @@ pub struct ArgoSettings {
     pub config: BTreeMap<String, String>,
     /// The data of `argocd-cmd-params-cm`.
     pub params: BTreeMap<String, String>,
-}
-
-/// Everything that one tree deploys.
-#[derive(Clone, Debug, Default)]
-pub struct Deployment {
-    /// Parents before their children.
-    pub applications: Vec<Arc<Application>>,
-    pub argo: ArgoSettings,
-    /// CRDs in files anywhere in the repository, deployed or not.
-    pub crd_files: Vec<Arc<Resource>>,
-    pub survey: Arc<Survey>,
 }

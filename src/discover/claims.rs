@@ -4,17 +4,23 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::entries::place_of;
 use super::walk::{Walk, declarations_in, plan};
 use super::{Application, Scene};
 use crate::git::path;
 use crate::render::{Directory, Source};
 
 pub struct Claims {
-    /// By folder: who deploys it, and whether with all that is below it.
-    folders: HashMap<String, Vec<(String, bool)>>,
+    folders: HashMap<String, Vec<Claim>>,
     /// The entries that deploy a folder with other entries in it.
     pub claimants: HashSet<String>,
+}
+
+/// An entry that deploys a folder.
+struct Claim {
+    key: String,
+    place: String,
+    /// With all that is below it.
+    is_deep: bool,
 }
 
 impl Claims {
@@ -26,14 +32,15 @@ impl Claims {
         let claims_of = |entry: &Application| -> Vec<_> {
             let planned =
                 declarations_in(entry, 0).flat_map(|pending| plan(scene, &nothing, &pending));
-            let claim = |source: &Source| {
-                Some((source.folder()?.to_owned(), (entry.key.clone(), is_deep(scene, source))))
-            };
-            planned
-                .flat_map(|application| {
-                    application.recipe.sources.iter().filter_map(claim).collect::<Vec<_>>()
+            let claims = |application: Application| {
+                let is_deep =
+                    application.recipe.sources.iter().any(|source| is_deep(scene, source));
+                let folders = application.recipe.folders().into_iter();
+                folders.map(move |folder| {
+                    (folder, Claim { key: entry.key.clone(), place: entry.place().into(), is_deep })
                 })
-                .collect()
+            };
+            planned.flat_map(claims).collect()
         };
         let mut claims = Self { folders: HashMap::new(), claimants: HashSet::new() };
         for (folder, claim) in candidates.par_iter().flat_map_iter(claims_of).collect::<Vec<_>>() {
@@ -41,33 +48,34 @@ impl Claims {
         }
         let holding: HashSet<_> = candidates
             .iter()
-            .flat_map(|entry| path::ancestors(place_of(entry)).chain([place_of(entry)]))
+            .flat_map(|entry| path::ancestors(entry.place()).chain([entry.place()]))
             .collect();
         claims.claimants = claims
             .folders
             .iter()
             .filter(|(folder, _)| holding.contains(folder.as_str()))
             .flat_map(|(_, claims)| claims)
-            .map(|(key, _)| key.clone())
+            .map(|claim| claim.key.clone())
             .collect();
         claims
     }
 
     pub fn covers(&self, entry: &Application) -> bool {
-        let place = place_of(entry);
-        let own_folder = if entry.recipe.sources.iter().any(|source| source.folder().is_some()) {
-            place
-        } else {
-            path::parent(place)
+        self.covering(entry).next().is_some()
+    }
+
+    /// The keys of the other entries that deploy this one.
+    pub fn covering<'a>(&'a self, entry: &'a Application) -> impl Iterator<Item = &'a str> {
+        let place = entry.place();
+        let own_folder =
+            if !entry.recipe.folders().is_empty() { place } else { path::parent(place) };
+        let claiming = move |folder: &'a str| {
+            let claims = self.folders.get(folder).into_iter().flatten();
+            claims.filter(move |claim| {
+                claim.place != place && (claim.is_deep || folder == own_folder)
+            })
         };
-        let claimed = |folder: &str| {
-            self.folders
-                .get(folder)
-                .into_iter()
-                .flatten()
-                .any(|(key, is_deep)| *key != entry.key && (*is_deep || folder == own_folder))
-        };
-        path::ancestors(place).chain([place]).any(claimed)
+        path::ancestors(place).chain([place]).flat_map(claiming).map(|claim| claim.key.as_str())
     }
 }
 

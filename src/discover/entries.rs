@@ -2,21 +2,58 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::{DEFAULT_CLUSTER, cluster_of, is_example, is_part};
-use super::{Application, Controller, Scene, Survey};
+use rayon::prelude::*;
+
+use super::layout::{ENVIRONMENTS, is_part};
+use super::roots::{inferred_root, root};
+use super::{Application, Scene, Survey, installs};
 use crate::git::path;
-use crate::render::{Chart, Directory, Helm, Kustomize, Location, Recipe, Source};
+use crate::settings::EntryPoint;
 
-const ENVIRONMENTS: [&str; 6] = ["clusters", "overlays", "overlay", "envs", "environments", "env"];
+/// What the settings declare, and every other file, kustomization or chart that holds declarations
+/// and that no kustomization includes.
+pub fn candidates(scene: &Scene) -> Vec<(EntryPoint, Application)> {
+    let mut places = declaring_places(scene);
+    let declared = &scene.context.settings.entry_points;
+    let holds_declarations = |point: &EntryPoint| {
+        let holds = |place: &&str| path::within(place, &point.path).is_some();
+        places.iter().any(holds)
+    };
+    let mut found: Vec<_> = declared
+        .iter()
+        .map(|point| {
+            (
+                point.clone(),
+                Application { is_entry_file: holds_declarations(point), ..root(scene, point) },
+            )
+        })
+        .collect();
+    places.retain(|place| {
+        let file =
+            if scene.tree.is_file(place) { place.to_string() } else { path::child(place, "_") };
+        !scene.survey.is_example(&file) && declared.iter().all(|point| point.path != *place)
+    });
+    let points = places.into_par_iter().flat_map_iter(|place| {
+        match scene.survey.chart_folders.contains(place) {
+            true if !scene.survey.kustomize_folders.contains(place) => installs::of(scene, place),
+            _ => vec![EntryPoint::at(place)],
+        }
+    });
+    found.par_extend(points.map(|point| {
+        let entry = Application { is_entry_file: true, ..inferred_root(scene, &point) };
+        (point, entry)
+    }));
+    found
+}
 
-/// Every file, kustomization or chart that holds declarations and that no kustomization includes.
-pub fn candidates(scene: &Scene) -> Vec<Application> {
+fn declaring_places<'a>(scene: &Scene<'a>) -> BTreeSet<&'a str> {
     let survey = scene.survey;
     let mut places = BTreeSet::new();
     for file in survey.files_where(|facts| facts.declares) {
         let includers = survey.includers_of(file);
         match survey.chart_above(file).filter(|_| file.contains("templates/")) {
             Some(chart) => drop(places.insert(chart)),
+            None if includers.is_empty() && is_template(survey, file) => {}
             None if includers.is_empty() => drop(places.insert(file)),
             None => places.extend(
                 includers
@@ -25,6 +62,18 @@ pub fn candidates(scene: &Scene) -> Vec<Application> {
             ),
         }
     }
+    let in_values = survey.files_where(|facts| facts.declares_in_values).into_iter();
+    places.extend(
+        in_values
+            .filter_map(|file| survey.chart_above(file))
+            .filter(|chart| !survey.is_included(chart)),
+    );
+    // A kustomization that no longer parses seems to declare nothing.
+    let earlier = scene.earlier_entries().map(|entry| entry.point.path.as_str());
+    places.extend(earlier.filter(|place| {
+        (survey.kustomize_folders.contains(*place) || survey.chart_folders.contains(*place))
+            && !survey.is_included(place)
+    }));
     // Whatever applies a loose Flux Kustomization applies the sources and ConfigMaps beside it too.
     let loose = survey
         .files_where(|facts| facts.declares_for_flux)
@@ -42,18 +91,13 @@ pub fn candidates(scene: &Scene) -> Vec<Application> {
                 .filter(|file| folders.contains(path::parent(file)) && !survey.is_included(file)),
         );
     }
-    let is_real = |place: &&str| {
-        !is_example(&if scene.tree.is_file(place) {
-            place.to_string()
-        } else {
-            path::child(place, "_")
-        })
-    };
     places
-        .into_iter()
-        .filter(is_real)
-        .map(|place| Application { is_entry_file: true, ..root(scene, place) })
-        .collect()
+}
+
+/// Another tool fills it in before anything applies it.
+fn is_template(survey: &Survey, file: &str) -> bool {
+    survey.facts(file).is_some_and(|facts| facts.is_template)
+        || path::ancestors(file).any(|folder| path::name(folder) == "templates")
 }
 
 /// Whether an entry looks left out of the kustomization that lists its neighbours.
@@ -73,17 +117,14 @@ pub fn bare_roots(scene: &Scene) -> Vec<Application> {
         !survey.is_included(folder) && !survey.is_component(folder) && !is_forgotten(survey, folder)
     });
     let charts = survey.chart_folders.iter().map(String::as_str).filter(|folder| {
-        let is_library = || {
-            scene
-                .tree
-                .text(&path::child(folder, "Chart.yaml"))
-                .is_ok_and(|chart| chart.contains("type: library"))
-        };
-        survey.chart_above(folder).is_none() && !survey.is_included(folder) && !is_library()
+        survey.chart_above(folder).is_none()
+            && !survey.is_included(folder)
+            && !is_library(scene, folder)
     });
     let loose = survey.files_where(|facts| facts.objects && !facts.declares);
     let plain = loose.into_iter().filter(|file| {
-        !is_example(file)
+        !survey.is_example(file)
+            && !is_template(survey, file)
             && !survey.is_included(file)
             && survey.kustomization_above(file).is_none()
             && survey.chart_above(file).is_none()
@@ -91,9 +132,31 @@ pub fn bare_roots(scene: &Scene) -> Vec<Application> {
     let folders: BTreeSet<_> = kustomized
         .chain(charts)
         .chain(plain.map(path::parent))
-        .filter(|folder| !is_example(&path::child(folder, "_")))
+        .filter(|folder| !survey.is_example(&path::child(folder, "_")))
         .collect();
-    folders.into_iter().map(|folder| root(scene, folder)).collect()
+    folders.into_iter().flat_map(|folder| roots_at(scene, folder)).collect()
+}
+
+/// A chart is a root once for each of its environments, unless the settings say how it is installed.
+fn roots_at(scene: &Scene, folder: &str) -> Vec<Application> {
+    if scene.context.settings.entry_points.iter().any(|point| point.path == folder) {
+        return Vec::new();
+    }
+    points_at(scene.survey, folder).iter().map(|point| inferred_root(scene, point)).collect()
+}
+
+pub fn points_at(survey: &Survey, folder: &str) -> Vec<EntryPoint> {
+    let is_chart =
+        survey.chart_folders.contains(folder) && !survey.kustomize_folders.contains(folder);
+    let environments = if is_chart { survey.environments_of(folder) } else { Vec::new() };
+    if environments.is_empty() { vec![EntryPoint::at(folder)] } else { environments }
+}
+
+pub fn is_library(scene: &Scene, chart: &str) -> bool {
+    scene
+        .tree
+        .text(&path::child(chart, "Chart.yaml"))
+        .is_ok_and(|text| text.contains("type: library"))
 }
 
 pub fn configured_roots(scene: &Scene) -> Vec<Application> {
@@ -106,7 +169,7 @@ pub fn configured_roots(scene: &Scene) -> Vec<Application> {
         .folders()
         .into_iter()
         .filter(|folder| patterns.iter().any(|pattern| pattern.matches(folder)));
-    folders.map(|folder| root(scene, folder)).collect()
+    folders.flat_map(|folder| roots_at(scene, folder)).collect()
 }
 
 /// A kustomization that nothing includes, in a place where its neighbours are included.
@@ -121,41 +184,4 @@ fn is_forgotten(survey: &Survey, folder: &str) -> bool {
             && survey
                 .kustomization_above(folder)
                 .is_some_and(|above| !above.is_empty() && !builds_on_it(above))
-}
-
-fn root(scene: &Scene, place: &str) -> Application {
-    let (settings, survey) = (scene.context.settings, scene.survey);
-    let at = Location::Here(place.into());
-    let (source, cluster) = if scene.tree.is_file(place) {
-        (Source::File(place.into()), cluster_of(settings, path::parent(place), &["clusters"]))
-    } else {
-        let cluster = cluster_of(settings, place, &ENVIRONMENTS);
-        let source = if survey.kustomize_folders.contains(place) {
-            Source::Kustomize(Kustomize::new(at))
-        } else if survey.chart_folders.contains(place) {
-            let kube_version =
-                scene.kubernetes_version(cluster.as_deref().unwrap_or(DEFAULT_CLUSTER));
-            Source::Helm(Box::new(Helm {
-                values_unseen: true,
-                kube_version,
-                ..Helm::new(Chart::Folder(at), "release")
-            }))
-        } else {
-            Source::Directory(Directory { at, recurse: false, include: None, exclude: None })
-        };
-        (source, cluster)
-    };
-    let name = if place.is_empty() { "." } else { place };
-    Application::new(
-        format!("root {place}"),
-        name,
-        Controller::Unknown,
-        cluster.as_deref().unwrap_or(DEFAULT_CLUSTER),
-        Recipe::of(source),
-    )
-}
-
-/// The file or folder of an application that `root` made.
-pub fn place_of(root: &Application) -> &str {
-    root.key.strip_prefix("root ").unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Survey;
-use super::survey::GitSource;
+use super::facts::GitSource;
 use crate::git::{Address, Tree, path};
 use crate::render::Home;
 

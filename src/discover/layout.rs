@@ -4,8 +4,25 @@ use crate::settings::{self, Settings};
 
 pub const DEFAULT_CLUSTER: &str = "in-cluster";
 
-/// Kept to be read or tested, not to be applied.
-pub fn is_example(path: &str) -> bool {
+/// The folders whose subfolders are named after clusters.
+pub const ENVIRONMENTS: [&str; 6] =
+    ["clusters", "overlays", "overlay", "envs", "environments", "env"];
+/// Of the names for examples, those that an application may have too.
+pub const ALSO_APPLICATIONS: [&str; 7] =
+    ["docs", "doc", "example", "sample", "archive", "e2e", "vendor"];
+
+/// `name@label` is one of several clusters that would all be called `name`.
+pub fn qualified(cluster: &str, label: &str) -> String {
+    format!("{cluster}@{label}")
+}
+
+/// What the settings and the store call a cluster, unless they name it in full.
+pub fn unqualified(cluster: &str) -> &str {
+    cluster.split('@').next().unwrap_or(cluster)
+}
+
+/// By its names, kept to be read or tested and not to be applied. `Survey::is_example` knows better.
+pub fn is_named_as_example(path: &str) -> bool {
     const FOLDERS: [&str; 16] = [
         "example",
         "examples",
@@ -42,22 +59,14 @@ pub fn is_example(path: &str) -> bool {
             .any(|word| matches!(word, "example" | "sample" | "tmpl" | "disabled"))
 }
 
+pub fn is_part_name(name: &str) -> bool {
+    matches!(name, "base" | "bases" | "components" | "bundles" | "common" | "_base" | "shared")
+}
+
 /// Whether a folder is by its name a piece for others to include.
 pub fn is_part(folder: &str) -> bool {
-    let meaningful = folder.rsplit('/').find(|name| {
-        matches!(
-            *name,
-            "base"
-                | "bases"
-                | "components"
-                | "bundles"
-                | "common"
-                | "overlays"
-                | "overlay"
-                | "clusters"
-        )
-    });
-    meaningful.is_some_and(|name| !matches!(name, "overlays" | "overlay" | "clusters"))
+    let is_whole = |name: &str| matches!(name, "overlays" | "overlay" | "clusters");
+    folder.rsplit('/').find(|name| is_part_name(name) || is_whole(name)).is_some_and(is_part_name)
 }
 
 /// The cluster that a folder is for, if the settings or its path say.

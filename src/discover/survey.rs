@@ -1,60 +1,15 @@
 //! What each file of a tree is, at a glance. It is remembered, so a review reads only new files.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::Regex;
-use serde::{Deserialize, Serialize};
 
+use super::facts::{Facts, GitSource, examine};
+use super::layout::{ALSO_APPLICATIONS, is_named_as_example};
 use crate::git::{Tree, path};
-use crate::manifest::{self, FieldPath, Node, Value, ValueExt};
 use crate::render::{self, Cache};
 use crate::settings::{self, Settings};
-
-static KIND: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)(?:^|[{,])\s*(?:- )?"?kind"?\s*:\s*["']?(\w+)"#).expect("valid pattern")
-});
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Facts {
-    /// It holds Kubernetes objects.
-    #[serde(skip_serializing_if = "is_default")]
-    pub objects: bool,
-    /// Among them an Application, an ApplicationSet, an AppProject or a Flux Kustomization.
-    #[serde(skip_serializing_if = "is_default")]
-    pub declares: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub declares_for_flux: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub crds: bool,
-    /// Settings, plugins or clusters of Argo CD.
-    #[serde(skip_serializing_if = "is_default")]
-    pub configures_argo: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub is_component: bool,
-    /// The paths that a kustomization names.
-    #[serde(skip_serializing_if = "is_default")]
-    pub references: Vec<String>,
-    /// The names of the files that an Application hands to Helm as parameters.
-    #[serde(skip_serializing_if = "is_default")]
-    pub parameter_files: Vec<String>,
-    /// The git sources that it names.
-    #[serde(skip_serializing_if = "is_default")]
-    pub sources: Vec<GitSource>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct GitSource {
-    pub url: String,
-    pub revision: String,
-    pub path: String,
-}
 
 #[derive(Debug, Default)]
 pub struct Survey {
@@ -63,6 +18,8 @@ pub struct Survey {
     includers: HashMap<String, Vec<String>>,
     pub kustomize_folders: BTreeSet<String>,
     pub chart_folders: BTreeSet<String>,
+    /// Named like examples, and yet applications like their neighbours.
+    real_folders: BTreeSet<String>,
 }
 
 impl Survey {
@@ -78,10 +35,55 @@ impl Survey {
             .collect()
     }
 
+    pub fn files_in<'a>(
+        &'a self,
+        folder: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a Facts)> + use<'a> {
+        let prefix = path::child(folder, "");
+        let below = self
+            .files
+            .range(prefix.clone()..)
+            .take_while(move |(file, _)| file.starts_with(&prefix));
+        below.map(|(file, facts)| (file.as_str(), facts.as_ref()))
+    }
+
+    /// Whether the file is kept to be read or tested, not to be applied.
+    pub fn is_example(&self, file: &str) -> bool {
+        let real = path::ancestors(file).find(|folder| self.real_folders.contains(*folder));
+        is_named_as_example(real.and_then(|folder| path::within(file, folder)).unwrap_or(file))
+    }
+
+    /// A folder such as `apps/docs` is real if it is laid out like one beside it.
+    fn find_real_folders(&self, tree: &Tree) -> BTreeSet<String> {
+        let is_head = |file: &str, facts: &Facts| {
+            let is_sound = |source: &GitSource| {
+                path::join("", &source.path).is_some_and(|folder| tree.is_folder(&folder))
+            };
+            render::is_kustomization(file)
+                || path::name(file) == "Chart.yaml"
+                || facts.declares && facts.sources.iter().all(is_sound)
+        };
+        let real = |file: &String, facts: &Facts| {
+            let folder = path::ancestors(file)
+                .find(|folder| ALSO_APPLICATIONS.contains(&path::name(folder)))?;
+            let (parent, tail) = (path::parent(folder), path::within(file, folder)?);
+            let is_twin = |(other, _): (&str, &Facts)| {
+                path::within(other, parent).and_then(|below| below.split_once('/')).is_some_and(
+                    |(name, own)| {
+                        (own == tail || own == tail.replace(path::name(folder), name))
+                            && !is_named_as_example(other)
+                    },
+                )
+            };
+            (is_head(file, facts) && self.files_in(parent).any(is_twin)).then(|| folder.to_owned())
+        };
+        self.files.iter().filter_map(|(file, facts)| real(file, facts)).collect()
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = &GitSource> {
         self.files
             .iter()
-            .filter(|(file, facts)| !facts.sources.is_empty() && !super::is_example(file))
+            .filter(|(file, facts)| !facts.sources.is_empty() && !self.is_example(file))
             .flat_map(|(_, facts)| &facts.sources)
     }
 
@@ -157,7 +159,7 @@ impl Surveyor {
     pub fn survey(&mut self, tree: &Tree, settings: &Settings, remember: bool) -> Arc<Survey> {
         let mut files = tree.files_with_ids("");
         files.retain(|(file, _)| {
-            (path::is_manifest(file) || render::is_kustomization(file))
+            (path::is_manifest(file) || render::is_kustomization(file) || file.ends_with(".tpl"))
                 && !settings::covers(&settings.exclude, file)
         });
         let recalled = |file: &str, id: &str| {
@@ -190,6 +192,7 @@ impl Surveyor {
             noteworthy.push((file.to_owned(), facts));
         }
         survey.files = noteworthy.into_iter().collect();
+        survey.real_folders = survey.find_real_folders(tree);
         if has_learnt {
             (self.known, self.has_learnt) = (known, true);
         }
@@ -204,110 +207,5 @@ impl Surveyor {
                 &serde_json::to_vec(&self.known).unwrap_or_default(),
             );
         }
-    }
-}
-
-fn examine(file: &str, text: &str) -> Facts {
-    let kinds: BTreeSet<_> =
-        KIND.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect();
-    let configures_argo = ["argocd-cm", "argocd.argoproj.io/secret-type", "ConfigManagementPlugin"]
-        .iter()
-        .any(|sign| text.contains(sign))
-        || kinds.contains("ArgoCD")
-        || text.contains("configs:") && (file.contains("argo") || text.contains("argo"));
-    if render::is_kustomization(file) && !text.contains("apiVersion: kustomize.toolkit.fluxcd.io")
-        || render::is_kustomization(file) && text.contains("kustomize.config.k8s.io")
-    {
-        return Facts {
-            configures_argo,
-            is_component: kinds.contains("Component"),
-            references: render::local_references(file, text),
-            ..Facts::default()
-        };
-    }
-    let objects = !kinds.is_empty() && text.contains("apiVersion") && text.contains("metadata");
-    let crds = objects
-        && kinds.contains("CustomResourceDefinition")
-        && text.contains("apiextensions.k8s.io/v1")
-        && text.contains("names");
-    let mut facts = Facts { objects, crds, configures_argo, ..Facts::default() };
-    let is_argo = text.contains("argoproj.io/v1alpha1")
-        && ["Application", "ApplicationSet", "AppProject"].iter().any(|kind| kinds.contains(kind));
-    let is_flux = text.contains("fluxcd.")
-        && ["Kustomization", "GitRepository", "FluxInstance"]
-            .iter()
-            .any(|kind| kinds.contains(kind));
-    if objects && (is_argo || is_flux) {
-        match manifest::parse(text) {
-            Ok(documents) => documents
-                .iter()
-                .map(Node::to_value)
-                .for_each(|document| examine_declaration(&document, &mut facts)),
-            // A chart's template, or a broken file whose fault must be reported.
-            Err(_) => facts.declares = is_argo || kinds.contains("Kustomization"),
-        }
-    }
-    facts
-}
-
-fn examine_declaration(document: &Value, facts: &mut Facts) {
-    document.items_at("items").iter().for_each(|item| examine_declaration(item, facts));
-    let spec = &document["spec"];
-    let source = |url: Option<String>, revision: Option<String>, path: Option<String>| {
-        Some(GitSource {
-            url: url?,
-            revision: revision.unwrap_or_default(),
-            path: path.unwrap_or_default(),
-        })
-    };
-    match (
-        document.str_at("apiVersion").and_then(|version| version.split('/').next()),
-        document.str_at("kind"),
-    ) {
-        (Some("argoproj.io"), Some("Application" | "ApplicationSet" | "AppProject"))
-            if spec.is_object() =>
-        {
-            facts.declares = true;
-            let lists = FieldPath::leaves(spec).into_iter().filter(|(field, _)| {
-                field.last_key() == Some("path") && field.to_string().contains("fileParameters")
-            });
-            facts
-                .parameter_files
-                .extend(lists.filter_map(|(_, file)| Some(path::name(file.as_str()?).into())));
-            let holders = FieldPath::leaves(spec)
-                .into_iter()
-                .filter(|(field, _)| field.last_key() == Some("repoURL"))
-                .filter_map(|(field, _)| field.parent()?.get(spec));
-            for holder in holders.filter(|holder| holder.get("chart").is_none()) {
-                let path = holder.text_at("path").or_else(|| {
-                    holder
-                        .items_at("directories")
-                        .first()
-                        .or(holder.items_at("files").first())?
-                        .text_at("path")
-                });
-                facts.sources.extend(source(
-                    holder.text_at("repoURL"),
-                    holder.text_at("targetRevision").or(holder.text_at("revision")),
-                    path,
-                ));
-            }
-        }
-        (Some("kustomize.toolkit.fluxcd.io"), Some("Kustomization")) => {
-            facts.declares_for_flux |= spec["sourceRef"].is_object();
-            facts.declares |= facts.declares_for_flux;
-        }
-        (Some("fluxcd.controlplane.io"), Some("FluxInstance")) => {
-            facts.declares |= spec["sync"].is_object()
-        }
-        (Some("source.toolkit.fluxcd.io"), Some("GitRepository")) => {
-            let own_folder = (document.at("metadata.name") == "flux-system").then(|| ".".into());
-            facts.sources.extend(source(
-                spec.text_at("url"),
-                spec.text_at("ref.branch"),
-                own_folder,
-            ));
-        }
-        _ => {}
     }
 }

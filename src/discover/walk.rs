@@ -7,8 +7,7 @@ use std::sync::atomic::Ordering;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::entries::place_of;
-use super::{Application, Controller, Declaration, Scene, appset, argo, flux};
+use super::{Application, Controller, Declaration, Inference, Scene, appset, argo, flux};
 use crate::git::path;
 use crate::limits;
 use crate::manifest::Resource;
@@ -23,7 +22,7 @@ fn is_declaration(resource: &Resource) -> bool {
         ("Application" | "ApplicationSet", "argoproj.io")
             | ("Kustomization", "kustomize.toolkit.fluxcd.io")
             | ("HelmRelease", "helm.toolkit.fluxcd.io")
-            | ("FluxInstance", "fluxcd.controlplane.io")
+            | ("FluxInstance" | "ResourceSet", "fluxcd.controlplane.io")
     )
 }
 
@@ -39,6 +38,10 @@ pub struct Pending {
     pub cluster: String,
     pub namespace: String,
     pub resource: Arc<Resource>,
+    /// Nothing has substituted its variables.
+    pub is_applied_by_hand: bool,
+    root: String,
+    inferences: Vec<Arc<Inference>>,
     depth: usize,
 }
 
@@ -47,6 +50,7 @@ impl Pending {
         Declaration {
             parent: self.parent.clone(),
             resource: self.resource.clone(),
+            cluster: self.cluster.clone(),
             generated: None,
         }
     }
@@ -57,10 +61,22 @@ impl Pending {
 pub struct Walk {
     pub applications: Vec<Application>,
     by_key: HashMap<String, usize>,
-    /// Flux sources, ConfigMaps and Secrets, by cluster, kind and name, each with its namespace.
-    named: HashMap<[String; 3], Vec<(String, Arc<Resource>)>>,
+    /// What Flux's declarations refer to, by cluster, kind and name.
+    named: HashMap<[String; 3], Vec<Named>>,
     /// The files whose declarations and projects declared applications render.
     read: HashSet<String>,
+    /// The same for the folders that are entries.
+    read_by_hand: HashSet<String>,
+    /// The folders of the kustomizations that declared applications build.
+    kustomized: HashSet<String>,
+    /// The folders that declared applications deploy.
+    folders: HashSet<String>,
+}
+
+struct Named {
+    namespace: String,
+    resource: Arc<Resource>,
+    is_applied_by_hand: bool,
 }
 
 pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
@@ -78,6 +94,9 @@ pub fn declarations_in(application: &Application, depth: usize) -> impl Iterator
             cluster: application.cluster.clone(),
             namespace: namespace_in(application, resource).into(),
             resource: resource.clone(),
+            is_applied_by_hand: application.declaration.is_none(),
+            root: application.root.clone(),
+            inferences: application.inferences.clone(),
             depth,
         },
     )
@@ -92,11 +111,16 @@ fn namespace_in<'a>(application: &'a Application, resource: &'a Resource) -> &'a
 }
 
 pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
-    match pending.resource.id.kind.as_str() {
+    let mut planned = match pending.resource.id.kind.as_str() {
         "Application" => vec![argo::plan(scene, pending, None)],
         "ApplicationSet" => appset::plan(scene, pending),
-        _ => flux::plan(scene, walk, pending).into_iter().collect(),
+        _ => flux::plan(scene, walk, pending),
+    };
+    for application in &mut planned {
+        application.root.clone_from(&pending.root);
+        application.inferences.splice(..0, pending.inferences.iter().cloned());
     }
+    planned
 }
 
 impl Walk {
@@ -107,16 +131,37 @@ impl Walk {
         namespace: &str,
         name: &str,
     ) -> Option<&Arc<Resource>> {
-        let found = self.named.get(&[cluster, kind, name].map(String::from))?;
-        found
-            .iter()
-            .find(|(own, _)| own == namespace || own.is_empty() || namespace.is_empty())
-            .map(|(_, resource)| resource)
+        let within = |cluster: &str| {
+            let found = self.named.get(&[cluster, kind, name].map(String::from))?;
+            let fits = |named: &&Named| {
+                named.namespace == namespace || named.namespace.is_empty() || namespace.is_empty()
+            };
+            found.iter().filter(fits).min_by_key(|named| named.is_applied_by_hand)
+        };
+        let mut wider =
+            std::iter::successors(Some(cluster), |cluster| Some(cluster.rsplit_once('@')?.0));
+        wider.find_map(within).map(|named| &named.resource)
     }
 
     /// Adds rendered roots and all that they declare.
     pub fn follow(&mut self, scene: &Scene, roots: Vec<Application>) -> Result<()> {
-        let mut waiting = self.add(roots.into_iter().map(|root| (root, 0)));
+        let waiting = self.add(roots.into_iter().map(|root| (root, 0)));
+        // A Flux root that deploys its own folder gives the rest of it their variables and patches.
+        let manages_itself = |pending: &Pending| {
+            flux::manages(pending, self.applications[self.by_key[&pending.parent]].place())
+        };
+        let (own, others): (Vec<_>, Vec<_>) = waiting.into_iter().partition(manages_itself);
+        let managed: HashSet<_> = own.iter().map(|pending| pending.parent.clone()).collect();
+        let (mut deferred, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|pending| managed.contains(&pending.parent));
+        self.descend(scene, own.into_iter().chain(others).collect())?;
+        deferred.retain(|pending| {
+            pending.resource.origin.file.as_ref().is_none_or(|file| !self.read.contains(file))
+        });
+        self.descend(scene, deferred)
+    }
+
+    fn descend(&mut self, scene: &Scene, mut waiting: Vec<Pending>) -> Result<()> {
         while !waiting.is_empty() {
             ensure!(!scene.context.cancel.load(Ordering::Relaxed), "the review was cancelled");
             let (ready, later) = flux::ready_first(self, waiting);
@@ -181,30 +226,37 @@ impl Walk {
                     continue;
                 }
             }
-            waiting.extend(declarations_in(&application, depth + 1));
+            // The Applications in a stray root would be taken for those of a real cluster.
+            let is_followed = |pending: &Pending| {
+                !application.is_stray() || pending.resource.id.kind == "HelmRelease"
+            };
+            waiting.extend(declarations_in(&application, depth + 1).filter(is_followed));
             if application.controller != Controller::Argo {
-                for resource in application
-                    .render
-                    .resources
-                    .iter()
-                    .filter(|resource| flux::may_be_referenced(resource))
-                {
-                    let key = [&application.cluster, &resource.id.kind, &resource.id.name]
-                        .map(String::clone);
-                    self.named
-                        .entry(key)
-                        .or_default()
-                        .push((namespace_in(&application, resource).into(), resource.clone()));
-                }
+                self.name_all_of(&application);
             }
-            if application.declaration.is_some() {
+            if application.declaration.is_some()
+                || depth == 0 && !application.recipe.folders().is_empty()
+            {
                 let render = &application.render;
                 let declaring = render
                     .resources
                     .iter()
                     .filter(|resource| is_bootstrap(resource))
                     .filter_map(|resource| resource.origin.file.clone());
-                self.read.extend(declaring);
+                match application.declaration {
+                    Some(_) => self.read.extend(declaring),
+                    None => self.read_by_hand.extend(declaring),
+                }
+            }
+            if application.declaration.is_some() && application.render.failure.is_none() {
+                self.folders.extend(application.recipe.folders());
+                self.kustomized.extend(
+                    application
+                        .render
+                        .kustomizations
+                        .iter()
+                        .map(|file| path::parent(file).to_owned()),
+                );
             }
             self.by_key.insert(application.key.clone(), self.applications.len());
             self.applications.push(application);
@@ -212,17 +264,39 @@ impl Walk {
         waiting
     }
 
-    /// Whether declared applications render all the declarations of this entry.
+    fn name_all_of(&mut self, application: &Application) {
+        for resource in &application.render.resources {
+            for (kind, name) in flux::names_of(resource) {
+                self.named
+                    .entry([application.cluster.clone(), kind.into(), name])
+                    .or_default()
+                    .push(Named {
+                        namespace: namespace_in(application, resource).into(),
+                        resource: resource.clone(),
+                        is_applied_by_hand: application.declaration.is_none(),
+                    });
+            }
+        }
+    }
+
+    /// Whether what has been followed renders all the declarations of this entry.
     pub fn reads(&self, entry: &Application) -> bool {
-        let mut files = entry
-            .render
-            .resources
-            .iter()
-            .filter(|resource| is_bootstrap(resource))
-            .map(|resource| &resource.origin.file)
-            .peekable();
-        files.peek().is_some()
-            && files.all(|file| file.as_ref().is_some_and(|file| self.read.contains(file)))
+        self.manages(entry)
+            || entry.recipe.folders().is_empty() && self.read_by_hand.contains(entry.place())
+    }
+
+    /// Whether declared applications do.
+    fn manages(&self, entry: &Application) -> bool {
+        let declarations = entry.render.resources.iter().filter(|resource| is_bootstrap(resource));
+        let files: Vec<_> =
+            declarations.filter_map(|resource| resource.origin.file.as_ref()).collect();
+        let is_a_folder = self.folders.contains(entry.place());
+        match entry.recipe.sources.first() {
+            // Overlays share their files, and each is still an entry of its own.
+            Some(Source::Kustomize(_) | Source::Helm(_)) if is_a_folder => true,
+            Some(Source::Kustomize(_)) => self.kustomized.contains(entry.place()),
+            _ => !files.is_empty() && files.iter().all(|file| self.read.contains(*file)),
+        }
     }
 
     /// Whether an application that failed to render would have deployed this entry.
@@ -231,9 +305,8 @@ impl Walk {
             application.declaration.is_some() && application.render.failure.is_some()
         });
         blind
-            .flat_map(|application| &application.recipe.sources)
-            .filter_map(Source::folder)
-            .any(|folder| path::within(place_of(entry), folder).is_some())
+            .flat_map(|application| application.recipe.folders())
+            .any(|folder| path::within(entry.place(), &folder).is_some())
     }
 
     /// Keeps an entry that turned out to be deployed from counting twice.
@@ -244,7 +317,7 @@ impl Walk {
             .filter_map(|application| Some(application.declaration.as_ref()?.parent.as_str()))
             .collect();
         let is_deployed = |entry: &&Application| {
-            entry.is_entry_file && !parents.contains(entry.key.as_str()) && self.reads(entry)
+            entry.is_entry_file && !parents.contains(entry.key.as_str()) && self.manages(entry)
         };
         let dropped: HashSet<_> =
             self.applications.iter().filter(is_deployed).map(|entry| entry.key.clone()).collect();

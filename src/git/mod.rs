@@ -10,4 +10,4 @@ mod tree;
 pub use address::Address;
 pub use diff::{ChangedFile, Diff, LineChanges};
 pub use repository::{Commit, Comparison, Repository};
-pub use tree::{ReadError, Tree, decode};
+pub use tree::{Entry, ReadError, Tree, decode};

@@ -1,22 +1,24 @@
 //! The files of one commit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::objects::Objects;
 use super::path;
 use crate::limits;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ReadError {
     Absent,
     NotInClone,
     TooLarge,
     /// A symbolic link that leads out of the repository, or a submodule.
     Outside,
+    InLfs,
 }
 
 impl fmt::Display for ReadError {
@@ -24,6 +26,7 @@ impl fmt::Display for ReadError {
         match self {
             Self::Absent => out.write_str("does not exist"),
             Self::NotInClone => out.write_str("is missing from this partial clone"),
+            Self::InLfs => out.write_str("is a pointer to Git LFS, which holds its content"),
             Self::TooLarge => {
                 write!(out, "is larger than the limit of {} MiB", limits::FILE_BYTES >> 20)
             }
@@ -57,6 +60,15 @@ pub struct Tree {
     items: Arc<BTreeMap<String, Item>>,
     /// What differs from `items`, which many trees share. `None` is a deletion.
     overlay: Arc<BTreeMap<String, Option<Item>>>,
+}
+
+/// What `Tree::with_entries` puts at a path.
+pub enum Entry<'a> {
+    Content(Vec<u8>),
+    /// A file of a tree of the same repository.
+    CopyOf(&'a Tree, &'a str),
+    /// Something whose content is elsewhere, as a submodule's is.
+    Unseen,
 }
 
 const LINK_HOPS: usize = 16;
@@ -133,16 +145,45 @@ impl Tree {
 
     /// This tree with one file written.
     pub fn with_file(&self, file: &str, content: &[u8]) -> Self {
-        let mut overlay = (*self.overlay).clone();
-        let hash = blake3::hash(content).to_hex();
-        for folder in path::ancestors(file) {
-            let id = blake3::hash(format!("{:?} {file} {hash}", self.id(folder)).as_bytes());
-            overlay.insert(folder.into(), Item::new("040000", &id.to_hex()));
+        self.with_entries(vec![(file.into(), Entry::Content(content.into()))])
+    }
+
+    pub fn with_entries(&self, entries: Vec<(String, Entry)>) -> Self {
+        let mut tree = self.clone();
+        for (file, entry) in entries.into_iter().filter(|(file, _)| is_safe(file)) {
+            let unseen = || Item { kind: Kind::Submodule, id: "".into(), edited: None };
+            let item = match entry {
+                Entry::Content(content) => Item {
+                    kind: Kind::File,
+                    id: blake3::hash(&content).to_hex().as_str().into(),
+                    edited: Some(content.into()),
+                },
+                Entry::CopyOf(source, name) => {
+                    source.target(name).map_or_else(|_| unseen(), Item::clone)
+                }
+                Entry::Unseen => unseen(),
+            };
+            for folder in path::ancestors(&file) {
+                let id =
+                    blake3::hash(format!("{:?} {file} {}", tree.id(folder), item.id).as_bytes());
+                Arc::make_mut(&mut tree.overlay)
+                    .insert(folder.into(), Item::new("040000", &id.to_hex()));
+            }
+            Arc::make_mut(&mut tree.overlay).insert(file, Some(item));
         }
-        overlay.insert(
-            file.into(),
-            Some(Item { kind: Kind::File, id: hash.as_str().into(), edited: Some(content.into()) }),
-        );
+        tree
+    }
+
+    /// This tree less some files, and less the folders that only they were in. Other folders keep their ids.
+    pub fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Self {
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            self.files("").into_iter().partition(|file| is_left_out(file));
+        let mut emptied: HashSet<_> = gone.iter().flat_map(|file| path::ancestors(file)).collect();
+        for folder in kept.into_iter().flat_map(path::ancestors).chain([""]) {
+            emptied.remove(folder);
+        }
+        let mut overlay = (*self.overlay).clone();
+        overlay.extend(gone.into_iter().chain(emptied).map(|name| (name.to_owned(), None)));
         Self { overlay: Arc::new(overlay), ..self.clone() }
     }
 
@@ -197,6 +238,19 @@ impl Tree {
 
     pub fn is_folder(&self, name: &str) -> bool {
         self.target(name).is_ok_and(|item| item.kind == Kind::Folder)
+    }
+
+    pub fn is_submodule(&self, name: &str) -> bool {
+        self.item(name).is_some_and(|item| item.kind == Kind::Submodule)
+    }
+
+    /// What a checkout holds, which for a file in Git LFS is not what git does.
+    pub fn content(&self, file: &str) -> Result<Vec<u8>, ReadError> {
+        let bytes = self.bytes(file)?;
+        match bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+            true => Err(ReadError::InLfs),
+            false => Ok(bytes),
+        }
     }
 
     pub fn bytes(&self, file: &str) -> Result<Vec<u8>, ReadError> {

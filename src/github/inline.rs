@@ -11,13 +11,12 @@ use super::marker::{Mark, Marker, State};
 use super::repository::Draft;
 use super::{Comment, Error, Place, Pull, Repository, unless_refused};
 use crate::report::escape::{code, message, text};
-use crate::report::{Dismissed, Finding, Report, Severity, Status, counted, markdown};
+use crate::report::{Dismissed, Finding, Report, Severity, counted, markdown};
 
 /// Open comments on one pull request; further findings stand only in the summary and the check.
 const MOST_COMMENTS: usize = 25;
 /// GitHub's limit, less room for a marker.
 pub(super) const BODY_BYTES: usize = 65_000;
-const RENDER_FAILED: &str = "apply/render-failed";
 
 pub(super) struct Inline<'a, 'p> {
     pub repository: &'a Repository,
@@ -44,7 +43,7 @@ impl<'a> Inline<'a, '_> {
                 (State::Open, open_body(finding, lines.is_some() && lines == lines_of_fix(finding)))
             } else if let Some(dismissed) = self.dismissal(&mark) {
                 (State::Ignored, ignored_body(dismissed))
-            } else if mark.state != State::Fixed && self.could_be_seen(&mark) {
+            } else if mark.state != State::Fixed && self.could_be_seen(comment, &mark) {
                 (State::Fixed, self.fixed_body(comment, &mark))
             } else {
                 continue;
@@ -77,19 +76,9 @@ impl<'a> Inline<'a, '_> {
             .find(|dismissed| dismissed.finding.fingerprint == mark.fingerprint)
     }
 
-    /// A finding is also missing when its application no longer renders, which mends nothing.
-    fn could_be_seen(&self, mark: &Mark) -> bool {
-        let is_its = |name: &String| digest(name) == mark.application;
-        let mut unrendered = self
-            .report
-            .applications
-            .iter()
-            .filter(|application| application.status == Status::NotRendered);
-        let mut failures =
-            self.report.findings.iter().filter(|finding| finding.rule == RENDER_FAILED);
-        mark.rule == RENDER_FAILED
-            || !(unrendered.any(|application| is_its(&application.name))
-                || failures.any(|failure| failure.applications.iter().any(is_its)))
+    /// A finding is also missing when its place is out of sight, which mends nothing.
+    fn could_be_seen(&self, comment: &Comment, mark: &Mark) -> bool {
+        self.report.saw_again(&mark.rule, &comment.path, |name| digest(name) == mark.application)
     }
 
     fn fixed_body(&self, comment: &Comment, mark: &Mark) -> String {

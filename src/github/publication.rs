@@ -90,7 +90,7 @@ impl<'a> Publication<'a> {
         const BY_HAND: &str = "in the output of `presync review --format markdown`";
         let conclusion = if self.report.blocks() {
             Conclusion::Failure
-        } else if self.report.unrendered().next().is_some() {
+        } else if !self.report.complete {
             Conclusion::Neutral
         } else {
             Conclusion::Success

@@ -60,6 +60,8 @@ pub struct Comment {
     #[serde(default)]
     pub body: String,
     user: Option<User>,
+    #[serde(default)]
+    pub(super) path: String,
     /// Where an inline comment stands now; nowhere once its line has changed.
     pub(super) line: Option<u32>,
     pub(super) start_line: Option<u32>,

@@ -11,7 +11,7 @@ mod value;
 pub use field::{FieldPath, Step};
 pub use node::{Entry, Node, NodeKind, Span, Style};
 pub use parse::{ParseError, comments, parse, parse_value};
-pub use resource::{Origin, Resource};
+pub use resource::{Origin, Resource, ResourceId};
 pub use selector::{has_labels, selects};
 pub use serde_json::{Map, Value};
 pub use value::{UNKNOWN, ValueExt, holds_unknown, is_unknown, merge, scalar_text};

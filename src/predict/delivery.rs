@@ -1,8 +1,8 @@
 //! How a controller applies one resource, and how it compares it afterwards.
 
-use super::{Method, glob_matches};
-use crate::discover::{Application, ArgoSettings, Controller};
-use crate::manifest::{Resource, Value, ValueExt, parse_value};
+use super::Method;
+use crate::discover::{Application, Controller};
+use crate::manifest::{Resource, ValueExt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DiffMode {
@@ -25,12 +25,14 @@ pub struct Delivery {
 
 impl Delivery {
     /// One delivery; none for a resource that is never applied; one for each mode if the controller is not in sight.
-    pub fn of(application: &Application, resource: &Resource, argo: &ArgoSettings) -> Vec<Self> {
+    pub fn of(application: &Application, resource: &Resource) -> Vec<Self> {
         match application.controller {
-            Controller::Argo if is_excluded(resource, argo) => Vec::new(),
             Controller::Argo => {
-                Self::by_argo(resource, &application.sync_options, application.server_side_diff)
+                let modes =
+                    application.server_side_diff.map_or(vec![false, true], |known| vec![known]);
+                modes
                     .into_iter()
+                    .filter_map(|mode| Self::by_argo(resource, &application.sync_options, mode))
                     .collect()
             }
             Controller::Unknown => {
@@ -117,23 +119,4 @@ fn is_helm_test(resource: &Resource) -> bool {
     resource
         .annotation("helm.sh/hook")
         .is_some_and(|phases| phases.split(',').all(|phase| phase.trim().starts_with("test")))
-}
-
-fn is_excluded(resource: &Resource, argo: &ArgoSettings) -> bool {
-    let Some(text) = argo.config.get("resource.exclusions") else { return false };
-    if !text.contains(&resource.id.kind)
-        && (resource.id.group.is_empty() || !text.contains(&resource.id.group))
-    {
-        return false;
-    }
-    let covers = |rule: &Value, key: &str, name: &str| {
-        rule.items_at(key).is_empty()
-            || rule.strings_at(key).iter().any(|pattern| glob_matches(pattern, name))
-    };
-    parse_value(text).is_ok_and(|rules| {
-        rules.items_at("").iter().any(|rule| {
-            covers(rule, "apiGroups", &resource.id.group)
-                && covers(rule, "kinds", &resource.id.kind)
-        })
-    })
 }

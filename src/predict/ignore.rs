@@ -18,7 +18,6 @@ impl Ignored {
     /// `sides` are the objects being compared, which jq expressions run on.
     pub fn of(
         application: &Application,
-        argo: &ArgoSettings,
         resource: &Resource,
         namespace: &str,
         sides: &[&Value],
@@ -51,7 +50,7 @@ impl Ignored {
                 ignored.add(rule, sides);
             }
         }
-        for rule in customizations(argo, resource) {
+        for rule in customizations(&application.argo, resource) {
             ignored.add(&rule, sides);
         }
         ignored

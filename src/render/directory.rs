@@ -5,37 +5,46 @@ use globset::{Glob, GlobMatcher};
 use super::job::{Job, Mount};
 use super::objects::{self, Object};
 use super::{Directory, Gap, Stop};
-use crate::git::path;
-use crate::manifest::{self, Origin};
+use crate::git::{ReadError, path};
+use crate::manifest::{self, Node, Origin};
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
 pub fn render(job: &mut Job, directory: &Directory) -> Result<Vec<Object>, Stop> {
     let (mount, folder) = job.open_folder(&directory.at)?;
     job.note(&mount, &folder);
-    let (include, exclude) = (matcher(&directory.include), matcher(&directory.exclude));
+    let is_chosen = chooser(directory);
     let mut found = Vec::new();
     for file in mount.tree.files(&folder) {
         let relative = path::within(file, &folder).unwrap_or(file);
-        let is_chosen = (directory.recurse || !relative.contains('/'))
-            && (directory.include.is_none()
-                || include.as_ref().is_some_and(|glob| glob.is_match(relative)))
-            && !exclude.as_ref().is_some_and(|glob| glob.is_match(relative));
-        if is_chosen && file.ends_with(".jsonnet") {
+        if directory.recurse && mount.tree.is_submodule(file) {
+            job.render.gaps.push(Gap::unreadable(file, ReadError::Outside));
+        } else if !directory.recurse && relative.contains('/') || !is_chosen(relative) {
+            continue;
+        } else if file.ends_with(".jsonnet") {
             job.note_whole(&mount, &folder);
-            job.render.gaps.push(Gap::new(
-                format!("`{file}` is jsonnet, which presync does not evaluate"),
-                "Commit the rendered manifests to have them checked.",
-            ));
-        } else if is_chosen && path::is_manifest(file) {
+            directory.libraries.iter().for_each(|library| job.note_whole(&mount, library));
+            job.render.gaps.push(Gap::Jsonnet(file.into()));
+        } else if path::is_manifest(file) {
             match read_file(job, &mount, file) {
                 Ok(objects) => found.extend(objects),
                 Err(Stop::Gap(gap)) => job.render.gaps.push(gap),
-                Err(failure) => return Err(failure),
+                // The other files are still read, so that a change to one is known to concern it.
+                Err(Stop::Failure(failure)) => drop(job.render.failure.get_or_insert(failure)),
             }
         }
     }
     Ok(found)
+}
+
+/// Whether `include` and `exclude` let a path below the folder through.
+pub fn chooser(directory: &Directory) -> impl Fn(&str) -> bool {
+    let (include, exclude) = (matcher(&directory.include), matcher(&directory.exclude));
+    move |relative| {
+        let matches =
+            |glob: &Option<GlobMatcher>| glob.as_ref().is_some_and(|glob| glob.is_match(relative));
+        (directory.include.is_none() || matches(&include)) && !matches(&exclude)
+    }
 }
 
 fn matcher(pattern: &Option<String>) -> Option<GlobMatcher> {
@@ -51,23 +60,22 @@ pub fn read_file(job: &mut Job, mount: &Mount, file: &str) -> Result<Vec<Object>
         ..Origin::default()
     };
     // Argo CD passes over what it cannot read, unless it looks like a manifest.
-    if !["apiVersion", "kind", "metadata"].iter().all(|key| text.contains(key)) {
-        return Ok(objects::parse(&text, &origin).unwrap_or_default());
+    let looks_like_one = ["apiVersion", "kind", "metadata"].iter().all(|key| text.contains(key));
+    let documents = match manifest::parse(&text) {
+        Err(error) if looks_like_one => return Err(syntax_fault(mount, file, &error)),
+        parsed => parsed.unwrap_or_default(),
+    };
+    let is_kindless = |document: &&Node| {
+        document.child("kind").is_none() && document.child("apiVersion").is_some()
+    };
+    if let Some(kindless) = documents.iter().find(is_kindless).filter(|_| looks_like_one) {
+        let cause = format!("an object in `{file}` has no `kind`");
+        return Err(mount.fault(file, kindless.span.line, cause));
     }
-    let found =
-        objects::parse(&text, &origin).map_err(|error| syntax_fault(mount, file, &error))?;
-    let documents = manifest::parse(&text).unwrap_or_default();
-    match documents
-        .iter()
-        .find(|document| document.child("kind").is_none() && document.child("apiVersion").is_some())
-    {
-        Some(kindless) => Err(mount.fault(
-            file,
-            kindless.span.line,
-            format!("an object in `{file}` has no `kind`"),
-        )),
-        None => Ok(found),
-    }
+    let mut found = objects::of_values(documents.iter().map(Node::to_value).collect(), &origin);
+    found.retain(|object| object.body["kind"].is_string());
+    job.render.barren.extend(origin.file.filter(|_| found.is_empty()));
+    Ok(found)
 }
 
 pub fn syntax_fault(mount: &Mount, file: &str, error: &manifest::ParseError) -> Stop {

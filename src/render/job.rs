@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::objects::{self, Object};
 use super::{
-    Gap, Input, Location, Recipe, Render, Renderer, Served, Source, Stop, cache, directory, helm,
-    kustomize, substitute,
+    Fault, Flaw, Gap, Input, Limit, Location, Recipe, Render, Renderer, Served, Source, Stop,
+    cache, directory, helm, kustomize, substitute,
 };
 use crate::git::{ReadError, Tree, decode};
 use crate::limits;
+use crate::manifest::Origin;
 
 /// Where the tree under review is written in a workspace.
 pub const HERE: &str = "repo";
@@ -56,7 +57,7 @@ impl<'a> Job<'a> {
     pub fn run(mut self, recipe: &Recipe) -> Render {
         let mut objects: Vec<Object> = Vec::new();
         for (index, source) in recipe.sources.iter().enumerate() {
-            match self.objects_of(source) {
+            match self.objects_of(source).and_then(|found| self.all_typed(found)) {
                 Ok(mut found) => {
                     found.iter_mut().for_each(|object| object.origin.source = index);
                     // Of two sources that give one resource, Argo CD takes the later.
@@ -70,11 +71,7 @@ impl<'a> Job<'a> {
             }
         }
         if objects.len() > limits::RESOURCES_PER_APPLICATION {
-            let reason = format!(
-                "it renders more than the limit of {} resources",
-                limits::RESOURCES_PER_APPLICATION
-            );
-            self.render.gaps.push(Gap::new(reason, "Split the application."));
+            self.render.gaps.push(Gap::Limit(Limit::Resources));
         } else if self.render.failure.is_none() {
             objects.into_iter().for_each(|object| self.keep(object, recipe));
         }
@@ -83,6 +80,20 @@ impl<'a> Job<'a> {
         self.render.gaps.sort();
         self.render.gaps.dedup();
         self.render
+    }
+
+    /// Both renderers print an object without an `apiVersion`, which no controller can apply.
+    fn all_typed(&self, found: Vec<Object>) -> Result<Vec<Object>, Stop> {
+        let untyped = found.iter().find_map(|object| Some((object, object.missing_key()?)));
+        let Some((object, key)) = untyped else { return Ok(found) };
+        let Some(file) = &object.origin.file else {
+            return Err(Stop::declared("", format!("an object has no `{key}`")));
+        };
+        let line = match objects::flaw_of(&self.here.tree.text(file).unwrap_or_default()) {
+            Some(Flaw::Lacks { line, .. }) => line,
+            _ => 0,
+        };
+        Err(Stop::at(file, line, format!("an object in `{file}` has no `{key}`")))
     }
 
     fn keep(&mut self, mut object: Object, recipe: &Recipe) {
@@ -102,7 +113,14 @@ impl<'a> Job<'a> {
         match source {
             Source::File(file) => directory::read_file(self, &self.here.clone(), file),
             Source::Directory(directory) => directory::render(self, directory),
-            Source::Kustomize(kustomize) => kustomize::render(self, kustomize),
+            // A build stops at its first fault, and the files after that one concern it too.
+            Source::Kustomize(source) => kustomize::render(self, source).inspect_err(|_| {
+                source.at.here().into_iter().for_each(|root| kustomize::note_named(self, root))
+            }),
+            Source::Objects { bodies, file } => {
+                let origin = Origin { file: file.clone(), generated: true, source: 0 };
+                Ok(objects::of_values(bodies.clone(), &origin))
+            }
             Source::Helm(helm) => helm::render(self, helm),
             Source::Stopped { stop, folder } => {
                 if let Some(folder) = folder {
@@ -125,10 +143,7 @@ impl<'a> Job<'a> {
                 (remote.artifact(url, version), path.as_str(), version.starts_with("sha256:"))
             }
             Location::InChart(path) => {
-                return Err(Gap::new(
-                    format!("`{path}` is inside a published chart"),
-                    "Keep the file in git.",
-                ));
+                return Err(Gap::InPublishedChart(path.clone()));
             }
             Location::Url(url) => (
                 remote.file(url).map(|content| Tree::of_files(vec![("file".into(), content)])),
@@ -166,8 +181,9 @@ impl<'a> Job<'a> {
             }
             Err(ReadError::Absent) => {
                 Stop::declared(&folder, format!("the path `{folder}` does not exist"))
+                    .of_kind(Fault::NoTarget)
             }
-            Err(error) => unreadable(&folder, error).into(),
+            Err(error) => Gap::unreadable(&folder, error).into(),
         })
     }
 
@@ -196,7 +212,7 @@ impl<'a> Job<'a> {
     /// `Ok(None)` if there is no such file.
     pub fn read(&mut self, mount: &Mount, file: &str) -> Result<Option<Vec<u8>>, Gap> {
         self.note(mount, file);
-        match mount.tree.bytes(file) {
+        match mount.tree.content(file) {
             Ok(content) => Ok(Some(content)),
             Err(ReadError::Absent) => Ok(None),
             Err(error) => {
@@ -204,7 +220,7 @@ impl<'a> Job<'a> {
                     self.render.volatile |= !mount.is_here();
                     self.render.not_in_clone.push(file.into());
                 }
-                Err(unreadable(file, error))
+                Err(Gap::unreadable(file, error))
             }
         }
     }
@@ -212,13 +228,4 @@ impl<'a> Job<'a> {
     pub fn read_text(&mut self, mount: &Mount, file: &str) -> Result<Option<String>, Gap> {
         Ok(self.read(mount, file)?.map(decode))
     }
-}
-
-pub fn unreadable(file: &str, error: ReadError) -> Gap {
-    let remedy = match error {
-        ReadError::NotInClone => "Review a full clone.",
-        ReadError::TooLarge => "Split the file.",
-        ReadError::Absent | ReadError::Outside => "Keep the file in this repository.",
-    };
-    Gap::new(format!("`{file}` {error}"), remedy)
 }

@@ -1,6 +1,9 @@
 //! Objects on their way from text to resources.
 
-use crate::manifest::{self, FieldPath, Origin, ParseError, Resource, UNKNOWN, Value, ValueExt};
+use super::Flaw;
+use crate::manifest::{
+    self, FieldPath, Node, Origin, ParseError, Resource, UNKNOWN, Value, ValueExt,
+};
 
 #[derive(Clone)]
 pub struct Object {
@@ -11,28 +14,56 @@ pub struct Object {
 
 /// The objects of a text, with lists unpacked. Documents that are not objects are left out.
 pub fn parse(text: &str, origin: &Origin) -> Result<Vec<Object>, ParseError> {
+    Ok(of_values(manifest::parse(text)?.iter().map(Node::to_value).collect(), origin))
+}
+
+pub fn of_values(documents: Vec<Value>, origin: &Origin) -> Vec<Object> {
     let mut bodies = Vec::new();
-    for document in manifest::parse(text)? {
-        unpack(document.to_value(), &mut bodies);
-    }
-    Ok(bodies
-        .into_iter()
-        .map(|body| Object { body, origin: origin.clone(), unstable: Vec::new() })
-        .collect())
+    documents.into_iter().for_each(|document| unpack(document, &mut bodies));
+    let object = |body| Object { body, origin: origin.clone(), unstable: Vec::new() };
+    bodies.into_iter().map(object).collect()
 }
 
 fn unpack(mut value: Value, bodies: &mut Vec<Value>) {
-    let Some(kind) = value.str_at("kind").filter(|_| value["apiVersion"].is_string()) else {
-        return;
-    };
-    if !kind.ends_with("List") || value.get("items").is_none() {
+    let is_list = value.str_at("kind").is_some_and(|kind| kind.ends_with("List"));
+    let has = |key: &str| value[key].is_string();
+    if is_list && value.get("items").is_some() {
+        if let Value::Array(items) = value["items"].take() {
+            items.into_iter().for_each(|item| unpack(item, bodies));
+        }
+    } else if has("apiVersion") && has("kind")
+        || (has("apiVersion") || has("kind")) && value["metadata"].is_object()
+    {
         bodies.push(value);
-    } else if let Value::Array(items) = value["items"].take() {
-        items.into_iter().for_each(|item| unpack(item, bodies));
     }
 }
 
+/// What keeps a text from being a manifest, if it does not parse or has a part of an object's head.
+pub fn flaw_of(text: &str) -> Option<Flaw> {
+    let documents = match manifest::parse(text) {
+        Ok(documents) => documents,
+        Err(error) => return Some(Flaw::Syntax { line: error.line }),
+    };
+    documents.iter().find_map(|document| {
+        let value = document.to_value();
+        let has_like = |key: &&&str| {
+            value.entries_at("").iter().any(|(written, _)| written.eq_ignore_ascii_case(key))
+        };
+        let is_nearly_one = ["apiVersion", "kind", "metadata"].iter().filter(has_like).count() > 1;
+        let key = missing_key(&value).filter(|_| is_nearly_one)?;
+        Some(Flaw::Lacks { key: key.into(), line: document.span.line })
+    })
+}
+
+fn missing_key(body: &Value) -> Option<&'static str> {
+    ["apiVersion", "kind"].into_iter().find(|key| !body[key].is_string())
+}
+
 impl Object {
+    pub fn missing_key(&self) -> Option<&'static str> {
+        missing_key(&self.body)
+    }
+
     pub fn has_identity_of(&self, other: &Self) -> bool {
         ["kind", "metadata.name", "metadata.namespace", "apiVersion"]
             .iter()

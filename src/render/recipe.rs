@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Stop, Variables};
+use super::{Artifact, Stop, Variables};
 use crate::git::Address;
 use crate::manifest::{Map, Value};
 
@@ -11,6 +11,8 @@ pub struct Recipe {
     pub sources: Vec<Source>,
     /// Flux's `postBuild`.
     pub variables: Option<Variables>,
+    /// What a Flux source makes of the tree under review. Paths in `sources` are paths in that.
+    pub artifact: Option<Artifact>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -19,6 +21,11 @@ pub enum Source {
     Directory(Directory),
     Kustomize(Kustomize),
     Helm(Box<Helm>),
+    /// Made by a controller from a template in `file`.
+    Objects {
+        bodies: Vec<Value>,
+        file: Option<String>,
+    },
     /// Known not to render. A change under `folder` still concerns the application.
     Stopped {
         stop: Stop,
@@ -53,6 +60,8 @@ pub struct Directory {
     pub recurse: bool,
     pub include: Option<String>,
     pub exclude: Option<String>,
+    /// The folders that its jsonnet may import from.
+    pub libraries: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -187,7 +196,20 @@ impl Location {
 
 impl Recipe {
     pub fn of(source: Source) -> Self {
-        Self { sources: vec![source], variables: None }
+        Self::of_all(vec![source])
+    }
+
+    pub fn of_all(sources: Vec<Source>) -> Self {
+        Self { sources, ..Self::default() }
+    }
+
+    /// The folders of the tree under review that it deploys.
+    pub fn folders(&self) -> Vec<String> {
+        let folders = self.sources.iter().filter_map(Source::folder);
+        match &self.artifact {
+            Some(artifact) => folders.flat_map(|folder| artifact.origins_of(folder)).collect(),
+            None => folders.map(String::from).collect(),
+        }
     }
 
     pub fn key(&self) -> String {
@@ -200,8 +222,7 @@ impl Source {
         Self::Stopped { stop: stop.into(), folder: None }
     }
 
-    /// The folder of the tree under review that it deploys.
-    pub fn folder(&self) -> Option<&str> {
+    fn folder(&self) -> Option<&str> {
         match self {
             Self::Directory(Directory { at, .. }) | Self::Kustomize(Kustomize { at, .. }) => {
                 at.here()
@@ -211,8 +232,14 @@ impl Source {
                 Chart::Published { .. } => None,
             },
             Self::Stopped { folder, .. } => folder.as_deref(),
-            Self::File(_) => None,
+            Self::File(_) | Self::Objects { .. } => None,
         }
+    }
+}
+
+impl Directory {
+    pub fn new(at: Location) -> Self {
+        Self { at, recurse: false, include: None, exclude: None, libraries: Vec::new() }
     }
 }
 

@@ -2,14 +2,18 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use super::memory::{self, Memory};
-use super::{Cache, Gap, Home, Recipe, Remote, Render, Tool, cache, remote, tool, workspace};
-use crate::git::{Repository, Tree};
+use super::view::View;
+use super::{
+    Artifact, Cache, Gap, Home, Location, Recipe, Remote, Render, Source, Tool, cache, directory,
+    remote, tool, workspace,
+};
+use crate::git::{Repository, Tree, path};
 
 /// Whether the cluster serves `group/version`, or `group/version/Kind`.
 pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -40,6 +44,7 @@ pub struct Renderer {
     repository: Repository,
     memory: Memory,
     pinned: Mutex<HashMap<String, Option<Tree>>>,
+    views: Mutex<HashMap<String, Arc<OnceLock<Arc<View>>>>>,
 }
 
 impl Renderer {
@@ -63,11 +68,29 @@ impl Renderer {
             repository: repository.clone(),
             memory,
             pinned: Mutex::default(),
+            views: Mutex::default(),
         }
     }
 
     pub fn render(&self, tree: &Tree, recipe: &Recipe, served: Served) -> Arc<Render> {
-        let key = recipe.key();
+        let Some(artifact) = &recipe.artifact else {
+            return self
+                .recall(tree, recipe.key(), served, || Job::new(self, tree, served).run(recipe));
+        };
+        let view = self.view(tree, artifact);
+        let render = self.recall(&view.tree, recipe.key() + &view.patterns, served, || {
+            Job::new(self, &view.tree, served).run(recipe)
+        });
+        view.in_repository(render, tree)
+    }
+
+    fn recall(
+        &self,
+        tree: &Tree,
+        key: String,
+        served: Served,
+        run: impl FnOnce() -> Render,
+    ) -> Arc<Render> {
         let holds = |render: &Render| {
             render.holds_in(tree)
                 && render.capabilities.iter().all(|(api, answer)| served(api) == *answer)
@@ -76,9 +99,50 @@ impl Renderer {
             self.hits.fetch_add(1, Ordering::Relaxed);
             return render;
         }
-        let render = Arc::new(Job::new(self, tree, served).run(recipe));
+        let render = Arc::new(run());
         self.memory.add(key, render.clone());
         render
+    }
+
+    fn view(&self, tree: &Tree, artifact: &Artifact) -> Arc<View> {
+        let key = format!("{:?} {artifact:?}", tree.id(""));
+        let cell = self
+            .views
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_default()
+            .clone();
+        let open = |location: &Location| match location {
+            Location::Git { url, revision, .. } => self.tree_at(url, revision),
+            Location::Artifact { url, version, .. } => self.artifact(url, version),
+            _ => Ok(tree.clone()),
+        };
+        cell.get_or_init(|| Arc::new(View::of(tree, artifact, &open))).clone()
+    }
+
+    /// The tree as a Flux source serves it.
+    pub fn served_by(&self, tree: &Tree, artifact: &Artifact) -> Tree {
+        self.view(tree, artifact).tree.clone()
+    }
+
+    /// Whether the file lies in a folder of the recipe, and a pattern keeps it from the controller.
+    pub fn leaves_out(&self, tree: &Tree, recipe: &Recipe, file: &str) -> bool {
+        let is_excluded = |source: &Source| match source {
+            Source::Directory(directory) => {
+                let below = directory.at.here().and_then(|folder| path::within(file, folder));
+                below.is_some_and(|below| {
+                    (directory.recurse || !below.contains('/'))
+                        && !directory::chooser(directory)(below)
+                })
+            }
+            _ => false,
+        };
+        let is_ignored = |artifact: &Artifact| {
+            recipe.folders().iter().any(|folder| path::within(file, folder).is_some())
+                && self.view(tree, artifact).lacks(file)
+        };
+        recipe.sources.iter().any(is_excluded) || recipe.artifact.as_ref().is_some_and(is_ignored)
     }
 
     /// Another repository's tree, or this one's at another revision.
@@ -93,12 +157,7 @@ impl Renderer {
                 .find_map(|name| self.repository.tree(Some(name)).ok())
         };
         let found = pinned.entry(revision.into()).or_insert_with(load).clone();
-        found.ok_or_else(|| {
-            Gap::new(
-                format!("it is pinned to `{revision}`, which this clone lacks"),
-                "Fetch that revision.",
-            )
-        })
+        found.ok_or_else(|| Gap::RevisionNotInClone(revision.into()))
     }
 
     pub fn artifact(&self, url: &str, version: &str) -> Result<Tree, Gap> {

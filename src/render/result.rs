@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::LostVariable;
+use super::{Gap, LostVariable};
 use crate::git::{Tree, path};
 use crate::manifest::Resource;
 
@@ -13,6 +13,8 @@ pub struct Render {
     pub resources: Vec<Arc<Resource>>,
     /// Every file and folder that the result depends on, those looked for in vain included.
     pub inputs: Vec<Input>,
+    /// Manifests that were read and gave no object.
+    pub barren: Vec<String>,
     /// The kustomization files that were read, outermost first.
     pub kustomizations: Vec<String>,
     /// Pieces that were out of reach. What they would have added is unknown.
@@ -47,12 +49,6 @@ pub struct Input {
     pub whole: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Gap {
-    pub reason: String,
-    pub remedy: String,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub cause: String,
@@ -61,6 +57,18 @@ pub struct Failure {
     pub at: Option<(String, usize)>,
     /// Text on the line of the declaration that is at fault.
     pub mentions: Option<String>,
+    pub fault: Fault,
+}
+
+/// What a failure says about a declaration that was only inferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fault {
+    /// Whoever renders these files fails.
+    InFiles,
+    /// Other values might render.
+    WithTheseValues,
+    /// The folder or values file that the declaration names is not there.
+    NoTarget,
 }
 
 impl Render {
@@ -83,12 +91,6 @@ impl Render {
     }
 }
 
-impl Gap {
-    pub fn new(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { reason: reason.into(), remedy: remedy.into() }
-    }
-}
-
 /// Why a source gave no resources.
 #[derive(Clone, Debug, Serialize)]
 pub enum Stop {
@@ -103,12 +105,21 @@ impl Stop {
             cause: cause.into(),
             at: Some((file.into(), line)),
             mentions: None,
+            fault: Fault::InFiles,
         })
     }
 
     /// A fault of the declaration, on the line that holds `mentions`.
     pub fn declared(mentions: &str, cause: impl Into<String>) -> Self {
-        Self::Failure(Failure { cause: cause.into(), at: None, mentions: Some(mentions.into()) })
+        let (cause, mentions) = (cause.into(), Some(mentions.into()));
+        Self::Failure(Failure { cause, at: None, mentions, fault: Fault::InFiles })
+    }
+
+    pub fn of_kind(self, fault: Fault) -> Self {
+        match self {
+            Self::Failure(failure) => Self::Failure(Failure { fault, ..failure }),
+            gap => gap,
+        }
     }
 }
 

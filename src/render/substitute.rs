@@ -27,10 +27,17 @@ pub struct LostVariable {
     pub refused: bool,
 }
 
+impl Variables {
+    /// With what is not defined left unknown.
+    pub fn expand(&self, text: &str) -> String {
+        let variables = &Self { open: true, ..self.clone() };
+        Pass::new(variables, 0).expand(text, 0)
+    }
+}
+
 /// Substitutes throughout the object, and returns what was lost on the way.
 pub fn apply(body: &mut Value, variables: &Variables, resource: usize) -> Vec<LostVariable> {
-    let mut pass =
-        Pass { variables, resource, field: FieldPath::default(), lost: Vec::new(), grown: 0 };
+    let mut pass = Pass::new(variables, resource);
     if ["annotations", "labels"].iter().all(|place| body["metadata"][place][SWITCH] != "disabled") {
         pass.walk(body, FieldPath::default());
     }
@@ -45,7 +52,11 @@ struct Pass<'a> {
     grown: usize,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    fn new(variables: &'a Variables, resource: usize) -> Self {
+        Self { variables, resource, field: FieldPath::default(), lost: Vec::new(), grown: 0 }
+    }
+
     fn walk(&mut self, value: &mut Value, path: FieldPath) {
         match value {
             Value::Array(items) => items

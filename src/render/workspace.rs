@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
-use super::{Gap, Secrets, Tool, sandbox};
+use super::{Gap, Limit, Secrets, Tool, sandbox};
 use crate::git::decode;
 use crate::limits;
 
@@ -43,12 +43,7 @@ impl Workspace {
         self.bytes += content.len();
         self.files.insert(path, content);
         if self.bytes > limits::RENDER_BYTES || self.files.len() > limits::RENDER_FILES {
-            let reason = format!(
-                "it reads more than the limit of {} files or {} MiB",
-                limits::RENDER_FILES,
-                limits::RENDER_BYTES >> 20
-            );
-            return Err(Gap::new(reason, "Split the application."));
+            return Err(Gap::Limit(Limit::Input));
         }
         Ok(())
     }
@@ -94,13 +89,8 @@ impl Workspace {
     }
 
     fn run_in_sandbox(&self, call: &Call) -> Result<Output, Gap> {
-        let name = call.tool.name();
-        let broken = |cause: String| {
-            Gap::new(
-                format!("{name} could not run: {}", self.for_display(&cause)),
-                "Run `presync doctor`.",
-            )
-        };
+        let broken =
+            |cause: String| Gap::ToolBroken { tool: call.tool, cause: self.for_display(&cause) };
         let folder = self.write().map_err(|error| broken(error.to_string()))?;
         let root = folder.path().canonicalize().map_err(|error| broken(error.to_string()))?;
         let ended = sandbox::run(call.tool, call.args, &root)?;

@@ -137,13 +137,16 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
             )
         })
         .collect();
-    let unseen = report.unseen().into_iter().map(|unseen| {
+    let unseen = report.unseen.iter().map(|unseen| {
         format!(
             "- {}: {}. {}\n",
-            code(&unseen.subject),
+            listed(&unseen.subjects, code),
             message(&unseen.reason),
             message(&unseen.remedy)
         )
+    });
+    let assumed = report.assumed.iter().map(|assumed| {
+        format!("- That {}. {}\n", message(&assumed.assumption), message(&assumed.remedy))
     });
     let dismissed = report.dismissed.iter().map(|ignored| {
         format!(
@@ -157,7 +160,7 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
     let applications = report.applications.iter().map(|application| {
         format!(
             "| {} | {} | {} | {} |\n",
-            cell(&application.name),
+            cell(&application.label),
             cell(&application.cluster),
             application.status.name(),
             application.effect()
@@ -190,6 +193,7 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
     });
     sections.extend([
         Section::new("unchecked items", "#### Not checked\n\n", unseen),
+        Section::new("assumptions", "#### Assumed\n\n", assumed),
         Section::new("ignored findings", "#### Ignored\n\n", dismissed),
         Section::new(
             "applications",

@@ -3,27 +3,40 @@
 //! The serialised names are the JSON of `--format json`: fields may be added, never changed.
 
 pub mod escape;
+pub mod gaps;
 pub mod html;
+pub mod inferences;
 pub mod markdown;
 pub mod mermaid;
 pub mod sarif;
+pub mod settings_text;
 pub mod terminal;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::gaps::{Cause, Unseen};
+pub use self::inferences::Assumed;
+pub use crate::model::FileStatus;
 use crate::render::Statistics;
 pub use crate::rules::{Outcome, Severity};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub version: u32,
+    /// Whether all that the change may deploy was rendered in full, and has schemas.
+    pub complete: bool,
     pub findings: Vec<Finding>,
     pub applications: Vec<Application>,
     /// Findings that someone has accepted. They block nothing.
     pub dismissed: Vec<Dismissed>,
     pub not_checked: Vec<NotChecked>,
+    /// `not_checked` and the applications that were not rendered in full, by cause.
+    pub unseen: Vec<Unseen>,
+    pub assumed: Vec<Assumed>,
+    /// Every changed or deleted file.
+    pub files: Vec<File>,
     pub changes: Vec<ResourceChange>,
     pub images: Vec<ImageChange>,
     pub sync_orders: Vec<SyncOrder>,
@@ -31,7 +44,7 @@ pub struct Report {
     /// The head conflicts with the base branch, so it was compared with the merge base.
     pub conflict: bool,
     pub fail_on: Severity,
-    /// An application that was not rendered in full fails the review.
+    /// A review that is not complete fails.
     pub strict: bool,
     #[serde(skip)]
     pub statistics: Statistics,
@@ -93,7 +106,12 @@ pub enum Action {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Application {
     pub name: String,
+    /// The name, with more if another application in its cluster has it too.
+    pub label: String,
     pub status: Status,
+    /// What presync assumed to find it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inferred: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -112,8 +130,17 @@ pub struct Application {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NotChecked {
     pub subject: String,
+    pub cause: Cause,
     pub reason: String,
     pub remedy: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct File {
+    pub path: String,
+    pub status: FileStatus,
+    /// Of the gaps that bear on it.
+    pub causes: BTreeSet<Cause>,
 }
 
 /// One difference in the rendered output, with every application that has it.
@@ -169,11 +196,26 @@ impl Report {
 
     pub fn blocks(&self) -> bool {
         self.findings.iter().any(|finding| finding.severity >= self.fail_on)
-            || self.strict && self.unrendered().next().is_some()
+            || self.strict && !self.complete
     }
 
     pub fn touches_nothing(&self) -> bool {
-        self.applications.is_empty() && self.findings.is_empty() && self.dismissed.is_empty()
+        self.complete
+            && self.applications.is_empty()
+            && self.findings.is_empty()
+            && self.dismissed.is_empty()
+    }
+
+    /// Whether a finding that is gone would have been found again. `is_its` picks the name of an application that had it.
+    pub fn saw_again(&self, rule: &str, path: &str, is_its: impl Fn(&str) -> bool) -> bool {
+        let rests_on_schemas = rule.starts_with("drift/") || rule.starts_with("apply/");
+        let hides = |cause: &Cause| *cause != Cause::NoSchema || rests_on_schemas;
+        let is_orphan =
+            |item: &NotChecked| item.cause == Cause::ParentNotRendered && is_its(&item.subject);
+        self.complete
+            || !(self.files.iter().any(|file| file.path == path && file.causes.iter().any(hides))
+                || self.unrendered().any(|application| is_its(&application.name))
+                || self.not_checked.iter().any(is_orphan))
     }
 
     /// Accepts the findings that `is_meant` picks, and returns how many there were.
@@ -204,19 +246,45 @@ impl Report {
             .map(|(number, severity)| counted(number, severity.name()))
             .collect();
         let all = counted(self.applications.len(), "application");
-        let unrendered = self.unrendered().count();
-        match (found.join(", "), unrendered) {
-            (found, _) if self.applications.is_empty() && found.is_empty() => {
+        match (found.join(", "), self.complete) {
+            (found, false) if found.is_empty() => {
+                format!("Not fully checked: {}", self.shortfall())
+            }
+            (found, false) => format!("{found}; {}", self.shortfall()),
+            (found, true) if self.applications.is_empty() && found.is_empty() => {
                 "No application is affected".into()
             }
-            (found, _) if self.applications.is_empty() => found,
-            (found, 0) if found.is_empty() => format!("No problems found in {all}"),
-            (found, 0) => format!("{found} in {all}"),
-            (found, _) if found.is_empty() => {
-                format!("Not fully checked: {unrendered} of {all} could not be rendered in full")
-            }
-            (found, _) => format!("{found}; {unrendered} of {all} could not be rendered in full"),
+            (found, true) if self.applications.is_empty() => found,
+            (found, true) if found.is_empty() => format!("No problems found in {all}"),
+            (found, true) => format!("{found} in {all}"),
         }
+    }
+
+    fn shortfall(&self) -> String {
+        let of = |is_meant: &dyn Fn(Cause) -> bool| {
+            self.not_checked.iter().filter(|item| is_meant(item.cause)).count()
+        };
+        let (kinds, orphans) =
+            (of(&|cause| cause == Cause::NoSchema), of(&|cause| cause == Cause::ParentNotRendered));
+        let is_told = |file: &&File| {
+            self.not_checked.binary_search_by(|item| item.subject.cmp(&file.path)).is_ok()
+        };
+        let files = self
+            .files
+            .iter()
+            .filter(|file| file.status == FileStatus::Unseen)
+            .filter(is_told)
+            .count();
+        let unrendered = self.unrendered().count() + orphans;
+        let all = counted(self.applications.len() + orphans, "application");
+        let parts = [
+            (unrendered, format!("{unrendered} of {all} could not be rendered in full")),
+            (files, format!("{} not read", counted(files, "file"))),
+            (kinds, format!("{} without a schema", counted(kinds, "kind"))),
+        ];
+        let parts: Vec<_> =
+            parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).collect();
+        parts.join(", ")
     }
 
     /// The worst outcome first, and notices last.
@@ -228,16 +296,6 @@ impl Report {
             groups.entry((rank, finding.heading())).or_default().push(finding);
         }
         groups.into_iter().map(|((_, heading), findings)| (heading, findings)).collect()
-    }
-
-    /// All that was not seen, applications first.
-    pub fn unseen(&self) -> Vec<NotChecked> {
-        let applications = self.unrendered().map(|application| NotChecked {
-            subject: application.name.clone(),
-            reason: application.reason.clone().unwrap_or_default(),
-            remedy: application.remedy.clone().unwrap_or_default(),
-        });
-        applications.chain(self.not_checked.iter().cloned()).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::rules;
 pub fn render(report: &Report) -> Value {
     let ids: BTreeSet<_> = report.findings.iter().map(|finding| finding.rule.as_str()).collect();
     let described = ids.into_iter().filter_map(rules::named).map(|rule| json!({"id": rule.id, "shortDescription": {"text": rule.summary()}, "help": {"text": rule.page, "markdown": rule.page}}));
-    let unseen = report.unseen().into_iter().map(|unseen| json!({"level": "warning", "message": plain(&format!("Not checked: {}: {}. {}", unseen.subject, unseen.reason, unseen.remedy))}));
+    let unseen = report.unseen.iter().map(|unseen| json!({"level": "warning", "message": plain(&format!("Not checked: {}: {}. {}", unseen.subjects.join(", "), unseen.reason, unseen.remedy))}));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

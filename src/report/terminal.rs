@@ -18,7 +18,7 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
     for application in &report.applications {
         lines.push(format!(
             "  {} ({}): {}; {}",
-            application.name,
+            application.label,
             application.cluster,
             application.status.name(),
             application.effect()
@@ -34,14 +34,20 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
         )
     });
     sections.push(titled("Images", images.collect()));
-    sections.push(titled(
-        "Not checked",
-        report
-            .unseen()
-            .iter()
-            .map(|unseen| format!("  {}: {}. {}", unseen.subject, unseen.reason, unseen.remedy))
-            .collect(),
-    ));
+    let unseen = report.unseen.iter().map(|unseen| {
+        format!(
+            "  {}: {}. {}",
+            listed(&unseen.subjects, str::to_owned),
+            unseen.reason,
+            unseen.remedy
+        )
+    });
+    sections.push(titled("Not checked", unseen.collect()));
+    let assumed = report
+        .assumed
+        .iter()
+        .map(|assumed| format!("  That {}. {}", assumed.assumption, assumed.remedy));
+    sections.push(titled("Assumed", assumed.collect()));
     let dismissed = report.dismissed.iter().map(|dismissed| {
         format!(
             "  {} at {}:{}, by {}: {}",

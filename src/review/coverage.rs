@@ -1,77 +1,138 @@
-//! What a review could not see, apart from applications.
+//! Draws up the account of what was seen, and puts it into the report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Sides;
 use super::rendered_diff::differences;
-use crate::discover::is_example;
-use crate::report::NotChecked;
-use crate::rules;
+use super::session::Session;
+use crate::model::{Coverage, Seen, Side, Subject};
+use crate::render::Gap;
+use crate::report::{self, Cause, NotChecked, Report, Unseen, gaps};
+use crate::rules::{self, Snapshot};
 use crate::settings::{self, Settings};
 
-pub fn unseen(sides: &Sides, settings: &Settings) -> Vec<NotChecked> {
-    let item = |subject: &str, reason: &str, remedy: &str| NotChecked {
-        subject: subject.into(),
-        reason: reason.into(),
-        remedy: remedy.into(),
+pub fn of(session: &Session, sides: &Sides) -> Coverage {
+    let Sides { before, after, scope, .. } = *sides;
+    let seen = |key: &str| match (after.application(key), scope.hidden.get(key)) {
+        (Some(application), _) => Seen::of(&application.render),
+        (None, Some(parent)) => Seen::Failed(vec![Gap::ParentNotRendered(parent.clone())]),
+        // What is gone needs no checking.
+        (None, None) => Seen::Whole,
     };
-    let after = sides.after;
-    let mut items = BTreeSet::new();
-    for placed in sides
-        .scope
+    let mut coverage = Coverage::default();
+    scope
         .applications
         .iter()
-        .flat_map(|key| differences(sides, key))
-        .filter_map(|difference| difference.new)
-    {
+        .chain(scope.hidden.keys())
+        .for_each(|key| coverage.add_application(key, &seen(key)));
+
+    let deleted = scope
+        .files_before
+        .iter()
+        .filter(|file| !after.tree.exists(file) && !after.tree.is_submodule(file));
+    let deleted = deleted.map(|file| (before, file));
+    for (snapshot, file) in scope.files_after.iter().map(|file| (after, file)).chain(deleted) {
+        // A file that only the base's applications read is accounted for if they are gone or hidden.
+        let earlier = before.deployment.readers_of(file).into_iter();
+        let earlier = earlier
+            .filter(|old| std::ptr::eq(snapshot, before) || after.application(&old.key).is_none());
+        let readers = after.deployment.readers_of(file).into_iter().chain(earlier);
+        let keys: BTreeSet<_> = readers.map(|reader| reader.key.as_str()).collect();
+        let is_affected =
+            |key: &&str| scope.applications.contains(*key) || scope.hidden.contains_key(*key);
+        let readers: Vec<_> = keys.into_iter().filter(is_affected).map(seen).collect();
+        coverage.add_file(side(session, snapshot), file, &readers);
+    }
+
+    let mut unknown: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    let changed = scope.applications.iter().flat_map(|key| differences(sides, key));
+    for placed in changed.filter_map(|difference| difference.new) {
         if !after.schemas.knows(&placed.application.cluster, placed.resource) {
             let kind = format!("{}/{}", placed.id.group, placed.id.kind);
-            items.insert(item(
-                &kind,
-                "no schema for this kind is known, so only its metadata was checked",
-                "Store its CRD with `presync schemas sync` or `presync schemas import`.",
-            ));
+            unknown.entry(kind).or_default().extend(placed.resource.origin.file.as_deref());
         }
     }
-    let may_deploy = |file: &&String| {
-        after
-            .deployment
-            .survey
-            .facts(file)
-            .is_some_and(|facts| facts.objects || !facts.references.is_empty())
-    };
-    for file in sides
-        .scope
-        .files_after
-        .iter()
-        .filter(may_deploy)
-        .filter(|file| !is_example(file) && !settings::covers(&settings.exclude, file))
+    unknown.into_iter().for_each(|(kind, files)| coverage.add_kind(kind, files.into_iter()));
+
+    if let Some(invalid) =
+        changes_settings(sides).then(|| Settings::load(&after.tree, &rules::ids()).err()).flatten()
     {
-        let in_scope = sides.scope.applications.iter().filter_map(|key| after.application(key));
-        if !in_scope.chain(after.applications()).any(|application| {
-            application.render.reads(file)
-                || application.render.failure.is_some()
-                    && sides.scope.applications.contains(&application.key)
-        }) {
-            items.insert(item(file, "no application that follows this branch reads it", "If something else deploys it, list its root under `roots` in `.github/presync.yml`."));
-        }
+        coverage.add_unseen_file(
+            invalid.file,
+            Gap::BrokenSettings { line: invalid.line, cause: invalid.cause },
+        );
     }
-    if settings::FILES.iter().any(|file| sides.diff.touches(file)) {
-        items.insert(match Settings::load(&after.tree, &rules::ids()) {
-            Ok(_) => item(
-                settings::FILES[0],
-                "settings are read from the base branch",
-                "These apply after the merge.",
-            ),
-            Err(invalid) => item(
-                invalid.file,
-                &format!(
-                    "after the merge every review will stop at line {}: {}",
-                    invalid.line, invalid.cause
-                ),
-                "Correct it first.",
-            ),
+    coverage
+}
+
+fn side<'a>(session: &'a Session, snapshot: &'a Snapshot) -> Side<'a> {
+    Side {
+        tree: &snapshot.tree,
+        deployment: &snapshot.deployment,
+        renderer: &session.renderer,
+        settings: &session.settings,
+    }
+}
+
+fn changes_settings(sides: &Sides) -> bool {
+    settings::FILES.iter().any(|file| sides.diff.touches(file))
+}
+
+pub fn files(coverage: &Coverage) -> Vec<report::File> {
+    let file = |(path, status, own): (&str, _, &BTreeSet<Gap>)| report::File {
+        path: path.into(),
+        status,
+        causes: own.iter().map(gaps::cause).collect(),
+    };
+    coverage.files().map(file).collect()
+}
+
+/// `labels` are those of the report's applications, by key.
+pub fn told(
+    report: Report,
+    coverage: &Coverage,
+    sides: &Sides,
+    labels: &HashMap<&str, String>,
+) -> Report {
+    let name = |subject: &Subject| match subject {
+        Subject::File(name) | Subject::Kind(name) => name.clone(),
+        Subject::Application(key) => {
+            let old = || sides.before.application(key).map(|old| old.name.clone());
+            labels.get(key.as_str()).cloned().or_else(old).unwrap_or_default()
+        }
+    };
+    let has_no_row = |(subject, _): &&(Subject, Gap)| !matches!(subject, Subject::Application(key) if labels.contains_key(key.as_str()));
+    let item = |(subject, gap): &(Subject, Gap)| NotChecked {
+        subject: name(subject),
+        cause: gaps::cause(gap),
+        reason: gaps::reason(gap),
+        remedy: gaps::remedy(gap),
+    };
+    let mut not_checked: Vec<_> = coverage.gaps().filter(has_no_row).map(item).collect();
+    let mut unseen = gaps::grouped(coverage.gaps().map(|(subject, gap)| (name(subject), gap)));
+    if changes_settings(sides) && unseen.iter().all(|unseen| unseen.cause != Cause::Settings) {
+        let (subject, cause) = (settings::FILES[0].to_owned(), Cause::Settings);
+        let (reason, remedy) =
+            ("settings are read from the base branch", "These apply after the merge.");
+        unseen.push(Unseen {
+            cause,
+            subjects: vec![subject.clone()],
+            reason: reason.into(),
+            remedy: remedy.into(),
+        });
+        not_checked.push(NotChecked {
+            subject,
+            cause,
+            reason: reason.into(),
+            remedy: remedy.into(),
         });
     }
-    items.into_iter().collect()
+    not_checked.sort();
+    Report {
+        complete: coverage.is_complete(),
+        files: files(coverage),
+        not_checked,
+        unseen,
+        ..report
+    }
 }

@@ -12,7 +12,7 @@ use crate::git::{Comparison, Diff, LineChanges};
 use crate::manifest::Resource;
 use crate::render::{Secrets, key_of};
 use crate::report;
-use crate::rules::{self, Change, Finding, Place, Placed, Rule, Snapshot};
+use crate::rules::{self, Change, Finding, Place, Placed, Rule, Severity, Snapshot};
 
 const EXCERPT_CHARACTERS: usize = 200;
 const MESSAGE_CHARACTERS: usize = 2000;
@@ -105,15 +105,35 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
         .par_iter()
         .filter_map(|judged| {
             let spot = locator.spot(&judged.finding);
-            Some((
-                session.settings.severity(judged.rule.id, &spot.file, judged.finding.severity)?,
-                spot,
-                judged,
-            ))
+            // Nothing is known of what a hidden application had before, so only an edited line can be new.
+            let is_revealed = |key: &String| sides.scope.revealed.contains(key);
+            if judged.finding.concerned().any(|application| is_revealed(&application.key))
+                && !locator.is_changed(&spot)
+            {
+                return None;
+            }
+            let most = if judged.finding.inferences().is_empty() {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            let severity = session.settings.severity(
+                judged.rule.id,
+                &spot.file,
+                judged.finding.severity.min(most),
+            )?;
+            Some((severity, spot, judged))
         })
         .collect();
     spotted.sort_by_cached_key(|(severity, spot, judged)| {
-        (std::cmp::Reverse(*severity), spot.file.clone(), spot.line, judged.identity.clone())
+        let is_inferred = !judged.finding.inferences().is_empty();
+        (
+            std::cmp::Reverse(*severity),
+            spot.file.clone(),
+            spot.line,
+            is_inferred,
+            judged.identity.clone(),
+        )
     });
 
     let mut merged: Vec<Located> = Vec::new();
@@ -137,10 +157,11 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
                 members: Vec::new(),
             });
         }
-        merged[position]
-            .shown
-            .applications
-            .extend(applications.into_iter().chain(finding.applications.iter().cloned()));
+        merged[position].shown.applications.extend(
+            applications
+                .into_iter()
+                .chain(finding.applications.iter().map(|application| application.name.clone())),
+        );
         merged[position].members.push(judged);
     }
     // Where a rule of its own tells a refusal, the general one adds nothing.
@@ -171,12 +192,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
     merged
 }
 
-fn shown(
-    judged: &Judged,
-    severity: rules::Severity,
-    spot: &Spot,
-    locator: &Locator,
-) -> report::Finding {
+fn shown(judged: &Judged, severity: Severity, spot: &Spot, locator: &Locator) -> report::Finding {
     let finding = &judged.finding;
     let text = locator.text(&spot.file);
     let secrets = Secrets::of(&spot.file, &text);
@@ -201,6 +217,8 @@ fn shown(
         Some((key, _)) if spot.written.is_some() => format!("{key}: ***"),
         _ => "***".into(),
     };
+    let assumption = report::inferences::sentence(finding.inferences())
+        .map_or(String::new(), |text| format!(" {text}"));
     report::Finding {
         rule: judged.rule.id.into(),
         severity,
@@ -212,6 +230,7 @@ fn shown(
             .hide_outside_names(&finding.message, &text)
             .chars()
             .take(MESSAGE_CHARACTERS)
+            .chain(assumption.chars())
             .collect(),
         resource: resource.map(|resource| resource.id.to_string()),
         field: field.map(ToString::to_string),

@@ -5,6 +5,7 @@ mod coverage;
 mod edit;
 mod findings;
 mod history;
+mod lineage;
 mod locate;
 mod order;
 mod prove;
@@ -22,11 +23,12 @@ pub use applications::{controller_name, status_of};
 use scope::Scope;
 use session::Session;
 
-use crate::discover::Deployment;
 pub use crate::discover::Live;
+use crate::discover::{Application, Deployment};
 use crate::git::{Comparison, Diff, Repository, Tree};
+use crate::model::Coverage;
 use crate::render::RemotePolicy;
-use crate::report::Report;
+use crate::report::{Report, inferences};
 use crate::rules::{Severity, Snapshot};
 use crate::schema::Crd;
 
@@ -65,6 +67,13 @@ struct Sides<'a> {
     scope: &'a Scope,
 }
 
+impl<'a> Sides<'a> {
+    /// As it is afterwards, or was if it is gone.
+    fn either(&self, key: &str) -> Option<&'a Application> {
+        self.after.application(key).or(self.before.application(key)).map(Arc::as_ref)
+    }
+}
+
 /// What the change from `base` to `head` will do.
 pub fn review(request: &Request) -> Result<Report> {
     let repository = Repository::open(&request.repo)?;
@@ -77,10 +86,17 @@ pub fn review(request: &Request) -> Result<Report> {
     let diff = Diff::between(&comparison.base, &comparison.merged);
     Session::run(request, &repository, &comparison.base, branch.as_deref(), |session| {
         if !scope::may_matter(&diff, &comparison, session.survey()) {
-            return Ok(empty_report(session, &comparison));
+            let mut coverage = Coverage::default();
+            diff.files
+                .iter()
+                .filter_map(|file| file.after.as_ref())
+                .for_each(|file| coverage.add_inert_file(file));
+            return Ok(Report {
+                files: coverage::files(&coverage),
+                ..empty_report(session, &comparison)
+            });
         }
-        let before = session.snapshot(&comparison.base)?;
-        let after = session.snapshot(&comparison.merged)?;
+        let (before, after) = session.snapshots(&comparison.base, &comparison.merged, &diff)?;
         let scope = Scope::between(&before, &after, &diff);
         let sides = Sides { before: &before, after: &after, diff: &diff, scope: &scope };
         let described = || {
@@ -143,17 +159,21 @@ fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> R
     let repository = Repository::open(&request.repo)?;
     let tree = repository.tree(request.head.as_deref()).context("the repository cannot be read")?;
     Session::run(request, &repository, &tree, request.base_branch.as_deref(), |session| {
-        Ok(work(session, &session.snapshot(&tree)?))
+        Ok(work(session, &session.snapshot(&tree, None)?))
     })
 }
 
 fn empty_report(session: &Session, comparison: &Comparison) -> Report {
     Report {
         version: 1,
+        complete: true,
         findings: Vec::new(),
         applications: Vec::new(),
         dismissed: Vec::new(),
         not_checked: Vec::new(),
+        unseen: Vec::new(),
+        assumed: Vec::new(),
+        files: Vec::new(),
         changes: Vec::new(),
         images: Vec::new(),
         sync_orders: Vec::new(),
@@ -172,7 +192,14 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> Report {
     prove::fixes(session, sides, &judged, &mut located);
     let mut findings: Vec<_> = located.into_iter().map(|located| located.shown).collect();
     findings.iter_mut().for_each(|finding| findings::move_to_head(finding, comparison));
-    let (applications, not_checked) =
-        (applications::affected(sides), coverage::unseen(sides, &session.settings));
-    Report { findings, dismissed, applications, not_checked, ..empty_report(session, comparison) }
+    let rows = applications::affected(sides);
+    let labels = applications::labels(&rows);
+    let affected = sides.scope.applications.iter().filter_map(|key| sides.after.application(key));
+    let assumed = inferences::grouped(
+        affected.flat_map(|application| &application.inferences).map(Arc::as_ref),
+    );
+    let applications = rows.into_iter().map(|(_, row)| row).collect();
+    let report =
+        Report { findings, dismissed, applications, assumed, ..empty_report(session, comparison) };
+    coverage::told(report, &coverage::of(session, sides), sides, &labels)
 }

@@ -44,7 +44,9 @@ fn proved(
         return None;
     }
 
-    let fixed = session.snapshot(&sides.after.tree.with_file(file, new.as_bytes())).ok()?;
+    let fixed = session
+        .snapshot(&sides.after.tree.with_file(file, new.as_bytes()), Some(&sides.after.deployment))
+        .ok()?;
     let edited = ChangedFile { before: Some(file.into()), after: Some(file.into()) };
     let mut scope = Scope::between(sides.after, &fixed, &Diff::of(vec![edited.clone()]));
     let is_audit = !sides.before.tree.exists("");

@@ -1,11 +1,13 @@
 //! Which applications and files a change concerns.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use super::lineage::Lineage;
 use crate::discover::{self, Application, ArgoSettings, Controller, Survey};
 use crate::git::{Comparison, Diff, path};
 use crate::manifest::ValueExt;
+use crate::model::is_never_deployed;
 use crate::render::{self, Render};
 use crate::rules::Snapshot;
 
@@ -13,6 +15,10 @@ use crate::rules::Snapshot;
 pub struct Scope {
     /// The keys of the applications that are added, changed or removed.
     pub applications: BTreeSet<String>,
+    /// Those that are missing afterwards only because what declares them was not rendered, with the name of that.
+    pub hidden: BTreeMap<String, String>,
+    /// Those of `applications` that were hidden in that way before.
+    pub revealed: BTreeSet<String>,
     pub files_before: Vec<String>,
     pub files_after: Vec<String>,
 }
@@ -32,6 +38,7 @@ pub fn may_matter(diff: &Diff, comparison: &Comparison, survey: &Survey) -> bool
             survey.is_included(file)
                 || survey.chart_above(file).is_some()
                 || survey.names_in_declarations(path::name(file))
+                || survey.sources().any(|source| source.has_plugin)
         };
         is_code && comparison.base.is_folder(path::parent(file)) && !is_named()
     };
@@ -47,8 +54,8 @@ impl Scope {
             snapshot.applications().iter().map(|application| application.key.clone()).collect();
         Self {
             applications,
-            files_before: Vec::new(),
             files_after: snapshot.tree.files("").into_iter().map(String::from).collect(),
+            ..Self::default()
         }
     }
 
@@ -58,26 +65,42 @@ impl Scope {
         let files_after: Vec<_> = diff.files.iter().filter_map(|file| file.after.clone()).collect();
         let touched: HashSet<_> =
             files_before.iter().chain(&files_after).map(String::as_str).collect();
-        let settings_changed =
-            !diff_settings(&before.deployment.argo).eq(diff_settings(&after.deployment.argo));
-        let is_affected = |new: &&Arc<Application>| match before.application(&new.key) {
-            Some(old) => {
-                differs(old, new, &touched)
-                    || settings_changed && new.controller == Controller::Argo
-            }
-            None => true,
+        let is_affected = |new: &&Arc<Application>| {
+            before.application(&new.key).is_none_or(|old| differs(old, new, &touched))
         };
-        let removed =
-            before.applications().iter().filter(|old| after.application(&old.key).is_none());
-        let mut applications: BTreeSet<_> = after
-            .applications()
-            .iter()
-            .filter(is_affected)
-            .chain(removed)
-            .map(|application| application.key.clone())
-            .collect();
-        applications.extend(users_of_changed_crds(before, after));
-        Self { applications, files_before, files_after }
+        let mut scope = Self::default();
+        let (earlier, later) = (Lineage::new(before, after), Lineage::new(after, before));
+        for new in after.applications().iter().filter(is_affected) {
+            scope.applications.insert(new.key.clone());
+            if before.application(&new.key).is_none() && later.hidden_by(new).is_some() {
+                scope.revealed.insert(new.key.clone());
+            }
+        }
+        for old in before.applications().iter().filter(|old| after.application(&old.key).is_none())
+        {
+            match earlier.hidden_by(old) {
+                Some(parent) => drop(scope.hidden.insert(old.key.clone(), parent.into())),
+                // A root that is no root any more has not been removed.
+                None if old.place.as_ref().is_some_and(|place| after.tree.is_folder(place)) => {}
+                None => drop(scope.applications.insert(old.key.clone())),
+            }
+        }
+        scope.applications.extend(users_of_changed_crds(before, after));
+        for (snapshot, files) in [(after, &files_after), (before, &files_before)] {
+            files.iter().for_each(|file| scope.add_readers(snapshot, after, file));
+        }
+        Self { files_before, files_after, ..scope }
+    }
+
+    /// An edit that changes no output is still shown to have been rendered.
+    fn add_readers(&mut self, snapshot: &Snapshot, after: &Snapshot, file: &str) {
+        let readers = snapshot.deployment.readers_of(file);
+        let is_unaccounted = readers.iter().all(|reader| !self.applications.contains(&reader.key));
+        if is_unaccounted && !is_never_deployed(&snapshot.deployment.survey, file) {
+            let kept =
+                readers.into_iter().filter(|reader| after.application(&reader.key).is_some());
+            self.applications.extend(kept.map(|reader| reader.key.clone()));
+        }
     }
 }
 
@@ -102,7 +125,9 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>) -> boo
         }
         (was, is) => was.as_ref().map(|was| &was.generated) == is.as_ref().map(|is| &is.generated),
     };
-    if !is_declared_alike || old.server_side_diff != new.server_side_diff {
+    let has_other_settings = new.controller == Controller::Argo
+        && !diff_settings(&old.argo).eq(diff_settings(&new.argo));
+    if !is_declared_alike || old.server_side_diff != new.server_side_diff || has_other_settings {
         return true;
     }
     if Arc::ptr_eq(&old.render, &new.render) {

@@ -7,12 +7,12 @@ use anyhow::Result;
 
 use super::Request;
 use crate::discover::{self, Application, Context, Deployment, Survey, Surveyor};
-use crate::git::{Repository, Tree};
+use crate::git::{Diff, Repository, Tree};
 use crate::manifest::{Origin, Resource};
 use crate::render::{Cache, Remote, Render, Renderer};
 use crate::rules::{self, Snapshot};
 use crate::schema::{Crd, Schemas, Source};
-use crate::settings::Settings;
+use crate::settings::{EntryPoint, Settings};
 
 pub struct Session<'a> {
     pub request: &'a Request,
@@ -85,7 +85,30 @@ impl<'a> Session<'a> {
         &self.base.1
     }
 
-    pub fn snapshot(&self, tree: &Tree) -> Result<Snapshot> {
+    /// The two sides of a change, each with the same roots for the changed files that nothing reads.
+    pub fn snapshots(&self, base: &Tree, head: &Tree, diff: &Diff) -> Result<(Snapshot, Snapshot)> {
+        let before = self.discover(base, None)?;
+        let after = self.discover(head, Some(&before))?;
+        let written: Vec<_> = diff.files.iter().filter_map(|file| file.after.as_deref()).collect();
+        let deleted = diff.files.iter().filter(|file| file.after.is_none());
+        let deleted: Vec<_> = deleted.filter_map(|file| file.before.as_deref()).collect();
+        let strays = self.with_context(|context| {
+            [
+                discover::strays(context, head, &after, &written),
+                discover::strays(context, base, &before, &deleted),
+            ]
+            .concat()
+        });
+        Ok((self.finish(base, before, &strays)?, self.finish(head, after, &strays)?))
+    }
+
+    /// `earlier` is what the tree was made from, by an edit.
+    pub fn snapshot(&self, tree: &Tree, earlier: Option<&Deployment>) -> Result<Snapshot> {
+        let strays = earlier.map_or(&[][..], |earlier| &earlier.start.strays);
+        self.finish(tree, self.discover(tree, earlier)?, strays)
+    }
+
+    fn discover(&self, tree: &Tree, earlier: Option<&Deployment>) -> Result<Deployment> {
         let (base, base_survey) = &self.base;
         let survey = if tree.id("") == base.id("") {
             base_survey.clone()
@@ -96,29 +119,49 @@ impl<'a> Session<'a> {
                 false,
             )
         };
+        self.with_context(|context| discover::discover(context, tree, survey, earlier))
+    }
+
+    fn with_context<T>(&self, work: impl FnOnce(&Context) -> T) -> T {
         let stored = &self.request.stored;
         let served = |api: &str| {
             is_built_in(api)
                 || stored.crds.iter().any(|crd| discover::crd_serves(&crd.resource, api))
         };
-        let context = Context {
+        work(&Context {
             renderer: &self.renderer,
             settings: &self.settings,
             live: &stored.live,
             served: &served,
             cancel: &self.request.cancel,
-        };
-        let deployment = discover::discover(&context, tree, survey)?;
+        })
+    }
+
+    fn finish(
+        &self,
+        tree: &Tree,
+        deployment: Deployment,
+        strays: &[EntryPoint],
+    ) -> Result<Snapshot> {
+        let deployment =
+            self.with_context(|context| discover::with_strays(context, tree, deployment, strays))?;
         let files = deployment.crd_files.iter().map(|crd| Crd {
             resource: crd.clone(),
             source: Source::File(crd.origin.file.clone().unwrap_or_default()),
             cluster: None,
         });
-        let crds = rendered_crds(&deployment)
-            .into_iter()
-            .chain(stored.crds.iter().cloned())
-            .chain(files)
-            .collect();
+        let rendered = rendered_crds(&deployment);
+        // Clusters that were told apart may still be one, and then share their CRDs.
+        let lent = rendered.iter().filter_map(|crd| {
+            let (cluster, Source::Rendered(by)) = (crd.cluster.as_deref()?, &crd.source) else {
+                return None;
+            };
+            let source = Source::File(crd.resource.origin.file.clone().unwrap_or(by.clone()));
+            let wider = discover::unqualified(cluster);
+            (wider != cluster).then(|| Crd { source, cluster: Some(wider.into()), ..crd.clone() })
+        });
+        let stored = self.request.stored.crds.iter().cloned();
+        let crds = rendered.iter().cloned().chain(stored).chain(files).chain(lent).collect();
         let schemas = Schemas::new(crds, self.versions(&deployment));
         Ok(Snapshot::new(tree.clone(), deployment, schemas))
     }
@@ -129,12 +172,14 @@ impl<'a> Session<'a> {
         versions.extend(self.settings.clusters.iter().filter_map(|(name, cluster)| {
             Some((name.clone(), cluster.kubernetes_version.clone()?))
         }));
-        let mut clusters = deployment.applications.iter().map(|application| &application.cluster);
+        let deployed = deployment.applications.iter().filter(|application| !application.is_stray());
+        let mut clusters = deployed.map(|application| discover::unqualified(&application.cluster));
         if let Some(only) = clusters
             .next()
             .filter(|first| versions.len() == 1 && clusters.all(|other| other == *first))
+            .filter(|_| versions.keys().all(|name| discover::unqualified(name) == name))
         {
-            versions = versions.into_values().map(|version| (only.clone(), version)).collect();
+            versions = versions.into_values().map(|version| (only.to_owned(), version)).collect();
         }
         versions
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Placed;
-use crate::discover::Application;
+use crate::discover::{Application, Inference};
 use crate::manifest::{FieldPath, Resource, Value};
 pub use crate::settings::Severity;
 
@@ -75,8 +75,8 @@ pub struct Finding {
     /// With the rule and the resource and field (or the file), this is the finding's identity.
     /// It never holds a line number or a list index.
     pub subject: String,
-    /// For a finding on a line: the names of the applications concerned.
-    pub applications: Vec<String>,
+    /// For a finding on a line: the applications concerned.
+    pub applications: Vec<Arc<Application>>,
     pub fix: Option<Fix>,
     /// For a field that holds text of many lines: the line meant, from 1.
     pub line_in_value: Option<usize>,
@@ -122,9 +122,19 @@ impl Finding {
         Self { line_in_value: Some(line), ..self }
     }
 
-    pub fn concerning(mut self, application: &Application) -> Self {
-        self.applications.push(application.name.clone());
+    pub fn concerning(mut self, application: &Arc<Application>) -> Self {
+        self.applications.push(application.clone());
         self
+    }
+
+    pub fn concerned(&self) -> impl Iterator<Item = &Application> {
+        self.place.application().into_iter().chain(self.applications.iter().map(Arc::as_ref))
+    }
+
+    /// What it rests on: nothing, if it holds for an application that git declares.
+    pub fn inferences(&self) -> &[Arc<Inference>] {
+        let all = self.concerned().map(|application| application.inferences.as_slice());
+        all.min_by_key(|inferences| inferences.len()).unwrap_or_default()
     }
 
     pub fn fix(self, edits: impl Into<Vec<Edit>>) -> Self {

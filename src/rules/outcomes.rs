@@ -91,7 +91,7 @@ fn has_the_same_fate(before: Placed, after: Placed) -> bool {
             == (&new.key, new.controller, &new.sync_options, new.server_side_diff)
         && old.manifest()["spec"]["ignoreDifferences"]
             == new.manifest()["spec"]["ignoreDifferences"]
-        && before.snapshot.deployment.argo == after.snapshot.deployment.argo
+        && old.argo == new.argo
         && schema(before) == schema(after)
 }
 
@@ -209,11 +209,11 @@ impl Placed<'_> {
     }
 
     pub(super) fn deliveries(&self) -> Vec<Delivery> {
-        Delivery::of(self.application, self, &self.snapshot.deployment.argo)
+        Delivery::of(self.application, self)
     }
 
     pub(super) fn ignored(&self, sides: &[&Value]) -> Ignored {
-        Ignored::of(self.application, &self.snapshot.deployment.argo, self, self.namespace(), sides)
+        Ignored::of(self.application, self, self.namespace(), sides)
     }
 
     /// "Deployment `web`".

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use serde_json::Value;
 
 use super::{Basis, Crd, Node, Schema, Source, Type, openapi, releases, types};
+use crate::discover::unqualified;
 use crate::manifest::{Resource, ValueExt, holds_unknown};
 use crate::spelling;
 
@@ -138,7 +139,11 @@ impl Schemas {
         } else {
             format!("{group}/{}", resource.version)
         };
-        let minor = self.versions.get(cluster).and_then(|version| releases::minor(version));
+        let minor = self
+            .versions
+            .get(cluster)
+            .or(self.versions.get(unqualified(cluster)))
+            .and_then(|version| releases::minor(version));
         match (releases::serving(&api_version, kind), minor) {
             (Some(releases), Some(cluster)) if cluster < releases.start => {
                 Some(Unserved::NotYet { in_minor: releases.start, cluster })
@@ -178,11 +183,13 @@ impl Schemas {
     }
 
     fn entry(&self, cluster: &str, group: &str, kind: &str) -> Option<&Entry> {
-        let entries = self
-            .by_group
-            .get(group)?
-            .iter()
-            .filter(|entry| entry.crd.cluster.as_deref().is_none_or(|own| own == cluster));
+        let entries = self.by_group.get(group)?.iter().filter(|entry| {
+            entry
+                .crd
+                .cluster
+                .as_deref()
+                .is_none_or(|own| own == cluster || own == unqualified(cluster))
+        });
         let defines = |entry: &&Entry| entry.spec()["names"]["kind"] == kind;
         // The plural nearly always starts as the kind does, which spares reading the group's other CRDs.
         let stem = kind.get(..kind.len().saturating_sub(1)).unwrap_or_default().to_lowercase();

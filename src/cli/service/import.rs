@@ -89,5 +89,5 @@ fn download(address: &str) -> Result<Vec<u8>> {
     let scratch = tempfile::tempdir()?;
     Remote::new(RemotePolicy::default(), &Cache::new(scratch.path()))
         .file(address)
-        .map_err(|gap| anyhow!(gap.reason))
+        .map_err(|gap| anyhow!(crate::report::gaps::reason(&gap)))
 }

@@ -5,22 +5,31 @@
 use globset::Glob;
 use serde_json::json;
 
+use super::clusters::Assumptions;
 use super::template::Syntax;
-use crate::discover::argo::{KnownCluster, OWN_SERVER};
-use crate::discover::{DEFAULT_CLUSTER, Scene};
+use crate::discover::Scene;
+use crate::discover::implied::Target;
 use crate::git::{Tree, path};
 use crate::limits;
-use crate::manifest::{self, FieldPath, Step, Value, ValueExt, scalar_text, selects};
-use crate::render::{Gap, Location, Stop};
+use crate::manifest::{
+    self, FieldPath, Step, Value, ValueExt, holds_unknown, scalar_text, selects,
+};
+use crate::render::{Gap, Limit, Location, Stop};
 use crate::settings::Pattern;
 
 pub struct Generating<'a> {
     pub scene: &'a Scene<'a>,
     pub syntax: Syntax,
+    pub assumptions: Assumptions,
 }
 
 impl Generating<'_> {
     pub fn parameters(&self, generator: &Value) -> Result<Vec<Value>, Stop> {
+        self.parameters_among(generator, &[])
+    }
+
+    /// `listed` are the keys by which a `merge` generator above will add to the sets.
+    fn parameters_among(&self, generator: &Value, listed: &[Value]) -> Result<Vec<Value>, Stop> {
         let (kind, options) = generator
             .entries_at("")
             .into_iter()
@@ -29,15 +38,11 @@ impl Generating<'_> {
         let mut sets = match kind {
             "list" => self.list(options)?,
             "git" => self.git(options)?,
-            "clusters" => self.clusters(options)?,
-            "matrix" => self.matrix(options)?,
+            "clusters" => self.clusters(options, listed)?,
+            "matrix" => self.matrix(options, listed)?,
             "merge" => self.merge(options)?,
             other => {
-                return Err(Gap::new(
-                    format!("its `{other}` generator asks a remote service"),
-                    "List the folders that it deploys under `roots` in `.github/presync.yml`.",
-                )
-                .into());
+                return Err(Gap::Generator { kind: other.into(), folder: String::new() }.into());
             }
         };
         if let Some(selector) = generator.get("selector") {
@@ -77,9 +82,19 @@ impl Generating<'_> {
             &options.text_at("revision").unwrap_or_default(),
             String::new(),
         ) {
-            Location::Git { url, revision, .. } => renderer.tree_at(&url, &revision)?,
+            // An assumed cluster's annotation may name the repository.
+            Location::Git { url, revision, .. } if !holds_unknown(&json!([url, revision])) => {
+                renderer.tree_at(&url, &revision)?
+            }
             _ => self.scene.tree.clone(),
         };
+        for (list, target) in
+            [("directories", Target::Folder as fn(_) -> _), ("files", Target::File)]
+        {
+            let wanted = options.items_at(list).iter().filter(|entry| !entry.is_true_at("exclude"));
+            self.assumptions
+                .want(wanted.filter_map(|entry| path::join("", entry.str_at("path")?)).map(target));
+        }
         let sets = if options.items_at("directories").is_empty() {
             self.files(&tree, options)?
         } else {
@@ -131,9 +146,8 @@ impl Generating<'_> {
         };
         let mut sets = Vec::new();
         for file in tree.files("").into_iter().filter(|file| any(file, false) && !any(file, true)) {
-            let text = tree
-                .text(file)
-                .map_err(|error| Gap::new(format!("`{file}` {error}"), "Review a full clone."))?;
+            self.scene.consult(file);
+            let text = tree.text(file).map_err(|error| Gap::unreadable(file, error))?;
             let content = manifest::parse_value(&text).map_err(|error| {
                 Stop::at(file, error.line, format!("`{file}` does not parse at {error}"))
             })?;
@@ -178,56 +192,28 @@ impl Generating<'_> {
         set
     }
 
-    fn clusters(&self, options: &Value) -> Result<Vec<Value>, Stop> {
-        let selector = &options["selector"];
-        let selects_all = selector.entries_at("matchLabels").is_empty()
-            && selector.items_at("matchExpressions").is_empty();
-        let mut known = self.scene.installation.clusters.clone();
-        if known.is_empty() && !selects_all || options.is_true_at("flatList") {
-            return Err(Gap::new(
-                "its `clusters` generator reads cluster Secrets that git does not show",
-                "Name the clusters and their labels under `clusters` in `.github/presync.yml`.",
-            )
-            .into());
+    fn clusters(&self, options: &Value, listed: &[Value]) -> Result<Vec<Value>, Stop> {
+        if options.is_true_at("flatList") {
+            return Err(Gap::Generator { kind: "flatList".into(), folder: String::new() }.into());
         }
-        if selects_all && known.iter().all(|cluster| cluster.server != OWN_SERVER) {
-            known.push(KnownCluster {
-                name: DEFAULT_CLUSTER.into(),
-                server: OWN_SERVER.into(),
-                metadata: json!({}),
-            });
-        }
-        let set = |cluster: &KnownCluster| {
-            let server = if cluster.server.is_empty() { &cluster.name } else { &cluster.server };
-            let set = json!({"name": cluster.name, "nameNormalized": normalized(&cluster.name), "server": server, "project": "", "metadata": cluster.metadata});
-            self.with_values(self.shaped(set), options)
-        };
-        known
-            .iter()
-            .filter(|cluster| selects(selector, &cluster.metadata["labels"]))
-            .map(set)
-            .collect()
+        let sets = self.assumptions.select(self.scene, &options["selector"], listed).into_iter();
+        sets.map(|set| self.with_values(self.shaped(set), options)).collect()
     }
 
-    fn matrix(&self, options: &Value) -> Result<Vec<Value>, Stop> {
+    fn matrix(&self, options: &Value, listed: &[Value]) -> Result<Vec<Value>, Stop> {
         let [first, second] = options.items_at("generators") else {
             return Err(Stop::declared("", "a matrix generator takes exactly two generators"));
         };
         let mut sets = Vec::new();
-        for outer in self.parameters(first)? {
-            for mut inner in self.parameters(&self.syntax.fill_generator(second, &outer)?)? {
+        for outer in self.parameters_among(first, listed)? {
+            for mut inner in
+                self.parameters_among(&self.syntax.fill_generator(second, &outer)?, listed)?
+            {
                 manifest::merge(&mut inner, &outer);
                 sets.push(inner);
             }
             if sets.len() > limits::APPLICATIONS {
-                return Err(Gap::new(
-                    format!(
-                        "it generates more than the limit of {} applications",
-                        limits::APPLICATIONS
-                    ),
-                    "Split the set.",
-                )
-                .into());
+                return Err(Gap::Limit(Limit::Applications).into());
             }
         }
         Ok(sets)
@@ -235,19 +221,22 @@ impl Generating<'_> {
 
     fn merge(&self, options: &Value) -> Result<Vec<Value>, Stop> {
         let keys = options.strings_at("mergeKeys");
-        let identity = |set: &Value| {
-            keys.iter().map(|key| set.get(key).unwrap_or(set.at(key)).clone()).collect::<Vec<_>>()
+        let identity = |set: &Value| -> Value {
+            keys.iter().map(|key| (*key, set.get(key).unwrap_or(set.at(key)).clone())).collect()
         };
-        let mut generators = options.items_at("generators").iter();
-        let mut sets =
-            generators.next().map(|first| self.parameters(first)).transpose()?.unwrap_or_default();
-        for generator in generators {
-            for more in self.parameters(generator)? {
-                let wanted = identity(&more);
-                sets.iter_mut()
-                    .filter(|set| identity(set) == wanted)
-                    .for_each(|set| manifest::merge(set, &more));
-            }
+        let Some((first, others)) = options.items_at("generators").split_first() else {
+            return Ok(Vec::new());
+        };
+        let others: Vec<_> =
+            others.iter().map(|other| self.parameters(other)).collect::<Result<_, _>>()?;
+        let listed: Vec<_> =
+            others.iter().flatten().map(identity).filter(|keys| !holds_unknown(keys)).collect();
+        let mut sets = self.parameters_among(first, &listed)?;
+        for more in others.iter().flatten() {
+            let wanted = identity(more);
+            sets.iter_mut()
+                .filter(|set| identity(set) == wanted)
+                .for_each(|set| manifest::merge(set, more));
         }
         Ok(sets)
     }

@@ -1,64 +1,89 @@
 //! Argo CD ApplicationSets.
 
+mod clusters;
 mod generators;
+mod refuted;
 mod sprig;
 mod template;
 
 use std::sync::Arc;
 
+use clusters::Assumptions;
 use generators::Generating;
 use rayon::prelude::*;
+pub use refuted::drop_refuted;
 use template::Syntax;
+pub use template::fill_with_inputs;
 
+use super::implied::{self, Target};
+use super::layout::{DEFAULT_CLUSTER, qualified};
 use super::walk::Pending;
-use super::{Application, Controller, Scene, argo};
-use crate::git::path;
-use crate::manifest::{self, Value, ValueExt};
-use crate::render::{Recipe, Source, Stop};
+use super::{Application, AssumedCluster, Controller, Inference, Scene, argo};
+use crate::manifest::{self, Value, ValueExt, holds_unknown};
+use crate::render::{Gap, Recipe, Source, Stop};
+
+/// An Application, and the mark of the cluster that it is for if git does not show that.
+type Generated = (Value, Option<String>);
 
 pub fn plan(scene: &Scene, pending: &Pending) -> Vec<Application> {
     let spec = &pending.resource.body()["spec"];
-    let generating = Generating { scene, syntax: Syntax::of(spec) };
-    let mut applications = Vec::new();
-    let mut stops = Vec::new();
-    for generator in spec.items_at("generators") {
-        match generate(&generating, spec, generator) {
-            Ok(manifests) => applications.extend(
-                manifests
-                    .into_par_iter()
-                    .map(|manifest| argo::plan(scene, pending, Some(Arc::new(manifest))))
-                    .collect::<Vec<_>>(),
-            ),
-            Err(stop) => stops.push(Source::Stopped { stop, folder: likely_folder(scene, spec) }),
+    let mut generating =
+        Generating { scene, syntax: Syntax::of(spec), assumptions: Assumptions::of(spec) };
+    let run = |generating: &Generating| -> Vec<_> {
+        spec.items_at("generators")
+            .iter()
+            .map(|generator| generate(generating, spec, generator))
+            .collect()
+    };
+    let mut results = run(&generating);
+    if generating.assumptions.bind(scene) {
+        results = run(&generating);
+    }
+    let (mut generated, mut stops) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(more) => generated.extend(more),
+            Err(stop) => stops.push(stopped(scene, spec, stop)),
         }
     }
+    let assumed = |mark: &Option<String>| generating.assumptions.cluster(mark.as_ref()?);
+    let has_assumed = generated.iter().any(|(_, mark)| assumed(mark).is_some());
+    let application = |(manifest, mark): Generated| match (assumed(&mark), mark.as_deref()) {
+        (Some(cluster), _) => Some(for_assumed(scene, pending, manifest, cluster)),
+        // Where others have folders and it has none, a Secret has given it another name.
+        (None, Some(clusters::OWN)) if has_assumed && !has_its_folders(scene, &manifest) => None,
+        (None, Some(clusters::OWN) | None) => {
+            Some(argo::plan(scene, pending, Some(Arc::new(manifest))))
+        }
+        (None, Some(_)) => None,
+    };
+    let mut applications: Vec<_> = generated.into_par_iter().filter_map(application).collect();
     // The set itself stands for the Applications that could not be generated.
     if !stops.is_empty() {
         let name = &pending.resource.id.name;
         let key = format!("set {} {} {name}", pending.cluster, pending.namespace);
-        let set = Application::new(
-            key,
-            name,
-            Controller::Argo,
-            &pending.cluster,
-            Recipe { sources: stops, variables: None },
-        );
+        let set =
+            Application::new(key, name, Controller::Argo, &pending.cluster, Recipe::of_all(stops));
         applications.push(Application { declaration: Some(pending.declaration()), ..set });
     }
     applications
 }
 
-fn generate(generating: &Generating, spec: &Value, generator: &Value) -> Result<Vec<Value>, Stop> {
+fn generate(
+    generating: &Generating,
+    spec: &Value,
+    generator: &Value,
+) -> Result<Vec<Generated>, Stop> {
     let mut template = spec["template"].clone();
     for (_, options) in generator.entries_at("") {
         options.get("template").into_iter().for_each(|own| merge_set_fields(&mut template, own));
     }
-    let application = |parameters: Value| {
+    let application = |parameters: &Value| -> Result<Value, Stop> {
         let mut manifest =
             serde_json::json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"});
-        merge_set_fields(&mut manifest, &generating.syntax.fill(&template, &parameters)?);
+        merge_set_fields(&mut manifest, &generating.syntax.fill(&template, parameters)?);
         if let Some(patch) = spec.str_at("templatePatch") {
-            let patch = generating.syntax.fill_text(patch, &parameters)?;
+            let patch = generating.syntax.fill_text(patch, parameters)?;
             let patch = manifest::parse_value(&patch).map_err(|error| {
                 Stop::declared("", format!("`templatePatch` does not give YAML: {error}"))
             })?;
@@ -66,7 +91,84 @@ fn generate(generating: &Generating, spec: &Value, generator: &Value) -> Result<
         }
         Ok(manifest)
     };
-    generating.parameters(generator)?.into_par_iter().map(application).collect()
+    let generated = |parameters: Value| {
+        let (manifest, mark) =
+            (application(&parameters)?, parameters[clusters::MARK].as_str().map(String::from));
+        mark.as_ref().inspect(|_| {
+            generating.assumptions.want(argo::targets_of(generating.scene, &manifest))
+        });
+        Ok((manifest, mark))
+    };
+    generating.parameters(generator)?.into_par_iter().map(generated).collect()
+}
+
+fn has_its_folders(scene: &Scene, manifest: &Value) -> bool {
+    let is_there = |target: &Target| scene.tree.exists(target.path());
+    let is_optional = argo::sources_of(manifest)
+        .iter()
+        .any(|source| source.is_true_at("helm.ignoreMissingValueFiles"));
+    argo::targets_of(scene, manifest)
+        .iter()
+        .all(|target| is_there(target) || is_optional && matches!(target, Target::File(_)))
+}
+
+fn for_assumed(
+    scene: &Scene,
+    pending: &Pending,
+    mut manifest: Value,
+    assumed: AssumedCluster,
+) -> Application {
+    let home = &scene.context.renderer.home;
+    let name = manifest.str_at("metadata.name").unwrap_or_default();
+    manifest["metadata"]["name"] = implied::fill(name, |_| Some("any".into())).into();
+    // A repository that only the cluster's annotations name is taken for this one.
+    let sources = match manifest["spec"]
+        .as_object_mut()
+        .into_iter()
+        .flatten()
+        .find(|(key, _)| key.starts_with("source"))
+    {
+        Some((_, Value::Array(several))) => several.iter_mut().collect(),
+        one => Vec::from_iter(one.map(|(_, source)| source)),
+    };
+    for source in
+        sources.into_iter().filter(|source| source.is_object() && source.get("chart").is_none())
+    {
+        if let Some(address) = home.addresses.first().filter(|_| holds_unknown(&source["repoURL"]))
+        {
+            source["repoURL"] = format!("https://{}", address.as_str()).into();
+        }
+        if let Some(branch) =
+            home.branches.first().filter(|_| holds_unknown(&source["targetRevision"]))
+        {
+            source["targetRevision"] = branch.as_str().into();
+        }
+    }
+    let destination = &manifest["spec"]["destination"];
+    let goes_there = ["name", "server"].iter().any(|key| {
+        holds_unknown(&destination[key])
+            || assumed.name.as_deref().is_some_and(|name| destination[key] == name)
+    });
+    // Another Argo CD may know another cluster by the same name.
+    let cluster = match pending.cluster.rsplit('@').next() {
+        Some(hub) if hub != DEFAULT_CLUSTER => qualified(&assumed.title(), hub),
+        _ => assumed.title(),
+    };
+    let planned = argo::plan(scene, pending, Some(Arc::new(manifest)));
+    Application {
+        key: format!("{} {cluster}", planned.key),
+        cluster: if goes_there { cluster } else { planned.cluster.clone() },
+        inferences: vec![Arc::new(Inference::Cluster(assumed))],
+        ..planned
+    }
+}
+
+fn stopped(scene: &Scene, spec: &Value, mut stop: Stop) -> Source {
+    let likely = likely_folder(scene, spec);
+    if let Stop::Gap(Gap::Generator { folder, .. } | Gap::Template { folder, .. }) = &mut stop {
+        *folder = likely.clone().unwrap_or_default();
+    }
+    Source::Stopped { stop, folder: likely }
 }
 
 /// A generator's template must name fields that it does not mean to set, so empty ones do not count.
@@ -85,6 +187,5 @@ fn likely_folder(scene: &Scene, spec: &Value) -> Option<String> {
     let source = argo::sources_of(&spec["template"]).iter().find(|source| {
         source.str_at("repoURL").is_some_and(|url| scene.context.renderer.home.is_at(url))
     })?;
-    let written = source.str_at("path").unwrap_or_default();
-    path::join("", written.split_once("{{").map_or(written, |(fixed, _)| path::parent(fixed)))
+    Some(implied::fixed_folder(source.str_at("path").unwrap_or_default()))
 }

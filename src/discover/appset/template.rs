@@ -101,12 +101,20 @@ fn fill_plain(text: &str, parameters: &Value) -> String {
     filled
 }
 
+/// As the Flux Operator fills a ResourceSet's text: between `<<` and `>>`, with `inputs` as a function.
+pub fn fill_with_inputs(text: &str, inputs: &Value) -> Result<String, Stop> {
+    let given = sprig::to_template(inputs);
+    let template = Template::new("").delims("<<", ">>").func("inputs", move |_| Ok(given.clone()));
+    run(template.missing_key(MissingKey::Error), text, &Value::Null)
+}
+
 fn fill_go(text: &str, parameters: &Value, missing_is_error: bool) -> Result<String, Stop> {
     let missing = if missing_is_error { MissingKey::Error } else { MissingKey::default() };
-    let template = Template::new("")
-        .max_range_iters(100_000)
-        .missing_key(missing)
-        .funcs(sprig::functions(text));
+    run(Template::new("").missing_key(missing), text, parameters)
+}
+
+fn run(template: Template, text: &str, parameters: &Value) -> Result<String, Stop> {
+    let template = template.max_range_iters(100_000).funcs(sprig::functions(text));
     let mut filled = Bounded(String::new());
     let result = template
         .parse(text)
@@ -117,11 +125,7 @@ fn fill_go(text: &str, parameters: &Value, missing_is_error: bool) -> Result<Str
             text,
             format!("the template uses `{key}`, which a generator does not give"),
         )),
-        Err(error) => Err(Gap::new(
-            format!("presync cannot evaluate its template: {error}"),
-            "Use only Sprig's common functions, or list its folders under `roots`.",
-        )
-        .into()),
+        Err(error) => Err(Gap::Template { cause: error.to_string(), folder: String::new() }.into()),
     }
 }
 

@@ -1,16 +1,15 @@
 //! How Argo CD itself is set up: its settings, its plugins and its clusters.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use base64::Engine;
 use serde_json::json;
 
-use crate::discover::{Application, ArgoSettings, Context, Controller, Survey, is_example};
+use super::OWN_SERVER;
+use crate::discover::{ArgoSettings, Context, DEFAULT_CLUSTER, Survey};
 use crate::git::Tree;
-use crate::manifest::{self, Node, Resource, Value, ValueExt, scalar_text};
-use crate::render::Render;
-use crate::settings::{Pattern, Wrapped};
+use crate::manifest::{self, Node, Value, ValueExt, scalar_text};
+use crate::settings::Wrapped;
 
 #[derive(Clone)]
 pub struct KnownCluster {
@@ -22,7 +21,10 @@ pub struct KnownCluster {
 
 #[derive(Default)]
 pub struct Installation {
+    /// Of the file that is being read.
     settings: ArgoSettings,
+    /// The files that give settings. Which installation each is for shows only after the walk.
+    pub files: Vec<(String, ArgoSettings)>,
     pub plugins: BTreeMap<String, Wrapped>,
     pub clusters: Vec<KnownCluster>,
 }
@@ -30,22 +32,26 @@ pub struct Installation {
 impl Installation {
     /// Reads files, not renders, because Argo CD's own chart is often out of reach or installed by other means.
     pub fn read(context: &Context, tree: &Tree, survey: &Survey) -> Self {
-        let mut found = Self { settings: context.live.argo.clone(), ..Self::default() };
+        let mut found = Self::default();
         for (name, cluster) in &context.settings.clusters {
             let mut labels = json!(cluster.labels);
             labels[SECRET_TYPE] = "cluster".into();
             found.clusters.push(KnownCluster {
                 name: name.clone(),
                 server: cluster.server.clone().unwrap_or_default(),
-                metadata: json!({"labels": labels}),
+                metadata: json!({"labels": labels, "annotations": cluster.annotations}),
             });
         }
         for file in survey
             .files_where(|facts| facts.configures_argo)
             .into_iter()
-            .filter(|file| !is_example(file))
+            .filter(|file| !survey.is_example(file))
         {
             found.read_text(&tree.text(file).unwrap_or_default(), 0);
+            let settings = std::mem::take(&mut found.settings);
+            found
+                .files
+                .extend((settings != ArgoSettings::default()).then(|| (file.into(), settings)));
         }
         found
     }
@@ -202,20 +208,21 @@ impl Installation {
         }
     }
 
-    /// What is rendered wins over what a file says.
-    pub fn with_rendered(mut self, applications: &[Application]) -> ArgoSettings {
-        let resources = applications.iter().flat_map(|application| &application.render.resources);
-        resources
-            .filter(|resource| {
-                resource.id.kind == "ConfigMap" && resource.id.name.starts_with("argocd-cm")
-            })
-            .for_each(|resource| self.read_object(resource.body()));
-        self.settings
+    /// What Argo CD's own cluster is called, where `cluster` is the one that it runs in.
+    pub fn own_cluster<'a>(&'a self, cluster: &'a str) -> &'a str {
+        let named = self.clusters.iter().find(|known| known.server == OWN_SERVER);
+        named.filter(|_| cluster == DEFAULT_CLUSTER).map_or(cluster, |known| &known.name)
+    }
+
+    pub fn settings_in(object: &Value) -> ArgoSettings {
+        let mut found = Self::default();
+        found.read_object(object);
+        found.settings
     }
 }
 
 const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
-const SERVER_SIDE_DIFF: &str = "controller.diff.server.side";
+pub const SERVER_SIDE_DIFF: &str = "controller.diff.server.side";
 
 fn flatten(prefix: &str, map: &Value, into: &mut BTreeMap<String, String>) {
     for (key, value) in map.entries_at("") {
@@ -223,63 +230,5 @@ fn flatten(prefix: &str, map: &Value, into: &mut BTreeMap<String, String>) {
             Some(text) => drop(into.insert(format!("{prefix}{key}"), text)),
             None => flatten(&format!("{prefix}{key}."), value, into),
         }
-    }
-}
-
-pub fn apply_settings(argo: &ArgoSettings, applications: &mut [Application]) {
-    let by_default = argo.params.get(SERVER_SIDE_DIFF).is_some_and(|value| value == "true");
-    let exclusions = argo
-        .config
-        .get("resource.exclusions")
-        .and_then(|text| manifest::parse_value(text).ok())
-        .unwrap_or_default();
-    let exclusions: Vec<_> = exclusions.items_at("").iter().filter_map(Exclusion::new).collect();
-    let is_excluded =
-        |resource: &Arc<Resource>| exclusions.iter().any(|exclusion| exclusion.covers(resource));
-    for application in applications.iter_mut().filter(|application| {
-        application.controller == Controller::Argo && application.declaration.is_some()
-    }) {
-        let options =
-            application.manifest()["metadata"]["annotations"]["argocd.argoproj.io/compare-options"]
-                .as_str()
-                .unwrap_or_default();
-        let has = |option: &str| options.split(',').any(|given| given.trim() == option);
-        application.server_side_diff =
-            (by_default || has("ServerSideDiff=true")) && !has("ServerSideDiff=false");
-        if application.render.resources.iter().any(is_excluded) {
-            let mut render = Render::clone(&application.render);
-            render.resources.retain(|resource| !is_excluded(resource));
-            application.render = Arc::new(render);
-        }
-    }
-}
-
-/// Kinds that Argo CD neither applies nor watches.
-struct Exclusion {
-    groups: Vec<Pattern>,
-    kinds: Vec<Pattern>,
-}
-
-impl Exclusion {
-    fn new(entry: &Value) -> Option<Self> {
-        let patterns = |key| {
-            entry
-                .strings_at(key)
-                .into_iter()
-                .filter_map(|text| Pattern::try_from(text.to_owned()).ok())
-                .collect()
-        };
-        entry
-            .strings_at("clusters")
-            .iter()
-            .all(|cluster| *cluster == "*")
-            .then(|| Self { groups: patterns("apiGroups"), kinds: patterns("kinds") })
-    }
-
-    fn covers(&self, resource: &Resource) -> bool {
-        let any = |patterns: &[Pattern], text: &str| {
-            patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(text))
-        };
-        any(&self.kinds, &resource.id.kind) && any(&self.groups, &resource.id.group)
     }
 }

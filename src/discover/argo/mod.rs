@@ -1,25 +1,64 @@
 //! Argo CD Applications.
 
+mod exclusions;
 mod installation;
+mod settings;
 mod source;
 
 use std::sync::Arc;
 
-pub use installation::{Installation, KnownCluster, apply_settings};
+pub use installation::{Installation, KnownCluster};
+pub use settings::apply_settings;
 
+use super::implied::Target;
 use super::layout::DEFAULT_CLUSTER;
 use super::walk::Pending;
 use super::{Application, Controller, Declaration, Scene};
-use crate::manifest::{Value, ValueExt};
+use crate::git::path;
+use crate::manifest::{Value, ValueExt, holds_unknown};
 use crate::render::Recipe;
 
 pub const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
+/// With a hydrator, what is rendered is the dry source: the branch that is synced only holds the result.
 pub fn sources_of(manifest: &Value) -> &[Value] {
-    match manifest.items_at("spec.sources") {
-        [] => manifest["spec"].get("source").map_or(&[], std::slice::from_ref),
-        several => several,
+    let spec = &manifest["spec"];
+    match (spec["sourceHydrator"].get("drySource"), spec.items_at("sources")) {
+        (Some(dry), _) => std::slice::from_ref(dry),
+        (None, []) => spec.get("source").map_or(&[], std::slice::from_ref),
+        (None, several) => several,
     }
+}
+
+/// The folders and values files of this repository that an Application names.
+pub fn targets_of(scene: &Scene, manifest: &Value) -> Vec<Target> {
+    let is_here = |source: &Value| {
+        source.get("chart").is_none()
+            && (holds_unknown(&source["repoURL"])
+                || source
+                    .str_at("repoURL")
+                    .is_some_and(|url| scene.context.renderer.home.is_at(url)))
+    };
+    let (sources, mut targets) = (sources_of(manifest), Vec::new());
+    for source in sources {
+        let folder = source.str_at("path").filter(|_| is_here(source));
+        targets.extend(folder.and_then(|folder| path::join("", folder)).map(Target::Folder));
+        let file = |entry: &str| match entry.strip_prefix('$').and_then(|rest| rest.split_once('/'))
+        {
+            Some((name, file)) => sources
+                .iter()
+                .find(|lender| lender["ref"] == name && is_here(lender))
+                .and(path::join("", file)),
+            None => path::join(
+                folder.map(|folder| if entry.starts_with('/') { "" } else { folder })?,
+                entry,
+            ),
+        };
+        targets.extend(
+            source.strings_at("helm.valueFiles").into_iter().filter_map(file).map(Target::File),
+        );
+    }
+    targets
 }
 
 /// `generated` is the Application, if `pending` is the ApplicationSet that generated it.
@@ -37,13 +76,7 @@ pub fn plan(scene: &Scene, pending: &Pending, generated: Option<Arc<Value>>) -> 
             .map(String::from)
             .collect(),
         declaration: Some(Declaration { generated: generated.clone(), ..pending.declaration() }),
-        ..Application::new(
-            key,
-            &name,
-            Controller::Argo,
-            &cluster,
-            Recipe { sources, variables: None },
-        )
+        ..Application::new(key, &name, Controller::Argo, &cluster, Recipe::of_all(sources))
     }
 }
 
@@ -59,17 +92,8 @@ fn destination(scene: &Scene, pending: &Pending, manifest: &Value) -> String {
     let is_own = server.is_some_and(|server| server.starts_with(OWN_SERVER))
         || name == Some(DEFAULT_CLUSTER)
         || name.or(server).is_none();
-    let own_name = || {
-        scene
-            .installation
-            .clusters
-            .iter()
-            .find(|cluster| cluster.server == OWN_SERVER)
-            .filter(|_| pending.cluster == DEFAULT_CLUSTER)
-            .map_or(&pending.cluster, |cluster| &cluster.name)
-    };
     if is_own {
-        return own_name().clone();
+        return scene.installation.own_cluster(&pending.cluster).into();
     }
     known
         .map(|cluster| cluster.name.as_str())

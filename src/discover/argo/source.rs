@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::sources_of;
-use crate::discover::Scene;
+use crate::discover::{Scene, implied};
 use crate::git::{Tree, path};
-use crate::manifest::{self, Map, Value, ValueExt, holds_unknown};
+use crate::manifest::{self, Map, Value, ValueExt};
 use crate::render::{
     self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Source, Stop, Values,
 };
@@ -21,7 +21,7 @@ pub fn all(scene: &Scene, manifest: &Value, cluster: &str) -> Vec<Source> {
     let reading = Reading { scene, manifest, cluster };
     let sources = sources_of(manifest);
     if sources.is_empty() {
-        return vec![Source::stopped(Gap::new("it names no source", "Give it `spec.source`."))];
+        return vec![Source::stopped(Gap::NoSource)];
     }
     let only_lends_values = |source: &&Value| {
         source.get("ref").is_some()
@@ -33,6 +33,14 @@ pub fn all(scene: &Scene, manifest: &Value, cluster: &str) -> Vec<Source> {
         .filter(|source| !only_lends_values(source))
         .map(|source| reading.source(source).unwrap_or_else(Source::stopped))
         .collect()
+}
+
+fn is_open(text: &str) -> bool {
+    text.contains(manifest::UNKNOWN) || text.contains("{{")
+}
+
+fn placeholder(written: &str) -> Gap {
+    Gap::Placeholder { folder: implied::fixed_folder(written) }
 }
 
 impl Reading<'_> {
@@ -55,16 +63,10 @@ impl Reading<'_> {
     }
 
     fn source(&self, source: &Value) -> Result<Source, Stop> {
-        let is_open = |key: &str| {
-            holds_unknown(&source[key])
-                || source.str_at(key).is_some_and(|text| text.contains("{{") || text.contains("${"))
-        };
-        if ["repoURL", "path", "chart", "targetRevision"].into_iter().any(is_open) {
-            return Err(Gap::new(
-                "its source holds a placeholder that git does not fill",
-                "Write the source out, or list its folder under `roots` in the settings.",
-            )
-            .into());
+        let has_placeholder =
+            |key: &str| source.str_at(key).is_some_and(|text| is_open(text) || text.contains("${"));
+        if ["repoURL", "path", "chart", "targetRevision"].into_iter().any(has_placeholder) {
+            return Err(placeholder(source.str_at("path").unwrap_or_default()).into());
         }
         let url = source.str_at("repoURL").unwrap_or_default();
         if let Some(name) = source.text_at("chart").or_else(|| {
@@ -97,7 +99,7 @@ impl Reading<'_> {
             }
             _ => self.scene.tree.clone(),
         };
-        let overridden = self.with_overrides(source, &tree, at.path());
+        let overridden = self.with_overrides(source, &tree, &at)?;
         let source = overridden.as_ref().unwrap_or(source);
         let is_chart = tree.is_file(&path::child(at.path(), "Chart.yaml"));
         let is_kustomized = render::kustomization_in(&tree, at.path()).is_some();
@@ -120,8 +122,10 @@ impl Reading<'_> {
             })),
             _ => {
                 let options = &source["directory"];
+                let libraries = options.strings_at("jsonnet.libs").into_iter();
                 Ok(Source::Directory(Directory {
                     at,
+                    libraries: libraries.filter_map(|folder| path::join("", folder)).collect(),
                     recurse: options.is_true_at("recurse"),
                     include: options.text_at("include"),
                     exclude: options.text_at("exclude"),
@@ -130,19 +134,30 @@ impl Reading<'_> {
         }
     }
 
-    fn with_overrides(&self, source: &Value, tree: &Tree, folder: &str) -> Option<Value> {
+    fn with_overrides(
+        &self,
+        source: &Value,
+        tree: &Tree,
+        at: &Location,
+    ) -> Result<Option<Value>, Stop> {
         let mut merged = None;
         for name in [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", self.name())] {
-            if let Some(overrides) = tree
-                .text(&path::child(folder, &name))
-                .ok()
-                .and_then(|text| manifest::parse_value(&text).ok())
-                .filter(Value::is_object)
-            {
+            let file = path::child(at.path(), &name);
+            let Ok(text) = tree.text(&file) else { continue };
+            at.here().inspect(|_| self.scene.consult(&file));
+            let overrides = manifest::parse_value(&text).map_err(|error| {
+                let cause = format!("`{file}` does not parse at {error}");
+                if at.here().is_some() {
+                    Stop::at(&file, error.line, cause)
+                } else {
+                    Stop::declared("", cause)
+                }
+            })?;
+            if overrides.is_object() {
                 manifest::merge(merged.get_or_insert_with(|| source.clone()), &overrides);
             }
         }
-        merged
+        Ok(merged)
     }
 
     fn plugin(&self, source: &Value, at: Location) -> Result<Source, Stop> {
@@ -156,10 +171,7 @@ impl Reading<'_> {
             Some(Wrapped::Kustomize) => Ok(Source::Kustomize(Kustomize::new(at))),
             Some(Wrapped::Helm) => self.helm(source, Chart::Folder(at)),
             None => {
-                let gap = Gap::new(
-                    format!("the plugin `{name}` renders it, and presync runs no plugins"),
-                    "If it only wraps kustomize or Helm, say so under `plugins` in `.github/presync.yml`.",
-                );
+                let gap = Gap::ArgoPlugin(name.into());
                 Ok(Source::Stopped { stop: gap.into(), folder: at.here().map(String::from) })
             }
         }
@@ -181,7 +193,13 @@ impl Reading<'_> {
             options.strings_at("apiVersions").into_iter().map(String::from).collect();
         for file in options.strings_at("valueFiles") {
             let optional = options.is_true_at("ignoreMissingValueFiles");
-            for at in self.values_files(&self.with_variables(file, source), &helm.chart)? {
+            let file = self.with_variables(file, source);
+            if is_open(&file) && optional {
+                continue;
+            } else if is_open(&file) {
+                return Err(placeholder(source.str_at("path").unwrap_or_default()).into());
+            }
+            for at in self.values_files(&file, &helm.chart)? {
                 helm.values.push(Values::File { at, optional });
             }
         }
@@ -258,11 +276,9 @@ impl Reading<'_> {
             return Ok(self.scene.context.renderer.home.locate_url(entry));
         }
         if entry.contains("://") {
-            return Err(Gap::new(
-                format!("a Helm plugin loads the values `{entry}`"),
-                "presync runs no plugins.",
-            )
-            .into());
+            return Err(
+                Gap::ArgoPlugin(entry.split("://").next().unwrap_or_default().into()).into()
+            );
         }
         if let Some((name, file)) = entry.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
             let lender = sources_of(self.manifest).iter().find(|source| source["ref"] == name);

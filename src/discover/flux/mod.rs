@@ -1,6 +1,7 @@
 //! Flux Kustomizations and HelmReleases.
 
 mod release;
+mod resource_set;
 mod source;
 
 use std::collections::HashSet;
@@ -8,8 +9,11 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::implied::{self, Target};
+use super::layout::qualified;
 use super::walk::{Pending, Walk};
-use super::{Application, Controller, Declaration, Scene};
+use super::{Application, Controller, Declaration, Inference, Scene};
+use crate::git::path;
 use crate::manifest::{Map, Resource, UNKNOWN, Value, ValueExt, scalar_text};
 use crate::render::{Kustomize, Recipe, Source, Variables};
 
@@ -21,18 +25,51 @@ struct Reading<'a> {
     spec: &'a Value,
 }
 
-pub fn may_be_referenced(resource: &Resource) -> bool {
-    resource.id.group == "source.toolkit.fluxcd.io"
-        || resource.is("", "ConfigMap")
-        || resource.is("", "Secret")
+/// The kinds and names by which declarations can refer to a resource.
+pub fn names_of(resource: &Resource) -> Vec<(&str, String)> {
+    match (resource.id.group.as_str(), resource.id.kind.as_str()) {
+        ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
+            let artifacts = resource.body().items_at("spec.artifacts").iter();
+            artifacts
+                .filter_map(|artifact| Some(("ExternalArtifact", artifact.text_at("name")?)))
+                .collect()
+        }
+        ("source.toolkit.fluxcd.io", kind)
+        | ("", kind @ ("ConfigMap" | "Secret"))
+        | ("fluxcd.controlplane.io", kind @ "ResourceSetInputProvider") => {
+            vec![(kind, resource.id.name.clone())]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a Kustomization deploys the file or folder that it is declared in.
+pub fn manages(pending: &Pending, place: &str) -> bool {
+    let spec = &pending.resource.body()["spec"];
+    let written = match pending.resource.id.kind.as_str() {
+        "Kustomization" => own_variables(spec).expand(spec.str_at("path").unwrap_or_default()),
+        "FluxInstance" => spec.text_at("sync.path").unwrap_or_default(),
+        _ => return false,
+    };
+    // An artifact may start at any folder above.
+    path::join("", &written)
+        .is_some_and(|folder| format!("/{place}/").contains(&format!("/{folder}/")))
+}
+
+fn own_variables(spec: &Value) -> Variables {
+    let given = spec.entries_at("postBuild.substitute").into_iter();
+    let defined = given.map(|(name, value)| (name.into(), scalar_text(value).unwrap_or_default()));
+    Variables { defined: defined.collect(), open: false }
 }
 
 /// Splits off the declarations that can be followed now. One that reads a ConfigMap, Secret or
 /// source waits for as long as another Kustomization might still bring it.
 pub fn ready_first(walk: &Walk, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pending>) {
     let (ready, later): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|pending| {
-        references(&pending.resource.body()["spec"])
-            .all(|reference| find(walk, pending, reference).is_some())
+        let spec = &pending.resource.body()["spec"];
+        let providers: Vec<_> =
+            spec.items_at("inputsFrom").iter().map(resource_set::provider).collect();
+        references(spec).chain(&providers).all(|reference| find(walk, pending, reference).is_some())
     });
     if !ready.is_empty() {
         return (ready, later);
@@ -77,44 +114,80 @@ fn find<'a>(walk: &'a Walk, pending: &Pending, reference: &Value) -> Option<&'a 
     )
 }
 
-pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Option<Application> {
-    let body = pending.resource.body();
-    let generated = match pending.resource.id.kind.as_str() {
-        "FluxInstance" => {
-            Some(Arc::new(synced_by_operator(body["spec"].get("sync")?, &pending.namespace)))
+pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
+    let (body, kind) = (pending.resource.body(), pending.resource.id.kind.as_str());
+    let generated = match (kind, body["spec"].get("sync")) {
+        ("FluxInstance", None) => return Vec::new(),
+        ("FluxInstance", Some(sync)) => {
+            Some(Arc::new(synced_by_operator(sync, &pending.namespace)))
         }
+        // What it makes is applied and pruned as by a Kustomization.
+        ("ResourceSet", _) => Some(Arc::new(
+            json!({"kind": kind, "metadata": body["metadata"], "spec": {"prune": true}}),
+        )),
         _ => None,
     };
     let manifest = generated.as_deref().unwrap_or(body);
-    let reading = Reading { scene, walk, pending, spec: &manifest["spec"] };
-    let name = manifest.str_at("metadata.name")?;
-    let key =
-        format!("{} {} {} {name}", manifest.str_at("kind")?, pending.cluster, pending.namespace);
-    let cluster = reading
-        .spec
+    let spec = if kind == "ResourceSet" { &body["spec"] } else { &manifest["spec"] };
+    let reading = Reading { scene, walk, pending, spec };
+    let Some((name, own_kind)) = manifest.str_at("metadata.name").zip(manifest.str_at("kind"))
+    else {
+        return Vec::new();
+    };
+    let key = format!("{own_kind} {} {} {name}", pending.cluster, pending.namespace);
+    let cluster = spec
         .text_at("kubeConfig.secretRef.name")
         .map_or_else(|| pending.cluster.clone(), |secret| format!("{}/{secret}", pending.cluster));
-    let target = reading.spec.text_at("targetNamespace");
-    let (controller, recipe, namespace) = if pending.resource.id.kind == "HelmRelease" {
-        let namespace =
-            target.or_else(|| Some(pending.namespace.clone()).filter(|own| !own.is_empty()));
-        (
-            Controller::FluxHelmRelease,
-            Recipe {
-                sources: release::sources(&reading, namespace.clone(), &cluster),
-                variables: None,
-            },
+    let target = spec.text_at("targetNamespace");
+    let application =
+        |controller, namespace, (recipe, inference): (Recipe, Option<Inference>)| Application {
             namespace,
-        )
-    } else {
-        (Controller::FluxKustomization, reading.kustomization(), target)
+            declaration: Some(Declaration {
+                generated: generated.clone(),
+                ..pending.declaration()
+            }),
+            inferences: inference.map(Arc::new).into_iter().collect(),
+            ..Application::new(key.clone(), name, controller, &cluster, recipe)
+        };
+    let kustomization = |written: &str| {
+        application(Controller::FluxKustomization, target.clone(), reading.kustomization(written))
     };
-    let declaration = Some(Declaration { generated: generated.clone(), ..pending.declaration() });
-    Some(Application {
-        namespace,
-        declaration,
-        ..Application::new(key, name, controller, &cluster, recipe)
-    })
+    match kind {
+        "HelmRelease" => {
+            let namespace = target
+                .clone()
+                .or_else(|| Some(pending.namespace.clone()).filter(|own| !own.is_empty()));
+            vec![application(
+                Controller::FluxHelmRelease,
+                namespace.clone(),
+                release::recipe(&reading, namespace, &cluster),
+            )]
+        }
+        "ResourceSet" => {
+            vec![application(
+                Controller::FluxKustomization,
+                None,
+                (Recipe::of_all(resource_set::sources(&reading)), None),
+            )]
+        }
+        _ => {
+            let written = reading.path();
+            let implied = reading.implied_folders(&written);
+            if implied.is_empty() {
+                return vec![kustomization(&written)];
+            }
+            let in_its_cluster = |(label, folder): (String, String)| {
+                let mut planned = kustomization(&folder);
+                planned.inferences.push(Arc::new(Inference::Folder(folder)));
+                Application {
+                    key: format!("{key} {label}"),
+                    cluster: qualified(&cluster, &label),
+                    ..planned
+                }
+            };
+            implied.into_iter().map(in_its_cluster).collect()
+        }
+    }
 }
 
 /// The Kustomization that the Flux Operator makes from a FluxInstance.
@@ -128,16 +201,46 @@ impl Reading<'_> {
         find(self.walk, self.pending, reference)
     }
 
-    fn kustomization(&self) -> Recipe {
-        let located = source::folder(
-            self,
-            &self.spec["sourceRef"],
-            self.spec.str_at("path").unwrap_or_default(),
-        );
-        let source = located.map_or_else(Source::stopped, |at| {
-            Source::Kustomize(Kustomize { at, generate: true, edits: kustomize_edits(self.spec) })
-        });
-        Recipe { sources: vec![source], variables: self.variables() }
+    /// Whoever applies a root by hand fills in the variables that it will give itself.
+    fn path(&self) -> String {
+        let written = self.spec.str_at("path").unwrap_or_default();
+        let own = (self.pending.is_applied_by_hand && written.contains("${"))
+            .then(|| self.variables())
+            .flatten();
+        own.map_or_else(|| written.into(), |variables| variables.expand(written))
+    }
+
+    /// The folders that a path with unknown variables can mean, each with the values that it gives them.
+    fn implied_folders(&self, written: &str) -> Vec<(String, String)> {
+        let is_here = || {
+            source::folder(self, &self.spec["sourceRef"], "")
+                .is_ok_and(|found| found.at.here().is_some())
+        };
+        let is_unseen = || self.find(&self.spec["sourceRef"]).is_none();
+        if !source::is_open(written) || !is_unseen() && !is_here() {
+            return Vec::new();
+        }
+        let pattern = path::join("", &implied::with_holes(written)).unwrap_or_default();
+        let bindings = implied::bindings(self.scene, &[Target::Folder(pattern.clone())].into());
+        let filled = |binding: implied::Binding| {
+            let folder = implied::fill(&pattern, |hole| binding.get(&hole).cloned());
+            (binding.into_values().collect::<Vec<_>>().join("-"), folder)
+        };
+        bindings.into_iter().map(filled).collect()
+    }
+
+    fn kustomization(&self, written: &str) -> (Recipe, Option<Inference>) {
+        match source::folder(self, &self.spec["sourceRef"], written) {
+            Ok(source::Found { at, artifact, inference }) => {
+                let source = Source::Kustomize(Kustomize {
+                    at,
+                    generate: true,
+                    edits: kustomize_edits(self.spec),
+                });
+                (Recipe { sources: vec![source], variables: self.variables(), artifact }, inference)
+            }
+            Err(stop) => (Recipe::of(Source::stopped(stop)), None),
+        }
     }
 
     fn variables(&self) -> Option<Variables> {
@@ -159,12 +262,7 @@ impl Reading<'_> {
                 variables.defined.insert(name.into(), value);
             }
         }
-        variables.defined.extend(
-            self.spec
-                .entries_at("postBuild.substitute")
-                .into_iter()
-                .map(|(name, value)| (name.into(), scalar_text(value).unwrap_or_default())),
-        );
+        variables.defined.extend(own_variables(self.spec).defined);
         (variables.open || !variables.defined.is_empty()).then_some(variables)
     }
 }

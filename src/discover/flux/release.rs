@@ -2,17 +2,38 @@
 
 use base64::Engine;
 
-use super::{Reading, kustomize_edits, source};
+use super::source::{self, Found};
+use super::{Reading, kustomize_edits};
+use crate::discover::Inference;
 use crate::git::path;
 use crate::manifest::{self, UNKNOWN, Value, ValueExt, holds_unknown};
-use crate::render::{self, Chart, Gap, Helm, Location, Parameter, Source, Stop, Values};
+use crate::render::{self, Chart, Gap, Helm, Location, Parameter, Recipe, Source, Stop, Values};
 
-pub fn sources(reading: &Reading, namespace: Option<String>, cluster: &str) -> Vec<Source> {
-    let spec = reading.spec;
-    let chart = match chart(reading) {
-        Ok(chart) => chart,
-        Err(stop) => return vec![Source::stopped(stop)],
+pub fn recipe(
+    reading: &Reading,
+    namespace: Option<String>,
+    cluster: &str,
+) -> (Recipe, Option<Inference>) {
+    let (chart, artifact, inference) = match chart(reading) {
+        Ok(Wanted::Published(chart)) => (chart, None, None),
+        Ok(Wanted::InSource(found)) => (Chart::Folder(found.at), found.artifact, found.inference),
+        Err(stop) => return (Recipe::of(Source::stopped(stop)), None),
     };
+    (Recipe { artifact, ..Recipe::of_all(sources(reading, chart, namespace, cluster)) }, inference)
+}
+
+enum Wanted {
+    Published(Chart),
+    InSource(Found),
+}
+
+fn sources(
+    reading: &Reading,
+    chart: Chart,
+    namespace: Option<String>,
+    cluster: &str,
+) -> Vec<Source> {
+    let spec = reading.spec;
     let name = &reading.pending.resource.id.name;
     let release = spec.text_at("releaseName").unwrap_or_else(|| {
         spec.str_at("targetNamespace")
@@ -57,17 +78,14 @@ pub fn sources(reading: &Reading, namespace: Option<String>, cluster: &str) -> V
         .collect()
 }
 
-fn chart(reading: &Reading) -> Result<Chart, Stop> {
+fn chart(reading: &Reading) -> Result<Wanted, Stop> {
     let reference = reading.spec.get("chartRef").unwrap_or(reading.spec.at("chart.spec.sourceRef"));
     let unseen = |reference: &Value| {
         let (kind, name) = (
             reference.str_at("kind").unwrap_or("source"),
             reference.str_at("name").unwrap_or_default(),
         );
-        Stop::from(Gap::new(
-            format!("git does not show the {kind} `{name}` that its chart comes from"),
-            "Declare the source in this repository.",
-        ))
+        Stop::from(Gap::FluxSource { kind: kind.into(), name: name.into() })
     };
     let spec_of = |reference: &Value| {
         reading
@@ -80,31 +98,41 @@ fn chart(reading: &Reading) -> Result<Chart, Stop> {
         Some("OCIRepository") => {
             let repository = spec_of(reference)?;
             let url = repository.str_at("url").unwrap_or_default().trim_end_matches('/');
-            return Ok(Chart::Published {
+            return Ok(Wanted::Published(Chart::Published {
                 repository: path::parent(url).into(),
                 name: path::name(url).into(),
                 version: source::version_of(repository),
-            });
+            }));
         }
+        Some("ExternalArtifact") => return Ok(Wanted::InSource(in_artifact(reading, reference)?)),
         Some("HelmChart") => spec_of(reference)?,
         _ => reading.spec.at("chart.spec"),
     };
     let name = wanted.text_at("chart").unwrap_or_default();
     if wanted.at("sourceRef.kind") != "HelmRepository" {
-        return Ok(Chart::Folder(source::folder(reading, &wanted["sourceRef"], &name)?));
+        return Ok(Wanted::InSource(source::folder(reading, &wanted["sourceRef"], &name)?));
     }
     if holds_unknown(wanted) {
-        return Err(Gap::new(
-            "its chart's version is a variable that git does not fill",
-            "Define the variable in git.",
-        )
-        .into());
+        return Err(Gap::ChartVersion.into());
     }
-    Ok(Chart::Published {
+    Ok(Wanted::Published(Chart::Published {
         repository: spec_of(&wanted["sourceRef"])?.text_at("url").unwrap_or_default(),
         name,
         version: wanted.text_at("version").unwrap_or_else(|| "*".into()),
-    })
+    }))
+}
+
+/// The chart is the artifact, or its one folder.
+fn in_artifact(reading: &Reading, reference: &Value) -> Result<Found, Stop> {
+    let mut found = source::folder(reading, reference, "")?;
+    let renderer = reading.scene.context.renderer;
+    let tree =
+        found.artifact.as_ref().map(|artifact| renderer.served_by(reading.scene.tree, artifact));
+    let files = tree.iter().flat_map(|tree| tree.files(""));
+    let outermost =
+        files.filter(|file| path::name(file) == "Chart.yaml").min_by_key(|file| file.len());
+    found.at = Location::Here(path::parent(outermost.unwrap_or_default()).into());
+    Ok(found)
 }
 
 fn add_values_from(reading: &Reading, reference: &Value, helm: &mut Helm) -> Result<(), Gap> {
@@ -142,12 +170,7 @@ fn add_values_from(reading: &Reading, reference: &Value, helm: &mut Helm) -> Res
                 reference.str_at("kind").unwrap_or_default(),
                 reference.str_at("name").unwrap_or_default(),
             );
-            Err(Gap::new(
-                format!(
-                    "git does not show its values in the {kind} `{name}`, so it was rendered without them"
-                ),
-                "Keep the values that are not secret in git.",
-            ))
+            Err(Gap::ValuesFrom { kind: kind.into(), name: name.into() })
         }
     }
 }

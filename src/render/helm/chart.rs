@@ -11,7 +11,7 @@ use crate::render::directory::syntax_fault;
 use crate::render::job::{Job, Mount};
 use crate::render::remote::unpack;
 use crate::render::workspace::{Call, Workspace};
-use crate::render::{Gap, Stop};
+use crate::render::{Gap, Limit, Stop};
 
 const DEPENDENCY_DEPTH: usize = 8;
 
@@ -224,10 +224,10 @@ fn copy_folder(
     depth: usize,
 ) -> Result<(), Gap> {
     if depth > DEPENDENCY_DEPTH {
-        return Err(Gap::new(
-            format!("charts and links nest past the limit of {DEPENDENCY_DEPTH} at `{folder}`"),
-            "Break the cycle.",
-        ));
+        return Err(Gap::Limit(Limit::ChartDepth {
+            folder: folder.into(),
+            levels: DEPENDENCY_DEPTH,
+        }));
     }
     job.note_whole(mount, folder);
     for file in mount.tree.files(folder) {
@@ -236,13 +236,8 @@ fn copy_folder(
             Ok(target) if mount.tree.is_folder(&target) => {
                 copy_folder(job, mount, &target, &name, copy, depth + 1)?
             }
-            Ok(target) if target == file && !name.ends_with(".tgz") => copy.add(
-                name,
-                mount
-                    .tree
-                    .bytes(file)
-                    .map_err(|error| crate::render::job::unreadable(file, error))?,
-            )?,
+            Ok(target) if target == file && !name.ends_with(".tgz") => copy
+                .add(name, mount.tree.bytes(file).map_err(|error| Gap::unreadable(file, error))?)?,
             _ => {
                 let content = job.read(mount, file)?.unwrap_or_default();
                 // Unpacked, a vendored chart's templates can be read like the others.

@@ -11,7 +11,7 @@ use super::directory::syntax_fault;
 use super::job::Job;
 use super::objects::{self, Object};
 use super::workspace::{Call, Output, Workspace};
-use super::{Chart, Gap, Helm, Location, Parameter, Stop, Tool, Values, kustomize};
+use super::{Chart, Fault, Gap, Helm, Location, Parameter, Stop, Tool, Values, kustomize};
 use crate::git::{decode, path};
 use crate::manifest::{self, Origin, UNKNOWN};
 
@@ -59,19 +59,20 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
                 || job.render.gaps.len() > earlier_gaps
                 || helm.looks_up && chart.mentions("lookup ");
             let needs_version = helm.kube_version.is_none() && complaint.contains("kubeVersion");
-            if needs_version || is_blind && !complaint.contains("parse error at") {
-                return Err(Gap::new(
-                    format!("helm fails on what git shows: `{message}`"),
-                    "Give the missing values, charts or cluster version in git or in the settings.",
-                )
-                .into());
+            let fault = match complaint.contains("parse error at") {
+                true => Fault::InFiles,
+                false => Fault::WithTheseValues,
+            };
+            if needs_version || is_blind && fault != Fault::InFiles {
+                return Err(Gap::RefusedInPart { tool: Tool::Helm, complaint: message }.into());
             }
             return Err(blame(
                 job,
                 folder.as_deref(),
                 &complaint,
                 format!("helm fails: `{message}`"),
-            ));
+            )
+            .of_kind(fault));
         }
     };
 
@@ -184,6 +185,7 @@ fn read_values(job: &mut Job, at: &Location, is_yaml: bool) -> Result<Option<Vec
 
 fn missing(at: &Location) -> Stop {
     Stop::declared(path::name(at.path()), format!("the values file `{}` does not exist", at.path()))
+        .of_kind(Fault::NoTarget)
 }
 
 /// A chart may encode or convert an unknown value. Rendering with another one shows where it went.
@@ -213,11 +215,9 @@ fn read_output(job: &Job, printed: &str, folder: Option<&str>) -> Result<Vec<Obj
         let (source, text) = part.split_once('\n').unwrap_or((part, ""));
         let file = source.split_once('/').and_then(|(_, inner)| template_file(job, folder, inner));
         let objects = objects::parse(&format!("{text}\n"), &Origin { file, ..Origin::default() });
-        found.extend(objects.map_err(|error| {
-            Gap::new(
-                format!("helm's output for `{source}` cannot be read at {error}"),
-                "Simplify the template.",
-            )
+        found.extend(objects.map_err(|error| Gap::UnreadableOutput {
+            tool: Tool::Helm,
+            cause: format!("{error}, in `{source}`"),
         })?);
     }
     Ok(found)

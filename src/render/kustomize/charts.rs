@@ -37,16 +37,8 @@ fn add_chart(
     chart: &Value,
     field: &FieldPath,
 ) -> Result<(), Stop> {
-    let unsupported = |reason: &str| {
-        Stop::from(Gap::new(
-            reason,
-            "List the chart under `helmCharts` with its `name`, `repo` and `version`.",
-        ))
-    };
-    let name = chart.str_at("name").ok_or_else(|| unsupported("a chart entry has no `name`"))?;
-    Tool::Helm
-        .path()
-        .ok_or_else(|| Gap::new("helm is not installed", "Put `helm` on the PATH."))?;
+    let name = chart.str_at("name").ok_or(Gap::ChartEntry)?;
+    Tool::Helm.path().ok_or(Gap::ToolMissing(Tool::Helm))?;
     let (repository, version) = (chart.str_at("repo"), chart.text_at("version"));
     let folder = match (repository, &version) {
         (Some(_), Some(version)) => format!("{home}/{name}-{version}/{name}"),
@@ -54,7 +46,7 @@ fn add_chart(
     };
     let folder = path::join(site.folder, &folder)
         .filter(|_| !home.starts_with('/'))
-        .ok_or_else(|| unsupported("`chartHome` is outside the repository"))?;
+        .ok_or(Gap::ChartEntry)?;
     gathering.job.note(site.mount, &folder);
     let files = match repository {
         _ if site.mount.tree.is_folder(&folder) => {

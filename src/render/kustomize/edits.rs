@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::kustomization_in;
-use crate::git::path;
+use crate::git::{decode, path};
 use crate::manifest::{self, FieldPath, Map, Node, Step, Value, ValueExt};
 use crate::render::job::{Job, Mount};
 
@@ -42,11 +42,13 @@ pub fn generated(job: &mut Job, mount: &Mount, folder: &str) -> Value {
             path::is_yaml(file)
                 && mount
                     .tree
-                    .text(file)
+                    .content(file)
+                    .map(decode)
                     .ok()
                     .is_none_or(|text| text.contains("apiVersion") && text.contains("kind"))
         };
-        let entry = nested.or_else(|| is_manifest().then_some(file)).filter(|_| !is_hidden);
+        let is_listed = || mount.tree.is_submodule(file) || is_manifest();
+        let entry = nested.or_else(|| is_listed().then_some(file)).filter(|_| !is_hidden);
         resources.extend(entry.map(|entry| format!("./{}", path::relative(folder, entry))));
     }
     resources.dedup();

@@ -9,10 +9,10 @@ use crate::limits;
 use crate::manifest::{self, FieldPath, Node, Value, ValueExt};
 use crate::render::directory::syntax_fault;
 use crate::render::helm::Chance;
-use crate::render::job::{Job, Mount, unreadable};
+use crate::render::job::{Job, Mount};
 use crate::render::result::NeededOption;
 use crate::render::workspace::Workspace;
-use crate::render::{Gap, Kustomize, Stop};
+use crate::render::{Gap, Kustomize, Limit, Stop};
 
 pub struct Gathering<'j, 'a> {
     pub job: &'j mut Job<'a>,
@@ -165,11 +165,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
 
     fn add_references(&mut self, site: &Site, kustomization: &mut Value) -> Result<(), Stop> {
         if self.depth > limits::NESTING {
-            return Err(Gap::new(
-                format!("kustomizations nest past the limit of {}", limits::NESTING),
-                "Flatten them.",
-            )
-            .into());
+            return Err(Gap::Limit(Limit::KustomizationDepth).into());
         }
         let mut missing = Vec::new();
         for reference in references::of_kustomization(kustomization) {
@@ -235,7 +231,8 @@ impl<'j, 'a> Gathering<'j, 'a> {
         };
         let written =
             if mount.tree.is_folder(&name) && matches!(role, Role::Resource | Role::Plugin) {
-                let folder = mount.tree.resolve(&name).map_err(|error| unreadable(&name, error))?;
+                let folder =
+                    mount.tree.resolve(&name).map_err(|error| Gap::unreadable(&name, error))?;
                 if !self.add_folder(&mount, &folder, None, plugins_for)? {
                     return Err(site.fault(
                         field,
@@ -295,11 +292,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
                 {
                     self.job.note(site.mount, &file);
                 }
-                return Err(Gap::new(
-                    format!("it uses the kustomize plugin `{kind}`, and presync runs no plugins"),
-                    "What the plugin makes or changes is not checked.",
-                )
-                .into());
+                return Err(Gap::KustomizePlugin(kind.into()).into());
             }
             for reference in references {
                 self.add_reference(&Site { node: None, plugins_for: None, ..*site }, &reference)?;

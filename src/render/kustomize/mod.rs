@@ -5,6 +5,8 @@ mod edits;
 mod gather;
 mod references;
 
+use std::collections::BTreeSet;
+
 use gather::Gathering;
 pub use references::{is_kustomization, kustomization_in, local_references};
 
@@ -13,7 +15,7 @@ use super::job::{HERE, Job};
 use super::objects::{self, Object};
 use super::workspace::{Call, Output, Workspace};
 use super::{Gap, Kustomize, Stop, Tool};
-use crate::git::{decode, path};
+use crate::git::{Tree, decode, path};
 use crate::manifest::{self, Map, Origin, Value, ValueExt};
 
 const ORIGIN: &str = "config.kubernetes.io/origin";
@@ -83,16 +85,30 @@ pub(super) fn post_render(
 /// Makes a render depend on a folder that it cannot build, and on all that a build might read.
 pub(super) fn note_reachable(job: &mut Job, folder: &str) {
     let here = job.here.clone();
-    let mut seen = std::collections::BTreeSet::new();
-    let mut waiting = vec![folder.to_owned()];
-    while let Some(next) = waiting.pop() {
-        if seen.insert(next.clone()) {
-            job.note_whole(&here, &next);
-            if let Some(file) = kustomization_in(&here.tree, &next) {
-                waiting.extend(local_references(&file, &here.tree.text(&file).unwrap_or_default()));
-            }
+    reachable(&here.tree, folder).iter().for_each(|place| job.note_whole(&here, place));
+}
+
+/// Makes a render depend on what the kustomization in a folder names, at any depth.
+pub(super) fn note_named(job: &mut Job, folder: &str) {
+    let here = job.here.clone();
+    for place in reachable(&here.tree, folder) {
+        match kustomization_in(&here.tree, &place) {
+            Some(file) => job.note(&here, &file),
+            None => job.note_whole(&here, &place),
         }
     }
+}
+
+fn reachable(tree: &Tree, folder: &str) -> BTreeSet<String> {
+    let mut seen = BTreeSet::new();
+    let mut waiting = vec![folder.to_owned()];
+    while let Some(next) = waiting.pop() {
+        if let Some(file) = kustomization_in(tree, &next).filter(|_| !seen.contains(&next)) {
+            waiting.extend(local_references(&file, &tree.text(&file).unwrap_or_default()));
+        }
+        seen.insert(next);
+    }
+    seen
 }
 
 /// The workspace is the boundary, so files outside a kustomization's folder may always be read.
@@ -110,12 +126,11 @@ fn arguments(root: &str, with_charts: bool) -> Vec<String> {
 }
 
 fn read_output(printed: &str) -> Result<Vec<Object>, Gap> {
-    objects::parse(printed, &Origin::default()).map_err(|error| {
-        Gap::new(format!("kustomize's output cannot be read at {error}"), "Simplify the manifests.")
-    })
+    objects::parse(printed, &Origin::default())
+        .map_err(|error| Gap::UnreadableOutput { tool: Tool::Kustomize, cause: error.to_string() })
 }
 
-fn take_origin(body: &mut Value, root: &str, tree: &crate::git::Tree) -> Origin {
+fn take_origin(body: &mut Value, root: &str, tree: &Tree) -> Origin {
     let Some(Value::Object(metadata)) = body.get_mut("metadata") else { return Origin::default() };
     let Some(Value::Object(annotations)) = metadata.get_mut("annotations") else {
         return Origin::default();
@@ -147,11 +162,7 @@ fn blame(gathering: &Gathering, workspace: &Workspace, complaint: &str) -> Stop 
     }
     let cause = workspace.for_display(innermost(complaint));
     if gathering.is_partial() {
-        return Gap::new(
-            format!("kustomize cannot build it without the missing pieces: `{cause}`"),
-            "Make those pieces available.",
-        )
-        .into();
+        return Gap::RefusedInPart { tool: Tool::Kustomize, complaint: cause }.into();
     }
     let cause = format!("kustomize fails: `{cause}`");
     let kustomizations = &gathering.job.render.kustomizations;

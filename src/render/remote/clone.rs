@@ -27,10 +27,7 @@ impl Remote {
         if revision.starts_with(['-', '+'])
             || !revision.chars().all(|letter| letter.is_alphanumeric() || "._/-+@".contains(letter))
         {
-            return Err(Gap::new(
-                format!("`{revision}` is not a branch, tag or commit"),
-                "Pin one.",
-            ));
+            return Err(Gap::BadRevision(revision.into()));
         }
         if self.is_online() {
             self.policy.permit(&url)?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DOWNLOADS, Remote, parse, policy, unpack, verify};
 use crate::git::Tree;
-use crate::render::Stop;
+use crate::render::{Gap, Stop, Unreachable};
 
 #[derive(Serialize, Deserialize)]
 struct Index {
@@ -71,7 +71,11 @@ impl Remote {
             return Err(if exact(wanted).is_some() {
                 Stop::declared(wanted, cause)
             } else {
-                crate::render::Gap::new(cause, "Pin a version.").into()
+                Gap::Remote {
+                    address: policy::display(&index_url),
+                    why: Unreachable::NoVersion(wanted.into()),
+                }
+                .into()
             });
         };
         let url =

@@ -123,21 +123,16 @@ impl Remote {
             None => self.chart_from_index(repository, name, version),
         };
         found.map_err(|stop| match stop {
-            Stop::Gap(gap) => {
-                Gap { reason: format!("the chart `{name}` is out of reach: {}", gap.reason), ..gap }
-                    .into()
-            }
+            Stop::Gap(why) => Gap::Chart { name: name.into(), why: why.into() }.into(),
             failure => failure,
         })
     }
 }
 
 fn parse(address: &str) -> Result<Url, Gap> {
-    Url::parse(address).map_err(|_| {
-        Gap::new(
-            format!("`{}` is not a URL", super::Secrets::default().hide(address)),
-            "Write the whole address.",
-        )
+    Url::parse(address).map_err(|_| Gap::Remote {
+        address: super::Secrets::default().hide(address),
+        why: super::Unreachable::NotAUrl,
     })
 }
 
@@ -174,9 +169,7 @@ pub(super) fn unpack(archive: &[u8]) -> Result<Tree, Gap> {
         }
         Ok(files)
     };
-    read().map(Tree::of_files).map_err(|error| {
-        Gap::new(format!("an archive cannot be unpacked: {error}"), "Publish it again.")
-    })
+    read().map(Tree::of_files).map_err(|error| Gap::BadArchive(error.to_string()))
 }
 
 #[cfg(test)]
@@ -211,7 +204,13 @@ mod tests {
             remote.git(&private_url, "main").err(),
             remote.file(&allowed_url).err(),
         ] {
-            assert_eq!(gap.unwrap().reason, format!("`{private_url}` is not at a public address"));
+            assert_eq!(
+                gap.unwrap(),
+                Gap::Remote {
+                    address: private_url.clone(),
+                    why: crate::render::Unreachable::NotPublic
+                }
+            );
         }
         private.set_nonblocking(true).unwrap();
         assert!(private.accept().is_err());

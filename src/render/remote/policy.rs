@@ -6,7 +6,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
 
-use crate::render::Gap;
+use crate::render::{Gap, Unreachable};
 
 #[derive(Clone, Debug, Default)]
 pub struct RemotePolicy {
@@ -43,22 +43,16 @@ impl RemotePolicy {
     }
 
     pub(super) fn permit(&self, url: &Url) -> Result<(), Gap> {
-        let shown = display(url);
-        if self.offline {
-            Err(Gap::new(
-                format!("`{shown}` is remote, and the review is offline"),
-                "Review without `--offline`.",
-            ))
+        let why = if self.offline {
+            Unreachable::Offline
         } else if !matches!(url.scheme(), "http" | "https") {
-            Err(Gap::new(format!("`{shown}` is not served over HTTP(S)"), "Use an HTTPS address."))
+            Unreachable::NotHttp
         } else if !self.allowed.is_empty() && !self.names(url) {
-            Err(Gap::new(
-                format!("`{shown}` is not on the list of allowed addresses"),
-                "Add it with `--allow-remote`.",
-            ))
+            Unreachable::NotAllowed
         } else {
-            Ok(())
-        }
+            return Ok(());
+        };
+        Err(Gap::Remote { address: display(url), why })
     }
 
     fn names(&self, url: &Url) -> bool {
@@ -78,10 +72,7 @@ impl RemotePolicy {
         }
         let addresses = url.socket_addrs(|| None).map_err(|error| unreachable(url, &error))?;
         if addresses.is_empty() || !addresses.iter().all(|address| is_public(address.ip())) {
-            return Err(Gap::new(
-                format!("`{}` is not at a public address", display(url)),
-                "The operator can allow it with `--allow-remote`.",
-            ));
+            return Err(Gap::Remote { address: display(url), why: Unreachable::NotPublic });
         }
         Ok(addresses)
     }
@@ -143,10 +134,7 @@ pub fn display(url: &Url) -> String {
 }
 
 pub fn unreachable(url: &Url, cause: &dyn std::fmt::Display) -> Gap {
-    Gap::new(
-        format!("`{}` could not be fetched: {cause}", display(url)),
-        "Check the address. If it is private, the operator can give credentials for it.",
-    )
+    Gap::Remote { address: display(url), why: Unreachable::Failed(cause.to_string()) }
 }
 
 #[cfg(test)]

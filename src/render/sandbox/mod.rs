@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
-use super::{Gap, Tool};
+use super::{Gap, Limit, Tool};
 use crate::limits;
 
 pub(super) struct Ended {
@@ -38,23 +38,13 @@ pub fn enforcement() -> Enforcement {
 }
 
 pub(super) fn run(tool: Tool, args: &[String], workspace: &Path) -> Result<Ended, Gap> {
-    let name = tool.name();
-    let program = tool.path().ok_or_else(|| {
-        Gap::new(format!("{name} is not installed"), format!("Put `{name}` on the PATH."))
-    })?;
-    let ended = supervise(program, args, workspace).map_err(|error| {
-        Gap::new(format!("{name} could not run: {error}"), "Run `presync doctor`.")
-    })?;
-    let passed = |limit: String| {
-        Err(Gap::new(
-            format!("{name} passed the limit of {limit}"),
-            "Split the application, or mend the loop in its templates.",
-        ))
-    };
+    let program = tool.path().ok_or(Gap::ToolMissing(tool))?;
+    let ended = supervise(program, args, workspace)
+        .map_err(|error| Gap::ToolBroken { tool, cause: error.to_string() })?;
     match ended {
-        None => passed(format!("{} seconds", limits::RENDER_TIME.as_secs())),
+        None => Err(Gap::Limit(Limit::Time(tool))),
         Some(ended) if ended.stdout.len() >= limits::RENDER_BYTES => {
-            passed(format!("{} MiB of output", limits::RENDER_BYTES >> 20))
+            Err(Gap::Limit(Limit::Output(tool)))
         }
         Some(ended)
             if ended.status == Some(2)
@@ -62,7 +52,7 @@ pub(super) fn run(tool: Tool, args: &[String], workspace: &Path) -> Result<Ended
                     .iter()
                     .any(|sign| ended.stderr.contains(sign)) =>
         {
-            passed(format!("{} GiB of memory", limits::RENDER_MEMORY_BYTES >> 30))
+            Err(Gap::Limit(Limit::Memory(tool)))
         }
         Some(ended) => Ok(ended),
     }

@@ -183,7 +183,7 @@ impl<'a> Locator<'a> {
             .clone()
     }
 
-    fn is_changed(&self, spot: &Spot) -> bool {
+    pub fn is_changed(&self, spot: &Spot) -> bool {
         self.file(&spot.file)
             .changes
             .as_ref()

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::discover::{Application, Controller};
+use crate::discover::{Application, Controller, Inference};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
 use crate::predict::{has_sync_option, is_hook};
@@ -31,11 +31,14 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for old in change.before.applications() {
         let new = change.after.application(&old.key);
-        if new.is_some_and(|new| {
-            !change.scope.contains(&new.key)
-                || new.render.failure.is_some()
+        let has_lost_sight = |new: &Arc<Application>| {
+            new.render.failure.is_some()
                 || new.render.gaps.iter().any(|gap| !old.render.gaps.contains(gap))
-        }) {
+        };
+        if !change.scope.contains(&old.key)
+            || new.is_some_and(has_lost_sight)
+            || rests_on_a_guess(old, new)
+        {
             continue;
         }
         let holders =
@@ -68,6 +71,22 @@ fn check(change: &Change) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Whether what seems deleted may only be missing from presync's guess at a source, a cluster or a root.
+fn rests_on_a_guess(old: &Application, new: Option<&Arc<Application>>) -> bool {
+    let guesses_its_source = |application: &Application| {
+        let is_source = |inference: &Inference| {
+            matches!(
+                inference,
+                Inference::Source { .. } | Inference::Folder(_) | Inference::Alone(_)
+            )
+        };
+        application.inferences.iter().any(|inference| is_source(inference))
+    };
+    let is_for_assumed_cluster =
+        old.inferences.iter().any(|inference| matches!(**inference, Inference::Cluster(_)));
+    guesses_its_source(old) || new.map_or(is_for_assumed_cluster, |new| guesses_its_source(new))
 }
 
 /// What goes with it, if that is data.

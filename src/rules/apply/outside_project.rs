@@ -16,8 +16,7 @@ const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 fn check(change: &Change) -> Vec<Finding> {
     let projects = change.after.of_kind("argoproj.io", "AppProject");
-    // A global project lends its permissions to others by a label selector.
-    if projects.is_empty() || change.after.deployment.argo.config.contains_key("globalProjects") {
+    if projects.is_empty() {
         return Vec::new();
     }
     let mut findings = Vec::new();
@@ -26,6 +25,8 @@ fn check(change: &Change) -> Vec<Finding> {
         .applications()
         .iter()
         .filter(|application| application.controller == Controller::Argo)
+        // A global project lends its permissions to others by a label selector.
+        .filter(|application| !application.argo.config.contains_key("globalProjects"))
     {
         let Some(declaration) = change.after.declaration_of(application) else { continue };
         let Some(name) = application
@@ -92,7 +93,8 @@ impl Subject<'_> {
         let uses_it = |other: &Arc<Application>| other.manifest().at("spec.project") == self.name;
         let is_unseen = !was_there
             && (change.before.applications().iter().any(uses_it)
-                || meant.is_none() && !change.after.sees_all_of("in-cluster"));
+                || meant.is_none()
+                    && !change.after.sees_all_of(&self.declaration.application.cluster));
         let remedy = meant.map_or_else(
             || "Add it, or name another.".to_owned(),
             |meant| format!("Did you mean `{meant}`?"),

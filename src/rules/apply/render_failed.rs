@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use crate::discover::{Application, Controller};
+use crate::discover::{Application, Controller, Inference};
 use crate::manifest::{FieldPath, ValueExt};
-use crate::render::{Failure, NeededOption};
+use crate::render::{Failure, Fault, NeededOption};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule =
@@ -51,8 +51,24 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
     };
     // Positions move, and a fault that only moved is the same fault.
     let subject: String = failure.cause.chars().filter(|letter| !letter.is_ascii_digit()).collect();
-    let rendered_before =
-        change.before.application(&application.key).is_some_and(|old| old.render.failure.is_none());
+    let folders = application.recipe.folders();
+    let rendered_before = change.before.applications().iter().any(|old| {
+        old.render.failure.is_none()
+            && (old.key == application.key
+                || !folders.is_empty() && old.recipe.folders() == folders)
+    });
+    // Whoever installs the chart may give values that git does not show.
+    let may_lack_values = application
+        .inferences
+        .iter()
+        .any(|inference| matches!(**inference, Inference::Installed(_) | Inference::Alone(_)));
+    if failure.fault == Fault::WithTheseValues
+        && may_lack_values
+        && !rendered_before
+        && !change.is_baseline()
+    {
+        return None;
+    }
     let severity = if application.controller == Controller::Unknown && !rendered_before {
         Severity::Warning
     } else {
@@ -70,20 +86,26 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
 }
 
 /// Argo CD builds without kustomize's options unless `argocd-cm` gives them.
-fn refused(change: &Change, application: &Application, needed: &NeededOption) -> Option<Finding> {
+fn refused(
+    change: &Change,
+    application: &Arc<Application>,
+    needed: &NeededOption,
+) -> Option<Finding> {
     let uses_plugin = |source: &crate::manifest::Value| source.get("plugin").is_some();
     let spec = &application.manifest()["spec"];
     let is_built_by_argo = application.controller == Controller::Argo
         && application.declaration.is_some()
         && !uses_plugin(&spec["source"])
         && !spec.items_at("sources").iter().any(uses_plugin);
-    let config = &change.after.deployment.argo.config;
+    let config = &application.argo.config;
     let is_given = config.iter().any(|(key, value)| {
         key.starts_with("kustomize.buildOptions") && value.contains(&needed.option)
     });
     // Where others have needed it all along, it is set somewhere out of sight.
-    let was_given =
-        change.before.deployment.argo.config.values().any(|value| value.contains(&needed.option));
+    let was_given = change
+        .before
+        .application(&application.key)
+        .is_some_and(|old| old.argo.config.values().any(|value| value.contains(&needed.option)));
     let is_relied_on =
         !was_given
             && change.before.applications().iter().any(|old| {

@@ -1,85 +1,138 @@
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
-use crate::discover::{Survey, is_example};
+use crate::discover::Survey;
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Node, ValueExt};
 use crate::render::{self, Source};
-use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
 use crate::settings::Pattern;
 
 pub const RULE: Rule =
     Rule { id: "apply/unreferenced-file", page: include_str!("unreferenced_file.md"), check };
 
+/// Read once, and only if some file needs it.
+type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
+
 struct Deployed<'a> {
     change: &'a Change<'a>,
     survey: &'a Survey,
     /// The folders that applications name, at whatever revision.
-    roots: HashSet<&'a str>,
+    roots: HashSet<String>,
+    subfolders: Lazy<'a, HashMap<&'a str, Vec<&'a str>>>,
+    /// The lines of the change's scripts and docs that apply something by hand.
+    commands: Lazy<'a, Vec<String>>,
+    /// The comments of the change's YAML that hold a path, each with its file.
+    comments: Lazy<'a, Vec<(&'a str, String)>>,
+    /// The folders that ApplicationSets leave out.
+    exclusions: Lazy<'a, Vec<Pattern>>,
+    /// The folders that are synced without their subfolders.
+    shallow: Lazy<'a, HashSet<&'a str>>,
 }
 
 fn check(change: &Change) -> Vec<Finding> {
     let survey = &*change.after.deployment.survey;
     let is_added = |file: &&String| {
-        change.diff.old_name(file).is_none_or(|old| old != *file && was_read(change, old))
+        change
+            .diff
+            .old_name(file)
+            .is_none_or(|old| old != *file && change.before.deployment.deploys(old))
             || change.is_audit()
     };
     let is_candidate = |file: &&String| {
         (render::is_kustomization(file) || survey.facts(file).is_some_and(|facts| facts.objects))
-            && !is_example(file)
+            && !survey.is_example(file)
             && survey.chart_above(file).is_none()
+            && !change.after.deployment.deploys(file)
     };
     let added: Vec<_> = change.files.iter().filter(is_added).filter(is_candidate).collect();
     if added.is_empty() {
         return Vec::new();
     }
-    let sources =
-        change.after.applications().iter().flat_map(|application| &application.recipe.sources);
-    let roots = sources
-        .filter_map(Source::folder)
-        .chain(
-            survey
-                .sources()
-                .map(|source| source.path.trim_start_matches("./").trim_end_matches('/'))
-                .filter(|folder| !folder.is_empty()),
-        )
-        .collect();
-    let deployed = Deployed { change, survey, roots };
-    let read: HashSet<_> = change
-        .after
-        .applications()
-        .iter()
-        .flat_map(|application| &application.render.inputs)
-        .map(|input| input.path.as_str())
-        .collect();
-    let mut findings: Vec<_> = added
-        .into_iter()
-        .filter(|file| !read.contains(file.as_str()))
-        .filter_map(|file| deployed.left_out(file))
-        .collect();
+    let deployed = Deployed::new(change);
+    let mut findings: Vec<_> =
+        added.into_iter().filter_map(|file| deployed.left_out(file)).collect();
     // A new folder of plain manifests is told once.
     let mut told = HashSet::new();
     findings.retain(|finding| told.insert(finding.subject.clone()));
     findings
 }
 
-fn was_read(change: &Change, file: &str) -> bool {
-    change.before.applications().iter().any(|application| application.render.reads(file))
-}
+impl<'a> Deployed<'a> {
+    fn new(change: &'a Change<'a>) -> Self {
+        let (tree, survey) = (&change.after.tree, &*change.after.deployment.survey);
+        let applications =
+            || change.after.applications().iter().filter(|application| !application.is_stray());
+        let named = survey
+            .sources()
+            .filter_map(|source| path::join("", &source.path))
+            .filter(|folder| !folder.is_empty());
+        let texts = move |is_wanted: fn(&str) -> bool| {
+            let files = change.files.iter().filter(move |file| is_wanted(file));
+            files.filter_map(move |file| Some((file.as_str(), tree.text(file).ok()?)))
+        };
+        let subfolders = move || {
+            let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
+            tree.folders()
+                .into_iter()
+                .for_each(|folder| by_parent.entry(path::parent(folder)).or_default().push(folder));
+            by_parent
+        };
+        let commands = move || {
+            let applies = |line: &&str| line.contains("apply ") || line.contains("create -f");
+            texts(|file| !path::is_manifest(file) || file.starts_with(".github/"))
+                .flat_map(|(_, text)| {
+                    text.lines().filter(applies).map(String::from).collect::<Vec<_>>()
+                })
+                .collect()
+        };
+        let comments = move || {
+            let of = |(file, text): (&'a str, String)| {
+                manifest::comments(&text).into_iter().map(move |comment| (file, comment.text))
+            };
+            texts(path::is_yaml).flat_map(of).filter(|(_, comment)| comment.contains('/')).collect()
+        };
+        let shallow = move || {
+            let declared = applications().filter(|application| application.declaration.is_some());
+            let folder = |source: &'a Source| match source {
+                Source::Directory(directory)
+                    if !directory.recurse && directory.include.is_none() =>
+                {
+                    directory.at.here()
+                }
+                _ => None,
+            };
+            declared
+                .flat_map(|application| &application.recipe.sources)
+                .filter_map(folder)
+                .collect()
+        };
+        Self {
+            change,
+            survey,
+            roots: applications()
+                .flat_map(|application| application.recipe.folders())
+                .chain(named)
+                .collect(),
+            subfolders: LazyCell::new(Box::new(subfolders)),
+            commands: LazyCell::new(Box::new(commands)),
+            comments: LazyCell::new(Box::new(comments)),
+            exclusions: LazyCell::new(Box::new(move || exclusions(change))),
+            shallow: LazyCell::new(Box::new(shallow)),
+        }
+    }
 
-impl Deployed<'_> {
     /// By the kustomizations' own text, which holds even where a build fails.
     fn includes(&self, place: &str) -> bool {
         let is_generated_into = |folder: &str| {
             render::kustomization_in(&self.change.after.tree, folder)
-                .is_some_and(|file| was_read_after(self.change, &file))
+                .is_some_and(|file| self.change.after.deployment.deploys(&file))
         };
-        self.roots.contains(place)
-            || self
-                .survey
-                .includers_of(place)
-                .into_iter()
-                .chain([place])
-                .any(|folder| self.roots.contains(folder) || is_generated_into(folder))
+        self.survey
+            .includers_of(place)
+            .into_iter()
+            .chain([place])
+            .any(|folder| self.roots.contains(folder) || is_generated_into(folder))
     }
 
     fn left_out(&self, file: &str) -> Option<Finding> {
@@ -91,20 +144,15 @@ impl Deployed<'_> {
                 && !self.gathers_deployed_parts(file);
             return is_loose.then(|| self.folder_left_out(file, folder)).flatten();
         }
-        if self.survey.is_included(file)
-            || !self.holds_whole_objects(file)
-            || was_read_after(self.change, file)
-        {
+        if self.survey.is_included(file) || !self.holds_whole_objects(file) {
             return None;
         }
         match self.survey.kustomization_above(file) {
             Some(owner)
                 if self.includes(owner)
-                    && self.roots.iter().all(|root| {
-                        *root == owner
-                            || path::within(root, owner).is_none()
-                            || path::within(file, root).is_none()
-                    }) =>
+                    && path::ancestors(file)
+                        .take_while(|above| *above != owner)
+                        .all(|above| !self.roots.contains(above)) =>
             {
                 self.unlisted(file, file, owner)
             }
@@ -186,18 +234,7 @@ impl Deployed<'_> {
 
     /// A script or a doc of the same change applies it by hand.
     fn is_used_by_other_means(&self, entry: &str) -> bool {
-        let texts = self
-            .change
-            .files
-            .iter()
-            .filter(|file| !path::is_manifest(file) || file.starts_with(".github/"))
-            .filter_map(|file| self.change.after.tree.text(file).ok());
-        texts.into_iter().any(|text| {
-            text.lines().any(|line| {
-                line.contains(path::name(entry))
-                    && ["apply ", "create -f"].iter().any(|verb| line.contains(verb))
-            })
-        })
+        self.commands.iter().any(|line| line.contains(path::name(entry)))
     }
 
     fn folder_left_out(&self, file: &str, folder: &str) -> Option<Finding> {
@@ -206,24 +243,26 @@ impl Deployed<'_> {
         {
             return self.unlisted(file, folder, owner);
         }
-        let (tree, above) = (&self.change.after.tree, path::parent(folder));
+        let above = path::parent(folder);
         let is_new = !self.change.before.tree.is_folder(folder);
-        let neighbour = tree
-            .folders()
-            .into_iter()
-            .find(|other| *other != folder && path::parent(other) == above && self.includes(other));
+        let neighbour = || {
+            self.subfolders
+                .get(above)?
+                .iter()
+                .find(|other| **other != folder && self.includes(other))
+        };
         let cause = match self.shallow_root_above(file) {
             Some(root) => format!(
                 "the application that syncs `{root}` does not read its subfolders. Set `directory.recurse`, or move the file up"
             ),
             None if is_new
-                && !self.is_excluded_on_purpose(folder)
+                && !self.exclusions.iter().any(|pattern| pattern.matches(folder))
                 && !self.is_parked(folder)
                 && !self.is_used_by_other_means(folder) =>
             {
                 format!(
                     "no kustomization or application includes it, as one does `{}`. Add it where that is listed",
-                    neighbour.filter(|_| !above.is_empty() || render::is_kustomization(file))?
+                    neighbour().filter(|_| !above.is_empty() || render::is_kustomization(file))?
                 )
             }
             None => return None,
@@ -238,55 +277,29 @@ impl Deployed<'_> {
         )
     }
 
-    fn shallow_root_above(&self, file: &str) -> Option<&str> {
-        let sources = self
-            .change
-            .after
-            .applications()
-            .iter()
-            .filter(|application| application.declaration.is_some())
-            .flat_map(|application| &application.recipe.sources);
-        let shallow = sources.filter_map(|source| match source {
-            Source::Directory(directory) if !directory.recurse && directory.include.is_none() => {
-                directory.at.here()
-            }
-            _ => None,
-        });
-        shallow.into_iter().find(|root| {
-            !root.is_empty()
-                && path::within(path::parent(file), root).is_some_and(|below| !below.is_empty())
-                && !self.roots.contains(path::parent(file))
-        })
+    fn shallow_root_above<'f>(&self, file: &'f str) -> Option<&'f str> {
+        let folder = Some(path::parent(file)).filter(|folder| !self.roots.contains(*folder))?;
+        path::ancestors(folder).find(|root| !root.is_empty() && self.shallow.contains(root))
     }
 
     fn is_parked(&self, folder: &str) -> bool {
-        let texts = self
-            .change
-            .files
-            .iter()
-            .filter(|file| path::is_yaml(file) && path::within(file, folder).is_none())
-            .filter_map(|file| self.change.after.tree.text(file).ok());
-        texts.into_iter().any(|text| {
-            manifest::comments(&text)
-                .iter()
-                .any(|comment| comment.text.contains(&format!("/{}", path::name(folder))))
-        })
-    }
-
-    fn is_excluded_on_purpose(&self, folder: &str) -> bool {
-        self.change.after.of_kind("argoproj.io", "ApplicationSet").iter().any(|set| {
-            let exclusions = FieldPath::leaves(set.body())
-                .into_iter()
-                .filter(|(field, value)| field.last_key() == Some("exclude") && **value == true);
-            exclusions
-                .filter_map(|(field, _)| {
-                    Pattern::try_from(field.parent()?.get(set.body())?.text_at("path")?).ok()
-                })
-                .any(|pattern| pattern.matches(folder))
+        let mention = format!("/{}", path::name(folder));
+        self.comments.iter().any(|(file, comment)| {
+            comment.contains(&mention) && path::within(file, folder).is_none()
         })
     }
 }
 
-fn was_read_after(change: &Change, file: &str) -> bool {
-    change.after.applications().iter().any(|application| application.render.reads(file))
+fn exclusions(change: &Change) -> Vec<Pattern> {
+    let of = |set: Placed| -> Vec<_> {
+        let excluding = FieldPath::leaves(set.body())
+            .into_iter()
+            .filter(|(field, value)| field.last_key() == Some("exclude") && **value == true);
+        excluding
+            .filter_map(|(field, _)| {
+                Pattern::try_from(field.parent()?.get(set.body())?.text_at("path")?).ok()
+            })
+            .collect()
+    };
+    change.after.of_kind("argoproj.io", "ApplicationSet").into_iter().flat_map(of).collect()
 }

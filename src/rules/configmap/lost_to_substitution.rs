@@ -32,9 +32,11 @@ fn check(change: &Change) -> Vec<Finding> {
     // One comment on a line is enough to have all of its expressions looked at.
     let mut told = HashSet::new();
     findings.retain(|finding| match &finding.place {
-        Place::Line { path, line } => {
-            told.insert((path.clone(), *line, finding.applications.clone()))
-        }
+        Place::Line { path, line } => told.insert((
+            path.clone(),
+            *line,
+            finding.concerned().next().map(|application| application.name.clone()),
+        )),
         Place::Field { .. } => true,
     });
     findings

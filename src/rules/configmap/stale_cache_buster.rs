@@ -1,5 +1,7 @@
 use url::Url;
 
+use std::sync::Arc;
+
 use crate::discover::{Application, Controller};
 use crate::manifest::{Value, ValueExt, parse_value};
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Snapshot};
@@ -31,7 +33,7 @@ fn sources(application: &Application) -> impl Iterator<Item = &Value> {
     spec.items_at("sources").iter().chain([&spec["source"]])
 }
 
-fn stale(change: &Change, application: &Application, address: &str) -> Option<Finding> {
+fn stale(change: &Change, application: &Arc<Application>, address: &str) -> Option<Finding> {
     let url = Url::parse(address).ok()?;
     let (key, version) = url.query_pairs().find(|(key, _)| !FUNCTIONAL.contains(&&**key))?;
     let is_loaded = |file: &&String| {

@@ -15,7 +15,7 @@ pub struct Fact<'a> {
     pub name: String,
     /// The ways of saying it.
     pub claims: Vec<Claim>,
-    pub application: &'a Application,
+    pub application: &'a Arc<Application>,
     /// Completes "this change …".
     pub deed: String,
 }
@@ -62,7 +62,7 @@ fn on_or_off(holds: bool) -> &'static str {
 /// What a doc calls it, and how to read it from an application's `spec`.
 type Setting = (&'static str, fn(&Value) -> bool);
 
-fn sync_policy<'a>(change: &Change, application: &'a Application) -> Vec<Fact<'a>> {
+fn sync_policy<'a>(change: &Change, application: &'a Arc<Application>) -> Vec<Fact<'a>> {
     fn automated(spec: &Value) -> bool {
         spec.at("syncPolicy.automated").is_object()
             && *spec.at("syncPolicy.automated.enabled") != false

@@ -1,11 +1,12 @@
 //! The values that a change replaces, and what each belongs to.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::wording::environments;
-use crate::discover::is_bootstrap;
+use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
 use crate::render::Secrets;
@@ -54,7 +55,7 @@ pub struct Replaced {
     /// Where the owner keeps the old value, and where it gets the new one.
     pub kept_in: Vec<String>,
     pub changed_in: Vec<String>,
-    pub application: Option<String>,
+    pub application: Option<Arc<Application>>,
 }
 
 pub fn by(change: &Change) -> Vec<Replaced> {
@@ -228,8 +229,7 @@ fn in_resources(
     );
 
     let setting = |twin: &Placed| {
-        let folders: Vec<_> =
-            twin.application.recipe.sources.iter().filter_map(|source| source.folder()).collect();
+        let folders: Vec<_> = twin.application.recipe.folders();
         format!(
             "{} {} {} {}",
             twin.application.cluster,
@@ -252,7 +252,7 @@ fn in_resources(
         .map(|twin| setting(&twin))
         .collect();
     let changed_in = pairs.iter().map(|(_, new)| setting(new)).collect();
-    let application = (!application.is_entry_file).then(|| application.name.clone());
+    let application = (!application.is_entry_file).then(|| application.clone());
     Some(Replaced {
         names,
         files,

@@ -54,11 +54,8 @@ fn readers<'a>(change: &Change<'a>) -> Vec<&'a str> {
         .applications()
         .iter()
         .filter(|application| !change.scope.contains(&application.key))
-        .flat_map(|application| &application.recipe.sources);
-    let others: HashSet<_> = others
-        .filter_map(|source| source.folder())
-        .filter(|folder| !above.contains(folder))
-        .collect();
+        .flat_map(|application| application.recipe.folders());
+    let others: HashSet<_> = others.filter(|folder| !above.contains(&folder.as_str())).collect();
     let docs = change.after.tree.files("").into_iter().filter(|file| {
         is_doc(file) && !path::ancestors(file).any(|folder| others.contains(folder))
     });
@@ -178,7 +175,9 @@ fn speaks_of(
         .applications()
         .iter()
         .map(|application| application.name.as_str())
-        .filter(|name| Some(*name) != value.application.as_deref())
+        .filter(|name| {
+            Some(*name) != value.application.as_ref().map(|application| application.name.as_str())
+        })
         .chain(&mut workloads)
         .filter(|name| name.len() > 3)
         .collect();
@@ -229,12 +228,7 @@ fn is_the_only_setter(change: &Change, value: &Replaced) -> bool {
 /// Whether the folder is one application's, with its overlays, and not a shelf of many.
 fn is_one_application(change: &Change, folder: &str) -> bool {
     let inside = change.after.applications().iter().filter(|application| {
-        application
-            .recipe
-            .sources
-            .iter()
-            .filter_map(|source| source.folder())
-            .any(|own| path::within(own, folder).is_some())
+        application.recipe.folders().iter().any(|own| path::within(own, folder).is_some())
     });
     let names: HashSet<_> = inside
         .flat_map(|application| change.after.resources_of(application))

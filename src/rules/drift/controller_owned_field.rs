@@ -126,8 +126,7 @@ fn aggregated_rules(placed: Placed) -> Option<Contested> {
         return None;
     }
     let options = placed
-        .snapshot
-        .deployment
+        .application
         .argo
         .config
         .get("resource.compareoptions")

@@ -1,6 +1,7 @@
 //! What one of Kyverno's controllers may do in a cluster.
 
 use crate::manifest::{Value, ValueExt, selects};
+use crate::render::Gap;
 use crate::rules::{Placed, Snapshot};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -77,7 +78,11 @@ impl<'a> Rights<'a> {
             .chain(namespaced);
         let chart = snapshot.applications().iter().find(|application| {
             application.cluster == cluster
-                && application.render.gaps.iter().any(|gap| gap.reason.contains("chart `kyverno`"))
+                && application
+                    .render
+                    .gaps
+                    .iter()
+                    .any(|gap| matches!(gap, Gap::Chart { name, .. } if name == "kyverno"))
         });
         let unrendered_chart =
             chart.filter(|_| own.is_empty()).map(|chart| snapshot.configuration_of(chart));

@@ -27,7 +27,7 @@ pub fn waits(snapshot: &Snapshot, waiter: &Application, awaited: &Application) -
         .first()
         .is_some_and(|first| waiters.iter().skip(1).any(|above| above.key == first.key));
     let by_waves =
-        waiters.iter().any(|late| awaited.iter().any(|early| parent_orders(snapshot, early, late)));
+        waiters.iter().any(|late| awaited.iter().any(|early| parent_orders(early, late)));
     if is_parent || by_waves {
         return Wait::Yes;
     }
@@ -70,7 +70,7 @@ fn dependencies<'a>(snapshot: &'a Snapshot, waiters: &[&'a Application]) -> Hash
 }
 
 /// Whether an Argo CD parent, or a rolling ApplicationSet, holds `late` back until `early` is healthy.
-fn parent_orders(snapshot: &Snapshot, early: &Application, late: &Application) -> bool {
+fn parent_orders(early: &Application, late: &Application) -> bool {
     let (Some(first), Some(second)) = (&early.declaration, &late.declaration) else { return false };
     if early.is_flux() || early.key == late.key || first.parent != second.parent {
         return false;
@@ -83,7 +83,7 @@ fn parent_orders(snapshot: &Snapshot, early: &Application, late: &Application) -
             &declared.resource.body()["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"];
         scalar_text(annotation).and_then(|wave| wave.parse::<i64>().ok()).unwrap_or(0)
     };
-    wave(first) < wave(second) && checks_health_of_applications(&snapshot.deployment.argo)
+    wave(first) < wave(second) && checks_health_of_applications(&early.argo)
 }
 
 fn checks_health_of_applications(settings: &ArgoSettings) -> bool {

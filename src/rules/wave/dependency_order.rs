@@ -28,7 +28,7 @@ fn check(change: &Change) -> Vec<Finding> {
         for placed in resources
             .iter()
             .copied()
-            .filter(|placed| holds_its_step(placed, &change.after.deployment.argo))
+            .filter(|placed| holds_its_step(placed, &placed.application.argo))
         {
             let mut told = HashSet::new();
             let mut late: Vec<_> = needs::of(placed)

@@ -1,0 +1,38 @@
+//! `resource.exclusions`: the kinds that Argo CD neither applies nor watches.
+
+use globset::{Glob, GlobMatcher};
+
+use crate::discover::ArgoSettings;
+use crate::manifest::{self, Resource, Value, ValueExt};
+
+pub struct Exclusion {
+    groups: Vec<GlobMatcher>,
+    kinds: Vec<GlobMatcher>,
+    /// Of servers' addresses.
+    clusters: Vec<GlobMatcher>,
+}
+
+impl Exclusion {
+    pub fn all_of(settings: &ArgoSettings) -> Vec<Self> {
+        let text = settings.config.get("resource.exclusions").map_or("", String::as_str);
+        manifest::parse_value(text).unwrap_or_default().items_at("").iter().map(Self::new).collect()
+    }
+
+    fn new(entry: &Value) -> Self {
+        let globs = |key| {
+            let globs = entry.strings_at(key).into_iter().filter_map(|text| Glob::new(text).ok());
+            globs.map(|glob| glob.compile_matcher()).collect()
+        };
+        Self { groups: globs("apiGroups"), kinds: globs("kinds"), clusters: globs("clusters") }
+    }
+
+    /// `server` is empty if git does not show it, and then only `*` matches.
+    pub fn covers(&self, resource: &Resource, server: &str) -> bool {
+        let any = |globs: &[GlobMatcher], text: &str| {
+            globs.is_empty() || globs.iter().any(|glob| glob.is_match(text))
+        };
+        any(&self.kinds, &resource.id.kind)
+            && any(&self.groups, &resource.id.group)
+            && any(&self.clusters, server)
+    }
+}

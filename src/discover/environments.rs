@@ -1,0 +1,79 @@
+//! The values files in a chart that each describe one installation of it.
+
+use super::Survey;
+use crate::git::path;
+use crate::settings::EntryPoint;
+
+/// Given to every installation, before its own.
+const SHARED: [&str; 6] = ["base", "common", "default", "defaults", "global", "shared"];
+const NOT_INSTALLED: [&str; 9] =
+    ["ci", "enc", "example", "lint", "sample", "schema", "secret", "secrets", "template"];
+const PARTS_OF_A_CHART: [&str; 6] = ["templates", "charts", "crds", "ci", "tests", "files"];
+
+impl Survey {
+    pub fn is_environment_of(&self, chart: &str, file: &str) -> bool {
+        self.chart_folders.contains(chart) && self.environment_in(chart, file).is_some()
+    }
+
+    /// The name of the environment that a file holds the chart's values for.
+    fn environment_in(&self, chart: &str, file: &str) -> Option<String> {
+        let below =
+            path::within(file, chart).filter(|_| path::is_yaml(file) && !self.is_example(file))?;
+        let (stem, _) = below.rsplit_once('.')?;
+        let keys = &self.facts(file)?.keys;
+        let (folder, name) = (path::parent(stem), path::name(stem));
+        let is_own = matches!(stem, "values" | "Chart" | "requirements")
+            || folder.split('/').any(|name| PARTS_OF_A_CHART.contains(&name))
+            || path::ancestors(file).find(|above| self.chart_folders.contains(*above))
+                != Some(chart);
+        let after_values =
+            name.strip_prefix("values").and_then(|rest| rest.strip_prefix(['-', '.', '_']));
+        let before_values =
+            name.strip_suffix("values").and_then(|rest| rest.strip_suffix(['-', '.', '_']));
+        let label = match after_values.or(before_values) {
+            None if name == "values" => path::name(folder),
+            label => label.unwrap_or(name),
+        };
+        let is_left_out = label.split(['-', '.', '_']).any(|word| NOT_INSTALLED.contains(&word));
+        // Any other YAML may be data that a template reads, so its keys must be the chart's.
+        let fits = || 2 * keys.iter().filter(|key| self.takes(chart, key)).count() > keys.len();
+        (!is_own && !is_left_out && (after_values.is_some() || fits())).then(|| label.into())
+    }
+
+    /// Whether the chart has a default for this top-level value, or a template that reads it.
+    pub(super) fn takes(&self, chart: &str, key: &str) -> bool {
+        let defaults = self.facts(&path::child(chart, "values.yaml"));
+        defaults.is_some_and(|facts| facts.keys.contains(key))
+            || self
+                .files_in(&path::child(chart, "templates"))
+                .any(|(_, facts)| facts.values.contains(key))
+    }
+
+    /// One entry point for each environment. `values-prod-eu.yaml` goes on top of `values-prod.yaml`.
+    pub fn environments_of(&self, chart: &str) -> Vec<EntryPoint> {
+        let named =
+            |(file, _)| Some((self.environment_in(chart, file)?, path::within(file, chart)?));
+        let mut all: Vec<_> = self.files_in(chart).filter_map(named).collect();
+        all.sort_by_key(|(label, file)| (!SHARED.contains(&label.as_str()), label.len(), *file));
+        let is_shared = |label: &str| SHARED.contains(&label);
+        let has_own = all.iter().any(|(label, _)| !is_shared(label));
+        let point = |(label, file): &(String, &str)| {
+            let is_beneath = |other: &str| {
+                is_shared(other)
+                    || label
+                        .strip_prefix(other)
+                        .is_some_and(|rest| rest.starts_with(['-', '.', '_']))
+            };
+            let layers = all.iter().filter(|(other, own)| own == file || is_beneath(other));
+            EntryPoint {
+                cluster: has_own.then(|| label.clone()),
+                value_files: layers.map(|(_, file)| file.to_string()).collect(),
+                ..EntryPoint::at(chart)
+            }
+        };
+        let mut points: Vec<_> =
+            all.iter().filter(|(label, _)| !has_own || !is_shared(label)).map(point).collect();
+        points.dedup();
+        points
+    }
+}

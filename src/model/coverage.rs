@@ -1,0 +1,149 @@
+//! The one account of what a review saw. The headline, the check, the exit status and "Fixed" all rest on it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::unread::{self, is_never_deployed};
+use crate::discover::{Application, Deployment};
+use crate::git::Tree;
+use crate::render::{Gap, Render, Renderer};
+use crate::settings::{self, Settings};
+
+/// How much of an application was seen.
+pub enum Seen<'a> {
+    Whole,
+    Partly(&'a [Gap]),
+    /// Nothing, for these reasons.
+    Failed(Vec<Gap>),
+}
+
+impl<'a> Seen<'a> {
+    pub fn of(render: &'a Render) -> Self {
+        match &render.failure {
+            Some(failure) => Self::Failed(vec![Gap::RenderFails(failure.cause.clone())]),
+            None if render.gaps.is_empty() => Self::Whole,
+            None if render.resources.is_empty() => Self::Failed(render.gaps.clone()),
+            None => Self::Partly(&render.gaps),
+        }
+    }
+
+    pub fn gaps(&self) -> &[Gap] {
+        match self {
+            Self::Whole => &[],
+            Self::Partly(gaps) => gaps,
+            Self::Failed(gaps) => gaps,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FileStatus {
+    /// Every application that reads it was rendered in full.
+    Read,
+    PartlyRead,
+    NotDeployed,
+    Unseen,
+}
+
+/// What a gap hides.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    /// By its key.
+    Application(String),
+    File(String),
+    /// `group/Kind`.
+    Kind(String),
+}
+
+/// The tree that a file is in, and what that deploys.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub tree: &'a Tree,
+    pub deployment: &'a Deployment,
+    pub renderer: &'a Renderer,
+    pub settings: &'a Settings,
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    /// Every changed or deleted file, with the gaps that bear on it.
+    files: BTreeMap<String, (FileStatus, BTreeSet<Gap>)>,
+    gaps: BTreeSet<(Subject, Gap)>,
+}
+
+impl Coverage {
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty()
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = &(Subject, Gap)> {
+        self.gaps.iter()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&str, FileStatus, &BTreeSet<Gap>)> {
+        self.files.iter().map(|(file, (status, gaps))| (file.as_str(), *status, gaps))
+    }
+
+    pub fn add_application(&mut self, key: &str, seen: &Seen) {
+        self.gaps
+            .extend(seen.gaps().iter().map(|gap| (Subject::Application(key.into()), gap.clone())));
+    }
+
+    /// `files` are those that the resources of that kind come from.
+    pub fn add_kind<'a>(&mut self, kind: String, files: impl Iterator<Item = &'a str>) {
+        self.gaps.insert((Subject::Kind(kind), Gap::NoSchema));
+        for file in files {
+            self.files.get_mut(file).map(|(_, gaps)| gaps.insert(Gap::NoSchema));
+        }
+    }
+
+    pub fn add_unseen_file(&mut self, file: &str, gap: Gap) {
+        self.gaps.insert((Subject::File(file.into()), gap.clone()));
+        self.files.insert(file.into(), (FileStatus::Unseen, [gap].into()));
+    }
+
+    pub fn add_inert_file(&mut self, file: &str) {
+        self.files.insert(file.into(), (FileStatus::NotDeployed, BTreeSet::new()));
+    }
+
+    /// `readers` says how much was seen of each affected application that reads it, or did.
+    pub fn add_file(&mut self, side: Side, file: &str, readers: &[Seen]) {
+        let Side { tree, deployment, .. } = side;
+        let is_barren =
+            |reader: &&Arc<Application>| reader.render.barren.iter().any(|own| own == file);
+        let direct = deployment.readers_of(file);
+        let gives_nothing = !direct.is_empty() && direct.iter().all(is_barren);
+        if settings::covers(&side.settings.exclude, file) && readers.is_empty() {
+            return self.add_inert_file(file);
+        }
+        if deployment.consulted.contains(file) && readers.is_empty() {
+            return drop(self.files.insert(file.into(), (FileStatus::Read, BTreeSet::new())));
+        }
+        if readers.is_empty() || gives_nothing && !deployment.consulted.contains(file) {
+            let is_left_out = |application: &Arc<Application>| {
+                side.renderer.leaves_out(tree, &application.recipe, file)
+            };
+            let gap = (!is_never_deployed(&deployment.survey, file))
+                .then(|| unread::gap_of(tree, &deployment.survey, file));
+            match gap.flatten().filter(|_| !deployment.applications.iter().any(is_left_out)) {
+                Some(gap) => return self.add_unseen_file(file, gap),
+                None if readers.is_empty() => return self.add_inert_file(file),
+                None => {}
+            }
+        }
+        let gaps: BTreeSet<_> = readers.iter().flat_map(Seen::gaps).cloned().collect();
+        // A chart is rendered with whatever git holds, be that only a pointer.
+        if let Some(gap) = unread::unreadable(tree, file).filter(|gap| !gaps.contains(gap)) {
+            return self.add_unseen_file(file, gap);
+        }
+        let status = match readers.iter().all(|seen| matches!(seen, Seen::Failed(_))) {
+            true => FileStatus::Unseen,
+            false if gaps.is_empty() => FileStatus::Read,
+            false => FileStatus::PartlyRead,
+        };
+        self.files.insert(file.into(), (status, gaps));
+    }
+}

@@ -1,0 +1,132 @@
+//! Why something is out of sight. `report` turns a gap into sentences.
+
+use serde::{Deserialize, Serialize};
+
+use super::Tool;
+use crate::git::ReadError;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Gap {
+    Chart {
+        name: String,
+        why: Box<Gap>,
+    },
+    /// The address holds no secret.
+    Remote {
+        address: String,
+        why: Unreachable,
+    },
+    BadArchive(String),
+    BadRevision(String),
+    RevisionNotInClone(String),
+    Unreadable {
+        file: String,
+        why: ReadError,
+    },
+    InPublishedChart(String),
+    Limit(Limit),
+    ToolMissing(Tool),
+    ToolBroken {
+        tool: Tool,
+        cause: String,
+    },
+    UnreadableOutput {
+        tool: Tool,
+        cause: String,
+    },
+    /// The tool's complaint, which what is out of sight might answer.
+    RefusedInPart {
+        tool: Tool,
+        complaint: String,
+    },
+    ArgoPlugin(String),
+    KustomizePlugin(String),
+    Jsonnet(String),
+    /// A `helmCharts` entry without a name, or with its home outside the repository.
+    ChartEntry,
+    NoSource,
+    /// A path or address rests on a value that git does not show. The folder is its known start.
+    Placeholder {
+        folder: String,
+    },
+    /// What asks a service for its applications or inputs.
+    Generator {
+        kind: String,
+        folder: String,
+    },
+    Template {
+        cause: String,
+        folder: String,
+    },
+    /// A Flux source that git does not declare, or that presync cannot open.
+    FluxSource {
+        kind: String,
+        name: String,
+    },
+    ChartVersion,
+    ValuesFrom {
+        kind: String,
+        name: String,
+    },
+    EntryPointGone(String),
+
+    // No render has the rest: they are found by comparing a change with all the renders.
+    /// The controller will fail too, for this cause.
+    RenderFails(String),
+    ParentNotRendered(String),
+    NoSchema,
+    /// No application reads the file. `root` is what would deploy it.
+    Unread {
+        root: String,
+    },
+    /// No kustomization lists the file, though it lies below this one.
+    Unlisted {
+        kustomization: String,
+    },
+    /// The file is nearly a manifest, and controllers pass over it.
+    NotAManifest(Flaw),
+    BrokenSettings {
+        line: usize,
+        cause: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Unreachable {
+    Offline,
+    NotAUrl,
+    NotHttp,
+    NotAllowed,
+    NotPublic,
+    NoVersion(String),
+    Failed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Limit {
+    Applications,
+    Resources,
+    Input,
+    KustomizationDepth,
+    ChartDepth { folder: String, levels: usize },
+    Time(Tool),
+    Output(Tool),
+    Memory(Tool),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Flaw {
+    Syntax { line: usize },
+    Lacks { key: String, line: usize },
+}
+
+impl Gap {
+    pub fn unreadable(file: &str, why: ReadError) -> Self {
+        Self::Unreadable { file: file.into(), why }
+    }
+
+    /// Whether only the choice of folders is unknown, so that each can still be rendered alone.
+    pub fn hides_only_paths(&self) -> bool {
+        matches!(self, Self::Placeholder { .. } | Self::Generator { .. } | Self::Template { .. })
+    }
+}
