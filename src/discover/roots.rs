@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::layout::{DEFAULT_CLUSTER, ENVIRONMENTS, cluster_of};
 use super::{Application, Controller, Inference, Scene};
 use crate::git::path;
-use crate::manifest::Value;
+use crate::manifest::{self, Value};
 use crate::render::{
     Artifact, Chart, Directory, Filter, Gap, Helm, Kustomize, Location, Recipe, Source, Values,
     Variables,
@@ -30,9 +30,25 @@ pub fn root(scene: &Scene, point: &EntryPoint) -> Application {
 
 /// The same, where the entry point is presync's own guess at a chart's values.
 pub fn inferred_root(scene: &Scene, point: &EntryPoint) -> Application {
-    let is_guess = !point.value_files.is_empty() || !point.values.is_empty();
+    let is_guess = !point.value_files.is_empty()
+        || !point.values.is_empty()
+        || expects_values(scene, &point.path);
     let inference = is_guess.then(|| Arc::new(Inference::Installed(point.clone())));
     Application { inferences: inference.into_iter().collect(), ..root(scene, point) }
+}
+
+/// Whether a chart of Applications reads a value that its defaults leave blank.
+fn expects_values(scene: &Scene, chart: &str) -> bool {
+    let templates =
+        || scene.survey.files_in(&path::child(chart, "templates")).map(|(_, facts)| facts);
+    if !scene.survey.chart_folders.contains(chart) || !templates().any(|facts| facts.declares) {
+        return false;
+    }
+    let text = scene.tree.text(&path::child(chart, "values.yaml")).unwrap_or_default();
+    let defaults = manifest::parse_value(&text).unwrap_or_default();
+    templates()
+        .flat_map(|facts| &facts.values)
+        .any(|name| defaults[name].is_null() || defaults[name] == "")
 }
 
 pub fn cluster_by_path(scene: &Scene, place: &str) -> Option<String> {

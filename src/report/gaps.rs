@@ -154,6 +154,9 @@ pub fn reason(gap: &Gap) -> String {
         }
         Gap::NoSource => "it names no source".into(),
         Gap::Placeholder { .. } => "its source holds a placeholder that git does not fill".into(),
+        Gap::Generator { kind, .. } if kind.is_empty() => {
+            "its generator is empty, so something else must fill it in".into()
+        }
         Gap::Generator { kind, .. } => {
             format!("its `{kind}` generator asks a remote service, or is not evaluated")
         }

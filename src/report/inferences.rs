@@ -23,6 +23,9 @@ pub struct Assumed {
 /// To follow "assumes that".
 pub fn clause(inference: &Inference) -> String {
     match inference {
+        Inference::Installed(point) if with_values(point).is_empty() => {
+            format!("`{}` is installed with its default values", point.path)
+        }
         Inference::Installed(point) => {
             format!("`{}` is installed{}", point.path, with_values(point))
         }
@@ -81,7 +84,10 @@ pub fn grouped<'a>(inferences: impl IntoIterator<Item = &'a Inference>) -> Vec<A
             Inference::Folder(_) => 2,
             Inference::Source { .. } => 3,
         };
-        clauses[group].insert(clause(inference));
+        clauses[group].insert(match inference {
+            Inference::Cluster(cluster) => format!("`{}`", cluster.title()),
+            _ => clause(inference),
+        });
     }
     let declare = |count: usize, lines: String| match count {
         ..=SHOWN => format!("To confirm or correct that, add `{lines}` to `.github/presync.yml`."),
@@ -94,9 +100,11 @@ pub fn grouped<'a>(inferences: impl IntoIterator<Item = &'a Inference>) -> Vec<A
         "Define it in git, or under `variables` of the root's entry in `entryPoints`.".into(),
         "Declare the source in git, with this repository's address.".into(),
     ];
-    let told = |(clauses, remedy): (BTreeSet<String>, String)| Assumed {
-        assumption: listed(&Vec::from_iter(clauses), str::to_owned),
-        remedy,
+    let starts = ["", "Argo CD knows clusters that git does not hold: ", "", ""];
+    let told = |((clauses, remedy), start): ((BTreeSet<String>, String), &str)| {
+        let assumption = start.to_owned() + &listed(&Vec::from_iter(clauses), str::to_owned);
+        Assumed { assumption, remedy }
     };
-    clauses.into_iter().zip(remedies).filter(|(clauses, _)| !clauses.is_empty()).map(told).collect()
+    let groups = clauses.into_iter().zip(remedies).zip(starts);
+    groups.filter(|((clauses, _), _)| !clauses.is_empty()).map(told).collect()
 }

@@ -23,13 +23,11 @@ pub fn entry_point(point: &EntryPoint) -> String {
 pub fn clusters<'a>(assumed: impl IntoIterator<Item = &'a AssumedCluster>) -> Vec<String> {
     let mut all: BTreeMap<_, Value> = BTreeMap::new();
     for cluster in assumed {
-        let values = cluster
-            .labels
-            .values()
-            .chain(cluster.annotations.values())
-            .filter(|value| !value.is_empty());
-        let made_up =
-            ["any"].into_iter().chain(values.map(String::as_str)).collect::<Vec<_>>().join("-");
+        let words = cluster.labels.iter().map(|(key, value)| match value.as_str() {
+            "" | "true" => key.rsplit('/').next().unwrap_or(key),
+            value => value,
+        });
+        let made_up = ["some"].into_iter().chain(words).collect::<Vec<_>>().join("-");
         let entry = all.entry(cluster.name.clone().unwrap_or(made_up)).or_insert(json!({}));
         for (key, map) in [("labels", &cluster.labels), ("annotations", &cluster.annotations)] {
             if !map.is_empty() {

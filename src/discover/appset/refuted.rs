@@ -3,19 +3,20 @@
 use std::collections::HashSet;
 
 use crate::discover::{Application, AssumedCluster, Inference, Scene};
-use crate::render::Fault;
+use crate::render::{Fault, Gap};
 
 /// A list is often shared by Argo CDs that each have only some of its clusters, so a missing folder
 /// usually means that the cluster is not there. It is a fault if the folder was there before, if
-/// the cluster has folders of its own for other sets, or if the set would deploy nothing at all.
+/// the set would deploy nothing at all, or if the cluster has folders of its own for other sets and
+/// no other Argo CD serves it with this one.
 pub fn drop_refuted(scene: &Scene, applications: &mut Vec<Application>) {
     let lacks_target = |application: &Application| {
-        assumed(application).is_some()
-            && application
-                .render
-                .failure
-                .as_ref()
-                .is_some_and(|failure| failure.fault == Fault::NoTarget)
+        let render = &application.render;
+        let has_no_path = || render.gaps.iter().any(|gap| matches!(gap, Gap::Placeholder { .. }));
+        assumed(application).is_some_and(|cluster| {
+            render.failure.as_ref().is_some_and(|failure| failure.fault == Fault::NoTarget)
+                || !cluster.is_listed && has_no_path()
+        })
     };
     if !applications.iter().any(lacks_target) {
         return;
@@ -38,6 +39,7 @@ pub fn drop_refuted(scene: &Scene, applications: &mut Vec<Application>) {
     let clusters: HashSet<_> =
         sound().filter(has_own_folder).map(|application| application.cluster.clone()).collect();
     let sets: HashSet<_> = sound().map(set_of).collect();
+    let served: HashSet<_> = sound().map(|application| application.name.clone()).collect();
     let earlier = scene.earlier.into_iter().flat_map(|earlier| &earlier.applications);
     let earlier: HashSet<_> = earlier.map(|application| application.key.as_str()).collect();
     applications.retain(|application| {
@@ -45,6 +47,7 @@ pub fn drop_refuted(scene: &Scene, applications: &mut Vec<Application>) {
             || earlier.contains(application.key.as_str())
             || assumed(application).is_some_and(|cluster| cluster.is_listed)
                 && clusters.contains(&application.cluster)
+                && !served.contains(&application.name)
             || !sets.contains(&set_of(application))
     });
 }

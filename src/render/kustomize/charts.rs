@@ -6,13 +6,15 @@ use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::render::helm::ChartFiles;
 use crate::render::{Gap, Stop, Tool};
 
+pub const HOME: &str = "charts";
+
 /// Returns the entries that must be left out.
 pub fn add(
     gathering: &mut Gathering,
     site: &Site,
     kustomization: &Value,
 ) -> Result<Vec<FieldPath>, Stop> {
-    let home = kustomization.str_at("helmGlobals.chartHome").unwrap_or("charts");
+    let home = kustomization.str_at("helmGlobals.chartHome").unwrap_or(HOME);
     let mut missing = Vec::new();
     for list in ["helmCharts", "helmChartInflationGenerator"] {
         for (index, chart) in kustomization.items_at(list).iter().enumerate() {
@@ -30,7 +32,7 @@ pub fn add(
     Ok(missing)
 }
 
-fn add_chart(
+pub fn add_chart(
     gathering: &mut Gathering,
     site: &Site,
     home: &str,

@@ -282,10 +282,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
             let references = references::of_plugin(&configuration);
             let is_remote =
                 references.iter().any(|reference| references::is_remote(&reference.target));
-            if configuration["apiVersion"] != "builtin"
-                || kind == "HelmChartInflationGenerator"
-                || is_remote
-            {
+            if configuration["apiVersion"] != "builtin" || is_remote {
                 for file in references
                     .iter()
                     .filter_map(|reference| path::join(site.folder, &reference.target))
@@ -296,6 +293,11 @@ impl<'j, 'a> Gathering<'j, 'a> {
             }
             for reference in references {
                 self.add_reference(&Site { node: None, plugins_for: None, ..*site }, &reference)?;
+            }
+            if kind == "HelmChartInflationGenerator" {
+                let home = configuration.str_at("chartHome").unwrap_or(charts::HOME);
+                let site = Site { node: None, ..*site };
+                charts::add_chart(self, &site, home, &configuration, &FieldPath::default())?;
             }
         }
         Ok(())

@@ -57,7 +57,9 @@ const IN_KUSTOMIZATIONS: [(&str, Role); 21] = [
     ("secretGenerator.[].env", Role::Data),
 ];
 
-const IN_PLUGINS: [(&str, Role); 6] = [
+const IN_PLUGINS: [(&str, Role); 8] = [
+    ("valuesFile", Role::Yaml),
+    ("additionalValuesFiles.[]", Role::Yaml),
     ("path", Role::Yaml),
     ("paths.[]", Role::Yaml),
     ("replacements.[].path", Role::Yaml),

@@ -6,6 +6,7 @@ use globset::GlobBuilder;
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt, holds_unknown};
 use crate::predict::glob_matches;
+use crate::render::Gap;
 use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity};
 use crate::spelling;
 
@@ -91,10 +92,18 @@ impl Subject<'_> {
         );
         // A project that was made by hand, or by something that was not rendered, serves other applications already.
         let uses_it = |other: &Arc<Application>| other.manifest().at("spec.project") == self.name;
+        // A published chart makes a project only if its values name one.
+        let may_supply_it = |other: &Arc<Application>| {
+            let lacks_only_charts = other.render.failure.is_none()
+                && other.render.gaps.iter().all(|gap| matches!(gap, Gap::Chart { .. }));
+            other.cluster == self.declaration.application.cluster
+                && other.key != self.application.key
+                && !other.render.is_complete()
+                && (!lacks_only_charts || change.after.configuration_of(other).contains(self.name))
+        };
         let is_unseen = !was_there
             && (change.before.applications().iter().any(uses_it)
-                || meant.is_none()
-                    && !change.after.sees_all_of(&self.declaration.application.cluster));
+                || meant.is_none() && change.after.applications().iter().any(may_supply_it));
         let remedy = meant.map_or_else(
             || "Add it, or name another.".to_owned(),
             |meant| format!("Did you mean `{meant}`?"),

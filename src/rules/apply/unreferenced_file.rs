@@ -194,7 +194,10 @@ impl<'a> Deployed<'a> {
         !is_by_name_something_else
             && !is_applied_by_hand
             && !text.contains("$patch")
-            && manifest::parse(&text).is_ok_and(|documents| documents.iter().any(is_object))
+            && match manifest::parse(&text) {
+                Ok(documents) => documents.iter().any(is_object),
+                Err(_) => !text.contains("{{") && !text.contains("{%"),
+            }
     }
 
     /// `entry`, a file or folder, is missing from the kustomization in `owner`.

@@ -11,17 +11,25 @@ const WITH_COMMENTS: [&str; 6] =
     ["appsettings", "tsconfig", "devcontainer", "settings.json", "hujson", "json5"];
 
 fn check(change: &Change) -> Vec<Finding> {
-    change.resources().filter(|placed| placed.is("", "ConfigMap")).flat_map(broken_files).collect()
+    change
+        .resources()
+        .filter(|placed| placed.is("", "ConfigMap"))
+        .flat_map(|placed| broken_files(change, placed))
+        .collect()
 }
 
-fn broken_files(placed: Placed) -> Vec<Finding> {
+fn broken_files(change: &Change, placed: Placed) -> Vec<Finding> {
     let broken = |(name, text): (&str, &crate::manifest::Value)| {
         let text = text.as_str()?;
         let fault = embedded::parse(name, text)?.err()?;
         let line = text.lines().nth(fault.line.saturating_sub(1)).unwrap_or_default();
         let is_allowed_comment = WITH_COMMENTS.iter().any(|known| name.contains(known))
             && (line.contains("//") || line.contains("/*"));
-        if is_allowed_comment || TEMPLATE_ACTIONS.iter().any(|action| text.contains(action)) {
+        // A file that parsed with as many actions holds them in its strings, and is no template itself.
+        let earlier = change.earlier(placed).and_then(|old| old.body()["data"][name].as_str());
+        let sound =
+            earlier.filter(|old| embedded::parse(name, old).is_some_and(|parsed| parsed.is_ok()));
+        if is_allowed_comment || actions_in(text) > sound.map_or(0, actions_in) {
             return None;
         }
         let message = format!(
@@ -41,4 +49,8 @@ fn broken_files(placed: Placed) -> Vec<Finding> {
         )
     };
     placed.body().entries_at("data").into_iter().filter_map(broken).collect()
+}
+
+fn actions_in(text: &str) -> usize {
+    TEMPLATE_ACTIONS.iter().map(|action| text.matches(action).count()).sum()
 }

@@ -1,5 +1,5 @@
 use super::entries::{self, Entry, TRIALS};
-use crate::manifest::{self, FieldPath, ValueExt};
+use crate::manifest::{self, FieldPath, Resource, Value, ValueExt};
 use crate::render::Render;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Severity, Snapshot};
 use crate::spelling;
@@ -26,21 +26,29 @@ fn check(change: &Change) -> Vec<Finding> {
         .collect()
 }
 
-/// Whether the change renames or removes something that the entry's target named.
+/// Whether the change removes what the entry's target named, or gives it another name or version.
 fn lost_its_target(change: &Change, entry: &Entry) -> bool {
-    let Some(name) = entry.value.str_at("target.name") else { return false };
-    let bearers = |snapshot: &Snapshot| {
-        entry
-            .users(snapshot)
-            .iter()
-            .flat_map(|user| &user.render.resources)
-            .filter(|resource| {
-                resource.id.name == name
-                    && entry.value.str_at("target.kind").is_none_or(|kind| kind == resource.id.kind)
-            })
-            .count()
+    let target = &entry.value["target"];
+    let has_bearer = |snapshot: &Snapshot| {
+        let users = entry.users(snapshot);
+        let mut resources = users.iter().flat_map(|user| &user.render.resources);
+        resources.any(|resource| is_named_by(target, resource) && has_version_of(target, resource))
     };
-    bearers(change.after) == 0 && bearers(change.before) > 0
+    (target.get("name").is_some() || target.get("version").is_some())
+        && !has_bearer(change.after)
+        && has_bearer(change.before)
+}
+
+fn is_named_by(target: &Value, resource: &Resource) -> bool {
+    [("name", &resource.id.name), ("kind", &resource.id.kind)]
+        .iter()
+        .all(|(key, own)| target.str_at(key).is_none_or(|wanted| wanted == *own))
+}
+
+fn has_version_of(target: &Value, resource: &Resource) -> bool {
+    [("group", &resource.id.group), ("version", &resource.version)]
+        .iter()
+        .all(|(key, own)| target.str_at(key).is_none_or(|wanted| wanted == *own))
 }
 
 /// The entry itself, or for a generator that certainly does something, its literals that do not show.
@@ -131,6 +139,13 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
     });
     let nearest =
         name.filter(|_| !is_matched).and_then(|name| spelling::nearest(name, of_its_kind()));
+    let target = &entry.value["target"];
+    let mut namesakes =
+        resources().filter(|resource| target.is_object() && is_named_by(target, resource));
+    let other_version = namesakes
+        .clone()
+        .next()
+        .filter(|_| !namesakes.any(|resource| has_version_of(target, resource)));
     let cause = match entry.list {
         "images" => format!(
             "no container has the image `{}`. Write the name as the manifests have it.",
@@ -139,6 +154,12 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
         _ if entry.is_generator() => format!(
             "`{}` already has these values, or a patch sets them again afterwards. Patches are applied after generators.",
             entry.subject()
+        ),
+        _ if let Some(other) = other_version.filter(|_| kind.is_some()) => format!(
+            "its target names another group or version than the `{}` that {} `{}` has, and kustomize accepts that in silence.",
+            other.body().str_at("apiVersion").unwrap_or_default(),
+            other.id.kind,
+            other.id.name
         ),
         _ if !is_matched => {
             let target = [kind, name]
@@ -174,8 +195,11 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
     let resembles_a_kind = kind.is_some_and(|kind| {
         spelling::nearest(kind, resources().map(|resource| resource.id.kind.as_str())).is_some()
     });
-    let severity =
-        if is_blanket && !resembles_a_kind { Severity::Notice } else { Severity::Warning };
+    let severity = if is_blanket && !resembles_a_kind && other_version.is_none() {
+        Severity::Notice
+    } else {
+        Severity::Warning
+    };
     let finding = Finding::new(
         severity,
         Outcome::NoEffect,
