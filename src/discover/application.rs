@@ -98,6 +98,10 @@ impl Application {
         self.inferences.iter().any(|inference| matches!(**inference, Inference::Alone(_)))
     }
 
+    pub fn is_for_assumed_cluster(&self) -> bool {
+        self.inferences.iter().any(|inference| matches!(**inference, Inference::Cluster(_)))
+    }
+
     pub(super) fn place(&self) -> &str {
         self.place.as_deref().unwrap_or_default()
     }

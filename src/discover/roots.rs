@@ -37,7 +37,7 @@ pub fn inferred_root(scene: &Scene, point: &EntryPoint) -> Application {
     Application { inferences: inference.into_iter().collect(), ..root(scene, point) }
 }
 
-/// Whether a chart of Applications reads a value that its defaults leave blank.
+/// Whether a chart of Applications has no defaults, or reads a value that they leave blank.
 fn expects_values(scene: &Scene, chart: &str) -> bool {
     let templates =
         || scene.survey.files_in(&path::child(chart, "templates")).map(|(_, facts)| facts);
@@ -46,9 +46,10 @@ fn expects_values(scene: &Scene, chart: &str) -> bool {
     }
     let text = scene.tree.text(&path::child(chart, "values.yaml")).unwrap_or_default();
     let defaults = manifest::parse_value(&text).unwrap_or_default();
-    templates()
-        .flat_map(|facts| &facts.values)
-        .any(|name| defaults[name].is_null() || defaults[name] == "")
+    defaults.is_null()
+        || templates()
+            .flat_map(|facts| &facts.values)
+            .any(|name| defaults[name].is_null() || defaults[name] == "")
 }
 
 pub fn cluster_by_path(scene: &Scene, place: &str) -> Option<String> {

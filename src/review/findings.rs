@@ -39,8 +39,9 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
     let nothing = Diff::default();
     let change =
         Change::new(before, after, diff, &scope.files_after, &scope.applications, &what_if);
+    let with_siblings = siblings(sides).chain(scope.applications.iter().cloned()).collect();
     let no_change =
-        Change::new(before, before, &nothing, &scope.files_before, &scope.applications, &what_if);
+        Change::new(before, before, &nothing, &scope.files_before, &with_siblings, &what_if);
     let run = |rule: &'static Rule, change: &Change| -> Vec<Judged> {
         (rule.check)(change)
             .into_iter()
@@ -51,7 +52,9 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
         let mut found = run(rule, &change);
         if !found.is_empty() {
             let mut old: HashMap<_, Vec<_>> = HashMap::new();
+            let mut elsewhere = HashSet::new();
             run(rule, &no_change).into_iter().for_each(|judged| {
+                elsewhere.extend(as_written(&judged.finding));
                 old.entry(judged.identity)
                     .or_default()
                     .push((judged.finding.severity, judged.finding.outcome))
@@ -64,6 +67,16 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
                     })
                 })
             });
+            // A new cluster or overlay brings along what its shared files already do to the others.
+            for Judged { finding, .. } in &mut found {
+                let is_added = finding
+                    .place
+                    .application()
+                    .is_some_and(|own| before.application(&own.key).is_none());
+                if is_added && as_written(finding).is_some_and(|fault| elsewhere.contains(&fault)) {
+                    finding.severity = Severity::Notice;
+                }
+            }
         }
         found
     };
@@ -75,6 +88,28 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
     let (mut found, in_docs) = super::beside(|| all_new(others), || all_new(of_docs));
     found.extend(in_docs);
     found
+}
+
+/// For each untouched file that an added application reads, one application that read it before.
+fn siblings<'a>(sides: &Sides<'a>) -> impl Iterator<Item = String> + use<'a> {
+    let Sides { before, after, diff, scope } = *sides;
+    let added = scope.applications.iter().filter(|key| before.application(key).is_none());
+    let resources = added
+        .filter_map(|key| after.application(key))
+        .flat_map(|application| &application.render.resources);
+    let files: HashSet<_> =
+        resources.filter_map(|resource| resource.origin.file.as_deref()).collect();
+    let untouched = files.into_iter().filter(|file| !diff.touches(file));
+    untouched.filter_map(|file| Some(before.deployment.readers_of(file).first()?.key.clone()))
+}
+
+/// Equal for one fault of one manifest, whichever application deploys it.
+fn as_written(finding: &Finding) -> Option<String> {
+    let Place::Field { resource, field, .. } = &finding.place else { return None };
+    let (file, body) = (resource.origin.file.as_ref()?, resource.body());
+    let what =
+        (lasting_name(resource), field.identity(body), field.get(body).map(ToString::to_string));
+    Some(format!("{file} {what:?} {} {:?}", finding.subject, finding.outcome))
 }
 
 fn identity(rule: &Rule, finding: &Finding, change: &Change) -> String {

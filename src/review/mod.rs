@@ -68,6 +68,10 @@ struct Sides<'a> {
 }
 
 impl<'a> Sides<'a> {
+    fn is_audit(&self) -> bool {
+        !self.before.tree.exists("")
+    }
+
     /// As it is afterwards, or was if it is gone.
     fn either(&self, key: &str) -> Option<&'a Application> {
         self.after.application(key).or(self.before.application(key)).map(Arc::as_ref)

@@ -13,14 +13,17 @@ use crate::rules::{Severity, Snapshot};
 
 /// Each proof renders again, so a change with hundreds of findings gets fixes for the worst.
 const PROOFS: usize = 25;
+/// The applications that all proofs together may render, beyond as many as the change affects.
+const RENDERS: usize = 100;
 
 pub fn fixes(session: &Session, sides: &Sides, judged: &[Judged], located: &mut [Located]) {
     let known: HashSet<_> = judged.iter().map(|judged| judged.identity.as_str()).collect();
     let with_fix = located
         .iter_mut()
         .filter(|located| located.members.first().is_some_and(|first| first.finding.fix.is_some()));
+    let mut allowance = RENDERS + if sides.is_audit() { 0 } else { sides.scope.applications.len() };
     for located in with_fix.take(PROOFS) {
-        located.shown.fix = proved(session, sides, &known, located);
+        located.shown.fix = proved(session, sides, &known, located, &mut allowance);
     }
 }
 
@@ -29,6 +32,7 @@ fn proved(
     sides: &Sides,
     known: &HashSet<&str>,
     located: &Located,
+    allowance: &mut usize,
 ) -> Option<Fix> {
     let fix = located.members.first()?.finding.fix.as_ref()?;
     let file = edit::file_of(&fix.edits, &located.spot);
@@ -44,12 +48,12 @@ fn proved(
         return None;
     }
 
+    *allowance = allowance.checked_sub(sides.after.deployment.readers_of(file).len())?;
     let fixed = session
         .snapshot(&sides.after.tree.with_file(file, new.as_bytes()), Some(&sides.after.deployment))
         .ok()?;
     let edited = ChangedFile { before: Some(file.into()), after: Some(file.into()) };
     let mut scope = Scope::between(sides.after, &fixed, &Diff::of(vec![edited.clone()]));
-    let is_audit = !sides.before.tree.exists("");
     // Only what the fix touches can gain or lose a finding.
     scope.applications.extend(
         located
@@ -59,7 +63,7 @@ fn proved(
             .map(|application| application.key.clone()),
     );
     let mut diff = sides.diff.clone();
-    if !is_audit {
+    if !sides.is_audit() {
         diff = Diff::of(
             diff.files.iter().cloned().chain((!diff.touches(file)).then_some(edited)).collect(),
         );

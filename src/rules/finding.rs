@@ -127,8 +127,10 @@ impl Finding {
         self
     }
 
+    /// Those that it names, or else the one that it stands in.
     pub fn concerned(&self) -> impl Iterator<Item = &Application> {
-        self.place.application().into_iter().chain(self.applications.iter().map(Arc::as_ref))
+        let own = self.place.application().filter(|_| self.applications.is_empty());
+        own.into_iter().chain(self.applications.iter().map(Arc::as_ref))
     }
 
     /// What it rests on: nothing, if it holds for an application that git declares.

@@ -29,6 +29,52 @@ spec:
     )
 }
 
+/// The same, for another folder.
+pub fn syncing(name: &str, folder: &str) -> String {
+    application(name).replace(&format!("path: {name}"), &format!("path: {folder}"))
+}
+
+/// An ApplicationSet whose Applications are called `NAME-SUFFIX` and go to `{{server}}`.
+pub fn application_set(name: &str, generator: &str, suffix: &str, folder: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {{name: {name}, namespace: argocd}}
+spec:
+  generators:
+    - {generator}
+  template:
+    metadata: {{name: '{name}-{suffix}'}}
+    spec:
+      project: default
+      source: {{repoURL: '{ORIGIN}', targetRevision: main, path: '{folder}'}}
+      destination: {{server: '{{{{server}}}}', namespace: {name}}}
+      syncPolicy: {{automated: {{prune: true}}}}
+"
+    )
+}
+
+pub fn chart_file(name: &str) -> String {
+    format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n")
+}
+
+pub fn namespace(name: &str) -> String {
+    format!("apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {name}\n")
+}
+
+/// An ArtifactGenerator that fills the artifact `name` from the cluster's own source, called `repo`.
+pub fn artifact_generator(name: &str, copies: &str) -> String {
+    format!(
+        "apiVersion: source.extensions.fluxcd.io/v1beta1
+kind: ArtifactGenerator
+metadata: {{name: {name}, namespace: flux-system}}
+spec:
+  sources: [{{alias: repo, kind: GitRepository, name: flux-system}}]
+  artifacts: [{{name: {name}, copy: {copies}}}]
+"
+    )
+}
+
 /// A Flux Kustomization that applies the folder `name` into the namespace `name`.
 pub fn kustomization(name: &str) -> String {
     format!(
@@ -167,7 +213,7 @@ impl Repo {
 
     /// A chart in `folder` whose Service takes its port from the values.
     pub fn base_chart(self, folder: &str) -> Self {
-        self.base(&format!("{folder}/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+        self.base(&format!("{folder}/Chart.yaml"), chart_file("web"))
             .base(&format!("{folder}/values.yaml"), "port: 80\n")
             .base(&format!("{folder}/templates/service.yaml"), service("web", "{{ .Values.port }}"))
     }
@@ -227,6 +273,10 @@ impl Repo {
                 .output()
                 .unwrap(),
         )
+    }
+
+    pub fn stdout(&self, args: &[&str]) -> String {
+        String::from_utf8(self.run(args).stdout).unwrap()
     }
 
     /// Applies every proved fix, the unsafe ones too.
@@ -301,6 +351,32 @@ impl Review {
                 )
             })
             .collect()
+    }
+
+    /// `label cluster` of each affected application.
+    pub fn rows(&self) -> Vec<String> {
+        self.pairs("applications", "label", "cluster")
+    }
+
+    /// `path status` of each changed file.
+    pub fn files(&self) -> Vec<String> {
+        self.pairs("files", "path", "status")
+    }
+
+    /// `subject cause` of each thing that was not checked, other than the affected applications.
+    pub fn not_checked(&self) -> Vec<String> {
+        self.pairs("not_checked", "subject", "cause")
+    }
+
+    fn pairs(&self, list: &str, first: &str, second: &str) -> Vec<String> {
+        let pair = |item: &Value| {
+            format!("{} {}", item[first].as_str().unwrap(), item[second].as_str().unwrap())
+        };
+        self.list(list).map(pair).collect()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.0["complete"].as_bool().unwrap()
     }
 
     /// No error or warning, although something was affected and all of it was rendered.

@@ -84,9 +84,8 @@ fn rests_on_a_guess(old: &Application, new: Option<&Arc<Application>>) -> bool {
         };
         application.inferences.iter().any(|inference| is_source(inference))
     };
-    let is_for_assumed_cluster =
-        old.inferences.iter().any(|inference| matches!(**inference, Inference::Cluster(_)));
-    guesses_its_source(old) || new.map_or(is_for_assumed_cluster, |new| guesses_its_source(new))
+    guesses_its_source(old)
+        || new.map_or(old.is_for_assumed_cluster(), |new| guesses_its_source(new))
 }
 
 /// What goes with it, if that is data.

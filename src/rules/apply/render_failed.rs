@@ -106,11 +106,13 @@ fn refused(
         .before
         .application(&application.key)
         .is_some_and(|old| old.argo.config.values().any(|value| value.contains(&needed.option)));
-    let is_relied_on =
-        !was_given
-            && change.before.applications().iter().any(|old| {
-                old.render.needs_options.iter().any(|other| other.option == needed.option)
-            });
+    let others = if change.is_audit() { change.after } else { change.before };
+    let is_relied_on = !was_given
+        && others.applications().iter().any(|old| {
+            old.render.needs_options.iter().any(|other| {
+                other.option == needed.option && (!change.is_audit() || other.file != needed.file)
+            })
+        });
     if !is_built_by_argo || is_given || is_relied_on {
         return None;
     }

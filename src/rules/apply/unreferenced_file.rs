@@ -144,7 +144,10 @@ impl<'a> Deployed<'a> {
                 && !self.gathers_deployed_parts(file);
             return is_loose.then(|| self.folder_left_out(file, folder)).flatten();
         }
-        if self.survey.is_included(file) || !self.holds_whole_objects(file) {
+        if self.survey.is_included(file)
+            || !self.holds_whole_objects(file)
+            || self.is_left_over(file)
+        {
             return None;
         }
         match self.survey.kustomization_above(file) {
@@ -159,6 +162,46 @@ impl<'a> Deployed<'a> {
             Some(_) => None,
             None => self.folder_left_out(file, folder),
         }
+    }
+
+    /// An audit cannot tell what was meant to be applied. Old patches and test data are left to its
+    /// account of unread files: they lie apart from a kustomization, or repeat what it deploys.
+    fn is_left_over(&self, file: &str) -> bool {
+        if !self.change.is_audit() {
+            return false;
+        }
+        let after = self.change.after;
+        let Some(kustomization) = render::kustomization_in(&after.tree, path::parent(file)) else {
+            return self.shallow_root_above(file).is_none();
+        };
+        let documents =
+            manifest::parse(&after.tree.text(file).unwrap_or_default()).unwrap_or_default();
+        let written: Vec<_> = documents.iter().map(Node::to_value).collect();
+        let users = after.deployment.readers_of(&kustomization);
+        users.iter().flat_map(|user| &user.render.resources).any(|resource| {
+            written.iter().any(|own| {
+                own["kind"] == resource.id.kind && own.at("metadata.name") == &resource.id.name
+            })
+        })
+    }
+
+    /// Whether two kustomizations beside this one leave out an entry of the same name, as they would a generator's input.
+    fn is_customary(&self, owner: &str, relative: &str) -> bool {
+        let leaves_it_out = |other: &&&str| {
+            let twin = path::child(other, relative);
+            **other != owner
+                && (self.change.is_audit() || self.change.before.tree.exists(&twin))
+                && self.change.after.tree.exists(&twin)
+                && !self.survey.is_included(&twin)
+                && self.includes(other)
+        };
+        self.subfolders
+            .get(path::parent(owner))
+            .into_iter()
+            .flatten()
+            .filter(leaves_it_out)
+            .nth(1)
+            .is_some()
     }
 
     /// Such a kustomization is a convenience for building everything at once, not a thing to deploy.
@@ -209,6 +252,7 @@ impl<'a> Deployed<'a> {
             .iter()
             .any(|comment| comment.text.contains(relative.trim_end_matches(".yaml")))
             || self.is_used_by_other_means(entry)
+            || self.is_customary(owner, &relative)
         {
             return None;
         }

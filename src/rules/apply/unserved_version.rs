@@ -1,7 +1,7 @@
 use crate::manifest::{FieldPath, UNKNOWN};
 use crate::rules::outcomes::is_doubtful;
 use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
-use crate::schema::Unserved;
+use crate::schema::{Basis, Source, Unserved};
 
 pub const RULE: Rule =
     Rule { id: "apply/unserved-version", page: include_str!("unserved_version.md"), check };
@@ -17,6 +17,12 @@ fn unserved(placed: Placed) -> Option<Finding> {
         .filter(|written| !written.contains(UNKNOWN) && !placed.deliveries().is_empty())?;
     let kind = &placed.id.kind;
     let (severity, cause, field, instead) = match &unserved {
+        // A test's copy of a CRD often has only the version that the test needs.
+        Unserved::ByCrd { basis: Basis::Crd(Source::File(file)), .. }
+            if placed.snapshot.deployment.survey.is_example(file) =>
+        {
+            return None;
+        }
         Unserved::ByCrd { basis, served } => {
             let severity = if is_doubtful(basis, placed.application) {
                 Severity::Warning

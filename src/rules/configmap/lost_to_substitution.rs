@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use crate::discover::Application;
+use crate::discover::{Application, is_crd};
 use crate::render::LostVariable;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
 use crate::spelling;
@@ -21,11 +21,18 @@ fn check(change: &Change) -> Vec<Finding> {
                 resource: application.render.resources.get(lost.resource)?,
             })
         };
+        // Nothing reads what a schema says of its fields.
+        let is_harmless = |lost: &LostVariable| {
+            !lost.refused
+                && lost.field.last_key() == Some("description")
+                && placed(lost).is_some_and(|placed| is_crd(&placed))
+        };
         findings.extend(
             application
                 .render
                 .lost
                 .iter()
+                .filter(|lost| !is_harmless(lost))
                 .filter_map(|lost| Some(finding(change, placed(lost)?, lost))),
         );
     }

@@ -10,7 +10,7 @@ use crate::git::path;
 use crate::manifest::{FieldPath, ValueExt};
 use crate::rules::docs::passages;
 use crate::rules::docs::wording::{pattern, quote};
-use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Snapshot};
+use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Severity, Snapshot};
 
 pub const RULE: Rule =
     Rule { id: "configmap/manual-patch", page: include_str!("manual_patch.md"), check };
@@ -159,8 +159,11 @@ fn finding(
         "A live change to {object} will not last: git manages it, and {fate}. Change {} instead.{rule}",
         source_of(target)
     );
-    let finding =
-        Finding::warning(Outcome::Misleads, Place::line(file, live.line), message).about(object);
+    // A command names no cluster, and may well be for another than one that is only assumed.
+    let is_sure = targets.iter().any(|target| !target.application.is_for_assumed_cluster());
+    let severity = if is_sure { Severity::Warning } else { Severity::Notice };
+    let finding = Finding::new(severity, Outcome::Misleads, Place::line(file, live.line), message)
+        .about(object);
     Some(targets.iter().fold(finding, |finding, target| finding.concerning(target.application)))
 }
 

@@ -113,7 +113,9 @@ fn is_idle(change: &Change, snapshot: &Snapshot, entry: &Entry, item: &FieldPath
     let is_readable =
         !entry.text(snapshot).contains("${") && !entry.text(snapshot).contains("ENC[");
     let is_same = |user: &&std::sync::Arc<crate::discover::Application>| {
+        // A root with nothing in it is waiting for a tool to write its files.
         user.render.is_complete()
+            && !user.render.resources.is_empty()
             && entry
                 .render_without(change, snapshot, user, item)
                 .is_some_and(|without| digests(&without) == digests(&user.render))
@@ -195,7 +197,12 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
     let resembles_a_kind = kind.is_some_and(|kind| {
         spelling::nearest(kind, resources().map(|resource| resource.id.kind.as_str())).is_some()
     });
-    let severity = if is_blanket && !resembles_a_kind && other_version.is_none() {
+    // Values that are only said again are what the author wants.
+    let literals = entry.value.strings_at("literals");
+    let is_restated = *item == entry.field
+        && !literals.is_empty()
+        && literals.iter().all(|literal| shows(change, entry, literal));
+    let severity = if is_restated || is_blanket && !resembles_a_kind && other_version.is_none() {
         Severity::Notice
     } else {
         Severity::Warning

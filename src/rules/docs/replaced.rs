@@ -55,6 +55,8 @@ pub struct Replaced {
     /// Where the owner keeps the old value, and where it gets the new one.
     pub kept_in: Vec<String>,
     pub changed_in: Vec<String>,
+    /// Only the values of some environments change it, so the chart's default stays.
+    pub is_an_override: bool,
     pub application: Option<Arc<Application>>,
 }
 
@@ -83,7 +85,14 @@ pub fn by(change: &Change) -> Vec<Replaced> {
         .iter()
         .filter(|file| path::is_yaml(file))
         .flat_map(|file| in_file(change, file));
-    rendered.chain(written).collect()
+    let survey = &change.after.deployment.survey;
+    let is_environment =
+        |file: &String| path::ancestors(file).any(|chart| survey.is_environment_of(chart, file));
+    let marked = |value: Replaced| Replaced {
+        is_an_override: !value.files.is_empty() && value.files.iter().all(is_environment),
+        ..value
+    };
+    rendered.chain(written).map(marked).collect()
 }
 
 /// Each field whose value differs, with the old and the new. Of an image, the part that differs.
@@ -175,6 +184,7 @@ fn described(
         still_has_it,
         kept_in: none(),
         changed_in: none(),
+        is_an_override: false,
         application: None,
     })
 }

@@ -250,7 +250,7 @@ fn holds_where_it_says(file: &str, statement: &Statement, value: &Replaced) -> b
     };
     let has_environment = value.changed_in.iter().any(|setting| !environments(setting).is_empty());
     match said.is_empty() || !has_environment {
-        true => value.kept_in.is_empty(),
+        true => value.kept_in.is_empty() && !(value.is_an_override && is_doc(file)),
         false => is_named(&value.changed_in) && !is_named(&value.kept_in),
     }
 }

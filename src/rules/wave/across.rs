@@ -18,7 +18,11 @@ pub enum Wait {
 pub fn lineage<'a>(snapshot: &'a Snapshot, application: &'a Application) -> Vec<&'a Application> {
     let parent =
         |child: &&Application| Some(&**snapshot.application(&child.declaration.as_ref()?.parent)?);
-    std::iter::successors(Some(application), parent).take(snapshot.applications().len()).collect()
+    // A root may deploy itself.
+    let mut seen = HashSet::new();
+    std::iter::successors(Some(application), parent)
+        .take_while(|above| seen.insert(&above.key))
+        .collect()
 }
 
 pub fn waits(snapshot: &Snapshot, waiter: &Application, awaited: &Application) -> Wait {

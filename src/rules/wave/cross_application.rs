@@ -56,6 +56,13 @@ fn check(change: &Change) -> Vec<Finding> {
             .collect();
         let all = change.after.resources_of(application);
         needs.extend(all.filter_map(|placed| Some((placed, new_field_need(change, placed)?))));
+        // An audit has nothing before it, yet the cluster has all of this already.
+        if change.is_audit() {
+            needs.retain(|(_, need)| {
+                need.urgency == Urgency::Blocks || need.urgency == Urgency::OnRebuild
+            });
+            needs.iter_mut().for_each(|(_, need)| need.urgency = Urgency::OnRebuild);
+        }
         needs.sort_by_key(|(_, need)| need.urgency);
         // One order between two applications settles all that passes between them.
         let mut providers = HashSet::new();

@@ -1,11 +1,9 @@
-use crate::repo::{ORIGIN, Repo, application, config_map, kustomization, service, service_account};
+use crate::repo::{
+    ORIGIN, Repo, application, config_map, kustomization, service, service_account, syncing,
+};
 
 fn tree(repo: &Repo) -> String {
-    String::from_utf8(repo.run(&["apps", "--offline"]).stdout).unwrap()
-}
-
-fn syncing(name: &str, folder: &str) -> String {
-    application(name).replace(&format!("path: {name}"), &format!("path: {folder}"))
+    repo.stdout(&["apps", "--offline"])
 }
 
 #[test]
@@ -17,7 +15,7 @@ fn applications_are_followed_to_any_depth_and_a_cycle_is_cut() {
         .base("team/web.yaml", application("web"))
         .base("web/service.yaml", service("web", "80"))
         .edit("web/service.yaml", "80", "81");
-    let expected = "root (argo-cd, in-cluster, 2 resources)\n└── team (argo-cd, in-cluster, 1 resource)\n    └── web (argo-cd, in-cluster, 1 resource)\n3 of 3 applications rendered in full.\n";
+    let expected = "root (argo-cd, in-cluster, 2 resources)\n└── team (argo-cd, in-cluster, 1 resource)\n    └── web (argo-cd, in-cluster, 1 resource)\n3 of 3 applications rendered in full.\n4 of 4 manifests read by some application.\n";
     assert_eq!(tree(&repo), expected);
     assert_eq!(repo.review().applications(), ["web rendered"]);
 }

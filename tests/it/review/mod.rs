@@ -1,9 +1,14 @@
 //! `presync review` and its sibling commands, from git to the report.
 
+mod broken_files;
 mod cache;
+mod clusters;
 mod command_line;
+mod coverage;
 mod discovery;
+mod entry_points;
 mod fixes;
+mod flux_sources;
 mod generators;
 mod input;
 mod pages;

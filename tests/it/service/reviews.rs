@@ -156,6 +156,33 @@ fn a_finding_is_not_called_fixed_while_its_application_does_not_render() {
 }
 
 #[test]
+fn a_finding_is_not_called_fixed_while_its_file_is_out_of_sight() {
+    let github = GitHub::start();
+    let _server = server(&github).start(&github);
+    let repo = gitops(&github);
+    github.finished_check(&open_faulty(repo, &["a", "b"]).head, 1);
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:1a2b\nsize 1804\n";
+    let after = |a: &str| {
+        let head = repo.push(1, &[("app/a.yaml", Some(a)), ("app/b.yaml", Some(&mended("b")))]);
+        let conclusion = github.finished_check(&head, 1)["conclusion"].clone();
+        (conclusion, repo.pull(1).inline[0].body().contains("Fixed"))
+    };
+    assert_eq!(after(pointer), ("neutral".into(), false));
+    assert_eq!(after(&mended("a").replace("kind", "Kind")), ("neutral".into(), false));
+    assert_eq!(after(&mended("a")), ("success".into(), true));
+}
+
+#[test]
+fn a_change_that_nothing_reads_is_neutral_and_says_why() {
+    let github = GitHub::start();
+    let _server = server(&github).start(&github);
+    let repo = gitops(&github);
+    let head = repo.open(&[("envs/prod.yaml", Some("replicas: 3\n"))]).head;
+    assert_eq!(github.finished_check(&head, 1)["conclusion"], "neutral");
+    assert_says(summary(&repo.pull(1)), &["Not fully checked", "entryPoints: [{path: envs}]"]);
+}
+
+#[test]
 fn a_change_to_nothing_deployed_passes_in_silence() {
     let github = GitHub::start();
     let _server = server(&github).start(&github);
