@@ -54,8 +54,21 @@ impl Survey {
         let named =
             |(file, _)| Some((self.environment_in(chart, file)?, path::within(file, chart)?));
         let mut all: Vec<_> = self.files_in(chart).filter_map(named).collect();
-        all.sort_by_key(|(label, file)| (!SHARED.contains(&label.as_str()), label.len(), *file));
-        let is_shared = |label: &str| SHARED.contains(&label);
+        // `base` is also a name for a site, and that gives only values that other sites give too.
+        let keys = |file: &str| {
+            self.facts(&path::child(chart, file)).into_iter().flat_map(|facts| &facts.keys)
+        };
+        let is_like_others = |own: &str| {
+            keys(own).all(|key| {
+                all.iter()
+                    .any(|(_, other)| *other != own && keys(other).any(|theirs| theirs == key))
+            })
+        };
+        let base_is_a_site =
+            all.iter().any(|(label, file)| label == "base" && is_like_others(file));
+        let is_shared =
+            |label: &str| SHARED.contains(&label) && !(label == "base" && base_is_a_site);
+        all.sort_by_key(|(label, file)| (!is_shared(label), label.len(), *file));
         let has_own = all.iter().any(|(label, _)| !is_shared(label));
         let point = |(label, file): &(String, &str)| {
             let is_beneath = |other: &str| {

@@ -116,7 +116,7 @@ pub fn examine(file: &str, text: &str) -> Facts {
         values: all(&VALUE),
         ..Facts::default()
     };
-    let is_argo = text.contains("argoproj.io/v1alpha1")
+    let is_argo = text.contains("argoproj.io/v")
         && ["Application", "ApplicationSet", "AppProject"].iter().any(|kind| kinds.contains(kind));
     let is_flux = text.contains("fluxcd.")
         && ["Kustomization", "GitRepository", "FluxInstance", "ResourceSet"]

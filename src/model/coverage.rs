@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::unread::{self, is_never_deployed};
 use crate::discover::{Application, Deployment};
-use crate::git::Tree;
-use crate::render::{Gap, Render, Renderer};
+use crate::git::{Tree, path};
+use crate::render::{Gap, Location, Render, Renderer, Source};
 use crate::settings::{self, Settings};
 
 /// How much of an application was seen.
@@ -129,7 +129,7 @@ impl Coverage {
             let gap = (!is_never_deployed(&deployment.survey, file))
                 .then(|| unread::gap_of(tree, &deployment.survey, file));
             match gap.flatten().filter(|_| !deployment.applications.iter().any(is_left_out)) {
-                Some(gap) => return self.add_unseen_file(file, gap),
+                Some(gap) => return self.add_unseen_file(file, pin_of(side, file).unwrap_or(gap)),
                 None if readers.is_empty() => return self.add_inert_file(file),
                 None => {}
             }
@@ -146,4 +146,17 @@ impl Coverage {
         };
         self.files.insert(file.into(), (status, gaps));
     }
+}
+
+fn pin_of(side: Side, file: &str) -> Option<Gap> {
+    let sources =
+        side.deployment.applications.iter().flat_map(|application| &application.recipe.sources);
+    sources.filter_map(Source::location).find_map(|location| match location {
+        Location::Git { url, revision, path }
+            if path::within(file, path).is_some() && side.renderer.home.is_at(url) =>
+        {
+            Some(Gap::Pinned(revision.clone()))
+        }
+        _ => None,
+    })
 }

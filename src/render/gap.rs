@@ -68,6 +68,7 @@ pub enum Gap {
         kind: String,
         name: String,
     },
+    ValuesFile(String),
     EntryPointGone(String),
 
     // No render has the rest: they are found by comparing a change with all the renders.
@@ -79,6 +80,8 @@ pub enum Gap {
     Unread {
         root: String,
     },
+    /// An application deploys its folder, but at this revision.
+    Pinned(String),
     /// No kustomization lists the file, though it lies below this one.
     Unlisted {
         kustomization: String,

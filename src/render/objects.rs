@@ -89,6 +89,20 @@ pub fn hide_encrypted(document: &mut Value) {
     }
 }
 
+/// Makes unknown each field that a template left blank, for want of values that are out of sight.
+pub fn hide_blanks(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(hide_blanks),
+        Value::Object(map) => {
+            map.values_mut().for_each(|field| match field.is_null() || *field == "" {
+                true => *field = UNKNOWN.into(),
+                false => hide_blanks(field),
+            })
+        }
+        _ => {}
+    }
+}
+
 pub fn replace_strings(value: &mut Value, replacement: &impl Fn(&str) -> Option<Value>) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| replace_strings(item, replacement)),

@@ -86,8 +86,13 @@ pub enum Chart {
 
 #[derive(Clone, Debug, Serialize)]
 pub enum Values {
-    File { at: Location, optional: bool },
+    File {
+        at: Location,
+        optional: bool,
+    },
     Inline(Value),
+    /// A file that presync cannot name or load. The chart is rendered without it.
+    Unseen(String),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -222,17 +227,24 @@ impl Source {
         Self::Stopped { stop: stop.into(), folder: None }
     }
 
-    fn folder(&self) -> Option<&str> {
+    /// Where its folder is.
+    pub fn location(&self) -> Option<&Location> {
         match self {
             Self::Directory(Directory { at, .. }) | Self::Kustomize(Kustomize { at, .. }) => {
-                at.here()
+                Some(at)
             }
             Self::Helm(helm) => match &helm.chart {
-                Chart::Folder(at) => at.here(),
+                Chart::Folder(at) => Some(at),
                 Chart::Published { .. } => None,
             },
+            Self::File(_) | Self::Objects { .. } | Self::Stopped { .. } => None,
+        }
+    }
+
+    fn folder(&self) -> Option<&str> {
+        match self {
             Self::Stopped { folder, .. } => folder.as_deref(),
-            Self::File(_) | Self::Objects { .. } => None,
+            _ => self.location()?.here(),
         }
     }
 }

@@ -8,6 +8,7 @@ use super::counted;
 use super::settings_text::entry_points;
 use crate::git::ReadError;
 use crate::limits;
+use crate::manifest::UNKNOWN;
 use crate::render::{Flaw, Gap, Limit, Unreachable};
 use crate::settings::EntryPoint;
 
@@ -93,6 +94,7 @@ pub fn cause(gap: &Gap) -> Cause {
         }
         Gap::RefusedInPart { .. }
         | Gap::ValuesFrom { .. }
+        | Gap::ValuesFile(_)
         | Gap::ChartVersion
         | Gap::Placeholder { .. } => Cause::Values,
         Gap::ArgoPlugin(_) | Gap::KustomizePlugin(_) | Gap::Jsonnet(_) => Cause::Plugin,
@@ -103,7 +105,7 @@ pub fn cause(gap: &Gap) -> Cause {
         Gap::RenderFails(_) => Cause::RenderFails,
         Gap::ParentNotRendered(_) => Cause::ParentNotRendered,
         Gap::NoSchema => Cause::NoSchema,
-        Gap::Unread { .. } => Cause::Unread,
+        Gap::Unread { .. } | Gap::Pinned(_) => Cause::Unread,
         Gap::Unlisted { .. } => Cause::Unlisted,
         Gap::NotAManifest(_) => Cause::NotAManifest,
         Gap::EntryPointGone(_) | Gap::BrokenSettings { .. } => Cause::Settings,
@@ -153,7 +155,9 @@ pub fn reason(gap: &Gap) -> String {
             "a chart entry has no `name`, or its `chartHome` is outside the repository".into()
         }
         Gap::NoSource => "it names no source".into(),
-        Gap::Placeholder { .. } => "its source holds a placeholder that git does not fill".into(),
+        Gap::Placeholder { .. } => {
+            "its name or source holds a placeholder that git does not fill".into()
+        }
         Gap::Generator { kind, .. } if kind.is_empty() => {
             "its generator is empty, so something else must fill it in".into()
         }
@@ -170,6 +174,12 @@ pub fn reason(gap: &Gap) -> String {
                 "git does not show its values in the {kind} `{name}`, so it was rendered without them"
             )
         }
+        Gap::ValuesFile(entry) => {
+            format!(
+                "a plugin or a placeholder gives its values `{}`, so it was rendered without them",
+                entry.replace(UNKNOWN, "*")
+            )
+        }
         Gap::EntryPointGone(path) => {
             format!("the settings name the entry point `{path}`, which does not exist")
         }
@@ -181,6 +191,9 @@ pub fn reason(gap: &Gap) -> String {
             "no schema for this kind is known, so only its metadata was checked".into()
         }
         Gap::Unread { .. } => "no application that follows this branch reads it".into(),
+        Gap::Pinned(revision) => {
+            format!("the application that deploys its folder is pinned to `{revision}`")
+        }
         Gap::Unlisted { .. } => "no kustomization lists it".into(),
         Gap::NotAManifest(Flaw::Syntax { line }) => {
             format!("it does not parse at line {line}, and no render reads it")
@@ -269,6 +282,7 @@ pub fn remedy(gap: &Gap) -> String {
         }
         Gap::BadArchive(_) => "Publish it again.",
         Gap::BadRevision(_) => "Pin one.",
+        Gap::Pinned(_) => "It is reviewed when the pin moves.",
         Gap::RevisionNotInClone(_) => "Fetch that revision.",
         Gap::Limit(Limit::KustomizationDepth | Limit::ChartDepth { .. }) => {
             "Flatten them, or break the cycle."
@@ -288,7 +302,9 @@ pub fn remedy(gap: &Gap) -> String {
         Gap::NoSource => "Give it `spec.source`.",
         Gap::FluxSource { .. } => "Declare the source in this repository.",
         Gap::ChartVersion => "Define the variable in git.",
-        Gap::ValuesFrom { .. } => "Keep the values that are not secret in git.",
+        Gap::ValuesFrom { .. } | Gap::ValuesFile(_) => {
+            "Keep the values that are not secret in git."
+        }
         Gap::EntryPointGone(_) => "Correct `entryPoints` in `.github/presync.yml`.",
         Gap::RenderFails(_) => "Nothing else in it can be checked until it renders.",
         Gap::ParentNotRendered(_) => "It keeps running, and is checked again when that renders.",

@@ -32,10 +32,10 @@ pub fn of(session: &Session, sides: &Sides) -> Coverage {
         .filter(|file| !after.tree.exists(file) && !after.tree.is_submodule(file));
     let deleted = deleted.map(|file| (before, file));
     for (snapshot, file) in scope.files_after.iter().map(|file| (after, file)).chain(deleted) {
-        // A file that only the base's applications read is accounted for if they are gone or hidden.
+        // Of the base's readers, all count for a deleted file, and for another those that are now hidden.
         let earlier = before.deployment.readers_of(file).into_iter();
         let earlier = earlier
-            .filter(|old| std::ptr::eq(snapshot, before) || after.application(&old.key).is_none());
+            .filter(|old| std::ptr::eq(snapshot, before) || scope.hidden.contains_key(&old.key));
         let readers = after.deployment.readers_of(file).into_iter().chain(earlier);
         let keys: BTreeSet<_> = readers.map(|reader| reader.key.as_str()).collect();
         let is_affected =

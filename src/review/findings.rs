@@ -176,8 +176,13 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
     for (severity, spot, judged) in spotted {
         let finding = &judged.finding;
         let (what, applications) = match &finding.place {
-            Place::Field { application, field, .. } => (
-                field.last_key().unwrap_or_default().into(),
+            Place::Field { application, resource, field } => (
+                // One line of a template can bring many fields, and has only one fault.
+                field
+                    .last_key()
+                    .filter(|_| spot.written.is_some() || field.get(resource.body()).is_none())
+                    .unwrap_or_default()
+                    .into(),
                 Vec::from_iter((!application.is_entry_file).then(|| application.name.clone())),
             ),
             Place::Line { .. } => (finding.subject.clone(), Vec::new()),

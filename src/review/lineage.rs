@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use crate::discover::{Application, Inference};
+use crate::git::decode;
 use crate::manifest::ResourceId;
+use crate::render::flaw_of;
 use crate::rules::Snapshot;
 
 pub struct Lineage<'a> {
@@ -46,11 +48,17 @@ impl<'a> Lineage<'a> {
         if let Some(root) = self.without.application(&application.root) {
             return self.has_lost_sight(root).then_some(&root.name);
         }
-        // The chart is still there, and only presync's guess at its values is gone.
+        // The root is still there, but no longer parses, or presync's guess at its values is gone.
         let root =
             self.with.application(&application.root).filter(|root| root.key != application.key)?;
-        let is_guess = |inference: &Inference| matches!(inference, Inference::Installed(point) if self.without.tree.exists(&point.path));
-        root.inferences.iter().any(|inference| is_guess(inference)).then_some(&root.name)
+        let (tree, place) = (&self.without.tree, root.place.as_deref()?);
+        let is_guess =
+            root.inferences.iter().any(|inference| matches!(**inference, Inference::Installed(_)));
+        let is_broken = || {
+            tree.is_file(place)
+                && tree.content(place).map_or(true, |text| flaw_of(&decode(text)).is_some())
+        };
+        (is_guess && tree.exists(place) || is_broken()).then_some(&root.name)
     }
 
     fn has_lost_sight(&self, application: &Application) -> bool {

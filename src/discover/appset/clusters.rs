@@ -122,7 +122,9 @@ impl Assumptions {
                 .into_iter()
                 .filter_map(|(key, value)| Some((attribute(key)?, scalar_text(value)?)))
                 .collect();
-            let is_named = given.iter().any(|(attribute, _)| attribute.len() == 1);
+            let is_named = given
+                .iter()
+                .any(|(attribute, value)| attribute == &["name"] || value.contains("://"));
             let known = labels.clone().into_iter().chain(given.clone()).collect();
             (is_named || !given.is_empty() && !shows_others).then_some(Sketch {
                 known,

@@ -9,7 +9,7 @@ use super::clusters::Assumptions;
 use super::template::Syntax;
 use crate::discover::Scene;
 use crate::discover::implied::Target;
-use crate::git::{Tree, path};
+use crate::git::{Tree, decode, path};
 use crate::limits;
 use crate::manifest::{
     self, FieldPath, Step, Value, ValueExt, holds_unknown, scalar_text, selects,
@@ -147,12 +147,20 @@ impl Generating<'_> {
         let mut sets = Vec::new();
         for file in tree.files("").into_iter().filter(|file| any(file, false) && !any(file, true)) {
             self.scene.consult(file);
-            let text = tree.text(file).map_err(|error| Gap::unreadable(file, error))?;
+            let text =
+                tree.content(file).map(decode).map_err(|error| Gap::unreadable(file, error))?;
             let content = manifest::parse_value(&text).map_err(|error| {
                 Stop::at(file, error.line, format!("`{file}` does not parse at {error}"))
             })?;
             let objects = if let Value::Array(objects) = content { objects } else { vec![content] };
             for object in objects {
+                if !object.is_object() && !object.is_null() {
+                    return Err(Stop::at(
+                        file,
+                        1,
+                        format!("`{file}` must hold a map, or a list of maps"),
+                    ));
+                }
                 let mut set = self.shaped(if object.is_object() { object } else { json!({}) });
                 manifest::merge(
                     &mut set,

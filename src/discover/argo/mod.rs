@@ -55,7 +55,12 @@ pub fn targets_of(scene: &Scene, manifest: &Value) -> Vec<Target> {
             ),
         };
         targets.extend(
-            source.strings_at("helm.valueFiles").into_iter().filter_map(file).map(Target::File),
+            source
+                .strings_at("helm.valueFiles")
+                .into_iter()
+                .map(source::without_decryption)
+                .filter_map(file)
+                .map(Target::File),
         );
     }
     targets

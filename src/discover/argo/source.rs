@@ -4,10 +4,11 @@ use serde_json::json;
 
 use super::sources_of;
 use crate::discover::{Scene, implied};
-use crate::git::{Tree, path};
+use crate::git::{ReadError, Tree, decode, path};
 use crate::manifest::{self, Map, Value, ValueExt};
 use crate::render::{
-    self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Source, Stop, Values,
+    self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Secrets, Source, Stop,
+    Values,
 };
 use crate::settings::Wrapped;
 
@@ -23,6 +24,9 @@ pub fn all(scene: &Scene, manifest: &Value, cluster: &str) -> Vec<Source> {
     if sources.is_empty() {
         return vec![Source::stopped(Gap::NoSource)];
     }
+    if reading.name().contains("{{") {
+        return vec![Source::stopped(placeholder(sources[0].str_at("path").unwrap_or_default()))];
+    }
     let only_lends_values = |source: &&Value| {
         source.get("ref").is_some()
             && source.text_at("path").is_none()
@@ -37,6 +41,17 @@ pub fn all(scene: &Scene, manifest: &Value, cluster: &str) -> Vec<Source> {
 
 fn is_open(text: &str) -> bool {
     text.contains(manifest::UNKNOWN) || text.contains("{{")
+}
+
+/// helm-secrets decrypts a file of git, whose keys can be read without it.
+pub(super) fn without_decryption(entry: &str) -> &str {
+    match entry.split_once("://") {
+        Some(("secrets", file)) => file.trim_start_matches('?'),
+        Some((scheme, rest)) if scheme.starts_with("secrets+") => {
+            rest.split_once('?').map_or(entry, |(_, file)| file)
+        }
+        _ => entry,
+    }
 }
 
 fn placeholder(written: &str) -> Gap {
@@ -143,7 +158,10 @@ impl Reading<'_> {
         let mut merged = None;
         for name in [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", self.name())] {
             let file = path::child(at.path(), &name);
-            let Ok(text) = tree.text(&file) else { continue };
+            let text = match tree.content(&file) {
+                Err(ReadError::Absent) => continue,
+                content => decode(content.map_err(|why| Gap::unreadable(&file, why))?),
+            };
             at.here().inspect(|_| self.scene.consult(&file));
             let overrides = manifest::parse_value(&text).map_err(|error| {
                 let cause = format!("`{file}` does not parse at {error}");
@@ -194,12 +212,20 @@ impl Reading<'_> {
         for file in options.strings_at("valueFiles") {
             let optional = options.is_true_at("ignoreMissingValueFiles");
             let file = self.with_variables(file, source);
-            if is_open(&file) && optional {
+            let file = without_decryption(&file);
+            let needs_plugin = file
+                .split_once("://")
+                .is_some_and(|(scheme, _)| !matches!(scheme, "http" | "https"));
+            if needs_plugin || is_open(file) {
+                let shown =
+                    implied::fill(file.split('?').next().unwrap_or(file), |_| Some("*".into()));
+                helm.values.extend(
+                    (needs_plugin || !optional)
+                        .then(|| Values::Unseen(Secrets::default().hide(&shown))),
+                );
                 continue;
-            } else if is_open(&file) {
-                return Err(placeholder(source.str_at("path").unwrap_or_default()).into());
             }
-            for at in self.values_files(&file, &helm.chart)? {
+            for at in self.values_files(file, &helm.chart)? {
                 helm.values.push(Values::File { at, optional });
             }
         }

@@ -76,6 +76,11 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
         }
     };
 
+    // A missing dependency has defaults, and its parent's templates may read them.
+    if helm.values_unseen || job.render.gaps.len() > earlier_gaps {
+        found.iter_mut().for_each(|object| objects::hide_blanks(&mut object.body));
+    }
+
     let call = Call { tool: Tool::Helm, args: &args, again: None };
     let second_calls = [
         chart.chance().second_call(&call).map(|call| (&workspace, call, true)),
@@ -128,6 +133,10 @@ fn add_values(
 ) -> Result<(), Stop> {
     for (index, values) in helm.values.iter().enumerate() {
         let content = match values {
+            Values::Unseen(entry) => {
+                job.render.gaps.push(Gap::ValuesFile(entry.clone()));
+                continue;
+            }
             Values::Inline(value) => value.to_string().into_bytes(),
             Values::File { at: Location::InChart(file), optional } => {
                 let file = path::join("", file).unwrap_or_default();

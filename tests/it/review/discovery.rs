@@ -75,7 +75,9 @@ fn a_moved_pin_is_rendered_at_its_revision() {
     let repo = repo.branch();
     repo.git(&["tag", "v1"]);
     let repo = repo.edit("app/service.yaml", "80", "81");
-    assert!(repo.review().applications().is_empty());
+    let review = repo.review();
+    assert!(review.applications().is_empty());
+    assert!(review.0["not_checked"][0]["reason"].as_str().unwrap().contains("pinned to `v1`"));
     assert_eq!(
         repo.edit("argocd/app.yaml", "v1", "v2").review().places(),
         ["apply/invalid argocd/app.yaml:11"]

@@ -157,3 +157,46 @@ fn a_chart_is_told_of_a_crd_that_another_chart_brings() {
         "{app:#}"
     );
 }
+
+#[test]
+fn values_that_a_helm_plugin_loads_leave_the_chart_rendered() {
+    let with = |entry: &str| {
+        let helm = format!("path: app\n    helm: {{valueFiles: ['{entry}']}}");
+        Repo::new()
+            .base("argocd/app.yaml", application("app").replace("path: app", &helm))
+            .base_chart("app")
+            .base(
+                "keys/app.yaml",
+                "token: ENC[AES256_GCM,data:x=,type:str]\nsops: {version: 3.9.0}\n",
+            )
+            .edit("app/values.yaml", "80", "0")
+            .review()
+    };
+    for entry in ["secrets://../keys/app.yaml", "secrets+age-import:///key.txt?../keys/app.yaml"] {
+        assert_eq!(
+            (with(entry).applications(), with(entry).places().len()),
+            (vec!["app rendered".into()], 1)
+        );
+    }
+    let other = with("s3://bucket/app.yaml");
+    assert_eq!(
+        (other.applications(), other.places().len()),
+        (vec!["app partly-rendered".into()], 1)
+    );
+}
+
+#[test]
+fn a_blank_that_a_missing_dependency_would_fill_is_not_judged() {
+    let dependency =
+        "dependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com'}]\n";
+    let repo = Repo::argo_app()
+        .base("app/Chart.yaml", crate::repo::chart_file("app") + dependency)
+        .base("app/values.yaml", "db: {}\n");
+    let review = repo
+        .head("app/templates/a.yaml", crate::repo::service_account("{{ .Values.db.name | quote }}"))
+        .review();
+    assert_eq!(
+        (review.applications(), review.places()),
+        (vec!["app partly-rendered".into()], vec![])
+    );
+}
