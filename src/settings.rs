@@ -89,6 +89,19 @@ impl EntryPoint {
     pub fn at(path: &str) -> Self {
         Self { path: path.into(), ..Self::default() }
     }
+
+    /// Its values files, from the repository's root.
+    pub fn files(&self) -> impl Iterator<Item = String> {
+        let file =
+            |name: &String| path::join(if name.starts_with('/') { "" } else { &self.path }, name);
+        self.value_files.iter().map(move |name| file(name).unwrap_or(name.clone()))
+    }
+
+    /// Whether any of its values is `true`.
+    pub fn has_switches(&self) -> bool {
+        let values = Value::Object(self.values.clone());
+        manifest::FieldPath::leaves(&values).iter().any(|(_, value)| **value == true)
+    }
 }
 
 fn inside_repository<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {

@@ -132,7 +132,7 @@ pub fn bare_roots(scene: &Scene) -> Vec<Application> {
     let folders: BTreeSet<_> = kustomized
         .chain(charts)
         .chain(plain.map(path::parent))
-        .filter(|folder| !survey.is_example(&path::child(folder, "_")))
+        .filter(|folder| !survey.is_example_folder(folder))
         .collect();
     folders.into_iter().flat_map(|folder| roots_at(scene, folder)).collect()
 }

@@ -1,6 +1,7 @@
-//! The values files in a chart that each describe one installation of it.
+//! The values files of a chart that each describe one installation of it.
 
 use super::Survey;
+use super::layout::ENVIRONMENTS;
 use crate::git::path;
 use crate::settings::EntryPoint;
 
@@ -41,12 +42,64 @@ impl Survey {
     }
 
     /// Whether the chart has a default for this top-level value, or a template that reads it.
-    pub(super) fn takes(&self, chart: &str, key: &str) -> bool {
+    fn takes(&self, chart: &str, key: &str) -> bool {
         let defaults = self.facts(&path::child(chart, "values.yaml"));
         defaults.is_some_and(|facts| facts.keys.contains(key))
             || self
                 .files_in(&path::child(chart, "templates"))
                 .any(|(_, facts)| facts.values.contains(key))
+    }
+
+    /// The chart that a file outside any chart holds the values for, installed with them. It is one
+    /// that the path names and whose keys most of the file's are, or else the only one that takes them all.
+    pub(super) fn installed_with(&self, file: &str) -> Option<EntryPoint> {
+        let is_free = path::is_yaml(file)
+            && self.chart_above(file).is_none()
+            && !self.is_included(file)
+            && !self.is_example(file);
+        let keys = self
+            .facts(file)
+            .filter(|facts| is_free && !facts.objects && !facts.keys.is_empty())?
+            .keys
+            .iter();
+        let words: Vec<_> = file.rsplit_once('.')?.0.split('/').collect();
+        let charts = || {
+            self.chart_folders
+                .iter()
+                .filter(|chart| self.chart_above(chart).is_none() && !self.is_example_folder(chart))
+        };
+        let taken = |chart: &str| keys.clone().filter(|key| self.takes(chart, key)).count();
+        let is_for_values = |word: &&str| word.contains("values") || ENVIRONMENTS.contains(word);
+        let named = charts()
+            .find(|chart| words.contains(&path::name(chart)) && 2 * taken(chart) > keys.len());
+        let chart = named.or_else(|| {
+            let mut fitting = charts()
+                .filter(|chart| words.iter().any(is_for_values) && taken(chart) == keys.len());
+            fitting.next().filter(|_| fitting.next().is_none())
+        })?;
+        let telling = words
+            .iter()
+            .rev()
+            .map(|word| word.trim_start_matches("values").trim_start_matches(['-', '.', '_']));
+        let label = telling
+            .into_iter()
+            .find(|word| !word.is_empty() && *word != path::name(chart) && !is_for_values(word));
+        Some(EntryPoint {
+            cluster: label.map(String::from),
+            value_files: vec![format!("/{file}")],
+            ..EntryPoint::at(chart)
+        })
+    }
+
+    /// Those that lie outside it. One alone may fit by chance.
+    pub(super) fn environments_beside(&self, chart: &str) -> Vec<EntryPoint> {
+        let may_fit = self
+            .files_where(|facts| facts.keys.iter().any(|key| self.takes(chart, key)))
+            .into_iter();
+        let points = may_fit
+            .filter_map(|file| self.installed_with(file))
+            .filter(|point| point.path == chart);
+        Some(points.collect::<Vec<_>>()).filter(|points| points.len() > 1).unwrap_or_default()
     }
 
     /// One entry point for each environment. `values-prod-eu.yaml` goes on top of `values-prod.yaml`.

@@ -71,6 +71,8 @@ pub struct GitSource {
     pub url: String,
     pub revision: String,
     pub path: String,
+    /// The name of the object that names it.
+    pub owner: String,
     /// A plugin may read any file.
     pub has_plugin: bool,
 }
@@ -143,6 +145,7 @@ fn examine_declaration(document: &Value, facts: &mut Facts) {
             url: url?,
             revision: revision.unwrap_or_default(),
             path: path.unwrap_or_default(),
+            owner: document.text_at("metadata.name").unwrap_or_default(),
             has_plugin: spec.to_string().contains("\"plugin\":"),
         })
     };

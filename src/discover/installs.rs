@@ -8,9 +8,10 @@ use regex::Regex;
 
 use super::implied::{self, Binding, Target};
 use super::roots::root;
+use super::walk::is_declaration;
 use super::{Scene, argo};
 use crate::git::path;
-use crate::manifest::{self, FieldPath, UNKNOWN, Value, ValueExt};
+use crate::manifest::{self, FieldPath, Map, UNKNOWN, Value, ValueExt};
 use crate::settings::EntryPoint;
 
 static VALUE: LazyLock<Regex> =
@@ -20,15 +21,18 @@ static TELLING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"path:|\.ya?ml\b|:=|\brequired\b").expect("valid pattern"));
 
 pub fn of(scene: &Scene, chart: &str) -> Vec<EntryPoint> {
-    let mut points = scene.survey.environments_of(chart);
-    if points.is_empty() {
-        points.push(EntryPoint::at(chart));
-    }
     let earlier: Vec<_> = scene
         .earlier_entries()
         .map(|entry| &entry.point)
         .filter(|point| point.path == chart)
         .collect();
+    let mut points = scene.survey.environments_of(chart);
+    if points.is_empty() {
+        points = scene.survey.environments_beside(chart);
+    }
+    if points.is_empty() {
+        points.push(switched_on(scene, chart, &earlier));
+    }
     // A value that the change starts to read is not taken for one that the installer gives.
     let blanks = match earlier.first() {
         Some(point) => names_in(point),
@@ -51,10 +55,39 @@ pub fn of(scene: &Scene, chart: &str) -> Vec<EntryPoint> {
     points.iter().flat_map(filled).collect()
 }
 
+/// A chart that declares nothing on its defaults is there to have its Applications switched on.
+fn switched_on(scene: &Scene, chart: &str, earlier: &[&EntryPoint]) -> EntryPoint {
+    let plain = EntryPoint::at(chart);
+    let is_idle = match earlier.first() {
+        Some(old) => old.has_switches(),
+        None => Some(scene.render(&root(scene, &plain).recipe)).is_some_and(|render| {
+            render.is_complete()
+                && !render.resources.iter().any(|resource| is_declaration(resource))
+        }),
+    };
+    let text = is_idle.then(|| scene.tree.text(&path::child(chart, "values.yaml")).ok()).flatten();
+    let defaults = manifest::parse_value(&text.unwrap_or_default()).unwrap_or_default();
+    EntryPoint { values: switches(&defaults, false), ..plain }
+}
+
+/// Each value that is false and is called, or stands under a key that is called, `enabled` or the like.
+fn switches(values: &Value, are_switches: bool) -> Map<String, Value> {
+    let turned_on = |(key, value): (&str, &Value)| {
+        let is_switch = are_switches
+            || ["enable", "install", "deploy"].iter().any(|verb| key.starts_with(verb));
+        let inner = switches(value, is_switch);
+        match *value == false && is_switch {
+            true => Some((key.to_owned(), true.into())),
+            false => (!inner.is_empty()).then(|| (key.to_owned(), inner.into())),
+        }
+    };
+    values.entries_at("").into_iter().filter_map(turned_on).collect()
+}
+
 fn names_in(point: &EntryPoint) -> Vec<String> {
     FieldPath::leaves(&Value::Object(point.values.clone()))
         .into_iter()
-        .filter(|(field, _)| !field.is_root())
+        .filter(|(_, value)| value.is_string())
         .map(|(field, _)| field.to_string())
         .collect()
 }
@@ -69,12 +102,12 @@ fn blanks(scene: &Scene, chart: &str, points: &[EntryPoint]) -> Vec<String> {
             lines.flat_map(|line| VALUE.captures_iter(line)).map(|found| found[1].to_owned()),
         );
     }
-    let files = points.iter().flat_map(|point| &point.value_files).map(String::as_str);
-    for file in files.chain(["values.yaml"]) {
+    for file in points.iter().flat_map(EntryPoint::files).chain([path::child(chart, "values.yaml")])
+    {
         if names.is_empty() {
             break;
         }
-        let text = scene.tree.text(&path::child(chart, file)).unwrap_or_default();
+        let text = scene.tree.text(&file).unwrap_or_default();
         let values = manifest::parse_value(&text).unwrap_or_default();
         names.retain(|name| values.at(name).is_null() || values.at(name) == "");
     }
@@ -153,7 +186,7 @@ fn with_blanks_filled(
 const STAND_IN: &str = "presync-blank";
 
 /// Each set of values is an installation in a cluster of its own.
-fn filled_with(point: &EntryPoint, values: manifest::Map<String, Value>) -> EntryPoint {
+fn filled_with(point: &EntryPoint, values: Map<String, Value>) -> EntryPoint {
     let all = Value::Object(values.clone());
     let known = FieldPath::leaves(&all).into_iter().filter_map(|(_, value)| value.as_str());
     let known = known.filter(|value| !value.is_empty() && *value != UNKNOWN);

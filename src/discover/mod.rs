@@ -7,6 +7,7 @@ mod claims;
 mod deployment;
 mod entries;
 mod environments;
+mod examples;
 mod facts;
 mod flux;
 mod home;
@@ -72,7 +73,7 @@ struct Scene<'a> {
 pub fn discover(
     context: &Context,
     tree: &Tree,
-    survey: Arc<Survey>,
+    mut survey: Arc<Survey>,
     earlier: Option<&Deployment>,
 ) -> anyhow::Result<Deployment> {
     let mut scene = Scene { earlier, ..Scene::new(context, tree, &survey) };
@@ -94,6 +95,13 @@ pub fn discover(
 
     let applications = scene.settle(applications);
     let consulted = scene.consulted.into_inner().unwrap_or_else(PoisonError::into_inner);
+    // A folder that a declaration deploys is no example, whatever its name.
+    let declared = applications.iter().filter(|application| application.declaration.is_some());
+    let deployed = declared.flat_map(|application| application.recipe.folders());
+    let real: Vec<_> = deployed.filter(|folder| survey.is_example_folder(folder)).collect();
+    if !real.is_empty() {
+        Arc::make_mut(&mut survey).real_folders.extend(real);
+    }
     Ok(Deployment { applications, crd_files, survey, start, consulted, ..Deployment::default() })
 }
 

@@ -87,13 +87,10 @@ fn recipe(scene: &Scene, point: &EntryPoint, cluster: &str) -> Recipe {
 }
 
 fn helm(scene: &Scene, point: &EntryPoint, cluster: &str) -> Helm {
-    let file = |name: &String| {
-        let file = path::join(if name.starts_with('/') { "" } else { &point.path }, name);
-        Values::File { at: Location::Here(file.unwrap_or(name.clone())), optional: false }
-    };
+    let file = |file| Values::File { at: Location::Here(file), optional: false };
     let inline =
         (!point.values.is_empty()).then(|| Values::Inline(Value::Object(point.values.clone())));
-    let values: Vec<_> = point.value_files.iter().map(file).chain(inline).collect();
+    let values: Vec<_> = point.files().map(file).chain(inline).collect();
     let chart = Chart::Folder(Location::Here(point.path.clone()));
     Helm {
         values_unseen: values.is_empty() && !scene.context.settings.entry_points.contains(point),

@@ -35,6 +35,7 @@ pub fn around(scene: &Scene, deployment: &Deployment, files: &[&str]) -> Vec<Ent
             && !settings::covers(&settings.exclude, file)
             && !deployment.applications.iter().any(is_left_out)
     };
+    let is_declared = |folder: &str| settings.entry_points.iter().any(|point| point.path == folder);
     let mut points = Vec::new();
     for file in files.iter().filter(is_stray) {
         let own = render::is_kustomization(file).then(|| path::parent(file));
@@ -51,15 +52,16 @@ pub fn around(scene: &Scene, deployment: &Deployment, files: &[&str]) -> Vec<Ent
         folders.retain(|folder| {
             !survey.is_included(folder)
                 && !survey.is_component(folder)
-                && !survey.is_example(&path::child(folder, "_"))
-                && settings.entry_points.iter().all(|point| point.path != *folder)
+                && !survey.is_example_folder(folder)
+                && !is_declared(folder)
         });
         let takes_it = |point: &EntryPoint| {
-            !survey.is_environment_of(&point.path, file)
-                || point.value_files.iter().any(|name| path::child(&point.path, name) == *file)
+            !survey.is_environment_of(&point.path, file) || point.files().any(|own| own == *file)
         };
+        let around =
+            folders.into_iter().flat_map(|folder| points_at(survey, folder)).filter(takes_it);
         for point in
-            folders.into_iter().flat_map(|folder| points_at(survey, folder)).filter(takes_it)
+            around.chain(survey.installed_with(file).filter(|point| !is_declared(&point.path)))
         {
             if !points.contains(&point) {
                 points.push(point);
@@ -78,10 +80,7 @@ pub fn follow(
     let exists = |point: &&EntryPoint| {
         (scene.survey.kustomize_folders.contains(&point.path)
             || scene.survey.chart_folders.contains(&point.path))
-            && point
-                .value_files
-                .iter()
-                .all(|file| scene.tree.is_file(&path::child(&point.path, file)))
+            && point.files().all(|file| scene.tree.is_file(&file))
     };
     let stray = |point: &EntryPoint| {
         let guess = point.cluster.clone().or_else(|| cluster_by_path(scene, &point.path));

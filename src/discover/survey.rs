@@ -6,12 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::facts::{Facts, GitSource, examine};
-use super::layout::{ALSO_APPLICATIONS, is_named_as_example};
 use crate::git::{Tree, path};
 use crate::render::{self, Cache};
 use crate::settings::{self, Settings};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Survey {
     files: BTreeMap<String, Arc<Facts>>,
     /// For each file or folder, the folders of the kustomizations that name it.
@@ -19,7 +18,7 @@ pub struct Survey {
     pub kustomize_folders: BTreeSet<String>,
     pub chart_folders: BTreeSet<String>,
     /// Named like examples, and yet applications like their neighbours.
-    real_folders: BTreeSet<String>,
+    pub(super) real_folders: BTreeSet<String>,
 }
 
 impl Survey {
@@ -45,39 +44,6 @@ impl Survey {
             .range(prefix.clone()..)
             .take_while(move |(file, _)| file.starts_with(&prefix));
         below.map(|(file, facts)| (file.as_str(), facts.as_ref()))
-    }
-
-    /// Whether the file is kept to be read or tested, not to be applied.
-    pub fn is_example(&self, file: &str) -> bool {
-        let real = path::ancestors(file).find(|folder| self.real_folders.contains(*folder));
-        is_named_as_example(real.and_then(|folder| path::within(file, folder)).unwrap_or(file))
-    }
-
-    /// A folder such as `apps/docs` is real if it is laid out like one beside it.
-    fn find_real_folders(&self, tree: &Tree) -> BTreeSet<String> {
-        let is_head = |file: &str, facts: &Facts| {
-            let is_sound = |source: &GitSource| {
-                path::join("", &source.path).is_some_and(|folder| tree.is_folder(&folder))
-            };
-            render::is_kustomization(file)
-                || path::name(file) == "Chart.yaml"
-                || facts.declares && facts.sources.iter().all(is_sound)
-        };
-        let real = |file: &String, facts: &Facts| {
-            let folder = path::ancestors(file)
-                .find(|folder| ALSO_APPLICATIONS.contains(&path::name(folder)))?;
-            let (parent, tail) = (path::parent(folder), path::within(file, folder)?);
-            let is_twin = |(other, _): (&str, &Facts)| {
-                path::within(other, parent).and_then(|below| below.split_once('/')).is_some_and(
-                    |(name, own)| {
-                        (own == tail || own == tail.replace(path::name(folder), name))
-                            && !is_named_as_example(other)
-                    },
-                )
-            };
-            (is_head(file, facts) && self.files_in(parent).any(is_twin)).then(|| folder.to_owned())
-        };
-        self.files.iter().filter_map(|(file, facts)| real(file, facts)).collect()
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &GitSource> {

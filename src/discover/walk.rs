@@ -16,7 +16,7 @@ use crate::render::Source;
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
 const DEPTH: usize = 32;
 
-fn is_declaration(resource: &Resource) -> bool {
+pub fn is_declaration(resource: &Resource) -> bool {
     matches!(
         (resource.id.kind.as_str(), resource.id.group.as_str()),
         ("Application" | "ApplicationSet", "argoproj.io")
@@ -154,6 +154,11 @@ impl Walk {
         let managed: HashSet<_> = own.iter().map(|pending| pending.parent.clone()).collect();
         let (mut deferred, others): (Vec<_>, Vec<_>) =
             others.into_iter().partition(|pending| managed.contains(&pending.parent));
+        // It may read a ConfigMap that it deploys itself, which was applied by hand the first time.
+        let lacking = own.iter().filter(|pending| flux::lacks_data(self, pending));
+        let trials =
+            rendered(scene, lacking.flat_map(|pending| plan(scene, self, pending)).collect());
+        trials.iter().for_each(|trial| self.name_all_of(trial, true));
         self.descend(scene, own.into_iter().chain(others).collect())?;
         deferred.retain(|pending| {
             pending.resource.origin.file.as_ref().is_none_or(|file| !self.read.contains(file))
@@ -232,7 +237,7 @@ impl Walk {
             };
             waiting.extend(declarations_in(&application, depth + 1).filter(is_followed));
             if application.controller != Controller::Argo {
-                self.name_all_of(&application);
+                self.name_all_of(&application, application.declaration.is_none());
             }
             if application.declaration.is_some()
                 || depth == 0 && !application.recipe.folders().is_empty()
@@ -264,7 +269,7 @@ impl Walk {
         waiting
     }
 
-    fn name_all_of(&mut self, application: &Application) {
+    fn name_all_of(&mut self, application: &Application, is_applied_by_hand: bool) {
         for resource in &application.render.resources {
             for (kind, name) in flux::names_of(resource) {
                 self.named
@@ -273,7 +278,7 @@ impl Walk {
                     .push(Named {
                         namespace: namespace_in(application, resource).into(),
                         resource: resource.clone(),
-                        is_applied_by_hand: application.declaration.is_none(),
+                        is_applied_by_hand,
                     });
             }
         }

@@ -61,6 +61,8 @@ pub enum Subject {
 /// The tree that a file is in, and what that deploys.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
+    /// The change deletes the file, so this is its base.
+    pub is_base: bool,
     pub tree: &'a Tree,
     pub deployment: &'a Deployment,
     pub renderer: &'a Renderer,
@@ -129,6 +131,7 @@ impl Coverage {
             let gap = (!is_never_deployed(&deployment.survey, file))
                 .then(|| unread::gap_of(tree, &deployment.survey, file));
             match gap.flatten().filter(|_| !deployment.applications.iter().any(is_left_out)) {
+                Some(Gap::Unlisted { .. }) if side.is_base => return self.add_inert_file(file),
                 Some(gap) => return self.add_unseen_file(file, pin_of(side, file).unwrap_or(gap)),
                 None if readers.is_empty() => return self.add_inert_file(file),
                 None => {}

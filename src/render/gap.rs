@@ -128,6 +128,11 @@ impl Gap {
         Self::Unreadable { file: file.into(), why }
     }
 
+    /// Whether a chart that has it may get values that git does not show.
+    pub fn hides_values(&self) -> bool {
+        matches!(self, Self::ValuesFile(_) | Self::ValuesFrom { .. } | Self::Remote { .. })
+    }
+
     /// Whether only the choice of folders is unknown, so that each can still be rendered alone.
     pub fn hides_only_paths(&self) -> bool {
         matches!(self, Self::Placeholder { .. } | Self::Generator { .. } | Self::Template { .. })

@@ -63,6 +63,7 @@ fn with_values(point: &EntryPoint) -> String {
             value => format!("`{field}: {value}`"),
         })
     });
+    let known = known.chain(point.has_switches().then(|| "all its switches on".into()));
     let all: Vec<_> =
         point.value_files.iter().map(|file| format!("`{file}`")).chain(known).collect();
     if all.is_empty() { String::new() } else { format!(" with {}", all.join(" and ")) }

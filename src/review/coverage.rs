@@ -30,18 +30,19 @@ pub fn of(session: &Session, sides: &Sides) -> Coverage {
         .files_before
         .iter()
         .filter(|file| !after.tree.exists(file) && !after.tree.is_submodule(file));
-    let deleted = deleted.map(|file| (before, file));
-    for (snapshot, file) in scope.files_after.iter().map(|file| (after, file)).chain(deleted) {
+    let deleted = deleted.map(|file| (true, file));
+    for (is_base, file) in scope.files_after.iter().map(|file| (false, file)).chain(deleted) {
         // Of the base's readers, all count for a deleted file, and for another those that are now hidden.
         let earlier = before.deployment.readers_of(file).into_iter();
-        let earlier = earlier
-            .filter(|old| std::ptr::eq(snapshot, before) || scope.hidden.contains_key(&old.key));
+        let earlier = earlier.filter(|old| is_base || scope.hidden.contains_key(&old.key));
         let readers = after.deployment.readers_of(file).into_iter().chain(earlier);
         let keys: BTreeSet<_> = readers.map(|reader| reader.key.as_str()).collect();
         let is_affected =
             |key: &&str| scope.applications.contains(*key) || scope.hidden.contains_key(*key);
         let readers: Vec<_> = keys.into_iter().filter(is_affected).map(seen).collect();
-        coverage.add_file(side(session, snapshot), file, &readers);
+        let Snapshot { tree, deployment, .. } = if is_base { before } else { after };
+        let (renderer, settings) = (&session.renderer, &session.settings);
+        coverage.add_file(Side { is_base, tree, deployment, renderer, settings }, file, &readers);
     }
 
     let mut unknown: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
@@ -63,15 +64,6 @@ pub fn of(session: &Session, sides: &Sides) -> Coverage {
         );
     }
     coverage
-}
-
-fn side<'a>(session: &'a Session, snapshot: &'a Snapshot) -> Side<'a> {
-    Side {
-        tree: &snapshot.tree,
-        deployment: &snapshot.deployment,
-        renderer: &session.renderer,
-        settings: &session.settings,
-    }
 }
 
 fn changes_settings(sides: &Sides) -> bool {

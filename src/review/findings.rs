@@ -8,9 +8,9 @@ use super::Sides;
 use super::locate::{Locator, Spot};
 use super::session::Session;
 use crate::discover::Application;
-use crate::git::{Comparison, Diff, LineChanges};
+use crate::git::{Comparison, Diff, LineChanges, path};
 use crate::manifest::Resource;
-use crate::render::{Secrets, key_of};
+use crate::render::{Gap, Secrets, key_of};
 use crate::report;
 use crate::rules::{self, Change, Finding, Place, Placed, Rule, Severity, Snapshot};
 
@@ -147,11 +147,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
             {
                 return None;
             }
-            let most = if judged.finding.inferences().is_empty() {
-                Severity::Error
-            } else {
-                Severity::Warning
-            };
+            let most = ceiling(&judged.finding, &spot, &locator);
             let severity = session.settings.severity(
                 judged.rule.id,
                 &spot.file,
@@ -230,6 +226,20 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
         shown.fingerprint = key_of(format!("{} {repeat}", shown.fingerprint).as_bytes());
     }
     merged
+}
+
+/// How sure a finding can be, given what its application rests on.
+fn ceiling(finding: &Finding, spot: &Spot, locator: &Locator) -> Severity {
+    let may_be_overridden = finding.place.application().is_some_and(|application| {
+        let is_default = |chart: &String| spot.file == path::child(chart, "values.yaml");
+        application.render.gaps.iter().any(Gap::hides_values)
+            && application.recipe.folders().iter().any(is_default)
+    });
+    match may_be_overridden {
+        true if !locator.is_changed(spot) => Severity::Notice,
+        false if finding.inferences().is_empty() => Severity::Error,
+        _ => Severity::Warning,
+    }
 }
 
 fn shown(judged: &Judged, severity: Severity, spot: &Spot, locator: &Locator) -> report::Finding {

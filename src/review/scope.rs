@@ -65,8 +65,17 @@ impl Scope {
         let files_after: Vec<_> = diff.files.iter().filter_map(|file| file.after.clone()).collect();
         let touched: HashSet<_> =
             files_before.iter().chain(&files_after).map(String::as_str).collect();
+        let were_entries: HashSet<_> =
+            before.deployment.start.entries.iter().map(|entry| entry.key.as_str()).collect();
         let is_affected = |new: &&Arc<Application>| {
-            before.application(&new.key).is_none_or(|old| differs(old, new, &touched))
+            match before.application(&new.key) {
+                Some(old) => differs(old, new, &touched),
+                // An entry that its own application deployed comes back when that fails.
+                None if were_entries.contains(new.key.as_str()) => {
+                    touched.iter().any(|file| new.render.reads(file))
+                }
+                None => true,
+            }
         };
         let mut scope = Self::default();
         let (earlier, later) = (Lineage::new(before, after), Lineage::new(after, before));

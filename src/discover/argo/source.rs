@@ -216,11 +216,16 @@ impl Reading<'_> {
             let needs_plugin = file
                 .split_once("://")
                 .is_some_and(|(scheme, _)| !matches!(scheme, "http" | "https"));
-            if needs_plugin || is_open(file) {
+            let lender = sources_of(self.manifest).iter().find(|lender| {
+                lender.str_at("ref").is_some_and(|name| file.starts_with(&format!("${name}/")))
+            });
+            let is_elsewhere =
+                lender.and_then(|lender| lender.str_at("repoURL")).is_some_and(is_open);
+            if needs_plugin || is_elsewhere || is_open(file) {
                 let shown =
                     implied::fill(file.split('?').next().unwrap_or(file), |_| Some("*".into()));
                 helm.values.extend(
-                    (needs_plugin || !optional)
+                    (needs_plugin || is_elsewhere || !optional)
                         .then(|| Values::Unseen(Secrets::default().hide(&shown))),
                 );
                 continue;

@@ -82,17 +82,23 @@ pub fn ready_first(walk: &Walk, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pen
     // Those go first that lose least by it, and are likeliest to bring what the others lack.
     let rank = |pending: &Pending| {
         let spec = &pending.resource.body()["spec"];
-        let lacks_data =
-            data_references(spec).any(|reference| find(walk, pending, reference).is_none());
         let is_waiting = |other: &Value| {
             names.contains(&(pending.cluster.clone(), other.text_at("name").unwrap_or_default()))
         };
         (!is_release(pending)).then(|| {
-            std::cmp::Reverse((lacks_data, spec.items_at("dependsOn").iter().any(is_waiting)))
+            std::cmp::Reverse((
+                lacks_data(walk, pending),
+                spec.items_at("dependsOn").iter().any(is_waiting),
+            ))
         })
     };
     let best = later.iter().map(rank).max();
     later.into_iter().partition(|pending| Some(rank(pending)) == best)
+}
+
+pub fn lacks_data(walk: &Walk, pending: &Pending) -> bool {
+    data_references(&pending.resource.body()["spec"])
+        .any(|reference| find(walk, pending, reference).is_none())
 }
 
 fn references(spec: &Value) -> impl Iterator<Item = &Value> {

@@ -145,10 +145,15 @@ fn add_values(
                 }
                 continue;
             }
-            Values::File { at, optional } => match read_values(job, at, true)? {
-                Some(content) => content,
-                None if *optional => continue,
-                None => return Err(missing(at)),
+            Values::File { at, optional } => match read_values(job, at, true) {
+                Ok(Some(content)) => content,
+                Ok(None) if *optional => continue,
+                Ok(None) => return Err(missing(at)),
+                Err(Stop::Gap(gap)) => {
+                    job.render.gaps.push(gap);
+                    continue;
+                }
+                Err(failure) => return Err(failure),
             },
         };
         workspace.add(format!("values/{index}.yaml"), content)?;

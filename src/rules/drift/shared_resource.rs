@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::discover::{Application, Controller};
+use crate::discover::{Application, Controller, Inference};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN};
 use crate::predict::is_hook;
@@ -102,8 +102,11 @@ fn finding(shared: &[(Placed, Placed)]) -> Option<Finding> {
             "each reconciliation overwrites the other's version",
         ),
     };
-    let severity =
-        if share_a_controller(newcomer.snapshot, new, old) { severity } else { Severity::Notice };
+    let severity = if share_a_controller(newcomer.snapshot, new, old) && !may_be_off(new) {
+        severity
+    } else {
+        Severity::Notice
+    };
     let more = match shared.len() - 1 {
         0 => String::new(),
         others => format!(" and {others} more"),
@@ -116,6 +119,13 @@ fn finding(shared: &[(Placed, Placed)]) -> Option<Finding> {
         new.cluster,
     );
     Some(Finding::new(severity, outcome, newcomer.place(FieldPath::of("metadata.name")), message))
+}
+
+/// With every switch of a chart on, applications meet that no cluster has together.
+fn may_be_off(application: &Application) -> bool {
+    application.inferences.iter().any(
+        |inference| matches!(&**inference, Inference::Installed(point) if point.has_switches()),
+    )
 }
 
 /// A repository may feed several Argo CDs, and each calls its own cluster `in-cluster`. Applications are taken to

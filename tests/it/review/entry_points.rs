@@ -1,6 +1,6 @@
 //! Entry points that are inferred, and those that the settings declare.
 
-use crate::repo::{Repo, application, chart_file, kustomization, service, syncing};
+use crate::repo::{Repo, application, chart_file, config_map, kustomization, service, syncing};
 
 /// `apps` is a chart of one Application, which syncs the folder that `template` gives.
 fn chart_of_applications(template: &str, values: &[(&str, &str)]) -> Repo {
@@ -56,6 +56,59 @@ fn a_blank_in_a_path_takes_each_value_that_the_folders_imply() {
         assert_eq!(review.rows(), ["web east"]);
         assert!(review.message("apply/invalid").contains("`region: east`"));
     }
+}
+
+#[test]
+fn a_chart_that_declares_nothing_by_default_is_taken_to_be_switched_on() {
+    let behind = |switch: &str| {
+        format!("{{{{ if .Values.{switch} }}}}\n{}{{{{ end }}}}\n", syncing("web", "web/east"))
+    };
+    let repo = chart_of_applications("", &[("values.yaml", "web: {enabled: false}\n")])
+        .base("apps/templates/web.yaml", behind("web.enabled"));
+    let review = repo.edit("web/east/service.yaml", "80", "0").review();
+    assert!(
+        review.message("apply/invalid").ends_with("`apps` is installed with all its switches on.")
+    );
+}
+
+#[test]
+fn values_outside_a_chart_are_known_by_their_keys() {
+    let repo =
+        chart_of_applications("web/{{ .Values.region }}", &[("values.yaml", "region: none\n")])
+            .base("envs/prod/values.yaml", "region: east\n")
+            .base("envs/test/values.yaml", "region: west\n");
+    assert_eq!(repo.edit("web/east/service.yaml", "80", "81").review().rows(), ["web prod"]);
+    let repo =
+        Repo::argo_app().base_chart("charts/cart").base("sites/east/cart.yaml", "port: 81\n");
+    assert_eq!(
+        repo.edit("sites/east/cart.yaml", "81", "0").review().places(),
+        ["apply/invalid sites/east/cart.yaml:1"]
+    );
+}
+
+#[test]
+fn a_root_reads_the_config_map_that_it_deploys_itself() {
+    let root = kustomization("flux-system").replace("./flux-system", "./clusters/prod")
+        + "  postBuild: {substituteFrom: [{kind: ConfigMap, name: site}]}\n";
+    let review = Repo::new()
+        .base("clusters/prod/root.yaml", root)
+        .base("clusters/prod/site.yaml", config_map("site", "STAGE: prod"))
+        .base("clusters/prod/web.yaml", kustomization("web").replace("./web", "./web/${STAGE}"))
+        .base("web/prod/service.yaml", service("web", "80"))
+        .edit("web/prod/service.yaml", "80", "81")
+        .review();
+    assert_eq!(review.rows(), ["web prod"]);
+}
+
+#[test]
+fn a_file_in_a_deployed_folder_is_no_example_whatever_that_is_called() {
+    let review = Repo::new()
+        .base("argocd/docs.yaml", application("docs"))
+        .base("docs/kustomization.yaml", "resources: [a.yaml]\n")
+        .base("docs/a.yaml", service("a", "80"))
+        .head("docs/b.yaml", service("b", "80"))
+        .review();
+    assert_eq!(review.not_checked(), ["docs/b.yaml unlisted"]);
 }
 
 #[test]
