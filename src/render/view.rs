@@ -83,8 +83,8 @@ impl View {
 
     /// Whether a file of the repository is nowhere in it.
     pub fn lacks(&self, file: &str) -> bool {
-        !(self.keeps_tree && self.tree.exists(file))
-            && !self.copied.values().flatten().any(|origin| origin == file)
+        let is_kept = self.keeps_tree && self.tree.exists(file);
+        !is_kept && self.copied.values().flatten().all(|origin| origin != file)
     }
 
     /// A render of this view, with the paths of `repository` and with what the view lacks.

@@ -8,7 +8,7 @@ use crate::discover::{self, Application, ArgoSettings, Controller, Survey};
 use crate::git::{Comparison, Diff, path};
 use crate::manifest::ValueExt;
 use crate::model::is_never_deployed;
-use crate::render::{self, Render};
+use crate::render::{Input, Render};
 use crate::rules::Snapshot;
 
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Scope {
             before.deployment.start.entries.iter().map(|entry| entry.key.as_str()).collect();
         let is_affected = |new: &&Arc<Application>| {
             match before.application(&new.key) {
-                Some(old) => differs(old, new, &touched),
+                Some(old) => differs(old, new, &touched, &after.deployment.survey),
                 // An entry that its own application deployed comes back when that fails.
                 None if were_entries.contains(new.key.as_str()) => {
                     touched.iter().any(|file| new.render.reads(file))
@@ -127,7 +127,7 @@ fn diff_settings(argo: &ArgoSettings) -> impl Iterator<Item = (&String, &String)
     })
 }
 
-fn differs(old: &Application, new: &Application, touched: &HashSet<&str>) -> bool {
+fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey: &Survey) -> bool {
     let is_declared_alike = match (&old.declaration, &new.declaration) {
         (Some(was), Some(is)) if is.generated.is_none() => {
             was.resource.digest == is.resource.digest
@@ -146,11 +146,19 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>) -> boo
         render.resources.iter().map(|resource| resource.digest).collect::<Vec<_>>()
     };
     // A chart's folder holds the values of every environment, so there only the output counts.
-    let reads_touched = |render: &Render| match render.is_complete() {
-        true => render.inputs.iter().any(|input| touched.contains(input.path.as_str())),
-        false => touched.iter().any(|file| {
-            render.reads(file) && (!file.ends_with(".md") || render::is_kustomization(file))
-        }),
+    let reads_touched = |render: &Render| {
+        let is_among = |input: &Input, file: &str| {
+            path::within(file, &input.path).is_some()
+                && !file.ends_with(".md")
+                && !survey.is_environment_of(&input.path, file)
+        };
+        let may_read = |input: &Input| {
+            input.whole
+                && input.id.is_some()
+                && !render.is_complete()
+                && touched.iter().any(|file| is_among(input, file))
+        };
+        render.inputs.iter().any(|input| touched.contains(input.path.as_str()) || may_read(input))
     };
     digests(&old.render) != digests(&new.render)
         || old.render.failure != new.render.failure

@@ -24,7 +24,7 @@ pub fn recipe(
 
 enum Wanted {
     Published(Chart),
-    InSource(Found),
+    InSource(Box<Found>),
 }
 
 fn sources(
@@ -104,13 +104,15 @@ fn chart(reading: &Reading) -> Result<Wanted, Stop> {
                 version: source::version_of(repository),
             }));
         }
-        Some("ExternalArtifact") => return Ok(Wanted::InSource(in_artifact(reading, reference)?)),
+        Some("ExternalArtifact") => {
+            return Ok(Wanted::InSource(in_artifact(reading, reference)?.into()));
+        }
         Some("HelmChart") => spec_of(reference)?,
         _ => reading.spec.at("chart.spec"),
     };
     let name = wanted.text_at("chart").unwrap_or_default();
     if wanted.at("sourceRef.kind") != "HelmRepository" {
-        return Ok(Wanted::InSource(source::folder(reading, &wanted["sourceRef"], &name)?));
+        return Ok(Wanted::InSource(source::folder(reading, &wanted["sourceRef"], &name)?.into()));
     }
     if holds_unknown(wanted) {
         return Err(Gap::ChartVersion.into());

@@ -1,5 +1,7 @@
 //! The objects that the Flux Operator makes from a ResourceSet.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use super::Reading;
@@ -49,7 +51,7 @@ fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
     let listed =
         spec.items_at("resources").iter().filter_map(|object| serde_yaml::to_string(object).ok());
     let templates: Vec<_> = listed.chain(spec.text_at("resourcesTemplate")).collect();
-    let mut objects: Vec<Value> = Vec::new();
+    let (mut objects, mut made) = (Vec::new(), HashSet::new());
     for (template, input) in
         templates.iter().flat_map(|template| inputs.iter().map(move |input| (template, input)))
     {
@@ -64,14 +66,9 @@ fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
             Stop::declared("", format!("a template does not give YAML: {error}"))
         })?;
         for object in documents.iter().map(Node::to_value) {
-            let is_same = |other: &Value| {
-                ["apiVersion", "kind", "metadata.namespace", "metadata.name"]
-                    .iter()
-                    .all(|field| other.at(field) == object.at(field))
-            };
-            if object["metadata"]["annotations"][SWITCH] != "disabled"
-                && !objects.iter().any(is_same)
-            {
+            let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"]
+                .map(|field| object.text_at(field));
+            if object["metadata"]["annotations"][SWITCH] != "disabled" && made.insert(identity) {
                 objects.push(object);
             }
         }

@@ -50,6 +50,10 @@ fn finding(
     {
         severity = severity.min(Severity::Warning);
     }
+    // What nothing in sight deploys may be parked, and then no object exists to refuse the update.
+    if application.is_stray() {
+        severity = Severity::Notice;
+    }
     let remedy = match (placed.id.kind.as_str(), application.controller) {
         ("Deployment", _) if refusal.path.last_key() == Some("type") => {
             "Remove it from the live object first, or sync this once with `Replace=true`."

@@ -122,3 +122,28 @@ fn an_expression_that_flux_cannot_parse_fails_the_sync() {
     with("run.sh: echo ${items[0]}").with_fixes_applied().review().assert_quiet();
     with("run.sh: echo ${MAYBE}").review().assert_quiet();
 }
+
+#[test]
+fn a_patch_loses_its_target_to_a_new_api_version() {
+    let patch = "{target: {kind: Queue, name: orders, version: v1beta1}, patch: '- {op: add, path: /spec, value: {}}'}";
+    let review = Repo::argo_app()
+        .base("app/kustomization.yaml", format!("resources: [queue.yaml]\npatches:\n  - {patch}\n"))
+        .base(
+            "app/queue.yaml",
+            "apiVersion: example.com/v1beta1\nkind: Queue\nmetadata: {name: orders}\n",
+        )
+        .edit("app/queue.yaml", "v1beta1", "v1")
+        .review();
+    assert_eq!(review.places(), ["configmap/patch-no-effect app/kustomization.yaml:3"]);
+    assert!(review.message("configmap/patch-no-effect").contains("`example.com/v1`"));
+}
+
+#[test]
+fn template_actions_inside_strings_do_not_excuse_a_file_that_parsed() {
+    let edited = |new: &str| {
+        let file = config_map("bot", "bot.json: |\n    {\"title\": \"{{name}}\", \"on\": true}");
+        Repo::argo_app().base("app/bot.yaml", file).edit("app/bot.yaml", "true", new).review()
+    };
+    assert_eq!(edited("true,").places(), ["configmap/embedded-syntax app/bot.yaml:7"]);
+    edited("{{ .On }}").assert_quiet();
+}

@@ -148,3 +148,20 @@ fn an_exclusion_holds_only_in_its_own_installation() {
         review.0["applications"].as_array().unwrap().iter().map(|row| &row["changed"]).collect();
     assert_eq!(changed, [1, 0]);
 }
+
+#[test]
+fn a_new_cluster_takes_over_the_old_faults_of_a_shared_folder_as_notices() {
+    let elsewhere = |name: &str| {
+        syncing(name, "web").replace("kubernetes.default.svc", &format!("{name}.example.com"))
+    };
+    let adding = |port: &str| {
+        Repo::new()
+            .base("argocd/east.yaml", elsewhere("east"))
+            .base("web/service.yaml", service("web", "0"))
+            .head("argocd/west.yaml", elsewhere("west"))
+            .head("web/service.yaml", service("web", port))
+            .review()
+    };
+    assert_eq!((adding("0").places(), adding("0").notices().len()), (vec![], 1));
+    assert_eq!(adding("-1").places(), ["apply/invalid web/service.yaml:8"]);
+}

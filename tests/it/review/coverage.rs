@@ -208,3 +208,37 @@ fn apps_says_how_many_manifests_are_read_and_where_the_others_are() {
         "{text}"
     );
 }
+
+#[test]
+fn an_audit_reports_a_forgotten_manifest_and_only_lists_an_old_patch() {
+    let repo = Repo::argo_app()
+        .base("app/kustomization.yaml", "resources: [web.yaml]\n")
+        .base("app/web.yaml", service("web", "80"))
+        .base("app/old.yaml", service("web", "81"))
+        .base("app/forgotten.yaml", service("api", "80"))
+        .branch();
+    let audit = crate::repo::Review::from(repo.run(&["check", "--offline", "--format", "json"]));
+    assert_eq!(audit.places(), ["apply/unreferenced-file app/forgotten.yaml:1"]);
+    assert_eq!(audit.not_checked(), ["app/forgotten.yaml unlisted", "app/old.yaml unlisted"]);
+}
+
+#[test]
+fn one_environments_values_do_not_affect_the_others_of_a_chart_that_lacks_a_piece() {
+    let given = |name: &str| {
+        syncing(name, "chart").replace(
+            "path: chart",
+            &format!("path: chart\n    helm: {{valueFiles: [values-{name}.yaml]}}"),
+        )
+    };
+    let dependency =
+        "dependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com'}]\n";
+    let review = Repo::new()
+        .base("argocd/apps.yaml", given("east") + "---\n" + &given("west"))
+        .base_chart("chart")
+        .base("chart/Chart.yaml", crate::repo::chart_file("web") + dependency)
+        .base("chart/values-east.yaml", "port: 81\n")
+        .base("chart/values-west.yaml", "port: 82\n")
+        .edit("chart/values-west.yaml", "82", "83")
+        .review();
+    assert_eq!(review.applications(), ["west partly-rendered"]);
+}
