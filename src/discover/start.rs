@@ -69,8 +69,7 @@ impl Starting<'_> {
             scene.context.settings.entry_points.contains(&self.points[&entry.key])
         };
         let (declared, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_declared);
-        self.record(&declared);
-        self.walk.follow(scene, declared)?;
+        self.follow(declared)?;
 
         let (claimed, free): (Vec<_>, Vec<_>) = applied_by_hand(scene, others, claims)
             .into_iter()
@@ -87,8 +86,17 @@ impl Starting<'_> {
         self.follow_unread(rest)?;
         // What is left deploys itself, or others that deploy it in turn.
         for entry in claimed.into_iter().filter(|entry| claims.claimants.contains(&entry.key)) {
-            if !self.walk.is_blind_to(&entry) {
-                self.follow_unread(vec![entry])?;
+            if self.walk.is_blind_to(&entry) || self.walk.reads(&entry) {
+                continue;
+            }
+            // One that deploys an entry already taken is the same tree, met from its other end.
+            let deployed =
+                self.taken.iter().find(|taken| claims.covering(taken).any(|key| key == entry.key));
+            let settled = deployed
+                .and_then(|taken| self.start.entries.iter().find(|own| own.key == taken.key));
+            match settled.and_then(|own| own.point.cluster.clone()) {
+                Some(cluster) => self.follow(vec![Application { cluster, ..entry }])?,
+                None => self.follow_unread(vec![entry])?,
             }
         }
         Ok(())
@@ -115,12 +123,11 @@ impl Starting<'_> {
         all.extend(entries.iter().cloned());
         trees::keep_apart(scene, &mut all, &self.parents, &settled);
         self.taken.append(&mut entries);
-        let placed = all.split_off(earlier);
-        self.record(&placed);
-        self.walk.follow(scene, placed)
+        self.follow(all.split_off(earlier))
     }
 
-    fn record(&mut self, entries: &[Application]) {
+    /// Each has its cluster by now.
+    fn follow(&mut self, entries: Vec<Application>) -> Result<()> {
         self.start.entries.extend(entries.iter().map(|entry| Entry {
             key: entry.key.clone(),
             point: EntryPoint {
@@ -129,6 +136,7 @@ impl Starting<'_> {
             },
             declared: trees::declared_by(entry),
         }));
+        self.walk.follow(self.scene, entries)
     }
 }
 

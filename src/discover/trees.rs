@@ -76,9 +76,10 @@ fn names(cluster: &str, units: &BTreeMap<String, Unit>) -> Vec<String> {
     let apart: Vec<_> = units.iter().filter(|(_, unit)| is_apart(unit)).collect();
     let places: Vec<_> = apart.iter().map(|(place, _)| words(place)).collect();
     let own = |(position, (_, unit)): (usize, &(&String, &Unit))| {
-        unit.settled
-            .clone()
-            .unwrap_or_else(|| qualified(cluster, &label(&places[position], &places)))
+        unit.settled.clone().unwrap_or_else(|| match label(&places[position], &places).as_str() {
+            "" => cluster.into(),
+            label => qualified(cluster, label),
+        })
     };
     let own: Vec<_> = apart.iter().enumerate().map(own).collect();
     let name = |(place, unit): (&String, &Unit)| {

@@ -136,6 +136,19 @@ fn one_root_that_deploys_two_trees_makes_them_one_cluster() {
 }
 
 #[test]
+fn a_root_in_a_folder_that_its_own_tree_deploys_is_no_second_tree() {
+    let repo = Repo::new()
+        .base("argocd/kustomization.yaml", "resources: [account.yaml]\n")
+        .base("argocd/account.yaml", service_account("argocd"))
+        .base("argocd/root.yaml", syncing("root", "argocd/apps"))
+        .base("argocd/apps/kustomization.yaml", "resources: [argocd.yaml, web.yaml]\n")
+        .base("argocd/apps/argocd.yaml", application("argocd"))
+        .base("argocd/apps/web.yaml", application("web"))
+        .base("web/service.yaml", service("web", "80"));
+    assert_eq!(repo.edit("web/service.yaml", "80", "81").review().rows(), ["web in-cluster"]);
+}
+
+#[test]
 fn an_exclusion_holds_only_in_its_own_installation() {
     let exclusions = config_map("argocd-cm", "resource.exclusions: '[{kinds: [Service]}]'");
     let review = tree(tree(Repo::new(), "prod"), "test")
