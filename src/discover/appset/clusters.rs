@@ -204,13 +204,13 @@ impl Assumptions {
             };
             let mut bindings =
                 implied::bindings(scene, &targets.iter().filter(is_its).cloned().collect());
-            // A folder for a cluster that is listed, or for Argo CD's own, has its application already.
+            // A folder for a cluster that a list or git names says nothing new.
             let name = number * self.attributes.len();
             let sketches = lock(&self.sketches);
             let is_taken = |name: &String| {
                 sketches.iter().any(|sketch| sketch.known.get(&self.attributes[0]) == Some(name))
-                    || sketches[number].is_only_a_probe
-                        && name == scene.installation.own_cluster(DEFAULT_CLUSTER)
+                    || name == DEFAULT_CLUSTER
+                    || scene.installation.clusters.iter().any(|known| known.name == *name)
             };
             bindings.retain(|binding| !binding.get(&name).is_some_and(is_taken));
             bindings

@@ -138,7 +138,9 @@ impl<'a> Deployed<'a> {
     fn left_out(&self, file: &str) -> Option<Finding> {
         let folder = path::parent(file);
         if render::is_kustomization(file) {
-            let is_loose = !self.survey.is_included(folder)
+            // In an audit a folder that nothing includes is as likely parked, and is listed as not checked.
+            let is_loose = !self.change.is_audit()
+                && !self.survey.is_included(folder)
                 && !self.includes(folder)
                 && !self.survey.is_component(folder)
                 && !self.gathers_deployed_parts(file);

@@ -142,7 +142,9 @@ impl Entry {
                     .old_name(file)
                     .is_none_or(|old| content(change.before, old) != content(change.after, file))
         };
-        change.is_audit()
+        // An audit has every file in scope, and the proof of one of its fixes only the file that it edits.
+        let is_in_scope = |file: &String| change.files.binary_search(file).is_ok();
+        change.is_audit() && self.files.iter().chain([&self.file]).any(is_in_scope)
             || self.files.iter().any(has_new_content)
             || change.diff.touches(&self.file)
                 && self.earlier(change).is_none_or(|old| old.value != self.value)

@@ -45,7 +45,11 @@ fn check(change: &Change) -> Vec<Finding> {
             }
             let mut targets = live.targets(change.after);
             targets.retain(|target| {
-                conflicts(&live.write, *target) && (is_touched || is_adopted(change, *target))
+                // An audit reads every script, those for a developer's own cluster too.
+                let is_a_guess = change.is_audit() && target.application.is_for_assumed_cluster();
+                conflicts(&live.write, *target)
+                    && !is_a_guess
+                    && (is_touched || is_adopted(change, *target))
             });
             if told.insert((live.write.kind.clone(), live.write.name.clone(), targets.len())) {
                 findings.extend(finding(change.after, file, &live, &targets));

@@ -1,5 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::embedded;
 use super::entries::{self, Entry, TRIALS};
 use crate::discover::Application;
@@ -30,7 +32,8 @@ fn check(change: &Change) -> Vec<Finding> {
         .iter()
         .filter(overrides_data)
         .filter(|entry| entry.is_edited(change) || edits_a_base(change, entry));
-    suspects.take(TRIALS).flat_map(|entry| dropped_by(change, entry)).collect()
+    let suspects: Vec<_> = suspects.take(TRIALS).collect();
+    suspects.into_par_iter().flat_map_iter(|entry| dropped_by(change, entry)).collect()
 }
 
 /// A setting that a base gains never arrives where an overlay has its own copy of the file.

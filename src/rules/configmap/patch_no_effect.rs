@@ -1,3 +1,5 @@
+use rayon::prelude::*;
+
 use super::entries::{self, Entry, TRIALS};
 use crate::manifest::{self, FieldPath, Resource, Value, ValueExt};
 use crate::render::Render;
@@ -13,8 +15,9 @@ fn check(change: &Change) -> Vec<Finding> {
         .iter()
         .filter(|entry| entry.is_edited(change) || lost_its_target(change, entry))
         .flat_map(|entry| items_to_try(change, entry).into_iter().map(move |item| (entry, item)));
+    let suspects: Vec<_> = suspects.take(TRIALS).collect();
     let idle =
-        suspects.take(TRIALS).filter(|(entry, item)| is_idle(change, change.after, entry, item));
+        suspects.into_par_iter().filter(|(entry, item)| is_idle(change, change.after, entry, item));
     let was_idle = |entry: &Entry, item: &FieldPath| {
         *item == entry.field
             && entry.earlier(change).is_some_and(|old| {
