@@ -124,13 +124,18 @@ impl Survey {
         all.sort_by_key(|(label, file)| (!is_shared(label), label.len(), *file));
         let has_own = all.iter().any(|(label, _)| !is_shared(label));
         let point = |(label, file): &(String, &str)| {
-            let is_beneath = |other: &str| {
-                is_shared(other)
-                    || label
-                        .strip_prefix(other)
-                        .is_some_and(|rest| rest.starts_with(['-', '.', '_']))
+            // One that gives most of the wider one's keys again stands by itself.
+            let leans_on = |wider: &str| {
+                2 * keys(wider).filter(|key| keys(file).any(|own| own == *key)).count()
+                    <= keys(wider).count()
             };
-            let layers = all.iter().filter(|(other, own)| own == file || is_beneath(other));
+            let is_beneath = |(other, wider): &&(String, &str)| {
+                let extends = label
+                    .strip_prefix(other.as_str())
+                    .is_some_and(|rest| rest.starts_with(['-', '.', '_']));
+                wider == file || is_shared(other) || extends && leans_on(wider)
+            };
+            let layers = all.iter().filter(is_beneath);
             EntryPoint {
                 cluster: has_own.then(|| label.clone()),
                 value_files: layers.map(|(_, file)| file.to_string()).collect(),

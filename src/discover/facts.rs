@@ -15,11 +15,11 @@ static KIND: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static TOP_KEY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)^["']?([\w.-]+)["']?:(?:\s|$)"#).expect("valid pattern"));
+    LazyLock::new(|| Regex::new(r#"(?mR)^["']?([\w.-]+)["']?:(?:\s|$)"#).expect("valid pattern"));
 static VALUE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\.Values\.(\w+)").expect("valid pattern"));
 static STATEMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^(\{%|\{\{|#@)").expect("valid pattern"));
+    LazyLock::new(|| Regex::new(r"(?mR)^(\{%|\{\{|#@)").expect("valid pattern"));
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -147,7 +147,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
             {
                 return None;
             }
-            let most = ceiling(&judged.finding, &spot, &locator);
+            let most = ceiling(&judged.finding, &spot, &locator)?;
             let severity = session.settings.severity(
                 judged.rule.id,
                 &spot.file,
@@ -228,17 +228,18 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
     merged
 }
 
-/// How sure a finding can be, given what its application rests on.
-fn ceiling(finding: &Finding, spot: &Spot, locator: &Locator) -> Severity {
+/// How sure a finding can be, given what its application rests on. A chart's untouched default
+/// proves nothing while values that may replace it are out of sight.
+fn ceiling(finding: &Finding, spot: &Spot, locator: &Locator) -> Option<Severity> {
     let may_be_overridden = finding.place.application().is_some_and(|application| {
         let is_default = |chart: &String| spot.file == path::child(chart, "values.yaml");
         application.render.gaps.iter().any(Gap::hides_values)
             && application.recipe.folders().iter().any(is_default)
     });
     match may_be_overridden {
-        true if !locator.is_changed(spot) => Severity::Notice,
-        false if finding.inferences().is_empty() => Severity::Error,
-        _ => Severity::Warning,
+        true if !locator.is_changed(spot) => None,
+        false if finding.inferences().is_empty() => Some(Severity::Error),
+        _ => Some(Severity::Warning),
     }
 }
 

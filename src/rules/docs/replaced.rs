@@ -88,8 +88,13 @@ pub fn by(change: &Change) -> Vec<Replaced> {
     let survey = &change.after.deployment.survey;
     let is_environment =
         |file: &String| path::ancestors(file).any(|chart| survey.is_environment_of(chart, file));
+    let written: Vec<_> = written.collect();
+    let in_defaults = written.iter().filter(|value| !value.files.iter().any(is_environment));
+    let in_defaults: BTreeSet<_> =
+        in_defaults.map(|value| (value.old.clone(), value.new.clone())).collect();
     let marked = |value: Replaced| Replaced {
-        is_an_override: !value.files.is_empty() && value.files.iter().all(is_environment),
+        is_an_override: value.files.iter().any(is_environment)
+            && !in_defaults.contains(&(value.old.clone(), value.new.clone())),
         ..value
     };
     rendered.chain(written).map(marked).collect()

@@ -84,6 +84,7 @@ fn stale_in(change: &Change, file: &str, text: &str, values: &[&Spelt]) -> Vec<F
             if !is_just_written
                 && !is_bound_or_example(statement, at, value)
                 && !is_said_of_a_neighbour(change, statement, at, value)
+                && !spells_another_path(statement, value)
                 && speaks_of(change, file, line, statement, value)
                 && holds_where_it_says(file, statement, value)
                 && told.insert(value.old.trim_start_matches('v'))
@@ -106,6 +107,17 @@ fn is_bound_or_example(statement: &Statement, at: usize, value: &Replaced) -> bo
     let is_a_milestone = is_distinctive(&value.old) && NOT_THE_VERSION.is_match(before);
     let is_supposed = !statement.is_code && SUPPOSITION.is_match(before);
     is_a_milestone || is_supposed || NOT_THE_VALUE.is_match(before) || OPEN_ENDED.is_match(rest)
+}
+
+/// A values table gives each key's whole path, and `a.limit` says nothing of `b.limit`.
+fn spells_another_path(statement: &Statement, value: &Replaced) -> bool {
+    let (own, ending) = (format!(".{}", value.field), format!(".{}", value.key));
+    let words =
+        statement.text.split(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter));
+    let mut paths = words.filter(|word| word.ends_with(&ending)).peekable();
+    value.line.is_some()
+        && paths.peek().is_some()
+        && paths.all(|path| !own.ends_with(&format!(".{}", path.trim_start_matches('.'))))
 }
 
 /// In "Unlike `web`, `api` runs 3 replicas" the clause that holds the value says whose it is.

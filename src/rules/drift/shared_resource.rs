@@ -69,6 +69,7 @@ fn clash(one: Placed, other: Placed) -> bool {
     };
     let is_known = |text: &str| !text.contains(UNKNOWN);
     one.application.key != other.application.key
+        && !may_be_off(one.application)
         && (one.application.name != other.application.name || one.application.is_flux())
         && one.namespace() == other.namespace()
         && is_known(one.namespace())
@@ -102,11 +103,8 @@ fn finding(shared: &[(Placed, Placed)]) -> Option<Finding> {
             "each reconciliation overwrites the other's version",
         ),
     };
-    let severity = if share_a_controller(newcomer.snapshot, new, old) && !may_be_off(new) {
-        severity
-    } else {
-        Severity::Notice
-    };
+    let severity =
+        if share_a_controller(newcomer.snapshot, new, old) { severity } else { Severity::Notice };
     let more = match shared.len() - 1 {
         0 => String::new(),
         others => format!(" and {others} more"),

@@ -69,6 +69,9 @@ fn check(change: &Change) -> Vec<Finding> {
         needs.retain(|(_, need)| providers.insert(&need.provider.application.key));
         findings.extend(needs.iter().filter_map(|(placed, need)| unordered(*placed, need)));
     }
+    // Every user of an operator would say the same of it.
+    let mut providers = HashSet::new();
+    findings.retain(|finding| !change.is_audit() || providers.insert(finding.subject.clone()));
     findings
 }
 

@@ -72,3 +72,34 @@ fn a_link_follows_its_renamed_file() {
         "See [it](../app/web/service.yaml).\n"
     );
 }
+
+#[test]
+fn a_table_of_defaults_goes_stale_only_with_the_default_at_its_own_path() {
+    let table = "# queue\n\n| Key | Default | Meaning |\n|---|---|---|\n| fast.replicas | `75` | Pods of queue |\n";
+    let editing = |file: &str, old: &str, new: &str| {
+        let dependency = "dependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com'}]\n";
+        let values = "port: 80\nfast:\n  replicas: 75\nslow:\n  replicas: 75\n";
+        Repo::new()
+            .base("argocd/queue.yaml", crate::repo::application("queue"))
+            .base_chart("queue")
+            .base("queue/Chart.yaml", crate::repo::chart_file("queue") + dependency)
+            .base("queue/values.yaml", values)
+            .base("queue/values-prod.yaml", values)
+            .base("queue/README.md", table)
+            .edit(file, old, new)
+            .review()
+            .places()
+    };
+    assert_eq!(
+        editing("queue/values.yaml", "slow:\n  replicas: 75", "slow:\n  replicas: 50"),
+        [""; 0]
+    );
+    assert_eq!(
+        editing("queue/values-prod.yaml", "fast:\n  replicas: 75", "fast:\n  replicas: 50"),
+        [""; 0]
+    );
+    assert_eq!(
+        editing("queue/values.yaml", "fast:\n  replicas: 75", "fast:\n  replicas: 50"),
+        ["docs/stale-value queue/README.md:5"]
+    );
+}
