@@ -43,6 +43,9 @@ pub struct Report {
     pub history: Vec<EarlierChange>,
     /// The head conflicts with the base branch, so it was compared with the merge base.
     pub conflict: bool,
+    /// The commit that the change was compared with. Empty in an audit.
+    #[serde(default)]
+    pub base_commit: String,
     pub fail_on: Severity,
     /// A review that is not complete fails.
     pub strict: bool,

@@ -183,6 +183,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         sync_orders: Vec::new(),
         history: Vec::new(),
         conflict: comparison.conflict,
+        base_commit: comparison.base_commit.clone(),
         fail_on: session.settings.fail_on.unwrap_or(Severity::Error),
         strict: session.settings.strict,
         statistics: session.renderer.statistics(),
