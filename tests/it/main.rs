@@ -1,5 +1,6 @@
 mod engine;
 mod families;
+mod promises;
 mod repo;
 mod review;
 mod service;

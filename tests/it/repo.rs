@@ -249,7 +249,11 @@ impl Repo {
     }
 
     pub fn command(&self) -> Command {
-        let mut presync = Command::new(env!("CARGO_BIN_EXE_presync"));
+        self.command_of(env!("CARGO_BIN_EXE_presync").as_ref())
+    }
+
+    pub fn command_of(&self, binary: &Path) -> Command {
+        let mut presync = Command::new(binary);
         presync.current_dir(self.path()).env("KUBECONFIG", "/dev/null");
         presync
             .env("XDG_CACHE_HOME", self.scratch().join("cache"))

@@ -11,7 +11,7 @@ mod fixes;
 mod flux_sources;
 mod generators;
 mod input;
-mod pages;
+pub mod pages;
 mod remote;
 mod rendering;
 mod reports;

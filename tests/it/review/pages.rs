@@ -1,5 +1,9 @@
 //! The examples on each rule's page do what the page says.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
 use crate::repo::Repo;
 
 fn explain(args: &[&str]) -> String {
@@ -32,18 +36,32 @@ fn files(section: &str) -> Vec<(String, String)> {
     found
 }
 
-fn example(page: &str, title: &str) -> Repo {
-    let repo = files(section(page, "Before"))
-        .into_iter()
-        .fold(Repo::argo_app(), |repo, (file, text)| repo.base(&file, text));
-    let deleted = section(page, title)
-        .lines()
-        .filter_map(|line| line.strip_prefix("The change deletes `")?.strip_suffix("`."));
-    files(section(page, title))
-        .into_iter()
-        .fold(deleted.fold(repo.branch(), Repo::delete), |repo, (file, text)| {
-            repo.head(&file, text)
-        })
+/// The files of a base, and what a change does to them.
+#[derive(Serialize, Deserialize)]
+pub struct Example {
+    base: BTreeMap<String, String>,
+    deleted: Vec<String>,
+    head: BTreeMap<String, String>,
+}
+
+impl Example {
+    pub fn on(page: &str, title: &str) -> Self {
+        let deleted = section(page, title)
+            .lines()
+            .filter_map(|line| line.strip_prefix("The change deletes `")?.strip_suffix("`."));
+        Self {
+            base: files(section(page, "Before")).into_iter().collect(),
+            deleted: deleted.map(String::from).collect(),
+            head: files(section(page, title)).into_iter().collect(),
+        }
+    }
+
+    pub fn repo(&self) -> Repo {
+        let repo =
+            self.base.iter().fold(Repo::argo_app(), |repo, (file, text)| repo.base(file, text));
+        let repo = self.deleted.iter().fold(repo.branch(), |repo, file| repo.delete(file));
+        self.head.iter().fold(repo, |repo, (file, text)| repo.head(file, text))
+    }
 }
 
 #[test]
@@ -53,7 +71,7 @@ fn each_bad_example_gives_its_rule_and_each_good_one_does_not() {
     for id in list.lines().map(|line| line.split(' ').next().unwrap()) {
         let page = explain(&[id]);
         let has_it = |title: &str| {
-            let review = example(&page, title).review();
+            let review = Example::on(&page, title).repo().review();
             [review.places(), review.notices()].concat().iter().any(|place| place.starts_with(id))
         };
         faults.extend((!has_it("Bad")).then(|| format!("{id}: the bad example is quiet")));

@@ -3,19 +3,19 @@
 mod action;
 mod browser;
 mod commands;
-mod database;
+pub mod database;
 mod deploy;
 mod faults;
-mod fixtures;
+pub mod fixtures;
 mod guards;
 mod openapi;
 mod pages;
-mod process;
+pub mod process;
 mod resilience;
 mod reviews;
 mod schemas;
 mod setup;
-mod standin;
+pub mod standin;
 mod tls;
 mod upgrade;
 
