@@ -7,6 +7,8 @@ pub const NESTING: usize = 120;
 /// What the aliases of one file may add to it, in values and in bytes of text.
 pub const ALIAS_VALUES: usize = 1_000_000;
 pub const ALIAS_BYTES: usize = 64 << 20;
+/// What the edits of one fix may read again: their number times the size of the file.
+pub const FIX_BYTES: usize = 16 << 20;
 pub const APPLICATIONS: usize = 20_000;
 pub const RESOURCES_PER_APPLICATION: usize = 20_000;
 /// What one render may read, print or unpack.

@@ -1,21 +1,18 @@
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use similar::TextDiff;
 
 use super::options::Options;
 use super::output::{print, with_progress};
-use crate::git::Repository;
+use crate::git::{Replacement, Repository, replace_files};
 use crate::render::Secrets;
 use crate::report::escape::printable;
-use crate::report::{Fix, Report, counted};
-use crate::review;
+use crate::report::{Rewrite, counted};
+use crate::review::{self, Fixing, Request};
 
 /// Fixes that overlap wait for the next pass, and one review proves only so many.
 const PASSES: usize = 20;
-const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,82 +35,59 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let request = arguments.options.request(arguments.base.as_ref(), None)?;
     let top = Repository::open(&request.repo)?.work_tree()?;
-    let look = || {
-        with_progress(|| {
+    let mut fixing = Fixing { with_unsafe: arguments.with_unsafe, ..Fixing::default() };
+    let (mut total, mut passes) = (0, 0);
+    let report = loop {
+        let request = Request { fixing: Some(fixing.clone()), ..request.clone() };
+        let report = with_progress(|| {
             if arguments.all { review::audit(&request) } else { review::review(&request) }
-        })
+        })?;
+        if report.rewrites.is_empty() || passes == PASSES {
+            break report;
+        }
+        let mut replacements = Vec::new();
+        for Rewrite { path, before, after, .. } in &report.rewrites {
+            match Replacement::of(&top, path, before, after) {
+                Ok(replacement) => replacements.push(replacement),
+                Err(why) => {
+                    eprintln!("{}", printable(&format!("{path} is left as it is: {why:#}")));
+                    fixing.left_alone.insert(path.clone());
+                }
+            }
+        }
+        // They were proved together, so without one file the others need a new proof.
+        if replacements.len() < report.rewrites.len() {
+            continue;
+        }
+        if arguments.diff {
+            for (rewrite, replacement) in report.rewrites.iter().zip(&replacements) {
+                print_diff(&rewrite.path, replacement)?;
+            }
+            break report;
+        }
+        replace_files(&replacements)?;
+        for rewrite in &report.rewrites {
+            print(&printable(&format!("fixed {}\n", rewrite.path)))?;
+            total += rewrite.fixes;
+        }
+        passes += 1;
     };
-    let mut report = look()?;
-    if arguments.diff {
-        for (file, fixes) in chosen(&report, arguments.with_unsafe) {
-            let old = read(&top, file)?;
-            let diff = TextDiff::from_lines(&old, applied(&old, &fixes))
-                .unified_diff()
-                .header(&format!("a/{file}"), &format!("b/{file}"))
-                .to_string();
-            print(&printable(&Secrets::of(file, &old).hide_outside_names(&diff, &old)))?;
-        }
-        return Ok(ExitCode::from(u8::from(report.blocks())));
+    if !arguments.diff {
+        let fixes = report.findings.iter().filter_map(|finding| finding.fix.as_ref());
+        let hint = match fixes.filter(|fix| !fix.safe && !arguments.with_unsafe).count() {
+            0 => String::new(),
+            held_back => format!(" `--unsafe` would fix {held_back} more."),
+        };
+        print(&format!("Fixed {}. {}.{hint}\n", counted(total, "finding"), report.verdict()))?;
     }
-    let mut total = 0;
-    for _ in 0..PASSES {
-        let by_file = chosen(&report, arguments.with_unsafe);
-        if by_file.is_empty() {
-            break;
-        }
-        for (file, fixes) in by_file {
-            std::fs::write(top.join(file), applied(&read(&top, file)?, &fixes))
-                .with_context(|| format!("{file} cannot be written"))?;
-            print(&printable(&format!("fixed {file}\n")))?;
-            total += fixes.len();
-        }
-        report = look()?;
-    }
-    let held_back = report
-        .findings
-        .iter()
-        .filter(|finding| finding.fix.as_ref().is_some_and(|fix| !fix.safe))
-        .count();
-    let hint = if held_back > 0 {
-        format!(" `--unsafe` would fix {held_back} more.")
-    } else {
-        String::new()
-    };
-    print(&format!("Fixed {}. {}.{hint}\n", counted(total, "finding"), report.verdict()))?;
-    Ok(ExitCode::from(u8::from(report.blocks())))
+    Ok(ExitCode::from(if fixing.left_alone.is_empty() { u8::from(report.blocks()) } else { 2 }))
 }
 
-/// For each file, fixes that do not overlap, from the last line up.
-fn chosen(report: &Report, with_unsafe: bool) -> BTreeMap<&str, Vec<&Fix>> {
-    let mut fixes: Vec<_> = report
-        .findings
-        .iter()
-        .filter_map(|finding| finding.fix.as_ref())
-        .filter(|fix| fix.safe || with_unsafe)
-        .collect();
-    fixes.sort_by_key(|fix| std::cmp::Reverse(fix.first_line));
-    let mut by_file: BTreeMap<_, Vec<&Fix>> = BTreeMap::new();
-    for fix in fixes {
-        let taken = by_file.entry(fix.path.as_str()).or_default();
-        // Neighbours could each add the same parent key.
-        if taken.last().is_none_or(|below| fix.last_line + 1 < below.first_line) {
-            taken.push(fix);
-        }
-    }
-    by_file
-}
-
-fn read(top: &Path, file: &str) -> Result<String> {
-    std::fs::read_to_string(top.join(file))
-        .with_context(|| format!("{file} cannot be read as UTF-8, so it is left as it is"))
-}
-
-fn applied(text: &str, fixes: &[&Fix]) -> String {
-    let body = text.trim_start_matches(BYTE_ORDER_MARK);
-    let mut lines: Vec<_> = body.split_inclusive('\n').collect();
-    for fix in fixes {
-        let end = fix.last_line.min(lines.len());
-        lines.splice(fix.first_line.saturating_sub(1).min(end)..end, [fix.replacement.as_str()]);
-    }
-    text[..text.len() - body.len()].to_owned() + &lines.concat()
+fn print_diff(file: &str, replacement: &Replacement) -> Result<ExitCode> {
+    let (old, new) = replacement.texts();
+    let diff = TextDiff::from_lines(old, new)
+        .unified_diff()
+        .header(&format!("a/{file}"), &format!("b/{file}"))
+        .to_string();
+    print(&printable(&Secrets::of(file, old).hide_outside_names(&diff, old)))
 }

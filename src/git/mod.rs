@@ -1,6 +1,7 @@
 //! The base branch and the merge result as read-only trees, and their difference.
 
 mod address;
+mod checkout;
 mod diff;
 mod objects;
 pub mod path;
@@ -8,6 +9,7 @@ mod repository;
 mod tree;
 
 pub use address::Address;
+pub use checkout::{Replacement, replace_files};
 pub use diff::{ChangedFile, Diff, LineChanges};
 pub use repository::{Commit, Comparison, Repository};
 pub use tree::{Entry, ReadError, Tree, decode};

@@ -2,10 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
 use super::ReadError;
@@ -68,7 +68,8 @@ impl Objects {
     /// From now on git writes new objects to a temporary folder, which is returned.
     pub fn divert_writes(&self) -> Result<&Path> {
         if self.scratch.get().is_none() {
-            let _ = self.scratch.set((tempfile::tempdir()?, self.git_path("objects")?));
+            let folder = tempfile::tempdir().context("no temporary folder can be made")?;
+            let _ = self.scratch.set((folder, self.git_path("objects")?));
             *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = None;
         }
         Ok(self.scratch.get().context("no temporary folder")?.0.path())
@@ -89,11 +90,19 @@ impl Objects {
 }
 
 pub fn run(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().context("git could not be started; is it installed?")?;
-    if !output.status.success() {
-        bail!("{}", String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: "));
+    let output = output_of(command)?;
+    if output.status.success() { Ok(output.stdout) } else { Err(failure(&output)) }
+}
+
+pub fn output_of(command: &mut Command) -> Result<Output> {
+    command.output().context("git could not be started; is it installed?")
+}
+
+pub fn failure(output: &Output) -> anyhow::Error {
+    match String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ") {
+        "" => anyhow!("git ended with {}", output.status),
+        said => anyhow!("{said}"),
     }
-    Ok(output.stdout)
 }
 
 /// One `git cat-file --batch` that answers for the whole review.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::Tree;
-use super::objects::{Objects, run};
+use super::objects::{Objects, failure, output_of, run};
 
 #[derive(Clone)]
 pub struct Repository {
@@ -162,7 +162,17 @@ impl Repository {
     /// The merged tree, unless the two conflict.
     fn merge(&self, base: &str, head: &str) -> Result<Option<String>> {
         self.objects.divert_writes()?;
-        Ok(self.objects.text(&["merge-tree", "--write-tree", "--no-messages", base, head]).ok())
+        let arguments = ["merge-tree", "--write-tree", "--no-messages", base, head];
+        let output = output_of(self.objects.command().args(arguments))?;
+        let (listing, complaints) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        // Git also exits with 1 when it cannot start the merge, or cannot store a merged file.
+        let is_sound = !complaints.lines().any(|line| line.starts_with("error:"));
+        match (output.status.code(), listing.lines().next()) {
+            (Some(0), Some(tree)) => Ok(Some(tree.into())),
+            (Some(1), Some(_)) if is_sound => Ok(None),
+            _ => Err(failure(&output).context("git could not merge the change into its base")),
+        }
     }
 
     fn commit_working_tree(&self) -> Result<String> {
@@ -170,7 +180,9 @@ impl Repository {
         let own_index = self.objects.git_path("index")?;
         let index = self.objects.divert_writes()?.join("index");
         // With the copy git reads only the files that changed. Its age tells git which to distrust.
-        if std::fs::copy(&own_index, &index).is_ok() {
+        if own_index.exists() {
+            std::fs::copy(&own_index, &index)
+                .with_context(|| format!("{} cannot be written", index.display()))?;
             std::fs::File::options()
                 .write(true)
                 .open(&index)?

@@ -1,5 +1,6 @@
 //! YAML and JSON as Kubernetes reads them, with positions; field paths; resource identity.
 
+pub mod edit;
 mod field;
 mod node;
 mod parse;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarKind, ScalarStyle, StrInput, StructureStyle, Tag};
 use serde_json::Value;
@@ -29,11 +30,21 @@ impl std::error::Error for ParseError {}
 pub struct Comment {
     pub line: usize,
     pub text: String,
+    /// Where it is, with the `#`.
+    pub bytes: Range<usize>,
 }
 
 /// The documents of a YAML or JSON text, without the empty ones.
 pub fn parse(text: &str) -> Result<Vec<Node>, ParseError> {
-    let mut builder = Builder::default();
+    build(text, Builder::default())
+}
+
+/// The same with nothing expanded: an alias is the string `*name`, and `<<` a key like any other.
+pub(super) fn as_written(text: &str) -> Result<Vec<Node>, ParseError> {
+    build(text, Builder { unexpanded: Some(text), ..Builder::default() })
+}
+
+fn build(text: &str, mut builder: Builder) -> Result<Vec<Node>, ParseError> {
     for event in parser(text, false) {
         let (event, span) = event.map_err(|error| ParseError {
             line: error.marker().line(),
@@ -66,9 +77,11 @@ pub fn comments(text: &str) -> Vec<Comment> {
     parser(text, true)
         .map_while(Result::ok)
         .filter_map(|(event, span)| match event {
-            Event::Comment { value, .. } => {
-                Some(Comment { line: span.start.line(), text: value.into_owned() })
-            }
+            Event::Comment { value, .. } => Some(Comment {
+                line: span.start.line(),
+                text: value.into_owned(),
+                bytes: span.byte_range()?,
+            }),
             _ => None,
         })
         .collect()
@@ -100,14 +113,16 @@ struct Open {
 }
 
 #[derive(Default)]
-struct Builder {
+struct Builder<'a> {
+    /// The text, if aliases are to stay as they are written in it.
+    unexpanded: Option<&'a str>,
     documents: Vec<Node>,
     open: Vec<Open>,
     anchors: HashMap<usize, (Node, Size)>,
     copied: Size,
 }
 
-impl Builder {
+impl Builder<'_> {
     fn take(&mut self, event: Event, span: Span) -> Result<(), String> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -122,6 +137,10 @@ impl Builder {
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
             Event::Alias { anchor_id, .. } => {
+                if let Some(text) = self.unexpanded {
+                    let kind = NodeKind::Scalar(text.get(span.start..span.end).into());
+                    return self.add(Node { span, style: Style::Plain, kind }, 0, Size::default());
+                }
                 let size = self
                     .anchors
                     .get(&anchor_id)
@@ -209,7 +228,11 @@ impl Builder {
         parent.node.span.end = parent.node.span.end.max(node.span.end);
         match (&mut parent.node.kind, parent.pending_key.take()) {
             (NodeKind::List(items), _) => items.push(node),
-            (_, Some(key)) if key.style == Style::Plain && key.as_str() == Some("<<") => {
+            (_, Some(key))
+                if self.unexpanded.is_none()
+                    && key.style == Style::Plain
+                    && key.as_str() == Some("<<") =>
+            {
                 parent.merged.extend(merged_entries(node)?)
             }
             (NodeKind::Map(entries), Some(key)) => {

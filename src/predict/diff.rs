@@ -73,7 +73,7 @@ pub fn null_annotations(manifest: &Value) -> Vec<Refusal> {
         ground: Ground::Unreadable,
         path: FieldPath::of("metadata.annotations").key(key),
         problem: "is null, but must be a string".to_owned(),
-        instead: Some("".into()),
+        instead: Some(super::Meant::Value("".into())),
     };
     nulls.map(refusal).collect()
 }

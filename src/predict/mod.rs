@@ -15,4 +15,4 @@ pub use delivery::{Delivery, DiffMode, has_sync_option, is_hook};
 pub use diff::{diff_refusals, differences, null_annotations};
 pub use ignore::{Ignored, glob_matches, pointer_steps};
 pub use order::{SyncStep, WAVE, holds_its_step};
-pub use server::{Admission, Alteration, Cause, Ground, Method, Refusal, admit};
+pub use server::{Admission, Alteration, Cause, Ground, Meant, Method, Refusal, admit};

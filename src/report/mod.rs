@@ -51,6 +51,8 @@ pub struct Report {
     pub strict: bool,
     #[serde(skip)]
     pub statistics: Statistics,
+    #[serde(skip)]
+    pub rewrites: Vec<Rewrite>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,6 +83,15 @@ pub struct Fix {
     /// With the file's own line ends; empty to delete the lines.
     pub replacement: String,
     pub safe: bool,
+}
+
+/// A file with some fixes made, which were proved together with those of the other files.
+#[derive(Clone, Debug)]
+pub struct Rewrite {
+    pub path: String,
+    pub before: String,
+    pub after: String,
+    pub fixes: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod applications;
 mod coverage;
 mod edit;
+mod effect;
 mod findings;
 mod history;
 mod lineage;
@@ -10,6 +11,7 @@ mod locate;
 mod order;
 mod prove;
 mod rendered_diff;
+mod rewrite;
 mod scope;
 mod session;
 mod silence;
@@ -20,6 +22,7 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
+pub use rewrite::Fixing;
 use scope::Scope;
 use session::Session;
 
@@ -53,6 +56,8 @@ pub struct Request {
     pub default_branch: Option<String>,
     pub stored: Stored,
     pub remote: RemotePolicy,
+    /// Asks for `Report::rewrites`.
+    pub fixing: Option<Fixing>,
     /// Whoever shares this folder can read what was fetched into it.
     pub cache: PathBuf,
     /// Set it to end the review early, with an error.
@@ -186,6 +191,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         base_commit: comparison.base_commit.clone(),
         fail_on: session.settings.fail_on.unwrap_or(Severity::Error),
         strict: session.settings.strict,
+        rewrites: Vec::new(),
         statistics: session.renderer.statistics(),
     }
 }
@@ -194,7 +200,7 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> Report {
     let judged = findings::new_in(session, sides);
     let mut located = findings::locate(session, sides, &judged);
     let dismissed = silence::take_ignored(&mut located, &sides.after.tree);
-    prove::fixes(session, sides, &judged, &mut located);
+    let rewrites = prove::fixes(session, sides, &judged, &mut located);
     let mut findings: Vec<_> = located.into_iter().map(|located| located.shown).collect();
     findings.iter_mut().for_each(|finding| findings::move_to_head(finding, comparison));
     let rows = applications::affected(sides);
@@ -204,7 +210,13 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> Report {
         affected.flat_map(|application| &application.inferences).map(Arc::as_ref),
     );
     let applications = rows.into_iter().map(|(_, row)| row).collect();
-    let report =
-        Report { findings, dismissed, applications, assumed, ..empty_report(session, comparison) };
+    let report = Report {
+        findings,
+        dismissed,
+        applications,
+        assumed,
+        rewrites,
+        ..empty_report(session, comparison)
+    };
     coverage::told(report, &coverage::of(session, sides), sides, &labels)
 }

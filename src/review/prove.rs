@@ -2,104 +2,154 @@
 
 use std::collections::HashSet;
 
+use super::edit::{self, Splice};
 use super::findings::{self, Judged, Located};
+use super::rewrite;
 use super::scope::Scope;
 use super::session::Session;
-use super::{Sides, edit};
-use crate::git::{ChangedFile, Diff};
+use super::{Sides, effect};
+use crate::git::{ChangedFile, Diff, Entry};
 use crate::render::Secrets;
-use crate::report::Fix;
-use crate::rules::{Severity, Snapshot};
+use crate::report::{Fix, Rewrite};
+use crate::rules::{Place, Severity, Snapshot};
 
 /// Each proof renders again, so a change with hundreds of findings gets fixes for the worst.
 const PROOFS: usize = 25;
 /// The applications that all proofs together may render, beyond as many as the change affects.
 const RENDERS: usize = 100;
 
-pub fn fixes(session: &Session, sides: &Sides, judged: &[Judged], located: &mut [Located]) {
-    let known: HashSet<_> = judged.iter().map(|judged| judged.identity.as_str()).collect();
-    let with_fix = located
-        .iter_mut()
-        .filter(|located| located.members.first().is_some_and(|first| first.finding.fix.is_some()));
-    let mut allowance = RENDERS + if sides.is_audit() { 0 } else { sides.scope.applications.len() };
-    for located in with_fix.take(PROOFS) {
-        located.shown.fix = proved(session, sides, &known, located, &mut allowance);
-    }
+/// A fix that holds when it is the only one.
+pub struct Proved<'a> {
+    pub located: &'a Located<'a>,
+    /// With links followed.
+    pub file: String,
+    pub splice: Splice,
+    pub safe: bool,
 }
 
-fn proved(
+pub struct Prover<'a> {
+    session: &'a Session<'a>,
+    pub sides: &'a Sides<'a>,
+    known: HashSet<&'a str>,
+}
+
+/// Gives the findings their fixes. If the request is for fixing, it returns what to write.
+pub fn fixes(
     session: &Session,
     sides: &Sides,
-    known: &HashSet<&str>,
-    located: &Located,
-    allowance: &mut usize,
-) -> Option<Fix> {
-    let fix = located.members.first()?.finding.fix.as_ref()?;
-    let file = edit::file_of(&fix.edits, &located.spot);
-    let old = sides.after.tree.text(file).ok()?;
-    let new =
-        edit::apply(&old, &fix.edits, located.spot.written.as_ref()).filter(|new| *new != old)?;
-    let (first_line, last_line, replacement) = edit::changed_lines(
-        &old,
-        &new,
-        Some(located.shown.line).filter(|_| file == located.shown.path),
-    );
-    if Secrets::of(file, &new).hide_outside_names(&replacement, &new) != replacement {
-        return None;
+    judged: &[Judged],
+    located: &mut [Located],
+) -> Vec<Rewrite> {
+    let known = judged.iter().map(|judged| judged.identity.as_str()).collect();
+    let prover = Prover { session, sides, known };
+    let fixing = session.request.fixing.as_ref();
+    let with_fix = located.iter().enumerate().filter_map(|(index, located)| {
+        let edits = &located.members.first()?.finding.fix.as_ref()?.edits;
+        let file = sides.after.tree.resolve(edit::file_of(edits, &located.spot)).ok()?;
+        let is_left_alone = fixing.is_some_and(|fixing| fixing.left_alone.contains(&file));
+        (!is_left_alone).then_some((index, located, file))
+    });
+    let mut allowance = RENDERS + if sides.is_audit() { 0 } else { sides.scope.applications.len() };
+    let (indices, proved): (Vec<_>, Vec<_>) = with_fix
+        .take(PROOFS)
+        .filter_map(|(index, own, file)| Some((index, prover.alone(own, file, &mut allowance)?)))
+        .unzip();
+    let rewrites = fixing.map(|fixing| rewrite::of(&prover, &proved, fixing)).unwrap_or_default();
+    let offers: Vec<_> = proved.into_iter().map(|proved| offer(proved, sides)).collect();
+    indices.into_iter().zip(offers).for_each(|(index, fix)| located[index].shown.fix = fix);
+    rewrites
+}
+
+/// A suggestion is UTF-8, so in any other file it would change more than it says.
+fn offer(Proved { file, splice, safe, .. }: Proved, sides: &Sides) -> Option<Fix> {
+    std::str::from_utf8(&sides.after.tree.bytes(&file).ok()?).ok()?;
+    Some(Fix {
+        path: file,
+        first_line: splice.lines.start + 1,
+        last_line: splice.lines.end,
+        replacement: splice.replacement,
+        safe,
+    })
+}
+
+impl Prover<'_> {
+    fn alone<'a>(
+        &self,
+        located: &'a Located,
+        path: String,
+        allowance: &mut usize,
+    ) -> Option<Proved<'a>> {
+        let (file, after) = (path.as_str(), self.sides.after);
+        let finding = &located.members.first()?.finding;
+        let (fix, written) = (finding.fix.as_ref()?, located.spot.written.as_ref());
+        let old = after.tree.text(file).ok()?;
+        let new = edit::apply(&old, &fix.edits, written).filter(|new| *new != old)?;
+        let anchor = Some(located.shown.line).filter(|_| file == located.shown.path);
+        let splice = Splice::between(&old, &new, anchor);
+        let replacement = splice.replacement.clone();
+        if Secrets::of(file, &new).hide_outside_names(&replacement, &new) != replacement {
+            return None;
+        }
+
+        *allowance = allowance.checked_sub(after.deployment.readers_of(file).len())?;
+        let fixed = self.mended(&[(file, &new)], &[located])?;
+        let overwrites_unseen = || match (&finding.place, written) {
+            (Place::Field { resource, .. }, Some(written)) => {
+                edit::overwrites_unseen(&old, &fix.edits, written, resource.body())
+            }
+            _ => false,
+        };
+        let safe =
+            fix.safe && !overwrites_unseen() && effect::is_as_intended(after, &fixed, &[located]);
+        Some(Proved { located, file: path, splice, safe })
     }
 
-    *allowance = allowance.checked_sub(sides.after.deployment.readers_of(file).len())?;
-    let fixed = session
-        .snapshot(&sides.after.tree.with_file(file, new.as_bytes()), Some(&sides.after.deployment))
-        .ok()?;
-    let edited = ChangedFile { before: Some(file.into()), after: Some(file.into()) };
-    let mut scope = Scope::between(sides.after, &fixed, &Diff::of(vec![edited.clone()]));
-    // Only what the fix touches can gain or lose a finding.
-    scope.applications.extend(
-        located
-            .members
-            .iter()
-            .filter_map(|judged| judged.finding.place.application())
-            .map(|application| application.key.clone()),
-    );
-    let mut diff = sides.diff.clone();
-    if !sides.is_audit() {
-        diff = Diff::of(
-            diff.files.iter().cloned().chain((!diff.touches(file)).then_some(edited)).collect(),
+    /// What is deployed with these texts, if that ends the findings and brings no others.
+    pub fn mended(&self, texts: &[(&str, &str)], fixes: &[&Located]) -> Option<Snapshot> {
+        let sides = self.sides;
+        let entries =
+            texts.iter().map(|&(file, text)| (file.to_owned(), Entry::Content(text.into())));
+        let tree = sides.after.tree.with_entries(entries.collect());
+        let fixed = self.session.snapshot(&tree, Some(&sides.after.deployment)).ok()?;
+        let members: Vec<_> = fixes.iter().flat_map(|fix| fix.members.iter().copied()).collect();
+        let files: Vec<_> = texts.iter().map(|(file, _)| *file).collect();
+        let (diff, scope) = self.concerned(&fixed, &files, &members);
+        let remaining = findings::new_in(
+            self.session,
+            &Sides { after: &fixed, diff: &diff, scope: &scope, ..*sides },
         );
-        scope.applications.extend(
-            sides
-                .scope
-                .applications
-                .iter()
-                .filter(|_| {
-                    located
-                        .members
-                        .iter()
-                        .any(|judged| judged.finding.place.application().is_none())
-                })
-                .cloned(),
-        );
-        scope.files_before.extend(sides.scope.files_before.iter().cloned());
-        scope
-            .files_after
-            .extend(sides.scope.files_after.iter().filter(|other| *other != file).cloned());
+        let mended: HashSet<_> = members.iter().map(|judged| &judged.identity).collect();
+        let is_gone = remaining.iter().all(|left| !mended.contains(&left.identity));
+        let is_harmless = remaining.iter().all(|left| {
+            left.finding.severity == Severity::Notice || self.known.contains(left.identity.as_str())
+        });
+        let is_kept = fixes.iter().all(|fix| effect::arrives(&fixed, fix));
+        (is_gone && is_harmless && is_kept && blind_spots(&fixed) <= blind_spots(sides.after))
+            .then_some(fixed)
     }
-    let remaining =
-        findings::new_in(session, &Sides { after: &fixed, diff: &diff, scope: &scope, ..*sides });
-    let is_gone = remaining
-        .iter()
-        .all(|left| located.members.iter().all(|judged| judged.identity != left.identity));
-    let is_harmless = remaining.iter().all(|left| {
-        left.finding.severity == Severity::Notice || known.contains(left.identity.as_str())
-    });
-    (is_gone && is_harmless && blind_spots(&fixed) <= blind_spots(sides.after)).then(|| Fix {
-        path: file.into(),
-        first_line,
-        last_line,
-        replacement,
-        safe: fix.safe,
-    })
+
+    /// Only what the fixes touch can gain or lose a finding.
+    fn concerned(&self, fixed: &Snapshot, files: &[&str], members: &[&Judged]) -> (Diff, Scope) {
+        let sides = self.sides;
+        let edited =
+            |file: &&str| ChangedFile { before: Some((*file).into()), after: Some((*file).into()) };
+        let mut scope =
+            Scope::between(sides.after, fixed, &Diff::of(files.iter().map(edited).collect()));
+        let applications = || members.iter().map(|judged| judged.finding.place.application());
+        scope.applications.extend(applications().flatten().map(|own| own.key.clone()));
+        if sides.is_audit() {
+            return (sides.diff.clone(), scope);
+        }
+        if applications().any(|application| application.is_none()) {
+            scope.applications.extend(sides.scope.applications.iter().cloned());
+        }
+        scope.files_before.extend(sides.scope.files_before.iter().cloned());
+        let others =
+            sides.scope.files_after.iter().filter(|other| !files.contains(&other.as_str()));
+        scope.files_after.extend(others.cloned());
+        let untouched = files.iter().filter(|file| !sides.diff.touches(file)).map(edited);
+        (Diff::of(sides.diff.files.iter().cloned().chain(untouched).collect()), scope)
+    }
 }
 
 /// A finding that goes because its application can no longer be seen is not fixed.

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Placed;
 use crate::discover::{Application, Inference};
-use crate::manifest::{FieldPath, Resource, Value};
+pub use crate::manifest::edit::Edit;
+use crate::manifest::{FieldPath, Resource};
 pub use crate::settings::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,25 +42,9 @@ impl Place {
     }
 }
 
-/// Fields are those of the finding's resource; they are edited where they were written.
-#[derive(Clone, Debug)]
-pub enum Edit {
-    /// Replaces a value, or adds the field and any maps above it.
-    Set(FieldPath, Value),
-    Rename(FieldPath, String),
-    Remove(FieldPath),
-    /// Replaces the first `old` on a line of any file; `new` may hold line breaks.
-    Text {
-        path: String,
-        line: usize,
-        old: String,
-        new: String,
-    },
-}
-
 #[derive(Clone, Debug)]
 pub struct Fix {
-    /// They must all fall in one file.
+    /// Fields are those of the finding's resource. They must all be written in one file.
     pub edits: Vec<Edit>,
     /// False if it may not be what the author meant.
     pub safe: bool,

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::quantity::Quantity;
-use super::refusal::{Ground, Refusals};
+use super::refusal::{Ground, Meant, Refusals};
 use super::{Alteration, Cause, Method, formats, validate, walk_mut};
 use crate::manifest::{FieldPath, is_unknown};
 use crate::schema::{Node, Type};
@@ -43,7 +43,10 @@ pub(super) fn decode(
                         Ground::Invalid,
                         path,
                         problem,
-                        value.as_str().and_then(Quantity::repair).map(Value::from),
+                        value
+                            .as_str()
+                            .and_then(Quantity::repair)
+                            .map(|text| Meant::Value(text.into())),
                     );
                 }
             }

@@ -17,7 +17,7 @@ mod validate;
 use serde_json::Value;
 
 use self::refusal::Refusals;
-pub use self::refusal::{Ground, Refusal};
+pub use self::refusal::{Ground, Meant, Refusal};
 use self::update::Update;
 use crate::manifest::{FieldPath, Step, UNKNOWN};
 use crate::schema::{Node, Schema};

@@ -11,8 +11,15 @@ pub struct Refusal {
     pub path: FieldPath,
     /// Completes a sentence that starts with the field: "must be at most 15 characters long".
     pub problem: String,
-    /// The value that was plainly meant.
-    pub instead: Option<Value>,
+    pub instead: Option<Meant>,
+}
+
+/// What was plainly meant.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Meant {
+    Value(Value),
+    /// The text that was written. It may be `Off`, `0755` or `1.10`, which the value no longer shows.
+    Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +61,7 @@ impl Refusals {
         ground: Ground,
         path: &[Step],
         problem: impl Into<String>,
-        instead: Option<Value>,
+        instead: Option<Meant>,
     ) {
         const ENOUGH: usize = 200;
         if self.list.len() < ENOUGH && !self.list.iter().any(|known| known.path.0 == path) {

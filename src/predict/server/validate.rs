@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::refusal::{Ground, Refusals};
+use super::refusal::{Ground, Meant, Refusals};
 use super::{children, formats, walk};
 use crate::manifest::{Step, holds_unknown, is_unknown};
 use crate::schema::{ListType, Node, Type};
@@ -124,7 +124,7 @@ fn check(node: &Node, value: &Value, path: &[Step], refusals: &mut Refusals) {
             Ground::Invalid,
             path,
             refusals.but(value, &format!("one of {}{more}", words.join(", "))),
-            meant.cloned(),
+            meant.cloned().map(Meant::Value),
         );
     }
     if let Some(expected) = scalar_violation(node, value) {
@@ -172,18 +172,16 @@ fn type_name(holds: Type) -> &'static str {
 
 pub(super) fn refuse_type(node: &Node, value: &Value, path: &[Step], refusals: &mut Refusals) {
     let (hint, instead) = match (node.holds, value) {
-        // What was written may be `Off`, `no` or `1.10`, and that is lost by now.
         (Type::String, Value::Bool(_)) => (
             ": YAML reads words such as `on`, `off`, `yes` and `no` as booleans, so quote it",
-            None,
+            Some(Meant::Text),
         ),
-        (Type::String | Type::IntOrString, Value::Number(number)) => {
-            (": quote it", number.is_i64().then(|| number.to_string().into()))
-        }
+        (Type::String, Value::Number(_)) => (": quote it", Some(Meant::Text)),
+        (Type::IntOrString, Value::Number(_)) => (": quote it", None),
         (Type::Integer | Type::Number | Type::Boolean, Value::String(text)) => {
             match serde_json::from_str(text) {
                 Ok(unquoted) if has_type(node, &unquoted) => {
-                    (": remove the quotes", Some(unquoted))
+                    (": remove the quotes", Some(Meant::Value(unquoted)))
                 }
                 _ => ("", None),
             }

@@ -1,6 +1,6 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
-use crate::predict::{Ground, Refusal};
+use crate::predict::{Ground, Meant, Refusal};
 use crate::rules::drift::explains;
 use crate::rules::outcomes::{Prediction, Run};
 use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
@@ -79,7 +79,8 @@ fn finding(
         _ => "The API server".to_owned(),
     };
     let (remedy, edit) = match &refusal.instead {
-        Some(value) => {
+        Some(Meant::Text) => (String::new(), Some(Edit::Quote(field.clone()))),
+        Some(Meant::Value(value)) => {
             (format!(" Write `{value}`."), Some(Edit::Set(field.clone(), value.clone())))
         }
         None if matches!(refusal.ground, Ground::Emptied | Ground::NextSync) => {
@@ -101,7 +102,7 @@ fn finding(
     );
     let finding = Finding::new(severity, Outcome::SyncFails, placed.place(field), message);
     match edit {
-        Some(edit @ Edit::Set(..)) => finding.fix([edit]),
+        Some(edit @ (Edit::Set(..) | Edit::Quote(_))) => finding.fix([edit]),
         Some(edit) => finding.unsafe_fix([edit]),
         None => finding,
     }

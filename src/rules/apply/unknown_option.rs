@@ -142,7 +142,7 @@ fn annotations(placed: Placed, object: &FieldPath, compare: Slot) -> Vec<Finding
                     placed.place(field.clone()),
                     message,
                 )
-                .fix([Edit::Rename(field, meant.into())]),
+                .fix([Edit::rename(field, meant)]),
             );
         }
     }

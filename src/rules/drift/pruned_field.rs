@@ -117,19 +117,17 @@ fn with_fix(
     let manifest = placed.body();
     let is_free =
         |name: &str| field.parent().is_some_and(|parent| parent.key(name).get(manifest).is_none());
-    match (intent, field.get(manifest)) {
+    match intent {
         // A suggestion would repeat the value.
         _ if placed.is("", "Secret") && !field.starts_with(&FieldPath::of("metadata")) => finding,
-        (Some(Intent::Renamed(name)), _) if is_free(&name) => {
+        Some(Intent::Renamed(name)) if is_free(&name) => {
             let is_typo = field.last_key().is_some_and(|key| {
                 strsim::osa_distance(&key.to_lowercase(), &name.to_lowercase()) <= 1
             });
-            let edits = [Edit::Rename(field.clone(), name)];
+            let edits = [Edit::rename(field.clone(), &name)];
             if is_typo { finding.fix(edits) } else { finding.unsafe_fix(edits) }
         }
-        (Some(Intent::Moved(place)), Some(value)) => {
-            finding.unsafe_fix([Edit::Remove(field.clone()), Edit::Set(place, value.clone())])
-        }
+        Some(Intent::Moved(place)) => finding.unsafe_fix([Edit::Move(field.clone(), place)]),
         _ => finding.unsafe_fix([Edit::Remove(field.clone())]),
     }
 }

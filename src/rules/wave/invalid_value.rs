@@ -19,7 +19,7 @@ fn invalid_wave(placed: Placed) -> Option<Finding> {
     let value = field.get(placed.body()).filter(|value| !is_unknown(value) && !value.is_null())?;
     let subject = format!("{} `{}`", placed.id.kind, placed.id.name);
     let text = scalar_text(value).unwrap_or_default();
-    let integer = text.trim().trim_matches(['"', '\'']).parse::<i64>().ok();
+    let digits = text.trim().trim_matches(['"', '\'']);
     let finding = match value {
         Value::String(text) if text.parse::<i64>().is_ok() => return None,
         Value::String(_) => {
@@ -35,15 +35,15 @@ fn invalid_wave(placed: Placed) -> Option<Finding> {
         }
         _ => {
             let message = format!(
-                "`{}` will not sync: the wave of {subject} is not a string, and an annotation must be one. Write it in quotes, as `\"{}\"`.",
+                "`{}` will not sync: the wave of {subject} is not a string, and an annotation must be one. Write a whole number in quotes.",
                 placed.application.name,
-                integer.unwrap_or(1)
             );
             Finding::error(Outcome::SyncFails, placed.place(field.clone()), message)
         }
     };
-    Some(match integer {
-        Some(wave) => finding.fix([Edit::Set(field, wave.to_string().into())]),
-        None => finding,
+    Some(match value {
+        _ if digits.parse::<i64>().is_err() => finding,
+        Value::String(_) => finding.fix([Edit::Set(field, digits.into())]),
+        _ => finding.fix([Edit::Quote(field)]),
     })
 }

@@ -1,5 +1,5 @@
 use crate::discover::Controller;
-use crate::manifest::{FieldPath, Value, scalar_text};
+use crate::manifest::{FieldPath, Value};
 use crate::predict::WAVE;
 use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
 
@@ -38,8 +38,8 @@ fn misplaced_in(placed: Placed) -> Vec<Finding> {
         PLACES.into_iter().filter(|(place, _)| has_pods || place.starts_with("metadata"))
     {
         let map = FieldPath::of(place);
-        for (key, value) in map.get(placed.body()).and_then(Value::as_object).into_iter().flatten()
-        {
+        let entries = map.get(placed.body()).and_then(Value::as_object);
+        for key in entries.into_iter().flat_map(|entries| entries.keys()) {
             // With the real annotation in place the order is right, and a copy harms nothing.
             let Some(real) = meant_by(key)
                 .filter(|real| placed.body()["metadata"]["annotations"].get(real).is_none())
@@ -48,7 +48,7 @@ fn misplaced_in(placed: Placed) -> Vec<Finding> {
             };
             if !told.contains(&real) {
                 told.push(real);
-                findings.push(finding(placed, map.key(key), called, real, value));
+                findings.push(finding(placed, map.key(key), called, real));
             }
         }
     }
@@ -79,31 +79,22 @@ fn meant_by(key: &str) -> Option<&'static str> {
         .map(|(_, real)| real)
 }
 
-fn finding(placed: Placed, field: FieldPath, place: &str, real: &str, value: &Value) -> Finding {
+fn finding(placed: Placed, field: FieldPath, place: &str, real: &str) -> Finding {
     let subject = format!("{} `{}`", placed.id.kind, placed.id.name);
     let consequence = match real {
         WAVE => format!("{subject} syncs in wave 0"),
         HOOK => format!("{subject} is applied as an ordinary resource, not as a hook"),
         _ => format!("{subject} keeps the default delete policy"),
     };
-    let (cause, edits) = if place.is_empty() {
-        (
-            format!("this key is misspelt. The annotation is `{real}`."),
-            vec![Edit::Rename(field.clone(), real.into())],
-        )
+    let cause = if place.is_empty() {
+        format!("this key is misspelt. The annotation is `{real}`.")
     } else {
-        let text = Value::String(scalar_text(value).unwrap_or_default());
-        let edits = vec![
-            Edit::Remove(field.clone()),
-            Edit::Set(FieldPath::of(ANNOTATIONS).key(real), text),
-        ];
-        (
-            format!(
-                "Argo CD reads `{real}` from the object's own annotations, not from its {place}. Move it to `{ANNOTATIONS}`."
-            ),
-            edits,
+        format!(
+            "Argo CD reads `{real}` from the object's own annotations, not from its {place}. Move it to `{ANNOTATIONS}`."
         )
     };
+    let annotation = FieldPath::of(ANNOTATIONS).key(real);
+    let edits = [Edit::Move(field.clone(), annotation.clone()), Edit::Quote(annotation)];
     let severity = if placed.application.controller == Controller::Argo {
         Severity::Error
     } else {

@@ -1,4 +1,7 @@
-use crate::repo::{Repo, config_map, service, service_account};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::{Command, Output};
+
+use crate::repo::{Repo, chart_file, config_map, deployment, service, service_account};
 
 const LABELLED: &str = "\u{FEFF}# why\r\napiVersion: v1\r\nkind: ServiceAccount\r\nmetadata:\r\n    name: 'web' # who\r\n    labels:\r\n        argocd.argoproj.io/sync-wave: \"1\"\r\n        team: shop\r\n";
 
@@ -14,7 +17,7 @@ fn a_fix_keeps_the_form_of_the_file_and_a_second_run_changes_nothing() {
     assert!(repo.run(&["fix", "--offline"]).status.success());
     let fixed = repo.read("app/account.yaml");
     let moved = LABELLED.replace("        argocd.argoproj.io/sync-wave: \"1\"\r\n", "")
-        + "    annotations:\r\n      argocd.argoproj.io/sync-wave: \"1\"\r\n";
+        + "    annotations:\r\n        argocd.argoproj.io/sync-wave: \"1\"\r\n";
     assert_eq!(fixed, moved);
     repo.review().assert_quiet();
     assert!(
@@ -62,4 +65,157 @@ fn old_faults_are_fixed_only_with_all() {
     assert!(repo.read("app/service.yaml").contains("targetport"));
     repo.run(&["fix", "--offline", "--all"]);
     assert!(repo.read("app/service.yaml").contains("targetPort: 81"));
+}
+
+fn fix(repo: &Repo) -> Output {
+    repo.run(&["fix", "--offline", "--base", "main"])
+}
+
+fn complaint(output: &Output) -> String {
+    assert_eq!(output.status.code(), Some(2));
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+fn chart(values: &str, template: &str) -> Repo {
+    Repo::argo_app()
+        .head("app/Chart.yaml", chart_file("web"))
+        .head("app/values.yaml", values)
+        .head("app/templates/all.yaml", template)
+}
+
+#[test]
+fn quoting_keeps_the_spelling_in_manifests_patches_and_values() {
+    let written = "a: 0755 # mode\n  b: 1.10\n  c: 1e3\n  d: yes";
+    let quoted = "a: \"0755\" # mode\n  b: \"1.10\"\n  c: \"1e3\"\n  d: \"yes\"";
+    let repo = Repo::argo_app().head("app/map.yaml", config_map("web", written));
+    assert!(fix(&repo).status.success());
+    assert_eq!(repo.read("app/map.yaml"), config_map("web", quoted));
+
+    let repo = Repo::argo_app()
+        .head("app/kustomization.yaml", "resources: [map.yaml]\npatches: [{path: patch.yaml}]\n")
+        .head("app/map.yaml", config_map("web", "z: z"))
+        .head("app/patch.yaml", config_map("web", "a: 0755 # mode\n  b: 1.10"));
+    assert!(fix(&repo).status.success());
+    assert_eq!(repo.read("app/patch.yaml"), config_map("web", "a: \"0755\" # mode\n  b: \"1.10\""));
+
+    let template = config_map("web", "{{- toYaml .Values.data | nindent 2 }}");
+    let repo = chart(&format!("data:\n  {written}\n"), &template);
+    assert!(fix(&repo).status.success());
+    assert_eq!(repo.read("app/values.yaml"), format!("data:\n  {quoted}\n"));
+}
+
+#[test]
+fn a_fix_that_reaches_other_fields_is_not_safe() {
+    let limits =
+        "resources: {limits: {memory: &size 1GB}}\n          env: [{name: HEAP, value: *size}]";
+    let anchored = Repo::argo_app().head("app/web.yaml", deployment("web", limits));
+    let template = deployment("web", "imagePullPolicy: {{ .Values.imagePullPolicy }}");
+    let own = chart("imagePullPolicy: always\n", &template);
+    let also = config_map("web", "pull: is-{{ .Values.imagePullPolicy }}");
+    let shared = chart("imagePullPolicy: always\n", &format!("{template}---\n{also}"));
+    let is_safe = |repo: &Repo| repo.review().finding("apply/invalid")["fix"]["safe"].as_bool();
+    assert_eq!([&anchored, &own, &shared].map(is_safe), [Some(false), Some(true), Some(false)]);
+    fix(&shared);
+    assert_eq!(shared.read("app/values.yaml"), "imagePullPolicy: always\n");
+}
+
+#[test]
+fn a_value_is_not_moved_to_where_the_chart_does_not_read_it() {
+    let template = service_account("web") + "  labels: {{- toYaml .Values.labels | nindent 4 }}\n";
+    let repo = chart("labels:\n  team: shop\n  argocd.argoproj.io/sync-wave: \"15\"\n", &template);
+    let review = repo.review();
+    let finding = review.finding("wave/misplaced");
+    assert!(finding["path"] == "app/values.yaml" && finding["fix"].is_null(), "{finding}");
+}
+
+#[test]
+fn two_fixes_do_not_each_add_the_same_map() {
+    let filler: String = (0..9).map(|n| format!("    l{n}: x\n")).collect();
+    let (wave, hook) =
+        ("argocd.argoproj.io/sync-wave: 010 # late", "argocd.argoproj.io/hook: Sync");
+    let account = service_account("web");
+    let repo = Repo::argo_app()
+        .head("app/a.yaml", format!("{account}  labels:\n    {wave}\n{filler}    {hook}\n"));
+    assert!(fix(&repo).status.success());
+    let wave = wave.replace("010", "\"010\"");
+    assert_eq!(
+        repo.read("app/a.yaml"),
+        format!("{account}  labels:\n{filler}  annotations:\n    {hook}\n    {wave}\n")
+    );
+}
+
+#[test]
+fn a_file_that_the_base_has_changed_since_is_left_alone() {
+    let repo = Repo::argo_app().base("app/map.yaml", config_map("web", "a: b")).branch();
+    repo.git(&["checkout", "-q", "main"]);
+    repo.write("app/map.yaml", format!("# new\n# lines\n{}", config_map("web", "a: b")));
+    repo.commit("move on");
+    repo.git(&["checkout", "-q", "change"]);
+    let own = config_map("web", "a: b\n  port: 80");
+    let repo = repo.head("app/map.yaml", &own).head("app/other.yaml", config_map("other", "a: 1"));
+    assert!(complaint(&fix(&repo)).contains("app/map.yaml is left as it is: it is not the text"));
+    assert_eq!(repo.read("app/map.yaml"), own);
+    assert_eq!(repo.read("app/other.yaml"), config_map("other", "a: \"1\""));
+}
+
+#[test]
+fn a_file_that_is_not_utf_8_is_refused_by_name() {
+    let text = config_map("web", "port: 80");
+    let wide: Vec<_> =
+        format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for content in [wide, [b"# caf\xE9\n", text.as_bytes()].concat()] {
+        let repo = Repo::argo_app().head("app/map.yaml", &content);
+        assert!(complaint(&fix(&repo)).contains("app/map.yaml is left as it is: it is not UTF-8"));
+        assert_eq!(std::fs::read(repo.path().join("app/map.yaml")).unwrap(), content);
+    }
+}
+
+#[test]
+fn a_link_a_mode_and_the_line_ends_of_the_checkout_stay() {
+    let crlf = |data| config_map("web", data).replace('\n', "\r\n");
+    let repo = Repo::argo_app()
+        .base(".gitattributes", "shared/* text eol=crlf\n")
+        .head("shared/map.yaml", crlf("port: 80"));
+    let (link, file) = (repo.path().join("app/map.yaml"), repo.path().join("shared/map.yaml"));
+    symlink("../shared/map.yaml", &link).unwrap();
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o750)).unwrap();
+    assert!(fix(&repo).status.success());
+    assert_eq!(repo.read("shared/map.yaml"), crlf("port: \"80\""));
+    assert!(link.is_symlink());
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}
+
+/// Runs presync where a write past 64 KiB fails, as on a full disk.
+fn on_a_full_disk(repo: &Repo, arguments: &[&str]) -> Output {
+    let presync = repo.command();
+    let mut shell = Command::new("bash");
+    shell.args(["-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" \"$@\""]).arg(presync.get_program());
+    shell.envs(presync.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.current_dir(repo.path()).args(arguments).output().unwrap()
+}
+
+#[test]
+fn a_failed_write_changes_no_file_and_leaves_none() {
+    let large = config_map("large", "port: 80") + &"# must stay\n".repeat(10_000);
+    let repo =
+        Repo::argo_app().head("app/a.yaml", config_map("a", "port: 80")).head("app/b.yaml", large);
+    repo.commit("change");
+    let said = complaint(&on_a_full_disk(&repo, &["fix", "--offline"]));
+    assert!(said.contains("app/b.yaml cannot be written") && said.contains("too large"), "{said}");
+    assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "");
+}
+
+#[test]
+fn a_merge_that_cannot_be_stored_is_no_conflict() {
+    let noise = |n: u32| format!("{}\n", blake3::hash(&n.to_le_bytes()));
+    let noise: String = (0..5000).map(noise).collect();
+    let repo =
+        Repo::argo_app().base("notes.txt", &noise).head("notes.txt", format!("{noise}last\n"));
+    repo.commit("change");
+    repo.git(&["checkout", "-q", "main"]);
+    repo.write("notes.txt", format!("first\n{noise}"));
+    repo.commit("move on");
+    let review = ["review", "--offline", "--base", "main", "--head", "change"];
+    let said = complaint(&on_a_full_disk(&repo, &review));
+    assert!(said.contains("could not merge") && said.contains("too large"), "{said}");
 }

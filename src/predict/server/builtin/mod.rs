@@ -113,7 +113,7 @@ fn one_word_of(spot: &Spot, words: &[&str], refusals: &mut Refusals) {
             super::Ground::Invalid,
             &spot.path,
             problem,
-            meant.map(|word| Value::from(*word)),
+            meant.map(|word| super::Meant::Value((*word).into())),
         );
     }
 }

@@ -2,6 +2,7 @@
 
 use super::super::refusal::Refusals;
 use super::super::spot::Spot;
+use crate::predict::{Ground, Meant};
 
 #[derive(Clone, Copy)]
 pub(super) enum Name {
@@ -94,7 +95,7 @@ pub(super) fn port(spot: &Spot, refusals: &mut Refusals) {
     super::within(spot, 1, 65535, refusals);
     if let Some(number) = spot.text().and_then(|text| text.parse::<u16>().ok()) {
         let problem = refusals.but(spot.value, "a number without quotes, or a port name");
-        refusals.suggest(super::super::Ground::Invalid, &spot.path, problem, Some(number.into()));
+        refusals.suggest(Ground::Invalid, &spot.path, problem, Some(Meant::Value(number.into())));
     }
     Name::Port.check(spot, refusals);
 }

@@ -1,0 +1,139 @@
+//! Edits YAML and JSON as text, so that all that an edit is not about keeps its bytes.
+//!
+//! Each edit is read back. One that says anything else than was asked, or loses a comment, is not made.
+
+mod cut;
+mod document;
+mod meaning;
+mod paste;
+mod replace;
+#[cfg(test)]
+mod tests;
+
+use document::{Document, line_break_at, line_start, spliced};
+pub use meaning::explains;
+
+use super::{FieldPath, Value, parse};
+use crate::limits;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// Replaces a value, or adds the field and any maps above it.
+    Set(FieldPath, Value),
+    /// Makes a number or a boolean the string that it is spelt as.
+    Quote(FieldPath),
+    /// Takes a key with its value and comments to another place, or gives it another name.
+    Move(FieldPath, FieldPath),
+    /// Its comments stay.
+    Remove(FieldPath),
+    /// Replaces the first `old` on a line of any file; `new` may hold line breaks.
+    Text { path: String, line: usize, old: String, new: String },
+}
+
+impl Edit {
+    pub fn rename(field: FieldPath, name: &str) -> Self {
+        let renamed = field.parent().unwrap_or_default().key(name);
+        Self::Move(field, renamed)
+    }
+
+    /// The same edit, with each field at the place that `to` gives for it.
+    pub fn placed(&self, to: impl Fn(&FieldPath) -> Option<FieldPath>) -> Option<Self> {
+        Some(match self {
+            Self::Set(field, value) => Self::Set(to(field)?, value.clone()),
+            Self::Quote(field) => Self::Quote(to(field)?),
+            Self::Move(from, place) => Self::Move(to(from)?, to(place)?),
+            Self::Remove(field) => Self::Remove(to(field)?),
+            Self::Text { .. } => self.clone(),
+        })
+    }
+
+    fn vacated(&self) -> Option<&FieldPath> {
+        match self {
+            Self::Move(field, _) | Self::Remove(field) => Some(field),
+            _ => None,
+        }
+    }
+}
+
+/// Fields are those of the text's `document`th document. `None` if an edit cannot be made in the
+/// form that the text has.
+pub fn apply(text: &str, document: usize, edits: &[Edit]) -> Option<String> {
+    // YAML ends a line at a lone carriage return too, which git and editors do not.
+    let has_odd_breaks = text.matches('\r').count() != text.matches("\r\n").count();
+    let reread = edits.len().saturating_sub(2).saturating_mul(text.len());
+    if has_odd_breaks || reread > limits::FIX_BYTES {
+        return None;
+    }
+    edits.iter().try_fold(text.to_owned(), |text, edit| match edit {
+        Edit::Text { line, old, new, .. } => on_line(&text, *line, old, new),
+        _ => in_document(&text, document, edit),
+    })
+}
+
+fn on_line(text: &str, line: usize, old: &str, new: &str) -> Option<String> {
+    let start: usize = text.split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
+    let at = start + text.get(start..)?.lines().next()?.find(old)?;
+    spliced(text, at..at + old.len(), &new.replace('\n', line_break_at(text, at)))
+}
+
+fn in_document(text: &str, index: usize, edit: &Edit) -> Option<String> {
+    let roots = parse::parse(text).ok()?;
+    let start_of = |index: usize| Some(line_start(text, roots.get(index)?.span.start));
+    let range = start_of(index)?..start_of(index + 1).unwrap_or(text.len());
+    let own = text.get(range.clone())?;
+    let before = Document::read(own.into())?;
+    let expanded = parse::parse(own).ok()?.pop()?;
+    let edit = edit.placed(|field| before.path_as_written(&expanded, field))?;
+
+    // Whole lines are easier to move when the last one has an end too.
+    let lacks_break = !own.ends_with('\n');
+    let ended = match lacks_break {
+        true => &Document::read([own, line_break_at(text, text.len())].concat())?,
+        false => &before,
+    };
+    let (value, comments) = (before.root.to_value(), before.sorted_comments());
+    let is_faithful = |after: &Document| {
+        after.sorted_comments() == comments
+            && explains(std::slice::from_ref(&edit), &value, &after.root.to_value())
+    };
+    let without_last_break = |mut text: String| {
+        let last = if lacks_break { line_break_at(&text, text.len()) } else { "" };
+        text.truncate(text.strip_suffix(last).map_or(text.len(), str::len));
+        text
+    };
+    let ways = ways(ended, &edit).into_iter().map(without_last_break);
+    spliced(text, range, &ways.filter_map(Document::read).find(is_faithful)?.text)
+}
+
+/// The texts that may say what `edit` asks for, the least changed first.
+fn ways(document: &Document, edit: &Edit) -> Vec<String> {
+    let way = match edit {
+        Edit::Set(field, value) if document.root.get(field).is_some() => {
+            return replace::value(document, field, value);
+        }
+        Edit::Set(field, value) => paste::new_value(document, field, value),
+        Edit::Quote(field) => replace::with_quotes(document, field),
+        Edit::Move(from, to) if from.parent() == to.parent() => replace::key(document, from, to),
+        Edit::Move(from, to) => moved(document, from, to),
+        Edit::Remove(field) => cut::remove(document, field).and_then(|text| tidied(text, field)),
+        Edit::Text { .. } => None,
+    };
+    Vec::from_iter(way)
+}
+
+fn moved(document: &Document, from: &FieldPath, to: &FieldPath) -> Option<String> {
+    let key = document.key_spelt_like(from, to.last_key()?)?;
+    let (_, piece) = cut::take(document, from, &key)?;
+    // It is cut last, since without its anchors the text would not read.
+    let doubled = Document::read(paste::piece(document, to, piece)?)?;
+    tidied(cut::take(&doubled, from, &key)?.0, from)
+}
+
+/// Without the collection that `gone` was the last of, if an empty one says nothing.
+fn tidied(text: String, gone: &FieldPath) -> Option<String> {
+    let document = Document::read(text)?;
+    match meaning::left_empty(gone, &document.root.to_value()) {
+        Some(holder) => cut::remove(&document, &holder),
+        None => Some(document.text),
+    }
+}
