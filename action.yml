@@ -9,6 +9,9 @@ inputs:
   schemas:
     description: Files or folders of CRDs that the repository does not hold, one on each line.
     default: ""
+  build-only:
+    description: Review nothing. On the default branch, this fills the cache for every pull request.
+    default: "false"
 
 runs:
   using: composite
@@ -16,13 +19,21 @@ runs:
     - id: sources
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action" key'
-    - uses: actions/cache@v4
+    - id: cache
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/presync
         key: presync-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.key }}
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action" install'
-    - shell: bash
+    # Saved now, since a finding that blocks would keep the job from saving it at its end.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/presync
+        key: presync-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.key }}
+    - if: inputs.build-only != 'true'
+      shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action" review'
       env:
         GITHUB_TOKEN: ${{ inputs.token }}

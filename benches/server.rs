@@ -31,7 +31,9 @@ fn main() {
 /// A change to the only application of a repository, where the server's own work weighs most.
 fn webhook_to_check(binary: &Path) {
     let github = GitHub::start();
-    let _server = Server::new(binary, &github).with_app(&github).start(&github);
+    // Its pull requests follow each other faster than a server would write to GitHub.
+    let server = Server::new(binary, &github).with("PRESYNC_WRITE_MILLIS", 0);
+    let _server = server.with_app(&github).start(&github);
     let kustomization = |version: usize| {
         format!("configMapGenerator: [{{name: web, literals: [VERSION={version}]}}]\n")
     };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Context;
 use chrono::{DateTime, TimeDelta, Utc};
@@ -15,11 +15,14 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 
 use super::client::{Auth, Client, repeat};
-use super::{Error, Host, Repository, Transport};
+use super::{Error, Host, Remote, Repository, Transport};
 use crate::store::{Credentials, Scope};
 
 /// A token is replaced this long before it ends, which must outlast a fetch.
 const TOKEN_MARGIN: TimeDelta = TimeDelta::minutes(15);
+/// A token this young may not have reached all of GitHub's servers, and nor would another.
+const FRESH_TOKEN: Duration = Duration::from_secs(10);
+const REFUSALS_OF_FRESH_TOKEN: u32 = 3;
 
 pub type Permissions = BTreeMap<String, String>;
 
@@ -58,11 +61,22 @@ pub struct Delivery {
     pub status_code: u16,
 }
 
-/// What a token is good for. Each is limited to one repository.
+/// What a token is good for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Grant {
     Api(Scope),
     Fetch(Scope),
+    /// The only one for more than one repository, of which it reads nothing but metadata.
+    Listing(i64),
+}
+
+impl Grant {
+    pub fn installation(self) -> i64 {
+        match self {
+            Self::Api(scope) | Self::Fetch(scope) => scope.installation,
+            Self::Listing(installation) => installation,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -70,6 +84,8 @@ pub(super) struct Token {
     pub secret: SecretString,
     pub permissions: Permissions,
     expires_at: DateTime<Utc>,
+    minted_at: Instant,
+    refusals: u32,
 }
 
 impl App {
@@ -132,8 +148,57 @@ impl App {
         full_name: &str,
     ) -> Result<Repository, Error> {
         let login = format!("{}[bot]", self.profile().await?.slug);
-        let auth = Auth::Installation(self.clone(), Grant::Api(scope));
-        Ok(Repository::new(Client { transport: self.transport.clone(), auth }, full_name, login))
+        Ok(Repository::new(self.client_with(Grant::Api(scope)), full_name, Some(login)))
+    }
+
+    /// What a repository is called now, and where it is fetched from.
+    pub async fn locate(self: &Arc<Self>, scope: Scope) -> Result<Remote, Error> {
+        let mut listed = self.list_repositories(Grant::Api(scope)).await?;
+        listed.remove(&scope.repository).ok_or_else(|| Error::Refused {
+            status: StatusCode::NOT_FOUND,
+            cause: "the App is not installed on this repository".into(),
+        })
+    }
+
+    /// All of an installation's, by id.
+    pub async fn repositories(
+        self: &Arc<Self>,
+        installation: i64,
+    ) -> Result<BTreeMap<i64, Remote>, Error> {
+        // A token may be bound to the repositories that there were when it was made.
+        self.tokens().remove(&Grant::Listing(installation));
+        self.list_repositories(Grant::Listing(installation)).await
+    }
+
+    async fn list_repositories(
+        self: &Arc<Self>,
+        grant: Grant,
+    ) -> Result<BTreeMap<i64, Remote>, Error> {
+        #[derive(Deserialize)]
+        struct Page {
+            total_count: usize,
+            repositories: Vec<Listed>,
+        }
+        #[derive(Deserialize)]
+        struct Listed {
+            id: i64,
+            #[serde(flatten)]
+            remote: Remote,
+        }
+        let (mut all, mut totals) = (BTreeMap::new(), Vec::new());
+        let take = |page: Page| {
+            totals.push(page.total_count);
+            all.extend(page.repositories.into_iter().map(|listed| (listed.id, listed.remote)));
+            true
+        };
+        self.client_with(grant).pages("/installation/repositories", take).await?;
+        // When pages shift one can be skipped, and its data would be deleted.
+        if totals.windows(2).any(|pair| pair[0] != pair[1]) {
+            return Err(Error::Unavailable(
+                "the repositories changed while they were listed".into(),
+            ));
+        }
+        Ok(all)
     }
 
     /// A token for git, which can read one repository and do nothing else.
@@ -141,13 +206,17 @@ impl App {
         Ok(self.token(Grant::Fetch(scope)).await?.secret)
     }
 
-    /// git does not say why it failed, so after any failure its token is replaced.
+    /// git does not say why it failed, so any failure counts against its token.
     pub fn forget_fetch_token(&self, scope: Scope) {
-        self.forget_token(Grant::Fetch(scope));
+        self.note_refusal(Grant::Fetch(scope));
     }
 
     fn client(self: &Arc<Self>) -> Client {
         Client { transport: self.transport.clone(), auth: Auth::App(self.clone()) }
+    }
+
+    fn client_with(self: &Arc<Self>, grant: Grant) -> Client {
+        Client { transport: self.transport.clone(), auth: Auth::Installation(self.clone(), grant) }
     }
 
     pub(super) fn jwt(&self) -> Result<SecretString, Error> {
@@ -171,8 +240,17 @@ impl App {
         Ok(token)
     }
 
-    pub(super) fn forget_token(&self, grant: Grant) {
-        self.tokens().remove(&grant);
+    /// Returns how often the token has been refused, if it is worth another try. Otherwise it ran
+    /// out or was revoked, and is dropped.
+    pub(super) fn note_refusal(&self, grant: Grant) -> Option<u32> {
+        let mut tokens = self.tokens();
+        let token = tokens.get_mut(&grant)?;
+        token.refusals += 1;
+        if token.minted_at.elapsed() < FRESH_TOKEN && token.refusals <= REFUSALS_OF_FRESH_TOKEN {
+            return Some(token.refusals);
+        }
+        tokens.remove(&grant);
+        None
     }
 
     fn tokens(&self) -> std::sync::MutexGuard<'_, HashMap<Grant, Token>> {
@@ -187,17 +265,25 @@ impl App {
             #[serde(default)]
             permissions: Permissions,
         }
-        let (Grant::Api(scope) | Grant::Fetch(scope)) = grant;
-        let mut body = json!({ "repository_ids": [scope.repository] });
-        if let Grant::Fetch(_) = grant {
-            body["permissions"] = json!({ "contents": "read" });
-        }
+        let body = match grant {
+            Grant::Api(scope) => json!({ "repository_ids": [scope.repository] }),
+            Grant::Fetch(scope) => {
+                json!({ "repository_ids": [scope.repository], "permissions": { "contents": "read" } })
+            }
+            Grant::Listing(_) => json!({ "permissions": { "metadata": "read" } }),
+        };
         let path = self
             .host()
-            .rest_path(&format!("/app/installations/{}/access_tokens", scope.installation));
+            .rest_path(&format!("/app/installations/{}/access_tokens", grant.installation()));
         let answer =
             self.transport.send(Method::POST, &path, Some(&self.jwt()?), Some(&body)).await?;
         let Minted { token, expires_at, permissions } = answer.parse()?;
-        Ok(Token { secret: token.into(), permissions, expires_at })
+        Ok(Token {
+            secret: token.into(),
+            permissions,
+            expires_at,
+            minted_at: Instant::now(),
+            refusals: 0,
+        })
     }
 }

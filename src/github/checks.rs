@@ -1,5 +1,6 @@
 //! The check run.
 
+use chrono::{DateTime, Utc};
 use http::{Method, StatusCode};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -18,20 +19,24 @@ pub enum Status {
     InProgress,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conclusion {
     Success,
     Neutral,
-    Failure,
     Cancelled,
+    #[serde(other)]
+    Failure,
 }
 
 #[derive(Deserialize)]
 pub struct CheckRun {
-    id: i64,
+    pub id: i64,
     #[serde(default)]
     status: String,
+    pub conclusion: Option<Conclusion>,
+    pub completed_at: Option<DateTime<Utc>>,
     external_id: Option<String>,
     pub html_url: Option<String>,
     output: Option<Progress>,
@@ -39,6 +44,7 @@ pub struct CheckRun {
 
 #[derive(Deserialize)]
 struct Progress {
+    title: Option<String>,
     annotations_count: Option<usize>,
 }
 
@@ -86,6 +92,10 @@ impl CheckRun {
         self.status == "completed"
     }
 
+    pub fn title(&self) -> &str {
+        self.output.as_ref().and_then(|output| output.title.as_deref()).unwrap_or_default()
+    }
+
     pub fn annotations(&self) -> usize {
         self.output.as_ref().and_then(|output| output.annotations_count).unwrap_or(0)
     }
@@ -103,29 +113,45 @@ impl Repository {
         self.client.once(Method::POST, &self.route("check-runs"), &run).await
     }
 
-    pub async fn find_check(
-        &self,
-        head: &str,
-        external_id: &str,
-    ) -> Result<Option<CheckRun>, Error> {
+    /// A run that is never open.
+    pub async fn create_completed_check(&self, head: &str, verdict: &Verdict) -> Result<(), Error> {
+        let run = json!({
+            "name": NAME, "head_sha": head, "status": "completed", "conclusion": verdict.conclusion,
+            "output": { "title": verdict.title, "summary": verdict.summary },
+        });
+        self.client.once(Method::POST, &self.route("check-runs"), &run).await.map(|IgnoredAny| ())
+    }
+
+    pub async fn check(&self, id: i64) -> Result<CheckRun, Error> {
+        self.client.get(&self.route(&format!("check-runs/{id}"))).await
+    }
+
+    /// A new run may not be listed yet.
+    pub async fn checks_of(&self, head: &str) -> Result<Vec<CheckRun>, Error> {
         #[derive(Deserialize)]
         struct Page {
             check_runs: Vec<CheckRun>,
         }
         let route = self.route(&format!("commits/{head}/check-runs?check_name={NAME}&filter=all"));
-        let mut found = None;
-        let search = |page: Page| {
-            found = page
-                .check_runs
-                .into_iter()
-                .find(|run| run.external_id.as_deref() == Some(external_id));
-            found.is_none()
+        let mut runs = Vec::new();
+        let take = |page: Page| {
+            runs.extend(page.check_runs);
+            true
         };
-        match self.client.pages(&route, search).await {
+        match self.client.pages(&route, take).await {
             // The commit itself is gone.
-            Err(error) if error.is(StatusCode::UNPROCESSABLE_ENTITY) => Ok(None),
-            searched => searched.map(|()| found),
+            Err(error) if error.is(StatusCode::UNPROCESSABLE_ENTITY) => Ok(Vec::new()),
+            listed => listed.map(|()| runs),
         }
+    }
+
+    pub async fn find_check(
+        &self,
+        head: &str,
+        external_id: &str,
+    ) -> Result<Option<CheckRun>, Error> {
+        let mut runs = self.checks_of(head).await?.into_iter();
+        Ok(runs.find(|run| run.external_id.as_deref() == Some(external_id)))
     }
 
     pub async fn start_check(&self, run: &CheckRun) -> Result<(), Error> {

@@ -76,18 +76,10 @@ impl Client {
     pub async fn graphql(&self, query: &str, variables: Value) -> Result<Value, Error> {
         let body = json!({ "query": query, "variables": variables });
         let path = self.transport.host().graphql_path();
-        let answer: Value =
-            self.send_repeatable(Method::POST, &path, Some(&body)).await?.parse()?;
-        match answer.pointer("/errors/0") {
-            None => Ok(answer["data"].clone()),
-            Some(error) if error["type"] == "RATE_LIMITED" => {
-                Err(Error::RateLimited(Duration::from_secs(60)))
-            }
-            Some(error) => Err(Error::Refused {
-                status: StatusCode::OK,
-                cause: format!("GitHub refused a GraphQL call: {}", error["message"]),
-            }),
-        }
+        let answer = self.send_repeatable(Method::POST, &path, Some(&body)).await?;
+        let content: Value = answer.parse()?;
+        Error::of_graphql(&answer.headers, &content)
+            .map_or_else(|| Ok(content["data"].clone()), Err)
     }
 
     fn path(&self, route: &str) -> String {
@@ -109,15 +101,34 @@ impl Client {
         path: &str,
         body: Option<&Value>,
     ) -> Result<Answer, Error> {
-        let token = self.token().await?;
-        let answer = self.transport.send(method.clone(), path, Some(&token), body).await;
-        match (&answer, &self.auth) {
-            // The token ran out or was revoked. A refused call had no effect, so it may go again.
-            (Err(error), Auth::Installation(app, grant)) if error.is(StatusCode::UNAUTHORIZED) => {
-                app.forget_token(*grant);
-                self.transport.send(method, path, Some(&self.token().await?), body).await
+        let is_query =
+            |body: &Value| body["query"].as_str().is_some_and(|text| text.starts_with("query"));
+        if body.is_some_and(|body| !is_query(body)) {
+            match &self.auth {
+                Auth::App(_) => {}
+                Auth::Installation(_, grant) => {
+                    self.transport.wait_to_write(grant.installation()).await
+                }
+                Auth::Token(_) => self.transport.wait_to_write(0).await,
             }
-            _ => answer,
+        }
+        let mut is_replaced = false;
+        loop {
+            let token = self.token().await?;
+            let answer = self.transport.send(method.clone(), path, Some(&token), body).await;
+            match (&answer, &self.auth) {
+                // A refused call had no effect, so it may go again.
+                (Err(error), Auth::Installation(app, grant))
+                    if error.is(StatusCode::UNAUTHORIZED) =>
+                {
+                    match app.note_refusal(*grant) {
+                        Some(refusals) => self.transport.wait(refusals).await,
+                        None if is_replaced => return answer,
+                        None => is_replaced = true,
+                    }
+                }
+                _ => return answer,
+            }
         }
     }
 

@@ -12,6 +12,8 @@ pub enum Command {
     Review,
     /// A rule and a reason; in a finding's thread, perhaps only a reason.
     Ignore(String),
+    /// A rule; in a finding's thread, perhaps nothing.
+    Unignore(String),
     Explain(String),
     Help,
     Unknown,
@@ -55,6 +57,7 @@ impl Command {
         prefix.eq_ignore_ascii_case("/presync").then(|| match verb.to_ascii_lowercase().as_str() {
             "review" => Self::Review,
             "ignore" => Self::Ignore(argument()),
+            "unignore" => Self::Unignore(argument()),
             "explain" => Self::Explain(argument()),
             "help" | "" => Self::Help,
             _ => Self::Unknown,
@@ -62,7 +65,7 @@ impl Command {
     }
 
     pub fn changes_something(&self) -> bool {
-        matches!(self, Self::Review | Self::Ignore(_))
+        matches!(self, Self::Review | Self::Ignore(_) | Self::Unignore(_))
     }
 }
 

@@ -1,16 +1,19 @@
-//! Why a call failed, in the three ways that call for different handling.
+//! Why a call failed, in the ways that call for different handling.
 
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use http::{HeaderMap, StatusCode};
+use serde_json::Value;
 
 #[derive(Debug)]
 pub enum Error {
-    /// Trying again would get the same answer.
+    /// The call had no effect.
     Refused { status: StatusCode, cause: String },
-    /// Nothing more may be sent for this long.
-    RateLimited(Duration),
+    /// Nothing more may be sent for this long, or for a while that GitHub does not state.
+    RateLimited(Option<Duration>),
+    /// Nothing more may be sent until someone ends the installation's suspension.
+    Suspended,
     /// The call may or may not have taken effect.
     Unavailable(String),
 }
@@ -22,54 +25,119 @@ impl Error {
         headers: &HeaderMap,
         body: &str,
     ) -> Self {
-        if let Some(wait) = rate_limit(status, headers, body) {
-            return Self::RateLimited(wait);
-        }
-        let answer: serde_json::Value = serde_json::from_str(body).unwrap_or_default();
+        let answer: Value = serde_json::from_str(body).unwrap_or_default();
         let mut cause = format!("GitHub answered {status} to {call}");
         for detail in ["message", "errors"].iter().filter_map(|key| answer.get(key)) {
             let text = detail.as_str().map_or_else(|| detail.to_string(), str::to_owned);
             cause.push_str(": ");
             cause.extend(text.chars().take(300));
         }
-        if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
-            Self::Unavailable(cause)
-        } else {
-            Self::Refused { status, cause }
+        let wait = stated_wait(headers);
+        match status.as_u16() {
+            429 => Self::RateLimited(wait),
+            403 if wait.is_some() || speaks_of_limit(body) => Self::RateLimited(wait),
+            422 if body.contains(TOO_QUICKLY) => Self::RateLimited(wait),
+            403 if body.contains("suspended") => Self::Suspended,
+            403 => {
+                if let Some(needed) = text(headers, "x-accepted-github-permissions") {
+                    cause.push_str(&format!(" (it takes {needed})"));
+                }
+                Self::Refused { status, cause }
+            }
+            408 | 500.. => Self::Unavailable(cause),
+            _ => Self::Refused { status, cause },
         }
+    }
+
+    /// GraphQL reports even a rate limit with status 200.
+    pub(super) fn of_graphql(headers: &HeaderMap, answer: &Value) -> Option<Self> {
+        let errors = answer["errors"].as_array()?;
+        let is_limit = |error: &Value| {
+            matches!(error["type"].as_str(), Some("RATE_LIMITED" | "RATE_LIMIT"))
+                || error["message"].as_str().is_some_and(speaks_of_limit)
+        };
+        if errors.iter().any(is_limit) {
+            return Some(Self::RateLimited(stated_wait(headers)));
+        }
+        let first = errors.first()?;
+        Some(Self::Refused {
+            status: if first["type"] == "FORBIDDEN" {
+                StatusCode::FORBIDDEN
+            } else {
+                StatusCode::OK
+            },
+            cause: format!("GitHub refused a GraphQL call: {}", first["message"]),
+        })
     }
 
     pub fn is(&self, wanted: StatusCode) -> bool {
         matches!(self, Self::Refused { status, .. } if *status == wanted)
     }
+
+    /// Whether trying again would get the same answer. A new token can get a 401, and a new pull
+    /// request or check run a 404, for some seconds.
+    pub fn is_lasting(&self) -> bool {
+        matches!(self, Self::Refused { .. })
+            && !self.is(StatusCode::UNAUTHORIZED)
+            && !self.is(StatusCode::NOT_FOUND)
+    }
+
+    pub fn bars_further_calls(&self) -> bool {
+        matches!(self, Self::RateLimited(_) | Self::Suspended)
+    }
 }
 
-/// Turns a refusal into `None`, for a call that a review can do without.
+/// Turns a lasting refusal into `None`, for a call that a review can do without.
 pub fn unless_refused<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
-    match result {
-        Err(Error::Refused { cause, .. }) => {
-            tracing::warn!("{cause}");
-            Ok(None)
+    FirstRefusal::default().forgive(result)
+}
+
+#[derive(Default)]
+pub struct FirstRefusal(pub Option<Error>);
+
+impl FirstRefusal {
+    /// Like `unless_refused`, for a caller that has someone to tell.
+    pub fn forgive<T>(&mut self, result: Result<T, Error>) -> Result<Option<T>, Error> {
+        match result {
+            Err(refusal) if refusal.is_lasting() => {
+                tracing::warn!("{refusal}");
+                self.0.get_or_insert(refusal);
+                Ok(None)
+            }
+            other => other.map(Some),
         }
+    }
+}
+
+/// Turns a 404 into `None`, for something that is not new and may well not exist.
+pub fn unless_missing<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
         other => other.map(Some),
     }
 }
 
-pub(super) fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
-    headers.get(name)?.to_str().ok()?.trim().parse().ok()
+const TOO_QUICKLY: &str = "submitted too quickly";
+
+fn speaks_of_limit(message: &str) -> bool {
+    message.contains("rate limit") || message.contains(TOO_QUICKLY)
 }
 
-fn rate_limit(status: StatusCode, headers: &HeaderMap, body: &str) -> Option<Duration> {
-    if !matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS) {
-        return None;
-    }
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub(super) fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
+    text(headers, name)?.trim().parse().ok()
+}
+
+fn stated_wait(headers: &HeaderMap) -> Option<Duration> {
     let until_reset = || {
         number(headers, "x-ratelimit-remaining").filter(|&remaining| remaining == 0)?;
         let now = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs();
         Some(number(headers, "x-ratelimit-reset")?.saturating_sub(now))
     };
-    let unstated = status == StatusCode::TOO_MANY_REQUESTS || body.contains("rate limit");
-    let seconds = number(headers, "retry-after").or_else(until_reset).or(unstated.then_some(60))?;
+    let seconds = number(headers, "retry-after").or_else(until_reset)?;
     Some(Duration::from_secs(seconds.clamp(1, 3600)))
 }
 
@@ -77,9 +145,11 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Refused { cause, .. } | Self::Unavailable(cause) => f.write_str(cause),
-            Self::RateLimited(wait) => {
+            Self::RateLimited(Some(wait)) => {
                 write!(f, "GitHub's rate limit holds for {} s", wait.as_secs())
             }
+            Self::RateLimited(None) => f.write_str("GitHub's secondary rate limit was met"),
+            Self::Suspended => f.write_str("GitHub says that this access is suspended"),
         }
     }
 }
@@ -90,12 +160,16 @@ impl std::error::Error for Error {}
 mod tests {
     use super::*;
 
-    fn wait(status: u16, headers: &[(&'static str, String)], body: &str) -> Option<u64> {
+    /// `None` for an answer that is no limit.
+    fn wait(status: u16, headers: &[(&'static str, String)], body: &str) -> Option<Option<u64>> {
         let headers = headers
             .iter()
             .map(|(name, value)| (http::HeaderName::from_static(name), value.parse().unwrap()))
             .collect();
-        rate_limit(StatusCode::from_u16(status).unwrap(), &headers, body).map(|wait| wait.as_secs())
+        match Error::of_response("a call", StatusCode::from_u16(status).unwrap(), &headers, body) {
+            Error::RateLimited(wait) => Some(wait.map(|wait| wait.as_secs())),
+            _ => None,
+        }
     }
 
     #[test]
@@ -103,10 +177,10 @@ mod tests {
         let reset = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() + 600;
         let primary =
             [("x-ratelimit-remaining", "0".into()), ("x-ratelimit-reset", reset.to_string())];
-        assert!(matches!(wait(403, &primary, ""), Some(590..=600)));
-        assert_eq!(wait(403, &[("retry-after", "7".into())], ""), Some(7));
-        assert_eq!(wait(403, &[], "You have exceeded a secondary rate limit"), Some(60));
-        assert_eq!(wait(429, &[], ""), Some(60));
+        assert!(matches!(wait(403, &primary, ""), Some(Some(590..=600))));
+        assert_eq!(wait(403, &[("retry-after", "7".into())], ""), Some(Some(7)));
+        assert_eq!(wait(403, &[], "You have exceeded a secondary rate limit"), Some(None));
+        assert_eq!(wait(429, &[], ""), Some(None));
     }
 
     #[test]

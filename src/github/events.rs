@@ -22,14 +22,48 @@ pub struct Event {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Task {
-    Pull { remote: Remote, number: i64, seen: Option<Seen> },
-    MergeGroup { remote: Remote, pull: i64, head: Sha, base: Sha, branch: String },
-    Rerun { remote: Remote, head: Sha },
-    Commands { remote: Remote, request: Request },
-    DefaultBranch { remote: Remote, branch: String },
+    Pull {
+        remote: Remote,
+        number: i64,
+        seen: Option<Seen>,
+    },
+    MergeGroup {
+        remote: Remote,
+        pull: i64,
+        head: Sha,
+        base: Sha,
+        branch: String,
+    },
+    Rerun {
+        remote: Remote,
+        head: Sha,
+    },
+    Commands {
+        remote: Remote,
+        request: Request,
+    },
+    DefaultBranch {
+        remote: Remote,
+        branch: String,
+    },
     Uninstall,
-    RemoveRepositories { ids: Vec<i64> },
+    /// Those named, and any other that the installation no longer has.
+    RemoveRepositories {
+        ids: Vec<i64>,
+    },
     Redeliver,
+    /// Waits out a suspension, and then looks for what happened meanwhile.
+    CatchUp,
+    /// Reviews the open pull requests whose head has no verdict.
+    OpenPulls {
+        remote: Remote,
+    },
+    /// Gives a commit the worst verdict of its open pull requests.
+    SharedHead {
+        head: Sha,
+    },
+    /// Ends the check runs that an earlier job of the same id left open.
+    Sweep,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,6 +90,7 @@ pub struct Request {
     pub thread: i64,
     pub author: String,
     pub commands: Vec<Command>,
+    pub written_at: Option<DateTime<Utc>>,
 }
 
 /// A commit id, which is safe in a route and as an argument of git.
@@ -153,10 +188,12 @@ impl Payload {
             }
             ("push", _) => return self.push(),
             ("installation", "deleted") => Task::Uninstall,
-            ("installation_repositories", "removed") => {
-                let removed: Vec<Id> = self.field("/repositories_removed")?;
+            // These can come in either order, so GitHub's answers decide which holds.
+            ("installation", "suspend" | "unsuspend") => Task::CatchUp,
+            ("installation_repositories", "added" | "removed") => {
+                let removed: Option<Vec<Id>> = self.field("/repositories_removed")?;
                 Task::RemoveRepositories {
-                    ids: removed.iter().map(|repository| repository.id).collect(),
+                    ids: removed.iter().flatten().map(|repository| repository.id).collect(),
                 }
             }
             _ => return Ok(None),
@@ -193,6 +230,7 @@ impl Payload {
             thread,
             author: author.login,
             commands,
+            written_at: self.field("/comment/created_at")?,
         };
         Ok(Some(Task::Commands { remote: self.remote()?, request }))
     }

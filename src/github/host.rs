@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use url::Url;
+use url::{Position, Url};
 
 #[derive(Clone, Debug)]
 pub struct Host {
@@ -32,6 +32,12 @@ impl Host {
     pub fn graphql_path(&self) -> String {
         let rest = self.rest_path("");
         format!("{}/graphql", rest.strip_suffix("/v3").unwrap_or(&rest))
+    }
+
+    /// The path and query of an address, if a token may be sent there.
+    pub fn api_path(&self, address: &str) -> Option<String> {
+        let url = self.api.join(address).ok().filter(|url| url.origin() == self.api.origin())?;
+        Some(url[Position::BeforePath..Position::AfterQuery].to_owned())
     }
 
     /// Where pages and git are served.

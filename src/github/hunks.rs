@@ -12,25 +12,43 @@ pub(super) struct ChangedFile {
     patch: Option<String>,
 }
 
+/// By file, the stretches of the head's lines that the diff shows with nothing between them.
 pub(super) struct Hunks(HashMap<String, Vec<RangeInclusive<u32>>>);
 
 impl Hunks {
     pub fn of(files: Vec<ChangedFile>) -> Self {
-        let hunks = |patch: String| patch.lines().filter_map(head_lines).collect();
-        Self(
-            files
-                .into_iter()
-                .filter_map(|file| Some((file.filename, hunks(file.patch?))))
-                .collect(),
-        )
+        let shown = |file: ChangedFile| Some((file.filename, stretches(&file.patch?)));
+        Self(files.into_iter().filter_map(shown).collect())
     }
 
-    /// Whether one hunk holds all of these lines of the head commit.
+    /// Whether these lines of the head commit are in one hunk, with no deleted line among them:
+    /// GitHub could not apply a suggestion across one.
     pub fn hold(&self, path: &str, lines: &RangeInclusive<u32>) -> bool {
-        let holds =
-            |hunk: &RangeInclusive<u32>| hunk.contains(lines.start()) && hunk.contains(lines.end());
-        self.0.get(path).is_some_and(|hunks| hunks.iter().any(holds))
+        let holds = |stretch: &RangeInclusive<u32>| {
+            stretch.contains(lines.start()) && stretch.contains(lines.end())
+        };
+        self.0.get(path).is_some_and(|stretches| stretches.iter().any(holds))
     }
+}
+
+fn stretches(patch: &str) -> Vec<RangeInclusive<u32>> {
+    let mut stretches = Vec::new();
+    let (mut numbers, mut first) = (None, None);
+    for line in patch.split('\n') {
+        match line.bytes().next() {
+            Some(b'@') => (numbers, first) = (head_lines(line), None),
+            Some(b'-') => first = None,
+            Some(b'\\') => {}
+            _ => {
+                let Some(number) = numbers.as_mut().and_then(Iterator::next) else { continue };
+                if first.is_some() {
+                    stretches.pop();
+                }
+                stretches.push(*first.get_or_insert(number)..=number);
+            }
+        }
+    }
+    stretches
 }
 
 /// Reads `+start,count` from a header such as `@@ -1,4 +1,5 @@`.
@@ -57,6 +75,12 @@ mod tests {
         assert!(hunks.hold("a.yaml", &(1..=3)));
         assert!(!hunks.hold("a.yaml", &(3..=10)));
         assert!(!hunks.hold("large.yaml", &(1..=1)));
+    }
+
+    #[test]
+    fn a_range_may_touch_a_deletion_but_not_span_it() {
+        let patch = "@@ -1,5 +1,4 @@\n a\n b\n-c\n-d\n+e\n f\n\\ No newline at end of file";
+        assert_eq!(stretches(patch), [1..=2, 3..=4]);
     }
 
     proptest::proptest! {

@@ -6,10 +6,11 @@ use std::ops::RangeInclusive;
 
 use http::StatusCode;
 
+use super::error::FirstRefusal;
 use super::hunks::Hunks;
 use super::marker::{Mark, Marker, State};
 use super::repository::Draft;
-use super::{Comment, Error, Place, Pull, Repository, unless_refused};
+use super::{Comment, Error, Place, Pull, Repository};
 use crate::report::escape::{code, message, text};
 use crate::report::{Dismissed, Finding, Report, Severity, counted, markdown};
 
@@ -22,11 +23,12 @@ pub(super) struct Inline<'a, 'p> {
     pub repository: &'a Repository,
     pub report: &'a Report,
     pub pull: &'p Pull,
+    pub refusal: &'p mut FirstRefusal,
 }
 
 impl<'a> Inline<'a, '_> {
     /// Returns the fingerprints of the findings that have a comment on their line.
-    pub async fn converge(&self, existing: &[Comment]) -> Result<HashSet<&'a str>, Error> {
+    pub async fn converge(&mut self, existing: &[Comment]) -> Result<HashSet<&'a str>, Error> {
         let mut missing: HashMap<&str, &Finding> = self
             .report
             .findings
@@ -50,14 +52,15 @@ impl<'a> Inline<'a, '_> {
             };
             // Folded before it is edited: the marker is what says that both are done.
             if (mark.state == State::Open) != (state == State::Open) {
-                unless_refused(
+                self.refusal.forgive(
                     self.repository
                         .set_folded(self.pull.number, comment, state != State::Open)
                         .await,
                 )?;
             }
             if body != comment.body {
-                unless_refused(self.repository.edit_comment(Place::Diff, comment.id, &body).await)?;
+                self.refusal
+                    .forgive(self.repository.edit_comment(Place::Diff, comment.id, &body).await)?;
             }
         }
         let is_missing = |finding: &&Finding| {
@@ -90,15 +93,14 @@ impl<'a> Inline<'a, '_> {
     }
 
     async fn post(
-        &self,
+        &mut self,
         mut findings: Vec<&'a Finding>,
         room: usize,
     ) -> Result<Vec<&'a str>, Error> {
         if findings.is_empty() || room == 0 {
             return Ok(Vec::new());
         }
-        // GitHub refuses to list the files of a very large change.
-        let Some(hunks) = unless_refused(self.repository.hunks(self.pull.number).await)? else {
+        let Some(hunks) = self.repository.hunks(self.pull.number).await? else {
             return Ok(Vec::new());
         };
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -119,13 +121,14 @@ impl<'a> Inline<'a, '_> {
                 let mut posted = Vec::new();
                 for (fingerprint, draft) in fingerprints.into_iter().zip(&drafts) {
                     posted.extend(
-                        unless_refused(self.repository.comment_inline(self.pull, draft).await)?
+                        self.refusal
+                            .forgive(self.repository.comment_inline(self.pull, draft).await)?
                             .map(|()| fingerprint),
                     );
                 }
                 Ok(posted)
             }
-            posted => Ok(unless_refused(posted)?.map(|()| fingerprints).unwrap_or_default()),
+            posted => Ok(self.refusal.forgive(posted)?.map(|()| fingerprints).unwrap_or_default()),
         }
     }
 }

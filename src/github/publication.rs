@@ -2,18 +2,18 @@
 
 use std::collections::HashSet;
 
+use super::error::FirstRefusal;
 use super::inline::{BODY_BYTES, Inline};
-use super::{
-    Annotation, Conclusion, Error, Marker, Place, Pull, Repository, Verdict, unless_refused,
-};
+use super::standing::NOTE_BYTES;
+use super::{Annotation, Conclusion, Error, Marker, Place, Pull, Repository, Verdict};
 use crate::report::escape::printable;
 use crate::report::markdown::{self, Layout};
 use crate::report::{Finding, Report, Severity};
 
 /// Each fifty are a call, and nobody reads further.
 const MOST_ANNOTATIONS: usize = 500;
-/// Leaves room for the link to a report page.
-const SUMMARY_BYTES: usize = BODY_BYTES - 1000;
+/// Leaves room for the links to the base commit and to a report page.
+const SUMMARY_BYTES: usize = BODY_BYTES - 1500;
 
 pub struct Publication<'a> {
     repository: &'a Repository,
@@ -25,6 +25,8 @@ pub struct Publication<'a> {
     pub page: Option<String>,
     /// The fingerprints of the findings that have a comment on their line.
     commented: HashSet<&'a str>,
+    /// Of a comment. The check or the job says all that the comment would have.
+    pub refusal: FirstRefusal,
 }
 
 impl<'a> Publication<'a> {
@@ -37,21 +39,39 @@ impl<'a> Publication<'a> {
             rest: "in the check's details".into(),
             page: None,
             commented: HashSet::new(),
+            refusal: FirstRefusal::default(),
         }
     }
 
     /// With `is_first` nothing can have been posted before, so an empty pull request is not read.
     pub async fn comment_on(&mut self, pull: &Pull, is_first: bool) -> Result<(), Error> {
-        let repository = self.repository;
-        let ours = async |place, count| match (is_first, count) {
-            (true, Some(0)) => Ok(Vec::new()),
-            _ => repository.our_comments(place, pull.number).await,
-        };
-        let inline = Inline { repository, report: self.report, pull };
-        self.commented = inline.converge(&ours(Place::Diff, pull.review_comments).await?).await?;
+        let is_empty = |count| is_first && count == Some(0);
+        match self.comment_on_lines(pull, is_empty(pull.review_comments)).await {
+            Err(error) if error.bars_further_calls() => Err(error),
+            on_lines => self.summarise(pull, is_empty(pull.comments)).await.and(on_lines),
+        }
+    }
 
+    async fn comment_on_lines(&mut self, pull: &Pull, is_empty: bool) -> Result<(), Error> {
+        let (repository, report) = (self.repository, self.report);
+        let ours = if is_empty {
+            Vec::new()
+        } else {
+            repository.our_comments(Place::Diff, pull.number).await?
+        };
+        let mut inline = Inline { repository, report, pull, refusal: &mut self.refusal };
+        self.commented = inline.converge(&ours).await?;
+        Ok(())
+    }
+
+    async fn summarise(&mut self, pull: &Pull, is_empty: bool) -> Result<(), Error> {
+        let repository = self.repository;
         let body = Marker::Summary.on(&self.summary(&self.rest, SUMMARY_BYTES));
-        let conversation = ours(Place::Conversation, pull.comments).await?;
+        let conversation = if is_empty {
+            Vec::new()
+        } else {
+            repository.our_comments(Place::Conversation, pull.number).await?
+        };
         let sent = match conversation
             .iter()
             .find(|comment| Marker::of(&comment.body) == Some(Marker::Summary))
@@ -62,8 +82,8 @@ impl<'a> Publication<'a> {
             None if !self.report.touches_nothing() => repository.comment(pull.number, &body).await,
             _ => Ok(()),
         };
-        // A locked conversation takes no comments. The check still has all that they would say.
-        unless_refused(sent).map(drop)
+        // A locked conversation takes no comments.
+        self.refusal.forgive(sent).map(drop)
     }
 
     /// `rest` says where to find what does not fit into `budget` bytes.
@@ -73,11 +93,16 @@ impl<'a> Publication<'a> {
             self.report,
             &Layout { files_url: Some(&self.files_url), overflow: &overflow, budget },
         );
-        summary
-            + &self
-                .page
-                .as_ref()
-                .map_or(String::new(), |page| format!("\n[The whole report]({page})\n"))
+        let page = self.page.as_ref().map(|page| format!("\n[The whole report]({page})\n"));
+        summary + &self.base_note() + &page.unwrap_or_default()
+    }
+
+    /// A push to the base branch starts no review, so a reader needs to know which commit it was.
+    fn base_note(&self) -> String {
+        let (web, commit) = (self.repository.web_url(), &self.report.base_commit);
+        commit.get(..7).map_or(String::new(), |short| {
+            format!("\nCompared with [`{short}`]({web}/commit/{commit}) of the base branch.\n")
+        })
     }
 
     fn overflow(&self, otherwise: &str) -> String {
@@ -103,14 +128,17 @@ impl<'a> Publication<'a> {
         Verdict {
             conclusion,
             title: self.report.verdict(),
-            summary: markdown::summary(&without_diff, &layout),
+            summary: markdown::summary(
+                &without_diff,
+                &Layout { budget: SUMMARY_BYTES - NOTE_BYTES, ..layout },
+            ) + &self.base_note(),
             text: markdown::diff(self.report, &layout),
-            annotations: self.annotations(),
+            annotations: self.annotations().take(MOST_ANNOTATIONS).collect(),
         }
     }
 
-    /// For the errors and warnings that have no comment.
-    pub fn annotations(&self) -> Vec<Annotation> {
+    /// For the errors and warnings that have no comment, the errors first.
+    pub fn annotations(&self) -> impl Iterator<Item = Annotation> {
         let is_due = |finding: &&Finding| {
             finding.severity > Severity::Notice
                 && !finding.path.is_empty()
@@ -131,6 +159,8 @@ impl<'a> Publication<'a> {
                 message: printable(&finding.message).chars().take(4000).collect(),
             }
         };
-        self.report.findings.iter().filter(is_due).take(MOST_ANNOTATIONS).map(annotate).collect()
+        let mut due: Vec<&Finding> = self.report.findings.iter().filter(is_due).collect();
+        due.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        due.into_iter().map(annotate)
     }
 }

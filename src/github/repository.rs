@@ -3,21 +3,26 @@
 use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Utc};
-use http::{Method, StatusCode};
+use http::Method;
 use secrecy::SecretString;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use super::client::{Auth, Client, repeat};
 use super::hunks::Hunks;
-use super::{Error, Sha, Transport};
+use super::{Error, Sha, Transport, unless_missing, unless_refused};
+
+const VIEWER: &str = "query { viewer { login } }";
+/// The owner of a workflow job's own token.
+const ACTIONS_LOGIN: &str = "github-actions[bot]";
 
 pub struct Repository {
     pub(super) client: Client,
     full_name: String,
     /// Who our comments are from.
-    login: String,
+    login: OnceCell<String>,
 }
 
 #[derive(Deserialize)]
@@ -37,10 +42,17 @@ pub struct Branch {
     pub name: String,
     pub sha: Sha,
     /// Missing once a fork is deleted.
-    repo: Option<Id>,
+    repo: Option<Owner>,
 }
 
-#[derive(Deserialize, PartialEq)]
+/// The repository that a branch is in.
+#[derive(Deserialize)]
+struct Owner {
+    id: i64,
+    clone_url: Option<String>,
+}
+
+#[derive(Deserialize)]
 pub(super) struct Id {
     pub id: i64,
 }
@@ -86,10 +98,19 @@ impl Pull {
         self.state == "open"
     }
 
+    pub fn belongs_to(&self, repository: i64) -> bool {
+        self.base.repo.as_ref().is_none_or(|base| base.id == repository)
+    }
+
+    /// Unlike the one in an event, this is not from before a rename.
+    pub fn clone_url(&self) -> Option<&str> {
+        self.base.repo.as_ref()?.clone_url.as_deref()
+    }
+
     /// The id of the fork that it comes from, which is 0 once that is deleted.
     pub fn fork(&self) -> Option<i64> {
-        let own = self.head.repo.is_some() && self.head.repo == self.base.repo;
-        (!own).then(|| self.head.repo.as_ref().map_or(0, |fork| fork.id))
+        let [head, base] = [&self.head, &self.base].map(|branch| Some(branch.repo.as_ref()?.id));
+        (head.is_none() || head != base).then(|| head.unwrap_or(0))
     }
 }
 
@@ -114,17 +135,18 @@ impl Draft<'_> {
 }
 
 impl Repository {
-    pub(super) fn new(client: Client, full_name: &str, login: String) -> Self {
-        Self { client, full_name: full_name.to_owned(), login }
+    pub(super) fn new(client: Client, full_name: &str, login: Option<String>) -> Self {
+        Self { client, full_name: full_name.to_owned(), login: OnceCell::new_with(login) }
     }
 
+    /// Without a login, GitHub is asked whose token it is.
     pub fn with_token(
         transport: Transport,
         token: SecretString,
         full_name: &str,
-        login: &str,
+        login: Option<String>,
     ) -> Self {
-        Self::new(Client { transport, auth: Auth::Token(token) }, full_name, login.to_owned())
+        Self::new(Client { transport, auth: Auth::Token(token) }, full_name, login)
     }
 
     pub fn web_url(&self) -> String {
@@ -139,27 +161,43 @@ impl Repository {
         self.client.get(&self.route(&format!("pulls/{number}"))).await
     }
 
+    pub async fn open_pulls(&self) -> Result<Vec<Pull>, Error> {
+        self.client.list(&self.route("pulls?state=open")).await
+    }
+
     pub async fn may_write(&self, login: &str) -> Result<bool, Error> {
         let login: String = url::form_urlencoded::byte_serialize(login.as_bytes()).collect();
         let route = self.route(&format!("collaborators/{login}/permission"));
-        match self.client.get::<Value>(&route).await {
-            Ok(answer) => Ok(matches!(answer["permission"].as_str(), Some("admin" | "write"))),
-            Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(false),
-            Err(error) => Err(error),
-        }
+        let answer = unless_missing(self.client.get::<Value>(&route).await)?.unwrap_or_default();
+        Ok(matches!(answer["permission"].as_str(), Some("admin" | "write")))
     }
 
-    pub(super) async fn hunks(&self, pull: i64) -> Result<Hunks, Error> {
-        Ok(Hunks::of(self.client.list(&self.route(&format!("pulls/{pull}/files"))).await?))
+    /// `None` if GitHub keeps failing to list the files, as it does for a very large change.
+    pub(super) async fn hunks(&self, pull: i64) -> Result<Option<Hunks>, Error> {
+        let route = self.route(&format!("pulls/{pull}/files"));
+        for retry_delays in [0, 1, 3] {
+            self.client.transport.wait(retry_delays).await;
+            match self.client.list(&route).await {
+                Err(Error::Unavailable(cause)) => tracing::warn!("{cause}"),
+                listed => return Ok(unless_refused(listed)?.map(Hunks::of)),
+            }
+        }
+        Ok(None)
     }
 
     /// Anyone can copy a hidden marker, so only the author makes a comment ours.
     pub async fn our_comments(&self, place: Place, pull: i64) -> Result<Vec<Comment>, Error> {
         let route = self.route(&format!("{}/{pull}/comments", place.segment()));
+        let login = self.login.get_or_try_init(|| self.owner_of_token()).await?;
         let mut comments: Vec<Comment> = self.client.list(&route).await?;
-        comments
-            .retain(|comment| comment.user.as_ref().is_some_and(|user| user.login == self.login));
+        comments.retain(|comment| comment.user.as_ref().is_some_and(|user| user.login == *login));
         Ok(comments)
+    }
+
+    async fn owner_of_token(&self) -> Result<String, Error> {
+        let data =
+            unless_refused(self.client.graphql(VIEWER, json!({})).await)?.unwrap_or_default();
+        Ok(data["viewer"]["login"].as_str().unwrap_or(ACTIONS_LOGIN).to_owned())
     }
 
     pub(super) async fn edit_comment(

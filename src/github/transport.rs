@@ -1,8 +1,8 @@
-//! One HTTP exchange with GitHub. Nothing here repeats a request.
+//! One HTTP exchange with GitHub. A request is sent again only where GitHub redirects it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use http::{HeaderMap, HeaderValue, Method, header};
@@ -11,21 +11,26 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::pace::Pace;
 use super::{Error, Host, error};
 
 /// GitHub itself ends a request after ten seconds.
 const TIMEOUT: Duration = Duration::from_secs(15);
+const MOST_REDIRECTS: usize = 5;
 
 #[derive(Clone)]
 pub struct Transport {
     octocrab: Octocrab,
     host: Host,
     lowest_remaining: Arc<AtomicI64>,
+    pace: Arc<Pace>,
+    /// Waits for GitHub to catch up are multiples of this.
+    retry_delay: Duration,
 }
 
 pub(super) struct Answer {
     call: String,
-    headers: HeaderMap,
+    pub headers: HeaderMap,
     body: String,
 }
 
@@ -38,7 +43,26 @@ impl Transport {
             .build()
             .context("cannot set up HTTPS")?;
         let octocrab = Octocrab::builder().base_uri(host.api_origin())?.build_with_reqwest(http)?;
-        Ok(Self { octocrab, host, lowest_remaining: Arc::new(AtomicI64::new(i64::MAX)) })
+        let second = Duration::from_secs(1);
+        Ok(Self {
+            octocrab,
+            host,
+            lowest_remaining: Arc::new(AtomicI64::new(i64::MAX)),
+            pace: Arc::new(Pace::new(second)),
+            retry_delay: second,
+        })
+    }
+
+    pub fn with_waits(self, retry_delay: Duration, between_writes: Duration) -> Self {
+        Self { retry_delay, pace: Arc::new(Pace::new(between_writes)), ..self }
+    }
+
+    pub(super) async fn wait(&self, retry_delays: u32) {
+        tokio::time::sleep(self.retry_delay * retry_delays).await;
+    }
+
+    pub(super) async fn wait_to_write(&self, installation: i64) {
+        tokio::time::sleep(self.pace.book(installation, Instant::now())).await;
     }
 
     pub fn host(&self) -> &Host {
@@ -63,7 +87,13 @@ impl Transport {
             // octocrab's own messages end in a backtrace; the root cause is the part that helps.
             Error::Unavailable(format!("{call} did not reach GitHub: {}", error.root_cause()))
         };
-        let (parts, body) = self.exchange(method, path, token, body).await.map_err(broken)?;
+        let mut answer = self.exchange(&method, path, token, body).await.map_err(broken)?;
+        // Not left to the HTTP client, which would turn a POST into a GET.
+        for _ in 0..MOST_REDIRECTS {
+            let Some(path) = self.redirected_path(&answer.0) else { break };
+            answer = self.exchange(&method, &path, token, body).await.map_err(broken)?;
+        }
+        let (parts, body) = answer;
         if let Some(left) = error::number(&parts.headers, "x-ratelimit-remaining") {
             self.lowest_remaining.fetch_min(left.try_into().unwrap_or(i64::MAX), Ordering::Relaxed);
         }
@@ -73,9 +103,16 @@ impl Transport {
         Ok(Answer { call, headers: parts.headers, body })
     }
 
+    fn redirected_path(&self, answer: &http::response::Parts) -> Option<String> {
+        let location = answer.headers.get(header::LOCATION)?.to_str().ok()?;
+        self.host
+            .api_path(location)
+            .filter(|_| matches!(answer.status.as_u16(), 301 | 302 | 307 | 308))
+    }
+
     async fn exchange(
         &self,
-        method: Method,
+        method: &Method,
         path: &str,
         token: Option<&SecretString>,
         body: Option<&Value>,

@@ -4,10 +4,9 @@ use anyhow::Result;
 
 use super::queue::Run;
 use crate::github::{
-    self, Command, Event, Marker, Place, Remote, Repository, Request, Task, first_word,
-    unless_refused,
+    Command, Event, Marker, Place, Remote, Repository, Request, Task, first_word, unless_refused,
 };
-use crate::store::Dismissal;
+use crate::store::{Dismissal, now};
 use crate::{rules, spelling};
 
 const HELP: &str = "\
@@ -16,6 +15,8 @@ const HELP: &str = "\
 | `/presync review` | Reviews this pull request again. Needs write access. |
 | `/presync ignore RULE reason` | Stops a rule's findings from blocking this pull request. Needs write access. |
 | `/presync ignore reason` | As a reply to a finding: the same for that finding alone. |
+| `/presync unignore RULE` | Makes a rule's findings block again. Needs write access. |
+| `/presync unignore` | As a reply to a finding: the same for that finding alone. |
 | `/presync explain RULE` | Says what a rule looks for, with examples. |
 | `/presync help` | Shows this table. |";
 
@@ -26,7 +27,7 @@ pub async fn answer(
     request: &Request,
 ) -> Result<()> {
     match repository.react(request.place, request.comment).await {
-        Err(limit @ github::Error::RateLimited(_)) => return Err(limit.into()),
+        Err(error) if error.bars_further_calls() => return Err(error.into()),
         Err(error) => tracing::warn!("cannot react to a command: {error}"),
         Ok(()) => {}
     }
@@ -34,13 +35,18 @@ pub async fn answer(
         && repository.may_write(&request.author).await?;
     let mut replies = Vec::new();
     let mut review_again = false;
-    for command in &request.commands {
+    // A millisecond apart, so that the commands of one comment keep their order too.
+    let times = request.written_at.map_or_else(now, |time| time.timestamp_millis())..;
+    for (command, at) in request.commands.iter().zip(times) {
         let reply = match command {
             _ if command.changes_something() && !allowed => {
                 Some("That command needs write access to this repository.".into())
             }
             Command::Review => None,
-            Command::Ignore(argument) => ignore(run, repository, request, argument).await?.err(),
+            Command::Ignore(argument) | Command::Unignore(argument) => {
+                let undone = matches!(command, Command::Unignore(_));
+                record(run, repository, request, argument, undone, at).await?.err()
+            }
             Command::Explain(argument) => Some(explain(argument)),
             Command::Help => Some(HELP.into()),
             Command::Unknown => Some(format!("There is no such command.\n\n{HELP}")),
@@ -82,12 +88,14 @@ fn explain(argument: &str) -> String {
     )
 }
 
-/// The inner error is the reply to a command that names nothing to ignore.
-async fn ignore(
+/// Records an `ignore` or an `unignore`. The inner error is the reply to one that names nothing.
+async fn record(
     run: &Run,
     repository: &Repository,
     request: &Request,
     argument: &str,
+    undone: bool,
+    at: i64,
 ) -> Result<Result<(), String>> {
     let (word, rest) = first_word(argument);
     let (rule, finding, reason) = match rule_named(word) {
@@ -97,8 +105,8 @@ async fn ignore(
             None => return Ok(Err(reply)),
         },
     };
-    let dismissal =
-        Dismissal { rule, finding, author: request.author.clone(), reason: reason.to_owned() };
+    let author = request.author.clone();
+    let dismissal = Dismissal { rule, finding, author, reason: reason.to_owned(), undone, at };
     run.server.store.dismiss(run.job.scope, request.pull, &dismissal).await.map(Ok)
 }
 

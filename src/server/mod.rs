@@ -2,12 +2,16 @@
 
 mod commands;
 mod engine;
+mod installations;
 mod metrics;
 mod queue;
+mod retries;
 mod reviewing;
 mod rounds;
 mod routes;
 mod setup;
+mod shared_heads;
+mod sweep;
 mod tasks;
 mod upkeep;
 mod upload;

@@ -10,16 +10,13 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::Instrument;
 
 use super::{Server, reviewing, tasks};
-use crate::github::{self, Event, Task};
-use crate::store::{Job, Lane, Lease, NewJob};
+use crate::github::{Event, Task};
+use crate::store::{Job, Lane, Lease, NewJob, Scope, random_token};
 
 /// How often an idle worker looks for jobs that another replica stored, or that came due.
 const POLL: Duration = Duration::from_millis(500);
 /// A review that no worker has taken for this long is shown as queued.
 const PATIENCE: Duration = Duration::from_secs(1);
-pub const ATTEMPTS: i64 = 10;
-/// A required check must not stay open, so saying that a review failed is tried for hours more.
-const ATTEMPTS_TO_SAY_SO: i64 = 100;
 
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -42,13 +39,16 @@ impl Server {
 
     /// False if the delivery was stored before.
     pub(super) async fn enqueue(&self, delivery: &str, event: &Event) -> Result<bool> {
-        let repository = event.scope.repository;
+        let Scope { installation, repository } = event.scope;
         let (lane, id) = match &event.task {
             Task::Pull { number, .. } => (Lane::Review, format!("{repository}/pull/{number}")),
             Task::MergeGroup { head, .. } => (Lane::Review, format!("{repository}/group/{head}")),
             Task::DefaultBranch { .. } => {
                 (Lane::Background, format!("{repository}/default-branch"))
             }
+            Task::SharedHead { head } => (Lane::Quick, format!("{repository}/commit/{head}")),
+            Task::OpenPulls { .. } => (Lane::Background, format!("{repository}/open-pulls")),
+            Task::CatchUp => (Lane::Quick, format!("installation/{installation}/catch-up")),
             Task::Redeliver => (Lane::Quick, "redeliver".to_owned()),
             _ => (Lane::Quick, format!("delivery/{delivery}")),
         };
@@ -59,6 +59,9 @@ impl Server {
             task: serde_json::to_string(&event.task)?,
             forced: event.forced,
         };
+        if matches!(event.task, Task::CatchUp | Task::Uninstall) {
+            self.store.resume(installation).await?;
+        }
         let stored = self.store.enqueue(delivery, &job).await?;
         if stored {
             tracing::info!(delivery, job = job.id, "queued");
@@ -109,7 +112,7 @@ async fn take_one(server: &Arc<Server>, role: Role) -> Result<Duration> {
             run.under_lease(reviewing::announce(&run)).instrument(span(&run.job)).await
         {
             tracing::warn!(job = run.job.id, "cannot show the check as queued: {error:#}");
-            run.respect_limit(&error).await?;
+            run.pause_for(&error).await?;
         }
         store.release(&run.job).await?;
         // In a flood of deliveries the database has better things to do than this.
@@ -119,6 +122,11 @@ async fn take_one(server: &Arc<Server>, role: Role) -> Result<Duration> {
 }
 
 impl Run {
+    /// Queues more work, each time that it is asked to.
+    pub async fn follow_up(&self, scope: Scope, task: Task) -> Result<()> {
+        self.server.enqueue(&random_token()?, &Event { scope, task, forced: false }).await.map(drop)
+    }
+
     /// `None` if a newer event came before the work was done.
     pub async fn unless_cancelled<T>(
         &self,
@@ -168,55 +176,6 @@ impl Run {
             }
         }
     }
-
-    async fn respect_limit(&self, error: &anyhow::Error) -> Result<bool> {
-        let Some(github::Error::RateLimited(wait)) = error.downcast_ref() else { return Ok(false) };
-        self.server.store.pause(self.job.scope.installation, *wait).await?;
-        Ok(true)
-    }
-
-    async fn settle(&self, outcome: Option<Result<()>>) -> Result<()> {
-        let (store, job, jobs) = (&self.server.store, &self.job, &self.server.metrics.jobs);
-        let error = match outcome {
-            Some(Ok(())) => {
-                jobs.count("done");
-                tracing::info!("done");
-                return store.finish(job).await;
-            }
-            Some(Err(error)) => error,
-            None => {
-                jobs.count("interrupted");
-                tracing::warn!("interrupted");
-                // Unless the server is stopping, a call may still be on its way: let the lease run out.
-                return if self.server.is_draining() {
-                    store.interrupt(job, Duration::from_secs(2)).await
-                } else {
-                    Ok(())
-                };
-            }
-        };
-        let cause = format!("{error:#}");
-        if self.respect_limit(&error).await? {
-            jobs.count("rate-limited");
-            tracing::warn!("postponed: {cause}");
-            return store.interrupt(job, Duration::ZERO).await;
-        }
-        let has_check = job.lane == Lane::Review;
-        if job.attempts >= ATTEMPTS + if has_check { ATTEMPTS_TO_SAY_SO } else { 0 }
-            || is_final(&error)
-        {
-            jobs.count("abandoned");
-            tracing::error!("abandoned: {cause}");
-            return store.finish(job).await;
-        }
-        let doublings = u32::try_from(job.attempts - 1).unwrap_or(0).min(8);
-        let after = self.server.config.retry_delay * 2_u32.pow(doublings);
-        jobs.count("retried");
-        tracing::warn!("will try again in {after:?}: {cause}");
-        // Past the last attempt, the cause to report is still the one that ended it.
-        let cause = if job.attempts > ATTEMPTS { &job.last_error } else { &cause };
-        store.retry(job, after, cause).await
-    }
 }
 
 /// A fault that trying again would not mend.
@@ -230,9 +189,3 @@ impl std::fmt::Display for Final {
 }
 
 impl std::error::Error for Final {}
-
-/// Of GitHub's refusals a 401 is left out: a skewed clock or a key in rotation looks like that.
-pub fn is_final(error: &anyhow::Error) -> bool {
-    error.is::<Final>()
-        || matches!(error.downcast_ref(), Some(refusal @ github::Error::Refused { .. }) if !refusal.is(http::StatusCode::UNAUTHORIZED))
-}

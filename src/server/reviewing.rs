@@ -3,12 +3,15 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::engine;
-use super::queue::{ATTEMPTS, Run, is_final};
+use super::queue::Run;
+use super::retries::ATTEMPTS;
 use super::rounds::{Open, Rounds};
 use crate::github::{
-    Mirror, Publication, Pull, Remote, Repository, Seen, Sha, Status, Task, Verdict, unless_refused,
+    self, Mirror, Publication, Pull, Remote, Repository, Seen, Sha, Status, Task, Verdict,
+    unless_missing, unless_refused,
 };
 use crate::report::{Finding, Report, html};
+use crate::store::Dismissal;
 
 /// What is to be reviewed, as it stands now.
 pub struct Target {
@@ -57,11 +60,11 @@ pub fn task_of_subject(subject: &str, remote: &Remote, head: &Sha, base: String)
     })
 }
 
-fn parts(task: &Task) -> Result<(&Remote, String)> {
+fn parts(task: &Task) -> Result<(Remote, String)> {
     match task {
-        Task::Pull { remote, number, .. } => Ok((remote, format!("pull/{number}"))),
+        Task::Pull { remote, number, .. } => Ok((remote.clone(), format!("pull/{number}"))),
         Task::MergeGroup { remote, pull, head, branch, .. } => {
-            Ok((remote, format!("group/{pull}/{head}/{branch}")))
+            Ok((remote.clone(), format!("group/{pull}/{head}/{branch}")))
         }
         _ => bail!("this job is no review"),
     }
@@ -71,9 +74,8 @@ fn parts(task: &Task) -> Result<(&Remote, String)> {
 pub async fn announce(run: &Run) -> Result<()> {
     let task = run.task()?;
     let (remote, subject) = parts(&task)?;
-    let repository = run.repository(remote).await?;
-    let subject =
-        Subject { rounds: Rounds { run, repository: &repository, subject }, task: &task, remote };
+    let (repository, remote) = &run.repository(remote).await?;
+    let subject = Subject { rounds: Rounds { run, repository, subject }, task: &task, remote };
     if let Some(target) = subject.target().await? {
         subject.rounds.open(&target.head, target.base(), Status::Queued).await?;
     }
@@ -83,19 +85,27 @@ pub async fn announce(run: &Run) -> Result<()> {
 pub async fn review(run: &Run) -> Result<()> {
     let task = run.task()?;
     let (remote, subject) = parts(&task)?;
-    let repository = run.repository(remote).await?;
-    let subject =
-        Subject { rounds: Rounds { run, repository: &repository, subject }, task: &task, remote };
-    if run.job.attempts > ATTEMPTS {
+    let (repository, remote) = &run.repository(remote).await?;
+    let subject = Subject { rounds: Rounds { run, repository, subject }, task: &task, remote };
+    if run.is_out_of_attempts() {
         let cause = Some(run.job.last_error.as_str()).filter(|cause| !cause.is_empty());
         return subject.fail(cause.unwrap_or("the server ended each time that it tried")).await;
     }
-    match subject.review().await {
-        Err(error) if is_final(&error) => {
-            tracing::error!("the review failed: {error:#}");
-            subject.fail(&format!("{error:#}")).await
-        }
-        other => other,
+    subject.review().await
+}
+
+/// Of the commands that cover a finding, the one that was written last decides whether it blocks.
+fn apply_dismissals(report: &mut Report, dismissals: &[Dismissal]) {
+    for dismissal in dismissals.iter().filter(|dismissal| !dismissal.undone) {
+        let is_meant = |Finding { rule, fingerprint, .. }: &Finding| {
+            let undoes = |other: &Dismissal| {
+                other.undone && other.at >= dismissal.at && other.covers(rule, fingerprint)
+            };
+            dismissal.covers(rule, fingerprint) && !dismissals.iter().any(undoes)
+        };
+        let reason =
+            if dismissal.reason.is_empty() { "no reason given" } else { &dismissal.reason };
+        report.dismiss(is_meant, &dismissal.author, reason);
     }
 }
 
@@ -109,6 +119,10 @@ impl Subject<'_> {
         match self.task {
             Task::Pull { number, seen, .. } => {
                 let pull = self.repository().pull(*number).await?;
+                ensure!(
+                    pull.belongs_to(self.rounds.run.job.scope.repository),
+                    "another repository has this name now"
+                );
                 let is_ahead = |seen: &Seen| {
                     seen.head != pull.head.sha
                         && seen.at.zip(pull.updated_at).is_some_and(|(event, api)| event > api)
@@ -126,7 +140,8 @@ impl Subject<'_> {
                 }))
             }
             Task::MergeGroup { pull, head, base, branch, .. } => {
-                let pull = unless_refused(self.repository().pull(*pull).await)?;
+                let pull =
+                    unless_refused(unless_missing(self.repository().pull(*pull).await))?.flatten();
                 Ok(Some(Target {
                     head: head.clone(),
                     branch: branch.clone(),
@@ -158,25 +173,14 @@ impl Subject<'_> {
             return Ok(());
         };
         let verdict = self.publish(&target, &open, report).await?;
-        self.rounds.conclude(&open, &verdict).await
+        self.rounds.conclude(open, verdict).await
     }
 
     async fn publish(&self, target: &Target, open: &Open, mut report: Report) -> Result<Verdict> {
         let run = self.rounds.run;
         let (store, config) = (&run.server.store, &run.server.config);
         if let Some(pull) = &target.pull {
-            for dismissal in store.dismissals(run.job.scope, pull.number).await? {
-                let is_meant = |finding: &Finding| {
-                    finding.rule == dismissal.rule
-                        && dismissal
-                            .finding
-                            .as_ref()
-                            .is_none_or(|only| *only == finding.fingerprint)
-                };
-                let reason =
-                    if dismissal.reason.is_empty() { "no reason given" } else { &dismissal.reason };
-                report.dismiss(is_meant, &dismissal.author, reason);
-            }
+            apply_dismissals(&mut report, &store.dismissals(run.job.scope, pull.number).await?);
         }
         let mut publication = Publication::new(self.repository(), &report, &target.head);
         if let Some(check) = &open.check.html_url {
@@ -189,7 +193,16 @@ impl Subject<'_> {
             publication.page = Some(format!("{url}/reports/{token}"));
         }
         if let Some(pull) = target.own_pull() {
-            publication.comment_on(pull, open.is_first).await?;
+            match publication.comment_on(pull, open.is_first).await {
+                // A finished review is not thrown away over its comments.
+                Err(error)
+                    if error.is_lasting()
+                        || (run.job.attempts >= ATTEMPTS && !error.bars_further_calls()) =>
+                {
+                    tracing::warn!("the findings are annotations: {error}");
+                }
+                commented => commented?,
+            }
         }
         Ok(publication.verdict())
     }
@@ -199,6 +212,11 @@ impl Subject<'_> {
         let (head, base) = match (self.target().await, self.task) {
             (Ok(None), _) => return self.rounds.close().await,
             (Ok(Some(target)), _) => (target.head.to_string(), target.base().to_owned()),
+            (Err(error), _)
+                if error.downcast_ref().is_some_and(github::Error::bars_further_calls) =>
+            {
+                return Err(error);
+            }
             (Err(_), Task::Pull { seen: Some(seen), .. }) => {
                 (seen.head.to_string(), seen.base.clone())
             }
@@ -211,7 +229,7 @@ impl Subject<'_> {
                 .with_context(|| error)?,
         };
         match self.rounds.open(&head, &base, Status::InProgress).await? {
-            Some(open) => self.rounds.conclude(&open, &Verdict::of_failure(cause)).await,
+            Some(open) => self.rounds.conclude(open, Verdict::of_failure(cause)).await,
             None => Ok(()),
         }
     }

@@ -3,8 +3,14 @@
 use anyhow::Result;
 
 use super::queue::Run;
-use crate::github::{CheckRun, Conclusion, Repository, Status, Verdict};
-use crate::store::{Round, random_token};
+use super::shared_heads;
+use crate::github::{
+    self, CheckRun, Conclusion, Outcome, Repository, Status, Verdict, unless_missing,
+};
+use crate::store::{OpenCheck, Round, millis, now, random_token};
+
+/// In retry delays: how long GitHub is given to show a new check run.
+const LONGEST_LAG: u32 = 300;
 
 /// The check runs of one pull request or merge group.
 pub struct Rounds<'a> {
@@ -14,7 +20,7 @@ pub struct Rounds<'a> {
 }
 
 pub struct Open {
-    round: Round,
+    pub round: Round,
     pub check: CheckRun,
     /// Whether nothing can have been posted on the subject yet.
     pub is_first: bool,
@@ -24,67 +30,99 @@ impl Rounds<'_> {
     /// `None` if this head has had the review that the job asks for.
     pub async fn open(&self, head: &str, base: &str, status: Status) -> Result<Option<Open>> {
         let request = &self.run.job.request;
-        let latest = self.latest().await?;
-        let is_first = latest.is_none();
-        let answers = |round: &Round| {
-            round.head == head
-                && round.base == base
-                && (request.is_empty() || round.request == *request)
-        };
         let mut round = Round {
+            subject: self.subject.clone(),
             head: head.into(),
             base: base.into(),
             request: request.clone(),
             external_id: random_token()?,
             finished: false,
+            outcome: String::new(),
         };
-        match latest {
-            Some(latest) if latest.finished && answers(&latest) => return Ok(None),
-            Some(latest) if !latest.finished => match self.check_of(&latest).await? {
-                Some(check) if check.is_completed() && answers(&latest) => {
-                    self.save(&Round { finished: true, ..latest }).await?;
-                    return Ok(None);
-                }
-                Some(check) if check.is_completed() => {}
-                // Annotations cannot be taken back, so another question needs a run without any.
-                Some(check)
-                    if answers(&latest) || (latest.head == head && check.annotations() == 0) =>
-                {
-                    round.external_id = latest.external_id;
-                    self.save(&round).await?;
-                    if status == Status::InProgress {
-                        self.repository.start_check(&check).await?;
-                    }
-                    return Ok(Some(Open { round, check, is_first }));
-                }
-                Some(check) => {
-                    self.cancel(&check, "A newer review took the place of this one.").await?
-                }
-                None if latest.head == head => round.external_id = latest.external_id,
-                None => {}
-            },
-            _ => {}
+        let Some(latest) = self.latest().await? else {
+            return self.create(round, status, true).await.map(Some);
+        };
+        let same_head = latest.head == head;
+        let answers =
+            same_head && latest.base == base && (request.is_empty() || latest.request == *request);
+        if latest.finished && answers {
+            return Ok(None);
         }
-        // Saved first, so that after a crash the run is looked for and not made again.
+        if same_head {
+            round.outcome.clone_from(&latest.outcome);
+        }
+        match self.unfinished_check(&latest).await? {
+            Some(check) if check.is_completed() && answers => {
+                return self.finish(&latest).await.map(|()| None);
+            }
+            // Annotations cannot be taken back, so another question needs a run without any.
+            Some(check)
+                if !check.is_completed()
+                    && (answers || (same_head && check.annotations() == 0)) =>
+            {
+                round.external_id = latest.external_id;
+                self.save(&round).await?;
+                if status == Status::InProgress {
+                    self.repository.start_check(&check).await?;
+                }
+                return Ok(Some(Open { round, check, is_first: false }));
+            }
+            Some(check) => {
+                self.cancel(
+                    &latest.external_id,
+                    &check,
+                    "A newer review took the place of this one.",
+                )
+                .await?
+            }
+            None => {}
+        }
+        if !same_head {
+            shared_heads::reconsider(self.run, &latest).await?;
+        }
+        self.create(round, status, false).await.map(Some)
+    }
+
+    async fn create(&self, round: Round, status: Status, is_first: bool) -> Result<Open> {
+        let (store, Round { head, external_id, .. }) = (&self.run.server.store, &round);
+        // Saved first, so that after a crash the run is looked for, and neither made again nor left open.
+        store.add_open_check(&self.run.job, &self.subject, head, external_id).await?;
         self.save(&round).await?;
-        let check = self.repository.create_check(head, &round.external_id, status).await?;
-        Ok(Some(Open { round, check, is_first }))
-    }
-
-    pub async fn conclude(&self, open: &Open, verdict: &Verdict) -> Result<()> {
-        self.repository.complete_check(&open.check, verdict).await?;
-        self.save(&Round { finished: true, ..open.round.clone() }).await
-    }
-
-    /// Ends the run that is still open, if one is.
-    pub async fn close(&self) -> Result<()> {
-        let Some(round) = self.latest().await?.filter(|round| !round.finished) else {
-            return Ok(());
-        };
-        if let Some(check) = self.check_of(&round).await?.filter(|check| !check.is_completed()) {
-            self.cancel(&check, "The pull request was closed.").await?;
+        match self.repository.create_check(head, external_id, status).await {
+            Ok(check) => {
+                store.set_check_id(external_id, check.id).await?;
+                Ok(Open { round, check, is_first })
+            }
+            Err(unsure @ github::Error::Unavailable(_)) => Err(unsure.into()),
+            Err(refusal) => store.remove_open_check(external_id).await.and(Err(refusal.into())),
         }
+    }
+
+    pub async fn conclude(&self, open: Open, verdict: Verdict) -> Result<()> {
+        let outcome = Outcome::new(&verdict, &open.check);
+        let round = Round { outcome: serde_json::to_string(&outcome)?, ..open.round };
+        // Saved first, so that of two reviews of one commit the later sees the earlier.
+        self.save(&round).await?;
+        let verdict = shared_heads::join(self.run, self.repository, &round, verdict).await?;
+        self.repository.complete_check(&open.check, &verdict).await?;
+        self.finish(&round).await
+    }
+
+    /// For a pull request that was closed.
+    pub async fn close(&self) -> Result<()> {
+        let Some(round) = self.latest().await? else { return Ok(()) };
+        if let Some(check) = self.unfinished_check(&round).await? {
+            self.cancel(&round.external_id, &check, "The pull request was closed.").await?;
+        }
+        shared_heads::reconsider(self.run, &round).await?;
         self.save(&Round { finished: true, ..round }).await
+    }
+
+    /// For a round whose run is completed.
+    pub async fn finish(&self, round: &Round) -> Result<()> {
+        shared_heads::reconsider(self.run, round).await?;
+        self.save(&Round { finished: true, ..round.clone() }).await?;
+        self.run.server.store.remove_open_check(&round.external_id).await
     }
 
     pub async fn latest(&self) -> Result<Option<Round>> {
@@ -92,20 +130,47 @@ impl Rounds<'_> {
     }
 
     async fn save(&self, round: &Round) -> Result<()> {
-        self.run.server.store.save_round(self.run.job.scope, &self.subject, round).await
+        self.run.server.store.save_round(self.run.job.scope, round).await
     }
 
-    async fn check_of(&self, round: &Round) -> Result<Option<CheckRun>> {
-        Ok(self.repository.find_check(&round.head, &round.external_id).await?)
+    async fn unfinished_check(&self, round: &Round) -> Result<Option<CheckRun>> {
+        if round.finished {
+            return Ok(None);
+        }
+        let open = self.run.server.store.open_checks(&self.run.job).await?;
+        match open.iter().find(|open| open.external_id == round.external_id) {
+            Some(open) => self.look_up(open).await,
+            None => Ok(self.repository.find_check(&round.head, &round.external_id).await?),
+        }
     }
 
-    async fn cancel(&self, check: &CheckRun, why: &str) -> Result<()> {
-        Ok(self
-            .repository
-            .complete_check(
-                check,
-                &Verdict::plain(Conclusion::Cancelled, "Not reviewed", why.into()),
-            )
-            .await?)
+    /// `None` if GitHub has no such run, or if its id is unknown and it is not listed yet.
+    pub async fn look_up(&self, open: &OpenCheck) -> Result<Option<CheckRun>> {
+        Ok(match open.id {
+            Some(id) if self.may_lag(open) => Some(self.repository.check(id).await?),
+            Some(id) => unless_missing(self.repository.check(id).await)?,
+            None => self.repository.find_check(&open.head, &open.external_id).await?,
+        })
+    }
+
+    pub fn may_lag(&self, open: &OpenCheck) -> bool {
+        now() - open.opened_at < millis(self.run.server.config.retry_delay * LONGEST_LAG)
+    }
+
+    pub async fn cancel(&self, external_id: &str, check: &CheckRun, why: &str) -> Result<()> {
+        self.end(
+            external_id,
+            check,
+            Verdict::plain(Conclusion::Cancelled, "Not reviewed", why.into()),
+        )
+        .await
+    }
+
+    /// Leaves a completed run as it is.
+    pub async fn end(&self, external_id: &str, check: &CheckRun, verdict: Verdict) -> Result<()> {
+        if !check.is_completed() {
+            self.repository.complete_check(check, &verdict).await?;
+        }
+        self.run.server.store.remove_open_check(external_id).await
     }
 }

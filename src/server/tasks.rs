@@ -4,23 +4,35 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::queue::Run;
-use super::{commands, engine, reviewing, upkeep};
+use super::queue::{Final, Run};
+use super::{commands, engine, installations, reviewing, shared_heads, sweep, upkeep};
 use crate::github::{App, Event, Remote, Repository, Sha, Task};
-use crate::store::{Scope, SetId};
+use crate::store::{Round, SetId};
 
 impl Run {
     pub fn task(&self) -> Result<Task> {
-        serde_json::from_str(&self.job.task)
-            .context("this job is of a kind that only a newer presync knows")
+        let task = serde_json::from_str(&self.job.task)
+            .context("this job is of a kind that only a newer presync knows");
+        // Until its attempts run out, a newer replica may take it.
+        task.map_err(|error| if self.is_out_of_attempts() { Final(error).into() } else { error })
     }
 
     pub fn app(&self) -> Result<&Arc<App>> {
         self.server.app.get().context("there is no App yet")
     }
 
-    pub async fn repository(&self, remote: &Remote) -> Result<Repository> {
-        Ok(self.app()?.repository(self.job.scope, &remote.full_name).await?)
+    /// The job's repository. A rename may be why an attempt failed, so after the first the name
+    /// that the event gave is not trusted.
+    pub async fn repository(&self, named: Remote) -> Result<(Repository, Remote)> {
+        let (app, scope) = (self.app()?, self.job.scope);
+        let remote = if self.job.attempts > 1 { app.locate(scope).await? } else { named };
+        Ok((app.repository(scope, &remote.full_name).await?, remote))
+    }
+
+    /// The repository of a job that no event named one for.
+    pub async fn locate_repository(&self) -> Result<Repository> {
+        let (app, scope) = (self.app()?, self.job.scope);
+        Ok(app.repository(scope, &app.locate(scope).await?.full_name).await?)
     }
 }
 
@@ -29,25 +41,23 @@ pub async fn perform(run: &Run) -> Result<()> {
     match run.task()? {
         Task::Pull { .. } | Task::MergeGroup { .. } => reviewing::review(run).await,
         Task::Commands { remote, request } => {
-            commands::answer(run, &run.repository(&remote).await?, &remote, &request).await
+            let (repository, remote) = run.repository(remote).await?;
+            commands::answer(run, &repository, &remote, &request).await
         }
         Task::Rerun { remote, head } => rerun(run, &remote, &head).await,
-        Task::DefaultBranch { remote, branch } => learn(run, &remote, &branch).await,
+        Task::DefaultBranch { remote, branch } => {
+            learn(run, &run.repository(remote).await?.1, &branch).await
+        }
         Task::Uninstall => {
             server.store.forget_installation(scope.installation).await?;
             server.schemas.clear();
             upkeep::trim_cache(server).await
         }
-        Task::RemoveRepositories { ids } => {
-            for scope in
-                ids.into_iter().filter(|id| *id > 0).map(|repository| Scope { repository, ..scope })
-            {
-                server.store.forget_repository(scope).await?;
-                let workspaces = server.workspaces.clone();
-                tokio::task::spawn_blocking(move || workspaces.remove(scope)).await?;
-            }
-            Ok(())
-        }
+        Task::RemoveRepositories { ids } => installations::forget_removed(run, ids).await.map(drop),
+        Task::CatchUp => installations::catch_up(run).await,
+        Task::OpenPulls { remote } => installations::review_open_pulls(run, remote).await,
+        Task::SharedHead { head } => shared_heads::restate(run, &head).await,
+        Task::Sweep => sweep::sweep(run).await,
         Task::Redeliver => {
             // Learnt now, so that the first review does not wait for it.
             run.app()?.profile().await?;
@@ -58,7 +68,7 @@ pub async fn perform(run: &Run) -> Result<()> {
 
 /// The event names no pull request when that comes from a fork, so the commit is looked up.
 async fn rerun(run: &Run, remote: &Remote, head: &Sha) -> Result<()> {
-    for (subject, base) in run.server.store.subjects_at(run.job.scope, head).await? {
+    for Round { subject, base, .. } in run.server.store.rounds_at(run.job.scope, head).await? {
         let task = reviewing::task_of_subject(&subject, remote, head, base)?;
         let event = Event { scope: run.job.scope, task, forced: true };
         run.server.enqueue(&format!("{}/{subject}", run.job.delivery), &event).await?;

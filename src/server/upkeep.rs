@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::DateTime;
 
-use super::Server;
-use crate::github::{App, Event, Task, unless_refused};
+use super::{Server, sweep};
+use crate::github::{App, Event, Task, unless_missing, unless_refused};
 use crate::store::{OPERATOR, Scope, millis, now, random_token};
 
 const INTERVAL: Duration = Duration::from_secs(5 * 60);
@@ -19,6 +19,10 @@ const OVERLAP: Duration = Duration::from_secs(2 * 60);
 const MARK: &str = "redeliver";
 
 pub async fn keep_up(server: Arc<Server>) {
+    tokio::join!(keep_tidy(&server), sweep::keep_sweeping(&server));
+}
+
+async fn keep_tidy(server: &Server) {
     loop {
         let event = Event {
             scope: Scope { installation: OPERATOR, repository: 0 },
@@ -28,7 +32,7 @@ pub async fn keep_up(server: Arc<Server>) {
         let round = async {
             server.enqueue(&random_token()?, &event).await?;
             server.store.expire().await?;
-            trim_cache(&server).await
+            trim_cache(server).await
         };
         if let Err(error) = round.await {
             tracing::error!("upkeep failed: {error:#}");
@@ -60,7 +64,7 @@ pub async fn redeliver(server: &Server, app: &Arc<App>) -> Result<()> {
     for delivery in deliveries.iter().rev() {
         if seen.insert(&delivery.guid) && !server.store.has_delivery(&delivery.guid).await? {
             tracing::info!(missed = delivery.guid, "asking for a missed delivery");
-            unless_refused(app.redeliver(delivery).await)?;
+            unless_refused(unless_missing(app.redeliver(delivery).await))?;
         }
     }
     server.store.set_mark(MARK, started).await

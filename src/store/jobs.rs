@@ -19,7 +19,7 @@ pub enum Lane {
 }
 
 impl Lane {
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Quick => "quick",
             Self::Review => "review",
@@ -208,21 +208,26 @@ impl Store {
     }
 
     pub async fn retry(&self, job: &Job, after: Duration, cause: &str) -> Result<()> {
-        self.put_back(job, job.attempts, after, cause).await
+        self.put_back(job, job.attempts, now() + millis(after), cause).await
+    }
+
+    /// Like `retry`, as if it had had this many attempts, and ahead of the installation's other jobs.
+    pub async fn skip_to(&self, job: &Job, attempts: i64, cause: &str) -> Result<()> {
+        self.put_back(job, attempts, 0, cause).await
     }
 
     /// Like `retry`, for a run that was not at fault and does not count.
     pub async fn interrupt(&self, job: &Job, after: Duration) -> Result<()> {
-        self.put_back(job, job.attempts - 1, after, &job.last_error).await
+        self.put_back(job, job.attempts - 1, now() + millis(after), &job.last_error).await
     }
 
-    async fn put_back(&self, job: &Job, attempts: i64, after: Duration, cause: &str) -> Result<()> {
+    async fn put_back(&self, job: &Job, attempts: i64, run_at: i64, cause: &str) -> Result<()> {
         sqlx::query(
             "UPDATE jobs SET attempts = $1, run_at = $2, last_error = $3
              WHERE id = $4 AND lease = $5 AND generation = $6",
         )
         .bind(attempts)
-        .bind(now() + millis(after))
+        .bind(run_at)
         .bind(storable(cause))
         .bind(&job.id)
         .bind(&job.lease)
@@ -241,24 +246,16 @@ impl Store {
         Ok(())
     }
 
-    /// Holds back every job of an installation, on every replica.
-    pub async fn pause(&self, installation: i64, duration: Duration) -> Result<()> {
-        sqlx::query(
-            "UPDATE installations SET paused_until = $1 WHERE id = $2 AND paused_until < $1",
-        )
-        .bind(now() + millis(duration))
-        .bind(installation)
-        .execute(&self.pool)
-        .await?;
-        Ok(())
-    }
-
+    /// Leaves out the jobs that a suspension holds, which may wait for months.
     pub async fn backlog(&self) -> Result<Backlog> {
-        let (jobs, oldest): (i64, i64) =
-            sqlx::query_as("SELECT COUNT(*), COALESCE(MIN(queued_at), $1) FROM jobs")
-                .bind(now())
-                .fetch_one(&self.pool)
-                .await?;
+        let (jobs, oldest): (i64, i64) = sqlx::query_as(
+            "SELECT COUNT(*), COALESCE(MIN(queued_at), $1)
+             FROM jobs JOIN installations ON installations.id = installation
+             WHERE suspended = 0 OR paused_until <= $1",
+        )
+        .bind(now())
+        .fetch_one(&self.pool)
+        .await?;
         Ok(Backlog { jobs, oldest_millis: if jobs == 0 { 0 } else { now() - oldest } })
     }
 

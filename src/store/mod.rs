@@ -4,7 +4,9 @@ mod app;
 mod bundle;
 mod jobs;
 mod known;
+mod open_checks;
 mod pages;
+mod pauses;
 mod retention;
 mod reviews;
 mod schemas;
@@ -20,6 +22,7 @@ pub use app::Credentials;
 pub use bundle::{Argo, Bundle};
 pub use jobs::{Job, Lane, Lease, NewJob};
 pub use known::SchemaCache;
+pub use open_checks::OpenCheck;
 pub use reviews::{Dismissal, Round};
 pub use schemas::{SchemaSet, SetId};
 

@@ -1,12 +1,15 @@
 //! What is remembered about a pull request. Its comments are not: GitHub is asked for those.
 
 use anyhow::Result;
+use sqlx::Row;
+use sqlx::any::AnyRow;
 
 use super::{Scope, Store, now, storable};
 
 /// One review of one head, shown as one check run.
 #[derive(Clone, Debug)]
 pub struct Round {
+    pub subject: String,
     pub head: String,
     pub base: String,
     /// The last forced request that this round answers.
@@ -14,8 +17,11 @@ pub struct Round {
     /// Tells our check run from others of the same name.
     pub external_id: String,
     pub finished: bool,
+    /// What the last review of this head concluded by itself, as JSON, or nothing.
+    pub outcome: String,
 }
 
+/// A `/presync ignore`, or its undoing.
 #[derive(Clone, Debug)]
 pub struct Dismissal {
     pub rule: String,
@@ -23,58 +29,56 @@ pub struct Dismissal {
     pub finding: Option<String>,
     pub author: String,
     pub reason: String,
+    pub undone: bool,
+    /// When the command was written, which need not be the order in which commands run.
+    pub at: i64,
+}
+
+impl Dismissal {
+    pub fn covers(&self, rule: &str, fingerprint: &str) -> bool {
+        self.rule == rule && self.finding.as_ref().is_none_or(|only| only == fingerprint)
+    }
 }
 
 impl Store {
     pub async fn latest_round(&self, scope: Scope, subject: &str) -> Result<Option<Round>> {
-        let row: Option<(String, String, String, String, i64)> = sqlx::query_as(
-            "SELECT head, base, request, external_id, finished FROM reviews
+        let query = sqlx::query(
+            "SELECT subject, head, base, request, external_id, finished, outcome FROM reviews
              WHERE installation = $1 AND repository = $2 AND subject = $3",
-        )
-        .bind(scope.installation)
-        .bind(scope.repository)
-        .bind(subject)
-        .fetch_optional(&self.pool)
-        .await?;
-        Ok(row.map(|(head, base, request, external_id, finished)| Round {
-            head,
-            base,
-            request,
-            external_id,
-            finished: finished != 0,
-        }))
+        );
+        let query = query.bind(scope.installation).bind(scope.repository).bind(subject);
+        Ok(query.try_map(round_from).fetch_optional(&self.pool).await?)
     }
 
-    /// The subject and base of each latest round that is of this commit.
-    pub async fn subjects_at(&self, scope: Scope, head: &str) -> Result<Vec<(String, String)>> {
-        Ok(sqlx::query_as(
-            "SELECT subject, base FROM reviews WHERE installation = $1 AND repository = $2 AND head = $3",
-        )
-        .bind(scope.installation)
-        .bind(scope.repository)
-        .bind(head)
-        .fetch_all(&self.pool)
-        .await?)
+    /// The latest round of each subject, where that is of this commit.
+    pub async fn rounds_at(&self, scope: Scope, head: &str) -> Result<Vec<Round>> {
+        let query = sqlx::query(
+            "SELECT subject, head, base, request, external_id, finished, outcome FROM reviews
+             WHERE installation = $1 AND repository = $2 AND head = $3",
+        );
+        let query = query.bind(scope.installation).bind(scope.repository).bind(head);
+        Ok(query.try_map(round_from).fetch_all(&self.pool).await?)
     }
 
-    pub async fn save_round(&self, scope: Scope, subject: &str, round: &Round) -> Result<()> {
+    pub async fn save_round(&self, scope: Scope, round: &Round) -> Result<()> {
         sqlx::query(
             "INSERT INTO reviews (installation, repository, subject, head, base, request,
-                                  external_id, finished, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+                                  external_id, finished, outcome, updated_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
              ON CONFLICT (installation, repository, subject) DO UPDATE SET
                head = excluded.head, base = excluded.base, request = excluded.request,
                external_id = excluded.external_id, finished = excluded.finished,
-               updated_at = excluded.updated_at",
+               outcome = excluded.outcome, updated_at = excluded.updated_at",
         )
         .bind(scope.installation)
         .bind(scope.repository)
-        .bind(subject)
+        .bind(&round.subject)
         .bind(&round.head)
         .bind(&round.base)
         .bind(&round.request)
         .bind(&round.external_id)
         .bind(i64::from(round.finished))
+        .bind(&round.outcome)
         .bind(now())
         .execute(&self.pool)
         .await?;
@@ -84,10 +88,12 @@ impl Store {
     pub async fn dismiss(&self, scope: Scope, pull: i64, dismissal: &Dismissal) -> Result<()> {
         sqlx::query(
             "INSERT INTO dismissals
-               (installation, repository, pull, rule, finding, author, reason, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+               (installation, repository, pull, rule, finding, author, reason, undone, updated_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
              ON CONFLICT (installation, repository, pull, rule, finding) DO UPDATE SET
-               author = excluded.author, reason = excluded.reason, updated_at = excluded.updated_at",
+               author = excluded.author, reason = excluded.reason, undone = excluded.undone,
+               updated_at = excluded.updated_at
+             WHERE dismissals.updated_at <= excluded.updated_at",
         )
         .bind(scope.installation)
         .bind(scope.repository)
@@ -96,7 +102,8 @@ impl Store {
         .bind(dismissal.finding.as_deref().unwrap_or(""))
         .bind(&dismissal.author)
         .bind(storable(&dismissal.reason))
-        .bind(now())
+        .bind(i64::from(dismissal.undone))
+        .bind(dismissal.at)
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -104,8 +111,8 @@ impl Store {
 
     /// Those of single findings come before those of whole rules.
     pub async fn dismissals(&self, scope: Scope, pull: i64) -> Result<Vec<Dismissal>> {
-        let rows: Vec<(String, String, String, String)> = sqlx::query_as(
-            "SELECT rule, finding, author, reason FROM dismissals
+        let rows: Vec<(String, String, String, String, i64, i64)> = sqlx::query_as(
+            "SELECT rule, finding, author, reason, undone, updated_at FROM dismissals
              WHERE installation = $1 AND repository = $2 AND pull = $3 ORDER BY finding DESC, rule",
         )
         .bind(scope.installation)
@@ -113,12 +120,27 @@ impl Store {
         .bind(pull)
         .fetch_all(&self.pool)
         .await?;
-        let dismissals = rows.into_iter().map(|(rule, finding, author, reason)| Dismissal {
-            rule,
-            finding: Some(finding).filter(|finding| !finding.is_empty()),
-            author,
-            reason,
-        });
+        let dismissals =
+            rows.into_iter().map(|(rule, finding, author, reason, undone, at)| Dismissal {
+                rule,
+                finding: Some(finding).filter(|finding| !finding.is_empty()),
+                author,
+                reason,
+                undone: undone != 0,
+                at,
+            });
         Ok(dismissals.collect())
     }
+}
+
+fn round_from(row: AnyRow) -> sqlx::Result<Round> {
+    Ok(Round {
+        subject: row.try_get("subject")?,
+        head: row.try_get("head")?,
+        base: row.try_get("base")?,
+        request: row.try_get("request")?,
+        external_id: row.try_get("external_id")?,
+        finished: row.try_get::<i64, _>("finished")? != 0,
+        outcome: row.try_get("outcome")?,
+    })
 }

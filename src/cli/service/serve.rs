@@ -55,6 +55,9 @@ pub struct Arguments {
     /// The wait before a failed job's first retry; it doubles each time
     #[arg(long, env = "PRESYNC_RETRY_MILLIS", default_value_t = 1000, value_name = "MILLISECONDS")]
     retry_millis: u32,
+    /// The time between one installation's writes to GitHub, past the first few
+    #[arg(long, env = "PRESYNC_WRITE_MILLIS", default_value_t = 1000, value_name = "MILLISECONDS")]
+    write_millis: u16,
     /// error, warn, info or debug
     #[arg(long, env = "PRESYNC_LOG", default_value = "info", value_name = "LEVEL")]
     log: LevelFilter,
@@ -93,7 +96,9 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         lease: Duration::from_secs(arguments.lease_seconds.into()),
         retry_delay: Duration::from_millis(arguments.retry_millis.into()),
     };
-    server::serve(config, store, arguments.github.transport()?, credentials).await
+    let between_writes = Duration::from_millis(arguments.write_millis.into());
+    let transport = arguments.github.transport()?.with_waits(config.retry_delay, between_writes);
+    server::serve(config, store, transport, credentials).await
 }
 
 fn start_logging(level: LevelFilter, format: LogFormat) {

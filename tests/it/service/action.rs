@@ -4,18 +4,22 @@ use std::process::Command;
 
 use super::fixtures::*;
 use super::openapi::assert_conforms;
-use super::standin::{Fault, GitHub, Repo};
+use super::standin::{Event, Fault, GitHub, Repo};
 
 /// Returns the exit status, what the job printed, and its summary.
 fn job(github: &GitHub, repo: Repo, access: &str) -> (i32, String, String) {
+    let token = github.state().job_token(repo.id, access);
+    job_with(github, repo.pull_event("synchronize", 1), &[("GITHUB_TOKEN", &token)])
+}
+
+fn job_with(github: &GitHub, event: Event, variables: &[(&str, &str)]) -> (i32, String, String) {
     let runner = tempfile::tempdir().unwrap();
     std::fs::create_dir_all(runner.path().join("presync/bin")).unwrap();
     std::os::unix::fs::symlink(binary(), runner.path().join("presync/bin/presync")).unwrap();
-    let mut event = repo.pull_event("synchronize", 1).payload;
+    let mut event = event.payload;
     event.as_object_mut().unwrap().remove("installation");
     std::fs::write(runner.path().join("event.json"), event.to_string()).unwrap();
     std::fs::write(runner.path().join("my crds.yaml"), widget_crd("example.com", "size")).unwrap();
-    let token = github.state().job_token(repo.id, access);
     let mut step = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/action"));
     step.arg("review")
         .current_dir(&runner)
@@ -25,8 +29,11 @@ fn job(github: &GitHub, repo: Repo, access: &str) -> (i32, String, String) {
         .env("RUNNER_TEMP", runner.path())
         .env("SCHEMAS", "my crds.yaml\n");
     step.envs([("GITHUB_EVENT_PATH", "event.json"), ("GITHUB_STEP_SUMMARY", "summary.md")]);
-    let output =
-        step.env("GITHUB_API_URL", github.api_url()).env("GITHUB_TOKEN", token).output().unwrap();
+    let output = step
+        .env("GITHUB_API_URL", github.api_url())
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     (
         output.status.code().unwrap(),
@@ -71,4 +78,80 @@ fn with_a_read_only_token_the_findings_are_annotations() {
     );
     assert_says(&summary, &[RULE]);
     assert!(repo.pull(1).inline.is_empty());
+}
+
+#[test]
+fn a_job_that_may_not_comment_says_why_once() {
+    let github = GitHub::start();
+    let repo = gitops(&github);
+    repo.propose(&[("app/a.yaml", Some(&faulty("a")))]);
+    for (fork, cause) in [(false, "pull-requests: write"), (true, "fork")] {
+        repo.edit_pull(1, |pull| pull.fork = fork);
+        let (_, printed, _) = job(&github, repo, "read");
+        let warnings: Vec<_> =
+            printed.lines().filter(|line| line.starts_with("::warning")).collect();
+        assert!(warnings.len() == 1 && warnings[0].contains(cause), "{printed}");
+    }
+    assert!(!job(&github, repo, "write").1.contains("::warning"));
+}
+
+#[test]
+fn a_job_knows_its_comments_whoever_owns_its_token() {
+    let github = GitHub::start();
+    let repo = gitops(&github);
+    repo.propose(&[("app/a.yaml", Some(&faulty("a")))]);
+    let token = github.state().job_token(repo.id, "write");
+    github.state().tokens.get_mut(&token).unwrap().login = "deployer[bot]".into();
+    let comments_after = |login: &[(&str, &str)]| {
+        job_with(
+            &github,
+            repo.pull_event("synchronize", 1),
+            &[&[("GITHUB_TOKEN", token.as_str())], login].concat(),
+        );
+        (repo.pull(1).inline.len(), repo.pull(1).conversation.len())
+    };
+    assert_eq!([comments_after(&[]), comments_after(&[])], [(1, 1); 2]);
+    assert_eq!(comments_after(&[("PRESYNC_LOGIN", "someone-else")]), (2, 2));
+}
+
+#[test]
+fn a_job_that_is_run_again_after_a_rename_finds_its_repository() {
+    let github = GitHub::start();
+    let repo = gitops(&github);
+    let event = repo.pull_event("opened", repo.propose(&[("app/a.yaml", Some(&faulty("a")))]));
+    repo.rename("acme/platform");
+    let token = github.state().job_token(repo.id, "write");
+    let (status, printed, _) = job_with(&github, event, &[("GITHUB_TOKEN", &token)]);
+    assert!(status < 2 && repo.pull(1).conversation.len() == 1, "{printed}");
+}
+
+#[test]
+fn a_job_prints_no_more_annotations_than_a_step_shows() {
+    let github = GitHub::start();
+    let repo = gitops(&github);
+    let many: Vec<String> = (0..13).map(|index| faulty(&format!("account-{index}"))).collect();
+    repo.propose(&[("app/many.yaml", Some(&many.join("---\n")))]);
+    let (_, printed, summary) = job(&github, repo, "read");
+    assert_eq!(printed.matches("::error ").count(), 10, "{printed}");
+    assert_says(&printed, &["3 more findings"]);
+    assert_eq!(summary.matches("app/many.yaml#L").count(), 13);
+}
+
+/// `actions/cache` itself saves only when the job succeeds, which a blocking finding prevents.
+#[test]
+fn the_build_is_saved_before_the_review_and_can_be_had_without_one() {
+    let action: serde_json::Value =
+        serde_yaml::from_str(include_str!("../../../action.yml")).unwrap();
+    let steps = action["runs"]["steps"].as_array().unwrap();
+    let name = |step: &serde_json::Value| match step["uses"].as_str() {
+        Some(action) => action.split('@').next().unwrap().to_owned(),
+        None => step["run"].as_str().unwrap().rsplit(' ').next().unwrap().to_owned(),
+    };
+    assert_eq!(
+        steps.iter().map(name).collect::<Vec<_>>(),
+        ["key", "actions/cache/restore", "install", "actions/cache/save", "review"]
+    );
+    assert_eq!(steps[1]["with"], steps[3]["with"]);
+    assert_eq!(action["inputs"]["build-only"]["default"], "false");
+    assert_eq!(steps[4]["if"], "inputs.build-only != 'true'");
 }

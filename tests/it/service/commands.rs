@@ -1,8 +1,11 @@
 //! Slash commands.
 
+use super::database::{Database, on_both_databases};
 use super::fixtures::*;
 use super::openapi::assert_conforms;
 use super::standin::{Fault, GitHub};
+
+on_both_databases!(what_was_ignored_can_be_made_to_block_again);
 
 #[test]
 fn each_command_gets_a_reaction_and_one_answer() {
@@ -21,7 +24,10 @@ fn each_command_gets_a_reaction_and_one_answer() {
         comments.get(1).map(|answer| answer.body().to_owned()).unwrap_or_default()
     };
     github.state().faults.push(("POST {issue_number}/comments", Fault::AfterTakingEffect));
-    assert_says(&answer("visitor", "/presync help"), &["/presync review", "/presync ignore"]);
+    assert_says(
+        &answer("visitor", "/presync help"),
+        &["/presync review", "/presync ignore", "/presync unignore"],
+    );
     assert_says(&answer("visitor", "/presync dance"), &["no such command", "/presync review"]);
     assert_says(
         &answer("visitor", &format!("/presync explain {RULE}")),
@@ -61,6 +67,55 @@ fn changing_anything_takes_write_access() {
     repo.comment(1, "maintainer", "/presync review");
     server.settle();
     assert_eq!(conclusions(&github, &head), ["failure", "failure"]);
+}
+
+fn what_was_ignored_can_be_made_to_block_again(database: Database) {
+    let github = GitHub::start();
+    let server = server_on(&github, &database).start(&github);
+    let repo = gitops(&github);
+    let head = open_faulty(repo, &["a", "b"]).head;
+    server.settle();
+    let after = |thread: Option<usize>, login, command: &str| {
+        let command = command.replace("RULE", RULE);
+        match thread {
+            Some(index) => repo.reply(1, repo.pull(1).inline[index].id(), login, &command),
+            None => repo.comment(1, login, &command),
+        };
+        server.settle();
+        let inline = repo.pull(1).inline;
+        assert!(inline[..2].iter().all(|first| first.folded == first.body().contains("Ignored")));
+        ([inline[0].folded, inline[1].folded], conclusions(&github, &head).pop().unwrap())
+    };
+    let (passes, blocks) = (|| "success".to_owned(), || "failure".to_owned());
+    assert_eq!(after(None, "maintainer", "/presync ignore RULE"), ([true, true], passes()));
+    assert_eq!(after(None, "visitor", "/presync unignore RULE"), ([true, true], passes()));
+    assert_says(repo.pull(1).said().last().unwrap(), &["needs write access"]);
+    assert_eq!(after(Some(0), "maintainer", "/presync unignore"), ([false, true], blocks()));
+    assert_eq!(after(Some(0), "maintainer", "/presync ignore fine"), ([true, true], passes()));
+    assert_eq!(after(None, "maintainer", "/presync unignore RULE"), ([false, false], blocks()));
+    assert!(!summary(&repo.pull(1)).contains("Ignored"));
+    let both = "/presync unignore RULE\n/presync ignore fine";
+    assert_eq!(after(Some(1), "maintainer", both), ([false, true], blocks()));
+    assert_conforms(&github);
+}
+
+#[test]
+fn an_ignore_that_arrives_after_its_undoing_changes_nothing() {
+    let github = GitHub::start();
+    let server = server(&github).start(&github);
+    let repo = gitops(&github);
+    let head = open_faulty(repo, &["a"]).head;
+    repo.comment(1, "maintainer", &format!("/presync ignore {RULE}"));
+    let mut late = github.state().deliveries.last().unwrap().event.clone();
+    server.settle();
+    repo.comment(1, "maintainer", &format!("/presync unignore {RULE}"));
+    server.settle();
+    late.guid.push_str("-late");
+    github.send(&late);
+    server.settle();
+    repo.comment(1, "maintainer", "/presync review");
+    server.settle();
+    assert_eq!(github.state().verdicts_of(&head), ["failure"; 2]);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! What the service's tests share: a small repository, a fault to put into it, and a server.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Output;
 
 use serde_json::Value;
 
 use super::database::Database;
 use super::process::Server;
+pub use super::standin::fetched;
 use super::standin::{Files, GitHub, Pull, Repo};
 use crate::repo::{ORIGIN, application, service_account};
 
@@ -18,7 +19,8 @@ pub fn binary() -> &'static Path {
 
 /// The stand-in's App, not yet started, with waits that suit a test.
 pub fn server(github: &GitHub) -> Server {
-    Server::new(binary(), github).with_app(github).with("PRESYNC_RETRY_MILLIS", 20)
+    let server = Server::new(binary(), github).with_app(github);
+    server.with("PRESYNC_RETRY_MILLIS", 20).with("PRESYNC_WRITE_MILLIS", 0)
 }
 
 pub fn server_on(github: &GitHub, database: &Database) -> Server {
@@ -110,20 +112,16 @@ pub fn succeeds(output: std::io::Result<Output>) -> String {
     printed
 }
 
-/// A file that `scripts/test` fetched.
-pub fn fetched(name: &str) -> PathBuf {
-    let home = || Path::new(&std::env::var_os("HOME").unwrap()).join(".cache");
-    let file = std::env::var_os("XDG_CACHE_HOME")
-        .map_or_else(home, PathBuf::from)
-        .join("presync-tools/share")
-        .join(name);
-    assert!(file.exists(), "{name} is missing; run the tests with scripts/test");
-    file
-}
-
 #[track_caller]
 pub fn assert_says(text: &str, words: &[&str]) {
     for word in words {
         assert!(text.contains(word), "{word:?} is missing from:\n{text}");
     }
+}
+
+#[track_caller]
+pub fn assert_reviewed_once(github: &GitHub, repo: Repo, number: u64) {
+    let pull = repo.pull(number);
+    assert_eq!(conclusions(github, &pull.head), ["failure"]);
+    assert_eq!((pull.reviews.len(), pull.inline.len(), pull.said().len()), (1, 1, 1));
 }

@@ -118,6 +118,20 @@ fn git_is_given_a_token_only_for_this_github() {
 }
 
 #[test]
+fn a_redirect_to_another_origin_is_not_followed() {
+    let github = GitHub::start();
+    let server = server(&github).start(&github);
+    let (repo, elsewhere) = (gitops(&github), Listener::answering("404 Not Found", ""));
+    let event = repo.pull_event("opened", repo.propose(&[("app/a.yaml", Some(&faulty("a")))]));
+    github.state().redirects_to.clone_from(&elsewhere.url);
+    repo.rename("acme/platform");
+    github.send(&event);
+    server.settle();
+    assert_eq!(elsewhere.take(), [""; 0]);
+    assert_says(&server.log(), &["301 Moved Permanently"]);
+}
+
+#[test]
 fn no_token_reaches_the_log_the_disk_or_a_comment() {
     let github = GitHub::start();
     let server = server(&github).with("PRESYNC_LOG", "debug").start(&github);

@@ -2,12 +2,15 @@
 
 mod action;
 mod browser;
+mod checks;
 mod commands;
 pub mod database;
 mod deploy;
 mod faults;
 pub mod fixtures;
 mod guards;
+mod installations;
+mod limits;
 mod openapi;
 mod pages;
 pub mod process;

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value, json};
 
 use super::fixtures::fetched;
-use super::standin::{Call, Event, GitHub};
+use super::standin::{Call, Event, GitHub, validate_graphql};
 
 static DESCRIPTION: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_slice(&std::fs::read(fetched("api.github.com.json")).unwrap()).unwrap()
@@ -159,7 +159,7 @@ fn faults_of_event(event: &Event) -> Vec<String> {
     faults(schema, &event.payload, true)
 }
 
-/// Checks every successful REST call and every webhook so far. GraphQL has no part in the description.
+/// Checks every successful REST call and every webhook so far. The stand-in itself checks GraphQL.
 #[track_caller]
 pub fn assert_conforms(github: &GitHub) {
     let state = github.state();
@@ -203,5 +203,19 @@ fn a_call_that_github_does_not_describe_is_noticed() {
             !faults_of_call(&call(request.clone(), response.clone())).is_empty(),
             "{request} {response}"
         );
+    }
+}
+
+#[test]
+fn graphql_that_githubs_schema_does_not_allow_is_noticed() {
+    let good = "mutation($id: ID!) {
+      minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }";
+    let variables = json!({ "id": "C_1" });
+    assert_eq!(validate_graphql(good, &variables), Ok(()));
+    assert!(validate_graphql(good, &json!({})).is_err());
+    for (right, wrong) in
+        [("subjectId", "id"), ("OUTDATED", "FIXED"), ("ID!", "Int!"), ("clientMutationId", "done")]
+    {
+        assert!(validate_graphql(&good.replace(right, wrong), &variables).is_err(), "{wrong}");
     }
 }

@@ -1,31 +1,20 @@
-//! Crashes, limits, outages and neighbours, one at a time.
-
-use std::time::Duration;
+//! Crashes, outages and neighbours, one at a time.
 
 use rustix::process::Signal;
-use serde_json::json;
 
 use super::database::{Database, on_both_databases};
 use super::fixtures::*;
 use super::openapi::assert_conforms;
 use super::process::eventually;
-use super::standin::{Fault, GitHub, Repo};
+use super::standin::{Fault, GitHub};
 
 on_both_databases!(
     a_job_that_dies_after_any_post_finds_its_own_work,
     a_busy_installation_does_not_starve_another,
-    uninstalling_deletes_what_the_installation_had,
     every_acknowledged_delivery_survives_a_kill,
 );
 
 const POSTS: [&str; 3] = ["POST /check-runs", "POST /reviews", "POST {issue_number}/comments"];
-
-#[track_caller]
-fn assert_reviewed_once(github: &GitHub, repo: Repo, number: u64) {
-    let pull = repo.pull(number);
-    assert_eq!(conclusions(github, &pull.head), ["failure"]);
-    assert_eq!((pull.reviews.len(), pull.inline.len(), pull.said().len()), (1, 1, 1));
-}
 
 fn a_job_that_dies_after_any_post_finds_its_own_work(database: Database) {
     let github = GitHub::start();
@@ -96,26 +85,6 @@ fn an_event_that_is_ahead_of_the_api_is_waited_for() {
 }
 
 #[test]
-fn a_rate_limit_silences_the_whole_installation_for_as_long_as_github_asks() {
-    for fault in [Fault::RetryAfter(2), Fault::LimitResetsIn(3)] {
-        let github = GitHub::start();
-        let server = server(&github).start(&github);
-        let repo = gitops(&github);
-        server.settle();
-        github.state().faults.push(("POST /reviews", fault));
-        open_faulty(repo, &["a"]);
-        eventually("the pause", || server.log().contains("postponed").then_some(()));
-        open_faulty(repo, &["b"]);
-        server.settle();
-        let calls = github.state().calls.clone();
-        let limited = calls.iter().position(|call| call.status == 403).unwrap();
-        assert!(calls[limited + 1].at - calls[limited].at >= Duration::from_secs(2));
-        assert_reviewed_once(&github, repo, 1);
-        assert_reviewed_once(&github, repo, 2);
-    }
-}
-
-#[test]
 fn tokens_that_end_in_mid_job_are_replaced() {
     let github = GitHub::start();
     let server = server(&github).start(&github);
@@ -129,6 +98,61 @@ fn tokens_that_end_in_mid_job_are_replaced() {
     server.settle();
     assert!(github.state().calls.iter().any(|call| call.status == 401));
     assert_reviewed_once(&github, repo, 2);
+}
+
+#[test]
+fn a_new_token_that_is_refused_at_first_is_tried_again() {
+    let github = GitHub::start();
+    github.state().new_token_refusals = 2;
+    let server = server(&github).with("PRESYNC_RETRY_MILLIS", 2).start(&github);
+    let repo = gitops(&github);
+    github.finished_check(&open_faulty(repo, &["a"]).head, 1);
+    server.settle();
+    assert_reviewed_once(&github, repo, 1);
+    assert_eq!(github.state().tokens.len(), 2, "one for the API and one for git");
+}
+
+#[test]
+fn comments_are_not_given_up_over_a_token() {
+    let github = GitHub::start();
+    let server = server(&github).start(&github);
+    let repo = gitops(&github);
+    github.state().faults.extend([("POST /reviews", Fault::Refused((401, "Bad credentials"))); 10]);
+    open_faulty(repo, &["a"]);
+    server.settle();
+    assert_reviewed_once(&github, repo, 1);
+}
+
+#[test]
+fn what_github_does_not_show_yet_is_waited_for() {
+    for call in ["GET {pull_number}", "GET /files", "POST /reviews", "PATCH {check_run_id}"] {
+        let github = GitHub::start();
+        let server = server(&github).start(&github);
+        let repo = gitops(&github);
+        github.state().faults.extend([(call, Fault::NotYetThere); 2]);
+        let head = open_faulty(repo, &["a"]).head;
+        server.settle();
+        assert!(github.state().faults.is_empty(), "{call}");
+        assert_reviewed_once(&github, repo, 1);
+        assert_says(
+            github.finished_check(&head, 1)["output"]["summary"].as_str().unwrap(),
+            &[RULE],
+        );
+    }
+}
+
+#[test]
+fn a_review_is_published_although_its_comments_keep_failing() {
+    for call in ["GET /files", "POST /reviews"] {
+        let github = GitHub::start();
+        let server = server(&github).with("PRESYNC_RETRY_MILLIS", 1).start(&github);
+        let repo = gitops(&github);
+        github.state().faults.extend([(call, Fault::Before); 100]);
+        let check = github.finished_check(&open_faulty(repo, &["a"]).head, 1);
+        assert_eq!(check["output"]["annotations_count"], 1, "{check}");
+        assert_says(summary(&repo.pull(1)), &[RULE]);
+        assert_eq!(server.log().contains("will try again"), call == "POST /reviews");
+    }
 }
 
 #[test]
@@ -207,42 +231,6 @@ fn a_busy_installation_does_not_starve_another(database: Database) {
         finished.map(|call| &call.response["head_sha"]).position(|sha| *sha == head),
         Some(1)
     );
-}
-
-fn uninstalling_deletes_what_the_installation_had(database: Database) {
-    let github = GitHub::start();
-    let server =
-        server_on(&github, &database).with("PRESYNC_PUBLIC_URL", "https://presync.example.test");
-    let server = server.with("PRESYNC_REPORT_DAYS", 1).start(&github);
-    let repos = [(1, "acme/a"), (1, "acme/b"), (2, "other/c")]
-        .map(|(installation, name)| repository(&github, installation, name, &[]));
-    for repo in repos {
-        repo.push_to_main(&[("app/crd.yaml", Some(&widget_crd("example.com", "size")))]);
-        open_faulty(repo, &["a"]);
-        repo.comment(1, "maintainer", &format!("/presync ignore {RULE} fine"));
-    }
-    let kept = || {
-        server.settle();
-        let ids = repos.iter().zip([1, 1, 2]);
-        let traces = ids.map(|(repo, installation)| {
-            let rows = ["reviews", "dismissals", "schema_sets", "pages"]
-                .map(|table| database.count(&format!("{table} WHERE repository = {}", repo.id)));
-            let folder = server
-                .folder()
-                .join(format!(".cache/presync/installations/{installation}/{}", repo.id));
-            rows.iter().filter(|&&count| count > 0).count() + usize::from(folder.exists())
-        });
-        traces.collect::<Vec<_>>()
-    };
-    assert_eq!(kept(), [5, 5, 5]);
-    let removed = json!({ "action": "removed", "installation": { "id": 1 }, "repositories_removed": [{ "id": repos[0].id }] });
-    github.send(&github.event("installation_repositories", removed));
-    assert_eq!(kept(), [0, 5, 5]);
-    github.send(
-        &github.event("installation", json!({ "action": "deleted", "installation": { "id": 1 } })),
-    );
-    eventually("the data to go", || (kept() == [0, 0, 5]).then_some(()));
-    assert_conforms(&github);
 }
 
 fn every_acknowledged_delivery_survives_a_kill(database: Database) {

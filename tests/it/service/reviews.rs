@@ -374,3 +374,43 @@ fn a_push_to_the_default_branch_stores_its_schemas_and_warms_the_cache() {
     assert!(!finds_the_typo(2, "other/gitops"));
     assert_conforms(&github);
 }
+
+#[test]
+fn the_summary_and_the_check_name_the_base_commit() {
+    let github = GitHub::start();
+    let _server = server(&github).start(&github);
+    let repo = gitops(&github);
+    let number = repo.propose(&[("app/a.yaml", Some(&faulty("a")))]);
+    let base = repo.commit("refs/heads/main", Some("refs/heads/main"), &[("notes.txt", Some("x"))]);
+    github.send(&repo.pull_event("opened", number));
+    let check = github.finished_check(&repo.pull(number).head, 1);
+    for text in [summary(&repo.pull(number)), check["output"]["summary"].as_str().unwrap()] {
+        assert_says(text, &[&format!("/acme/gitops/commit/{base}")]);
+    }
+}
+
+#[test]
+fn a_fix_across_a_deleted_line_is_shown_and_not_suggested() {
+    let github = GitHub::start();
+    let _server = server(&github).start(&github);
+    let widget = |spec: &str| WIDGET.replace("  szie: 1\n", spec);
+    let (crd, before) =
+        (widget_crd("example.com", "size"), widget("  size: 1\n  # Soon.\n  # Or later.\n"));
+    let repo = repository(
+        &github,
+        1,
+        "acme/gitops",
+        &[("app/crd.yaml", Some(&crd)), ("app/widget.yaml", Some(&before))],
+    );
+    // The fix removes `colours` and what is under it. The second change deletes a line in between.
+    for (spec, is_suggested) in [
+        ("  size: 1\n  # Soon.\n  colours:\n    red: 1\n", true),
+        ("  size: 1\n  colours:\n  # Soon.\n    red: 1\n", false),
+    ] {
+        let pull = repo.open(&[("app/widget.yaml", Some(&widget(spec)))]);
+        github.finished_check(&pull.head, 1);
+        let comment = repo.pull(pull.number).inline.remove(0);
+        assert!(!comment.spans_deletion);
+        assert_says(comment.body(), &[if is_suggested { "```suggestion" } else { "```yaml" }]);
+    }
+}

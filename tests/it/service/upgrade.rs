@@ -6,17 +6,19 @@ use serde_json::json;
 use super::database::{Database, on_both_databases};
 use super::fixtures::*;
 use super::process::{Server, http};
-use super::standin::{GitHub, WEBHOOK_SECRET};
+use super::standin::{Check, GitHub, WEBHOOK_SECRET};
 
-on_both_databases!(everything_in_a_database_of_the_first_migration_is_found);
+on_both_databases!(
+    everything_in_a_database_of_the_first_migration_is_found,
+    the_checks_of_the_first_release_are_swept_and_counted
+);
 
 /// sqlx refuses a database whose migration has since been edited.
 const FIRST_MIGRATION: &str = "99e7b4a5ec06cc1a03229867fcadc6c999668ea51a4b2dfa3a1271418eef776b";
 
-fn everything_in_a_database_of_the_first_migration_is_found(database: Database) {
+fn migrate_as_the_first_release(github: &GitHub, database: &Database) {
     let statements = include_str!("../../../migrations/0001_initial.sql");
     assert_eq!(blake3::hash(statements.as_bytes()).to_string(), FIRST_MIGRATION);
-    let github = GitHub::start();
     std::fs::write(github.folder().join("0001_initial.sql"), statements).unwrap();
     database
         .with_connection(async |connection| {
@@ -28,7 +30,11 @@ fn everything_in_a_database_of_the_first_migration_is_found(database: Database) 
                 .unwrap()
         })
         .unwrap();
+}
 
+fn everything_in_a_database_of_the_first_migration_is_found(database: Database) {
+    let github = GitHub::start();
+    migrate_as_the_first_release(&github, &database);
     let repo = gitops(&github);
     let waiting = repo
         .pull(
@@ -82,4 +88,31 @@ fn everything_in_a_database_of_the_first_migration_is_found(database: Database) 
         &succeeds(server.command().args(["schemas", "list"]).output()),
         &["version 4", "cluster edge"],
     );
+}
+
+fn the_checks_of_the_first_release_are_swept_and_counted(database: Database) {
+    let github = GitHub::start();
+    migrate_as_the_first_release(&github, &database);
+    database.execute("INSERT INTO installations VALUES (1, 0, 0)");
+    let repo = gitops(&github);
+    let (id, then) = (repo.id, (jsonwebtoken::get_current_timestamp() - 3600) * 1000);
+    let runs = [("completed", Some("failure")), ("in_progress", None)];
+    let [failed, left_open] = runs.map(|(status, conclusion)| {
+        let number = repo.propose(&[("app/a.yaml", Some(&mended("a")))]);
+        let (head, finished) = (repo.pull(number).head, u8::from(conclusion.is_some()));
+        database.execute(&format!(
+            "INSERT INTO reviews VALUES (1, {id}, 'pull/{number}', '{head}', 'main', '', 'run-{number}', {finished}, {then})"
+        ));
+        let json = json!({
+            "id": number, "name": "presync", "head_sha": head, "external_id": format!("run-{number}"),
+            "status": status, "conclusion": conclusion,
+        });
+        let run = Check { repository: id, json, annotations: Vec::new(), statuses: Vec::new() };
+        github.state().checks.push(run);
+        head
+    });
+    let _server = server_on(&github, &database).start(&github);
+    assert_eq!(github.finished_check(&left_open, 1)["conclusion"], "failure");
+    repo.open_again(1, "main");
+    assert_eq!(github.finished_check(&failed, 2)["conclusion"], "failure");
 }

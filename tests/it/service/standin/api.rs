@@ -61,8 +61,10 @@ pub static ROUTES: &[Route] = &[
     ),
     Route("POST /app/hook/deliveries/{delivery_id}/attempts", Handler::App(events::redeliver)),
     Route("POST /app-manifests/{code}/conversions", Handler::Open(convert_manifest)),
+    Route("GET /installation/repositories", Handler::Open(repositories)),
     Route("POST /graphql", Handler::Open(State::graphql)),
     repository!("GET", "collaborators/{username}/permission", "metadata", permission),
+    repository!("GET", "pulls", "pull_requests", pulls),
     repository!("GET", "pulls/{pull_number}", "pull_requests", pull),
     repository!("GET", "pulls/{pull_number}/files", "pull_requests", State::files),
     repository!("GET", "pulls/{pull_number}/comments", "pull_requests", State::list_inline),
@@ -81,6 +83,7 @@ pub static ROUTES: &[Route] = &[
     repository!("PATCH", "issues/comments/{comment_id}", "pull_requests", State::edit_comment),
     repository!("POST", "issues/comments/{comment_id}/reactions", "pull_requests", State::react),
     repository!("POST", "check-runs", "checks", State::create_check),
+    repository!("GET", "check-runs/{check_run_id}", "checks", State::get_check),
     repository!("PATCH", "check-runs/{check_run_id}", "checks", State::update_check),
     repository!("GET", "commits/{ref}/check-runs", "checks", State::list_checks),
 ];
@@ -101,20 +104,24 @@ impl Route {
         })
     }
 
+    /// The name and the level of the permission that it needs.
+    pub fn permission(&self) -> Option<(&'static str, &'static str)> {
+        let Handler::Repository(name, _) = self.1 else { return None };
+        Some((name, if self.0.starts_with("GET") { "read" } else { "write" }))
+    }
+
     pub fn answer(&self, state: &mut State, mut request: Request) -> Reply {
         match self.1 {
             Handler::Open(handler) => handler(state, &request),
             Handler::App(handler) => {
                 auth::verify_jwt(&request.bearer).and_then(|()| handler(state, &request))
             }
-            Handler::Repository(permission, handler) => {
+            Handler::Repository(_, handler) => {
                 let token = state.token(&request.bearer)?;
                 let full_name = request.parameters.drain(..2).collect::<Vec<_>>().join("/");
                 let repository = state.visible_repository(&token, &full_name)?;
-                token.require(
-                    permission,
-                    if self.0.starts_with("GET") { "read" } else { "write" },
-                )?;
+                let (name, level) = self.permission().unwrap();
+                token.require(name, level)?;
                 handler(state, &Access { request: &request, token, repository })
             }
         }
@@ -156,6 +163,14 @@ fn installations(state: &mut State, _: &Request) -> Reply {
     Ok((200, installations.into()))
 }
 
+/// Those that the token is good for.
+fn repositories(state: &mut State, request: &Request) -> Reply {
+    let mut ids = state.token(&request.bearer)?.repositories;
+    ids.retain(|id| state.repositories[id].installation != 0);
+    let repositories: Vec<Value> = ids.into_iter().map(|id| state.repository_json(id)).collect();
+    Ok((200, json!({ "total_count": repositories.len(), "repositories": repositories })))
+}
+
 fn convert_manifest(state: &mut State, request: &Request) -> Reply {
     let manifest = state.manifests.remove(&request.parameters[0]).ok_or(NOT_FOUND)?;
     state.server = manifest["hook_attributes"]["url"]
@@ -178,6 +193,18 @@ fn permission(state: &mut State, access: &Access) -> Reply {
         200,
         json!({ "permission": state.roles.get(login).unwrap_or(&"read"), "user": user(login) }),
     ))
+}
+
+/// The open ones, which in a list come without their numbers of comments.
+fn pulls(state: &mut State, access: &Access) -> Reply {
+    let open =
+        state.pulls.iter().filter(|((id, _), pull)| *id == access.repository && !pull.closed);
+    let listed = open.map(|(_, pull)| {
+        let mut json = state.pull_json(access.repository, pull.number);
+        json.as_object_mut().unwrap().retain(|name, _| !name.ends_with("comments"));
+        json
+    });
+    Ok((200, listed.collect()))
 }
 
 fn pull(state: &mut State, access: &Access) -> Reply {

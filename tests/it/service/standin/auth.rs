@@ -14,6 +14,8 @@ use super::api::{Refusal, Reply};
 use super::state::{Permissions, State, Token, timestamp};
 use super::{APP_ID, BOT};
 
+const SUSPENDED: Refusal = (403, "This installation has been suspended");
+
 pub struct Key {
     pub pem: String,
     public: DecodingKey,
@@ -63,13 +65,21 @@ impl Token {
 }
 
 impl State {
-    pub fn token(&self, bearer: &str) -> Result<Token, Refusal> {
-        self.tokens.get(bearer).cloned().ok_or((401, "Bad credentials"))
+    pub fn token(&mut self, bearer: &str) -> Result<Token, Refusal> {
+        const UNKNOWN: Refusal = (401, "Bad credentials");
+        if let Some(left @ 1..) = self.token_refusals.get_mut(bearer) {
+            *left -= 1;
+            return Err(UNKNOWN);
+        }
+        let token = self.tokens.get(bearer).cloned().ok_or(UNKNOWN)?;
+        let is_suspended = |id| self.suspended.contains(&self.repositories[id].installation);
+        if token.repositories.iter().any(is_suspended) { Err(SUSPENDED) } else { Ok(token) }
     }
 
     pub fn add_token(&mut self, token: Token) -> String {
         let secret = format!("ghs_{}.{}", self.next_id(), "t0ken".repeat(100));
         self.tokens.insert(secret.clone(), token);
+        self.token_refusals.insert(secret.clone(), self.new_token_refusals);
         secret
     }
 
@@ -86,6 +96,9 @@ impl State {
     }
 
     pub(super) fn mint(&mut self, installation: u64, body: &Value) -> Reply {
+        if self.suspended.contains(&installation) {
+            return Err(SUSPENDED);
+        }
         let installed = self
             .repositories
             .iter()

@@ -14,10 +14,11 @@ impl State {
             return Err((422, "No commit found for SHA"));
         }
         let runs = format!("{}/{}/runs", self.url, repository.full_name);
-        let id = self.next_id();
+        let (id, now) = (self.next_id(), self.tick());
         let json = json!({
             "id": id, "name": body["name"], "head_sha": body["head_sha"], "external_id": body["external_id"],
             "html_url": format!("{runs}/{id}"), "status": "queued", "conclusion": null,
+            "started_at": now, "completed_at": null,
             "output": { "annotations_count": 0 },
         });
         let mut check = Check {
@@ -26,25 +27,35 @@ impl State {
             annotations: Vec::new(),
             statuses: Vec::new(),
         };
-        check.update(body)?;
+        check.update(body, &now)?;
         let created = check.json.clone();
         self.checks.push(check);
         Ok((201, created))
     }
 
-    pub(super) fn update_check(&mut self, access: &Access) -> Reply {
+    fn check_mut(&mut self, access: &Access) -> Result<&mut Check, Refusal> {
         let id = access.request.number(0)?;
         let named =
             |check: &&mut Check| check.json["id"] == id && check.repository == access.repository;
-        let check = self.checks.iter_mut().find(named).ok_or(NOT_FOUND)?;
-        check.update(&access.request.body)?;
+        self.checks.iter_mut().find(named).ok_or(NOT_FOUND)
+    }
+
+    pub(super) fn get_check(&mut self, access: &Access) -> Reply {
+        Ok((200, self.check_mut(access)?.json.clone()))
+    }
+
+    pub(super) fn update_check(&mut self, access: &Access) -> Reply {
+        let now = self.tick();
+        let check = self.check_mut(access)?;
+        check.update(&access.request.body, &now)?;
         Ok((200, check.json.clone()))
     }
 
     pub(super) fn list_checks(&mut self, access: &Access) -> Reply {
         let mut runs = self.checks_of(&access.request.parameters[0]);
         runs.retain(|run| {
-            access.request.query("check_name").is_none_or(|name| run["name"] == name)
+            !self.check_list_lags
+                && access.request.query("check_name").is_none_or(|name| run["name"] == name)
         });
         runs.reverse();
         if access.request.query("filter") != Some("all") {
@@ -55,7 +66,7 @@ impl State {
 }
 
 impl Check {
-    fn update(&mut self, body: &Value) -> Result<(), Refusal> {
+    fn update(&mut self, body: &Value, now: &str) -> Result<(), Refusal> {
         if body["status"] == "completed" && body["conclusion"].is_null() {
             return Err((422, "A completed check run needs a conclusion"));
         }
@@ -85,6 +96,7 @@ impl Check {
         if let Some(status) = body["status"].as_str() {
             self.json["status"] = json!(status);
             self.json["conclusion"] = body["conclusion"].clone();
+            self.json["completed_at"] = json!((status == "completed").then_some(now));
             self.statuses.push(status.to_owned());
         }
         Ok(())

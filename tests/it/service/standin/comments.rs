@@ -20,18 +20,20 @@ fn body_of(json: &Value) -> Result<&str, Refusal> {
     }
 }
 
-/// The lines of the new file in each hunk, counted from the lines themselves.
-fn hunks(patch: &str) -> Vec<Vec<u64>> {
-    let mut hunks: Vec<Vec<u64>> = Vec::new();
+/// The lines of the new file in each hunk, counted from the lines themselves. `None` is a line
+/// that was deleted.
+fn hunks(patch: &str) -> Vec<Vec<Option<u64>>> {
+    let mut hunks: Vec<Vec<Option<u64>>> = Vec::new();
     let mut next = 0;
-    for line in patch.lines() {
+    for line in patch.lines().filter(|line| !line.starts_with('\\')) {
         if line.starts_with("@@") {
             next =
                 line.split('+').nth(1).unwrap().split([',', ' ']).next().unwrap().parse().unwrap();
             hunks.push(Vec::new());
-        } else if !line.starts_with(['-', '\\']) {
-            hunks.last_mut().unwrap().push(next);
-            next += 1;
+        } else {
+            let stands = !line.starts_with('-');
+            hunks.last_mut().unwrap().push(stands.then_some(next));
+            next += u64::from(stands);
         }
     }
     hunks
@@ -61,8 +63,10 @@ impl State {
 
     pub(super) fn new_comment(&mut self, login: &str, body: &str) -> Comment {
         let id = self.next_id();
-        let json =
-            json!({ "id": id, "node_id": format!("C_{id}"), "body": body, "user": user(login) });
+        let json = json!({
+            "id": id, "node_id": format!("C_{id}"), "body": body, "user": user(login),
+            "created_at": self.tick(),
+        });
         Comment { json, ..Comment::default() }
     }
 
@@ -111,18 +115,18 @@ impl State {
             let patch = &patches.iter().find(|(name, _)| name == path).ok_or(OUTSIDE_DIFF)?.1;
             let line = draft["line"].as_u64().ok_or(OUTSIDE_DIFF)?;
             let start = draft["start_line"].as_u64();
-            let holds =
-                |hunk: &Vec<u64>| hunk.contains(&line) && hunk.contains(&start.unwrap_or(line));
             let barred =
                 self.without_patch.contains(&path) || self.without_comments.contains(&path);
-            if barred
-                || start >= Some(line)
-                || draft["side"] != "RIGHT"
-                || !hunks(patch).iter().any(holds)
-            {
+            if barred || start >= Some(line) || draft["side"] != "RIGHT" {
                 return Err(OUTSIDE_DIFF);
             }
+            let span = |hunk: Vec<Option<u64>>| {
+                let at = |line| hunk.iter().position(|shown| *shown == Some(line));
+                Some(hunk[at(start.unwrap_or(line))?..=at(line)?].to_vec())
+            };
+            let span = hunks(patch).into_iter().find_map(span).ok_or(OUTSIDE_DIFF)?;
             let mut comment = self.new_comment(&access.token.login, body_of(draft)?);
+            comment.spans_deletion = span.contains(&None);
             let file = git::file(&self.repositories[&access.repository].git_dir, commit, path);
             comment.source = file.lines().nth(line as usize - 1).unwrap().to_owned();
             let place = json!({
@@ -142,7 +146,8 @@ impl State {
         if request["event"] != "COMMENT" {
             return Err((422, "Only a submitted review that comments is supported"));
         }
-        let review = self.new_comment(&access.token.login, body_of(request)?).json;
+        let mut review = self.new_comment(&access.token.login, body_of(request)?).json;
+        review.as_object_mut().unwrap().remove("created_at");
         self.add_inline(access, request["comments"].as_array().map_or(&[], Vec::as_slice))?;
         self.pull_mut(access)?.reviews.push(review.clone());
         Ok((200, review))

@@ -89,6 +89,19 @@ impl GitHub {
         deliver(&self.shared, event, server)
     }
 
+    /// Suspends an installation, or ends its suspension, and tells the App.
+    pub fn set_suspended(&self, installation: u64, suspended: bool) {
+        let action = if suspended {
+            self.state().suspended.insert(installation);
+            "suspend"
+        } else {
+            self.state().suspended.remove(&installation);
+            "unsuspend"
+        };
+        let payload = json!({ "action": action, "installation": { "id": installation } });
+        self.send(&self.event("installation", payload));
+    }
+
     #[track_caller]
     pub fn send(&self, event: &Event) {
         let server = self.state().server.clone();

@@ -55,6 +55,10 @@ pub fn commit(git_dir: &Path, reference: &str, parent: Option<&str>, files: File
     String::from_utf8(id).unwrap().trim().to_owned()
 }
 
+pub fn point(git_dir: &Path, reference: &str, commit: &str) {
+    text(git(git_dir).args(["update-ref", reference, commit]));
+}
+
 pub fn tip(git_dir: &Path, branch: &str) -> String {
     std::fs::read_to_string(git_dir.join("refs/heads").join(branch)).unwrap().trim().to_owned()
 }

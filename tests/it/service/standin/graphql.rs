@@ -1,8 +1,15 @@
-//! The few GraphQL operations that presync sends, told apart by name.
+//! The few GraphQL operations that presync sends, told apart by name. Each request is first held
+//! to GitHub's published schema.
 
+use std::sync::LazyLock;
+
+use apollo_compiler::request::coerce_variable_values;
+use apollo_compiler::validation::Valid;
+use apollo_compiler::{ExecutableDocument, Schema};
 use serde_json::{Value, json};
 
 use super::api::{Reply, Request};
+use super::fetched;
 use super::state::{Comment, State};
 
 type Edit = fn(&mut Comment);
@@ -15,6 +22,22 @@ const MUTATIONS: [(&str, &str, Edit); 4] = [
     (" unresolveReviewThread(", "contents", |comment| comment.resolved = false),
 ];
 
+static SCHEMA: LazyLock<Valid<Schema>> = LazyLock::new(|| {
+    let text = std::fs::read_to_string(fetched("schema.graphql")).unwrap();
+    Schema::parse_and_validate(text, "schema.graphql")
+        .unwrap_or_else(|invalid| panic!("{}", invalid.errors))
+});
+
+pub fn validate_graphql(query: &str, variables: &Value) -> Result<(), String> {
+    let document = ExecutableDocument::parse_and_validate(&SCHEMA, query, "query")
+        .map_err(|invalid| invalid.errors.to_string())?;
+    let operation = document.operations.get(None).map_err(|error| error.message().to_string())?;
+    let variables = serde_json::from_value(variables.clone()).unwrap_or_default();
+    coerce_variable_values(&SCHEMA, operation, &variables)
+        .map(drop)
+        .map_err(|error| error.message().to_string())
+}
+
 fn failure(kind: &str, message: &str) -> Reply {
     Ok((200, json!({ "data": null, "errors": [{ "type": kind, "message": message }] })))
 }
@@ -24,6 +47,13 @@ impl State {
         let token = self.token(&request.bearer)?;
         let (query, variables) =
             (request.body["query"].as_str().unwrap_or_default(), &request.body["variables"]);
+        if let Err(fault) = validate_graphql(query, variables) {
+            self.invalid_graphql.push(fault.clone());
+            return Ok((200, json!({ "errors": [{ "message": fault }] })));
+        }
+        if query.contains(" viewer ") {
+            return Ok((200, json!({ "data": { "viewer": { "login": token.login } } })));
+        }
         if let Some((name, permission, edit)) =
             MUTATIONS.iter().find(|(name, ..)| query.contains(name))
         {

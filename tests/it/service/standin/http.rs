@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use url::form_urlencoded;
 
 use super::api::{NOT_FOUND, ROUTES, Refusal, Request};
-use super::state::{Call, Fault, State, lock};
-use super::{BOT, git};
+use super::state::{Call, State, lock};
+use super::{BOT, Fault, git};
 
 type Shared = Arc<Mutex<State>>;
 
@@ -57,7 +57,10 @@ fn api(shared: &Shared, parts: &Parts, path: &str, body: &[u8]) -> Result<Respon
     if header(parts, "user-agent").is_empty() {
         return Err((403, "A User-Agent header is required"));
     }
-    let call = format!("{} {path}", parts.method);
+    if let Some(moved) = redirect(&lock(shared), parts, path) {
+        return Ok(moved);
+    }
+    let call = format!("{} {}", parts.method, by_name(&lock(shared), path).unwrap_or(path.into()));
     let found = ROUTES.iter().find_map(|route| Some((route, route.matches(&call)?)));
     let (route, parameters) = found.ok_or(NOT_FOUND)?;
     let query = pairs(parts.uri.query().unwrap_or_default().as_bytes());
@@ -76,24 +79,23 @@ fn api(shared: &Shared, parts: &Parts, path: &str, body: &[u8]) -> Result<Respon
     let mut headers = HeaderMap::new();
     let mut set = |name: &'static str, value: String| headers.insert(name, value.parse().unwrap());
     set("x-ratelimit-remaining", 5000_usize.saturating_sub(state.calls.len()).max(1).to_string());
-    let reply = match fault {
-        Some(Fault::Before) => Err((503, "Service Unavailable")),
-        Some(Fault::AfterTakingEffect) => {
-            route.answer(&mut state, request).and(Err((502, "Bad Gateway")))
+    for (name, value) in fault.into_iter().flat_map(Fault::headers) {
+        set(name, value.to_string());
+    }
+    let (status, mut response) = match fault.and_then(Fault::answer) {
+        Some(spoilt) => {
+            if fault == Some(Fault::AfterTakingEffect) {
+                let _ = route.answer(&mut state, request);
+            }
+            spoilt
         }
-        Some(Fault::RetryAfter(seconds)) => {
-            set("retry-after", seconds.to_string());
-            Err((403, "You have exceeded a secondary rate limit"))
-        }
-        Some(Fault::LimitResetsIn(seconds)) => {
-            set("x-ratelimit-remaining", "0".into());
-            set("x-ratelimit-reset", (jsonwebtoken::get_current_timestamp() + seconds).to_string());
-            Err((403, "API rate limit exceeded"))
-        }
-        Some(Fault::Hold) | None => route.answer(&mut state, request),
+        None => route
+            .answer(&mut state, request)
+            .unwrap_or_else(|(status, message)| (status, json!({ "message": message }))),
     };
-    let (status, mut response) =
-        reply.unwrap_or_else(|(status, message)| (status, json!({ "message": message })));
+    if let Some((name, level)) = route.permission() {
+        set("x-accepted-github-permissions", format!("{name}={level}"));
+    }
     if let Some(next) = cut_page(&mut response, &query, state.page_size) {
         set("link", format!("<{}{}?{next}>; rel=\"next\"", state.url, parts.uri.path()));
     }
@@ -112,6 +114,27 @@ fn api(shared: &Shared, parts: &Parts, path: &str, body: &[u8]) -> Result<Respon
     Ok(answer)
 }
 
+/// A call under a repository's former name is sent to its id.
+fn redirect(state: &State, parts: &Parts, path: &str) -> Option<Response> {
+    let (id, rest) = state
+        .former_names
+        .iter()
+        .find_map(|(name, id)| Some((id, path.strip_prefix(&format!("/repos/{name}/"))?)))?;
+    let query = parts.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+    let location = format!("{}/api/v3/repositories/{id}/{rest}{query}", state.redirects_to);
+    let status = if parts.method == "GET" {
+        StatusCode::MOVED_PERMANENTLY
+    } else {
+        StatusCode::TEMPORARY_REDIRECT
+    };
+    Some((status, [("location", location)]).into_response())
+}
+
+fn by_name(state: &State, path: &str) -> Option<String> {
+    let (id, rest) = path.strip_prefix("/repositories/")?.split_once('/')?;
+    Some(format!("/repos/{}/{rest}", state.repositories.get(&id.parse().ok()?)?.full_name))
+}
+
 fn hold(shared: &Shared, fault: Option<Fault>) {
     if fault == Some(Fault::Hold) {
         lock(shared).held += 1;
@@ -123,7 +146,8 @@ fn hold(shared: &Shared, fault: Option<Fault>) {
 
 /// Leaves one page of a list, and returns the query of the next.
 fn cut_page(response: &mut Value, query: &[(String, String)], most: usize) -> Option<String> {
-    let pointer = if response.is_array() { "" } else { "/check_runs" };
+    let is_list = |pointer: &&str| response.pointer(pointer).is_some_and(Value::is_array);
+    let pointer = ["", "/check_runs", "/repositories"].into_iter().find(is_list)?;
     let items = response.pointer_mut(pointer)?.as_array_mut()?;
     let by_cursor = items.first().is_some_and(|item| item.get("guid").is_some());
     let position = if by_cursor { "cursor" } else { "page" };
@@ -149,6 +173,12 @@ fn fetch(
     let basic = BASE64_STANDARD.decode(header(parts, "authorization").trim_start_matches("Basic "));
     let basic = String::from_utf8(basic.unwrap_or_default()).unwrap_or_default();
     let mut state = lock(shared);
+    if let Some(id) = state.former_names.get(full_name) {
+        let (name, query) =
+            (&state.repositories[id].full_name, parts.uri.query().unwrap_or_default());
+        let location = format!("{}/{name}.git/{rest}?{query}", state.redirects_to);
+        return Ok((StatusCode::MOVED_PERMANENTLY, [("location", location)]).into_response());
+    }
     let token = state.token(basic.trim_start_matches("x-access-token:"))?;
     token.require("contents", "read")?;
     assert!(token.login != BOT || token.permissions.len() == 1, "git was given more than it needs");
@@ -189,21 +219,4 @@ fn create_app(shared: &Shared, parts: &Parts, body: &[u8]) -> Result<Response, R
     let back = format!("{back}?code={code}&{}", parts.uri.query().unwrap_or_default());
     state.manifests.insert(code, manifest);
     Ok(Redirect::to(&back).into_response())
-}
-
-impl State {
-    fn fault_for(&mut self, route: &str) -> Option<Fault> {
-        let method = route.split(' ').next().unwrap();
-        let applies = |text: &str| {
-            text.split_once(' ').is_some_and(|(verb, end)| verb == method && route.ends_with(end))
-        };
-        if let Some(index) = self.faults.iter().position(|(text, _)| applies(text)) {
-            return Some(self.faults.remove(index).1);
-        }
-        match self.random(self.fail_one_in? * 2) {
-            0 => Some(Fault::Before),
-            1 => Some(Fault::AfterTakingEffect),
-            _ => None,
-        }
-    }
 }

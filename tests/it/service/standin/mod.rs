@@ -6,19 +6,22 @@ mod auth;
 mod checks;
 mod comments;
 mod events;
+mod faults;
 mod git;
 mod graphql;
 mod http;
 mod state;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 pub use events::Event;
-pub use state::{Call, Fault, Pull, State};
+pub use faults::Fault;
+pub use graphql::validate_graphql;
+pub use state::{Call, Check, Pull, State};
 
 pub const APP_ID: u64 = 7;
 pub const BOT: &str = "presync[bot]";
@@ -118,11 +121,14 @@ impl Drop for GitHub {
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
+        // presync carries on without a GraphQL call that is refused, so a test could miss this.
+        let invalid = std::mem::take(&mut self.state().invalid_graphql);
+        assert!(invalid.is_empty() || std::thread::panicking(), "{invalid:#?}");
     }
 }
 
 impl Repo<'_> {
-    pub fn git_dir(&self) -> std::path::PathBuf {
+    pub fn git_dir(&self) -> PathBuf {
         self.github.state().repositories[&self.id].git_dir.clone()
     }
 
@@ -148,6 +154,29 @@ impl Repo<'_> {
         let number = self.github.state().add_pull(self.id);
         self.rewrite(number, "refs/heads/main", files);
         number
+    }
+
+    /// Proposes the head of another pull request to `base` as well, and tells the App.
+    pub fn open_again(&self, other: u64, base: &str) -> u64 {
+        let head = self.pull(other).head;
+        let number = self.github.state().add_pull(self.id);
+        git::point(&self.git_dir(), &format!("refs/pull/{number}/head"), &head);
+        self.edit_pull(number, |pull| (pull.head, pull.base) = (head, base.to_owned()));
+        self.github.send(&self.pull_event("opened", number));
+        number
+    }
+
+    /// The former name redirects, until another repository takes it.
+    pub fn rename(&self, full_name: &str) {
+        let mut state = self.github.state();
+        let name = &mut state.repositories.get_mut(&self.id).unwrap().full_name;
+        let former = std::mem::replace(name, full_name.to_owned());
+        state.former_names.insert(former, self.id);
+    }
+
+    /// Takes the repository from its installation, without telling the App.
+    pub fn withdraw(&self) {
+        self.github.state().repositories.get_mut(&self.id).unwrap().installation = 0;
     }
 
     /// Replaces a pull request's head with a commit on top of `parent`, without telling the App.
@@ -176,6 +205,17 @@ impl Repo<'_> {
         self.github.send(&self.pull_event("synchronize", number));
         head
     }
+}
+
+/// A file that `scripts/test` fetched.
+pub fn fetched(name: &str) -> PathBuf {
+    let home = || Path::new(&std::env::var_os("HOME").unwrap()).join(".cache");
+    let file = std::env::var_os("XDG_CACHE_HOME")
+        .map_or_else(home, PathBuf::from)
+        .join("presync-tools/share")
+        .join(name);
+    assert!(file.exists(), "{name} is missing; run the tests with scripts/test");
+    file
 }
 
 pub fn routes() -> impl Iterator<Item = &'static str> {

@@ -1,6 +1,6 @@
 //! What the stand-in holds. Comments and check runs are kept as the JSON that the API returns.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::{Value, json};
 
-use super::{BOT, Event, git};
+use super::{BOT, Event, Fault, git};
 
 pub type Permissions = BTreeMap<String, String>;
 
@@ -42,6 +42,17 @@ pub struct State {
     pub without_patch: Vec<&'static str>,
     /// Files on which an inline comment is refused, although the diff shows them.
     pub without_comments: Vec<&'static str>,
+    /// While this is set, the list of a commit's check runs is empty, as it can be for new ones.
+    pub check_list_lags: bool,
+    /// How often each new token is refused before it works.
+    pub new_token_refusals: usize,
+    pub(super) token_refusals: HashMap<String, usize>,
+    pub suspended: HashSet<u64>,
+    pub(super) former_names: HashMap<String, u64>,
+    /// The origin that redirects name.
+    pub redirects_to: String,
+    /// Why each GraphQL request that GitHub's schema does not allow was refused.
+    pub(super) invalid_graphql: Vec<String>,
     counter: u64,
     random: u64,
 }
@@ -73,6 +84,8 @@ pub struct Comment {
     pub resolved: bool,
     /// The line that an inline comment was made on.
     pub source: String,
+    /// GitHub cannot apply a suggestion on such lines.
+    pub spans_deletion: bool,
 }
 
 pub struct Check {
@@ -105,16 +118,6 @@ pub struct Call {
     pub at: std::time::Instant,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Fault {
-    Before,
-    AfterTakingEffect,
-    RetryAfter(u64),
-    LimitResetsIn(u64),
-    /// Takes effect, and keeps the caller waiting for the answer.
-    Hold,
-}
-
 pub fn lock(shared: &Mutex<State>) -> MutexGuard<'_, State> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -132,6 +135,7 @@ impl State {
         let app: Value = serde_yaml::from_str(include_str!("../../../../app.yml")).unwrap();
         Self {
             url: url.to_owned(),
+            redirects_to: url.to_owned(),
             root: root.to_owned(),
             permissions: serde_json::from_value(app["default_permissions"].clone()).unwrap(),
             events: serde_json::from_value(app["default_events"].clone()).unwrap(),
@@ -162,7 +166,8 @@ impl State {
     }
 
     pub fn add_repository(&mut self, installation: u64, full_name: &str) -> u64 {
-        let git_dir = self.root.join(format!("{full_name}.git"));
+        let git_dir = self.root.join(format!("{full_name}-{}.git", self.repositories.len()));
+        self.former_names.remove(full_name);
         git::init(&git_dir);
         let id = self.next_id();
         self.repositories
@@ -182,6 +187,18 @@ impl State {
         runs.filter(|run| run["head_sha"] == head).cloned().collect()
     }
 
+    /// The conclusions that branch protection may go by: of the run made last, and of the one
+    /// completed last.
+    pub fn verdicts_of(&self, head: &str) -> [String; 2] {
+        ["started_at", "completed_at"].map(|time| {
+            let newest = self
+                .checks_of(head)
+                .into_iter()
+                .max_by_key(|run| run[time].as_str().map(str::to_owned));
+            newest.unwrap()["conclusion"].as_str().unwrap_or("none").to_owned()
+        })
+    }
+
     pub fn repository_json(&self, id: u64) -> Value {
         let full_name = &self.repositories[&id].full_name;
         let clone_url = format!("{}/{full_name}.git", self.url);
@@ -196,7 +213,7 @@ impl State {
             "state": if pull.closed { "closed" } else { "open" },
             "updated_at": pull.updated_at,
             "head": { "ref": "change", "sha": pull.head, "repo": { "id": repository + u64::from(pull.fork) } },
-            "base": { "ref": pull.base, "sha": base, "repo": { "id": repository } },
+            "base": { "ref": pull.base, "sha": base, "repo": self.repository_json(repository) },
             "comments": pull.conversation.len(),
             "review_comments": pull.inline.len(),
         })
