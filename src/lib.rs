@@ -15,6 +15,7 @@ mod report;
 mod review;
 mod rules;
 mod schema;
+mod secrets;
 mod server;
 mod settings;
 mod spelling;

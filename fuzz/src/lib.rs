@@ -21,8 +21,8 @@ pub mod commands {
 pub mod passages;
 #[path = "../../src/predict/server/quantity.rs"]
 mod quantity;
-#[path = "../../src/render/redact.rs"]
-pub mod redact;
+#[path = "../../src/secrets/mod.rs"]
+pub mod secrets;
 #[path = "../../src/render/substitute.rs"]
 pub mod substitute;
 

@@ -11,6 +11,7 @@ use crate::model::Reach;
 use crate::report::escape::printable;
 use crate::report::{Status, counted, inferences};
 use crate::review::{self, controller_name, status_of};
+use crate::secrets::Secrets;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -25,7 +26,7 @@ pub struct Arguments {
     head: Option<String>,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// With JSON: add each application's declaration and rendered objects, without the data of Secrets
+    /// With JSON: add each application's declaration and rendered objects, with secrets masked or left out
     #[arg(long)]
     manifests: bool,
     #[command(flatten)]
@@ -34,11 +35,14 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let request = arguments.options.request(None, arguments.head.as_ref())?;
-    let deployment = with_progress(|| review::deployment(&request))?;
+    let (deployment, secrets) =
+        with_progress(|| review::deployment(&request, arguments.manifests))?;
     let applications: Vec<_> = deployment.applications.iter().map(AsRef::as_ref).collect();
     let reach = Reach::of(&deployment);
     match arguments.format {
-        Format::Text => print(&printable(&(tree(&applications) + &describe_reach(&reach)))),
+        Format::Text => {
+            print(&printable(&(tree(&applications, &secrets) + &describe_reach(&reach))))
+        }
         Format::Json => {
             let names: HashMap<_, _> = applications
                 .iter()
@@ -46,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
                 .collect();
             let rows: Vec<_> = applications
                 .iter()
-                .map(|application| row(application, &names, arguments.manifests))
+                .map(|application| row(application, &names, arguments.manifests, &secrets))
                 .collect();
             print(
                 &(serde_json::to_string_pretty(
@@ -61,7 +65,12 @@ fn parent_of(application: &Application) -> Option<&str> {
     application.declaration.as_ref().map(|declared| declared.parent.as_str())
 }
 
-fn row(application: &Application, names: &HashMap<&str, &str>, with_manifests: bool) -> Value {
+fn row(
+    application: &Application,
+    names: &HashMap<&str, &str>,
+    with_manifests: bool,
+    secrets: &Secrets,
+) -> Value {
     let (status, reason, remedy) = status_of(&application.render);
     let mut row = json!({
         "name": application.name,
@@ -71,8 +80,8 @@ fn row(application: &Application, names: &HashMap<&str, &str>, with_manifests: b
         "paths": application.recipe.folders(),
         "inferred": inferences::sentence(&application.inferences),
         "status": status,
-        "reason": reason,
-        "remedy": remedy,
+        "reason": reason.map(|reason| secrets.hide(&reason)),
+        "remedy": remedy.map(|remedy| secrets.hide(&remedy)),
     });
     if with_manifests {
         let shown = |body: &Value| {
@@ -81,16 +90,17 @@ fn row(application: &Application, names: &HashMap<&str, &str>, with_manifests: b
             body.as_object_mut().into_iter().for_each(|fields| {
                 fields.retain(|key, _| !is_secret || !matches!(key.as_str(), "data" | "stringData"))
             });
+            secrets.hide_in(&mut body, "");
             body
         };
-        row["declaration"] = application.manifest().clone();
+        row["declaration"] = shown(application.manifest());
         row["manifests"] =
             application.render.resources.iter().map(|resource| shown(resource.body())).collect();
     }
     row
 }
 
-fn tree(applications: &[&Application]) -> String {
+fn tree(applications: &[&Application], secrets: &Secrets) -> String {
     let mut children: HashMap<_, Vec<_>> = HashMap::new();
     applications.iter().for_each(|application| {
         children.entry(parent_of(application)).or_default().push(*application)
@@ -106,7 +116,7 @@ fn tree(applications: &[&Application]) -> String {
             if !shown.insert(&application.key) {
                 continue;
             }
-            text += &format!("{branch}{}\n", describe(application, inherited));
+            text += &format!("{branch}{}\n", describe(application, inherited, secrets));
             let below: Vec<_> = children
                 .get(&Some(application.key.as_str()))
                 .into_iter()
@@ -150,7 +160,7 @@ fn describe_reach(reach: &Reach) -> String {
 }
 
 /// The first `inherited` of its inferences are its parent's.
-fn describe(application: &Application, inherited: usize) -> String {
+fn describe(application: &Application, inherited: usize, secrets: &Secrets) -> String {
     let size = counted(application.render.resources.len(), "resource");
     let about = match application.is_entry_file {
         true => "applied by hand".into(),
@@ -174,8 +184,8 @@ fn describe(application: &Application, inherited: usize) -> String {
             "{} ({about}): {}: {}. {}",
             application.name,
             status.name(),
-            reason.unwrap_or_default(),
-            remedy.unwrap_or_default()
+            secrets.hide(&reason.unwrap_or_default()),
+            secrets.hide(&remedy.unwrap_or_default())
         ),
     }
 }

@@ -1,15 +1,14 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use similar::TextDiff;
 
 use super::options::Options;
 use super::output::{print, with_progress};
 use crate::git::{Replacement, Repository, replace_files};
-use crate::render::Secrets;
 use crate::report::escape::printable;
 use crate::report::{Rewrite, counted};
 use crate::review::{self, Fixing, Request};
+use crate::secrets::Secrets;
 
 /// Fixes that overlap wait for the next pass, and one review proves only so many.
 const PASSES: usize = 20;
@@ -39,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (mut total, mut passes) = (0, 0);
     let report = loop {
         let request = Request { fixing: Some(fixing.clone()), ..request.clone() };
-        let report = with_progress(|| {
+        let mut report = with_progress(|| {
             if arguments.all { review::audit(&request) } else { review::review(&request) }
         })?;
         if report.rewrites.is_empty() || passes == PASSES {
@@ -61,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         }
         if arguments.diff {
             for (rewrite, replacement) in report.rewrites.iter().zip(&replacements) {
-                print_diff(&rewrite.path, replacement)?;
+                print_diff(&rewrite.path, replacement, &mut report.secrets)?;
             }
             break report;
         }
@@ -83,11 +82,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::from(if fixing.left_alone.is_empty() { u8::from(report.blocks()) } else { 2 }))
 }
 
-fn print_diff(file: &str, replacement: &Replacement) -> Result<ExitCode> {
+fn print_diff(file: &str, replacement: &Replacement, secrets: &mut Secrets) -> Result<ExitCode> {
     let (old, new) = replacement.texts();
-    let diff = TextDiff::from_lines(old, new)
-        .unified_diff()
-        .header(&format!("a/{file}"), &format!("b/{file}"))
-        .to_string();
-    print(&printable(&Secrets::of(file, old).hide_outside_names(&diff, old)))
+    let diff = secrets.diff(file, old, new);
+    print(&printable(&format!("--- a/{file}\n+++ b/{file}\n{}", secrets.hide(&diff))))
 }

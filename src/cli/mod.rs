@@ -55,7 +55,7 @@ pub fn run() -> ExitCode {
     // Deeply nested manifests are walked recursively.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build_global();
     dispatch(Cli::parse().command).unwrap_or_else(|error| {
-        eprintln!("presync: {}", printable(&format!("{error:#}")));
+        eprintln!("presync: {}", printable(&crate::secrets::hide(&format!("{error:#}"))));
         ExitCode::from(2)
     })
 }

@@ -112,7 +112,7 @@ impl Application {
 }
 
 /// Argo CD's own settings, as far as the repository shows them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ArgoSettings {
     /// The data of `argocd-cm`, also where chart values or an `ArgoCD` resource give it.
     pub config: BTreeMap<String, String>,

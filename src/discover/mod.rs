@@ -23,7 +23,6 @@ mod trees;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
@@ -55,7 +54,6 @@ pub struct Context<'a> {
     pub live: &'a Live,
     /// What the cluster serves apart from the CRDs in git.
     pub served: Served<'a>,
-    pub cancel: &'a AtomicBool,
 }
 
 /// One tree on its way to a deployment.

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -80,9 +79,9 @@ struct Named {
 }
 
 pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
-    let render = |application: Application| match scene.context.cancel.load(Ordering::Relaxed) {
-        true => application,
-        false => Application { render: scene.render(&application.recipe), ..application },
+    let render = |application: Application| Application {
+        render: scene.render(&application.recipe),
+        ..application
     };
     applications.into_par_iter().with_max_len(8).map(render).collect()
 }
@@ -168,7 +167,6 @@ impl Walk {
 
     fn descend(&mut self, scene: &Scene, mut waiting: Vec<Pending>) -> Result<()> {
         while !waiting.is_empty() {
-            ensure!(!scene.context.cancel.load(Ordering::Relaxed), "the review was cancelled");
             let (ready, later) = flux::ready_first(self, waiting);
             let planned: Vec<_> = ready
                 .par_iter()
@@ -192,7 +190,6 @@ impl Walk {
             waiting = later;
             waiting.extend(self.add(rendered(scene, new).into_iter().zip(depths)));
         }
-        ensure!(!scene.context.cancel.load(Ordering::Relaxed), "the review was cancelled");
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod address;
 mod checkout;
 mod diff;
+mod environment;
 mod objects;
 pub mod path;
 mod repository;
@@ -11,5 +12,6 @@ mod tree;
 pub use address::Address;
 pub use checkout::{Replacement, replace_files};
 pub use diff::{ChangedFile, Diff, LineChanges};
+pub use environment::network_variables;
 pub use repository::{Commit, Comparison, Repository};
 pub use tree::{Entry, ReadError, Tree, decode};

@@ -14,19 +14,6 @@ use url::Url;
 use super::Sha;
 
 const FETCH_TIME: Duration = Duration::from_secs(10 * 60);
-/// What git may see of the server's environment.
-const PASSED_ON: [&str; 10] = [
-    "PATH",
-    "SSL_CERT_DIR",
-    "SSL_CERT_FILE",
-    "GIT_SSL_CAINFO",
-    "HTTPS_PROXY",
-    "https_proxy",
-    "HTTP_PROXY",
-    "http_proxy",
-    "NO_PROXY",
-    "no_proxy",
-];
 
 pub struct Mirror {
     pub git_dir: PathBuf,
@@ -118,8 +105,7 @@ impl Mirror {
 
     fn git(&self, settings: &[(&str, &str)]) -> Command {
         let mut git = Command::new("git");
-        git.env_clear()
-            .envs(PASSED_ON.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        git.env_clear().envs(crate::git::network_variables());
         git.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
         git.envs([
             ("GIT_CONFIG_NOSYSTEM", "1"),

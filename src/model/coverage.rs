@@ -102,7 +102,7 @@ impl Coverage {
         }
     }
 
-    pub fn add_unseen_file(&mut self, file: &str, gap: Gap) {
+    fn add_unseen_file(&mut self, file: &str, gap: Gap) {
         self.gaps.insert((Subject::File(file.into()), gap.clone()));
         self.files.insert(file.into(), (FileStatus::Unseen, [gap].into()));
     }

@@ -88,10 +88,6 @@ pub enum Gap {
     },
     /// The file is nearly a manifest, and controllers pass over it.
     NotAManifest(Flaw),
-    BrokenSettings {
-        line: usize,
-        cause: String,
-    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -10,7 +10,6 @@ mod kustomize;
 mod memory;
 mod objects;
 mod recipe;
-mod redact;
 mod remote;
 mod renderer;
 mod result;
@@ -29,10 +28,10 @@ pub use objects::{flaw_of, replace_strings};
 pub use recipe::{
     Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values,
 };
-pub use redact::Secrets;
-pub use remote::{Remote, RemotePolicy};
+pub use remote::{Credential, Remote, RemotePolicy};
 pub use renderer::{Renderer, Served, Statistics};
 pub use result::{Failure, Fault, Input, NeededOption, Render, Stop};
 pub use source_ignore::FILE_NAME as SOURCE_IGNORE;
 pub use substitute::{LostVariable, Variables};
 pub use tool::{Tool, own_identity};
+pub use workspace::folder_in_memory;

@@ -8,9 +8,10 @@ use std::sync::atomic::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
-use super::{Gap, Limit, Secrets, Tool, sandbox};
+use super::{Gap, Limit, Tool, sandbox};
 use crate::git::decode;
 use crate::limits;
+use crate::secrets::Secrets;
 
 pub const OUTPUTS: &str = "outputs";
 const IN_MEMORY_BYTES: usize = 1 << 20;
@@ -36,6 +37,11 @@ pub struct Call<'a> {
     /// Set for the second render of a chart, which shows what is random. With `true` it waits
     /// for the clock to move.
     pub again: Option<bool>,
+}
+
+/// For small files. It may not exist.
+pub fn folder_in_memory() -> std::path::PathBuf {
+    std::env::var_os("XDG_RUNTIME_DIR").unwrap_or("/dev/shm".into()).into()
 }
 
 impl Workspace {
@@ -106,7 +112,7 @@ impl Workspace {
     /// In memory where the system offers that and it fits, since most are a few small files.
     fn write(&self) -> std::io::Result<tempfile::TempDir> {
         let in_memory =
-            (self.bytes < IN_MEMORY_BYTES).then(|| self.write_in("/dev/shm".as_ref()).ok());
+            (self.bytes < IN_MEMORY_BYTES).then(|| self.write_in(&folder_in_memory()).ok());
         in_memory.flatten().map_or_else(|| self.write_in(&std::env::temp_dir()), Ok)
     }
 
@@ -127,11 +133,7 @@ impl Workspace {
     pub fn for_display(&self, message: &str) -> String {
         let mut secrets = Secrets::default();
         for (path, content) in &self.files {
-            // Kustomizations and inline values are written as JSON on one line, and secrets are told by lines.
-            let as_yaml = serde_json::from_slice::<serde_json::Value>(content)
-                .ok()
-                .and_then(|value| serde_yaml::to_string(&value).ok());
-            secrets.learn(path, &as_yaml.unwrap_or_else(|| decode(content.clone())));
+            secrets.learn(path, &decode(content.clone()));
         }
         let message = secrets.hide(message.split("Use --debug flag").next().unwrap_or(message));
         let line = message

@@ -108,7 +108,7 @@ pub fn cause(gap: &Gap) -> Cause {
         Gap::Unread { .. } | Gap::Pinned(_) => Cause::Unread,
         Gap::Unlisted { .. } => Cause::Unlisted,
         Gap::NotAManifest(_) => Cause::NotAManifest,
-        Gap::EntryPointGone(_) | Gap::BrokenSettings { .. } => Cause::Settings,
+        Gap::EntryPointGone(_) => Cause::Settings,
     }
 }
 
@@ -200,9 +200,6 @@ pub fn reason(gap: &Gap) -> String {
         }
         Gap::NotAManifest(Flaw::Lacks { key, line }) => {
             format!("the object at line {line} has no `{key}`, so it is not read as a manifest")
-        }
-        Gap::BrokenSettings { line, cause } => {
-            format!("after the merge every review will stop at line {line}: {cause}")
         }
     }
 }
@@ -310,7 +307,6 @@ pub fn remedy(gap: &Gap) -> String {
         Gap::ParentNotRendered(_) => "It keeps running, and is checked again when that renders.",
         Gap::NoSchema => "Store its CRD with `presync schemas sync` or `presync schemas import`.",
         Gap::NotAManifest(_) => "Correct it, or list it under `exclude` in `.github/presync.yml`.",
-        Gap::BrokenSettings { .. } => "Correct it first.",
     };
     fixed.into()
 }

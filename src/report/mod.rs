@@ -21,6 +21,7 @@ pub use self::inferences::Assumed;
 pub use crate::model::FileStatus;
 use crate::render::Statistics;
 pub use crate::rules::{Outcome, Severity};
+use crate::secrets::Secrets;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -51,6 +52,9 @@ pub struct Report {
     pub strict: bool,
     #[serde(skip)]
     pub statistics: Statistics,
+    /// What was masked, for whoever shows a part of `rewrites`.
+    #[serde(skip)]
+    pub secrets: Secrets,
     #[serde(skip)]
     pub rewrites: Vec<Rewrite>,
 }
@@ -206,6 +210,11 @@ pub struct EarlierChange {
 impl Report {
     pub fn unrendered(&self) -> impl Iterator<Item = &Application> {
         self.applications.iter().filter(|application| application.status != Status::Rendered)
+    }
+
+    /// The dismissed ones too.
+    pub fn all_findings_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        self.findings.iter_mut().chain(self.dismissed.iter_mut().map(|own| &mut own.finding))
     }
 
     pub fn blocks(&self) -> bool {

@@ -7,9 +7,8 @@ use super::rendered_diff::differences;
 use super::session::Session;
 use crate::model::{Coverage, Seen, Side, Subject};
 use crate::render::Gap;
-use crate::report::{self, Cause, NotChecked, Report, Unseen, gaps};
-use crate::rules::{self, Snapshot};
-use crate::settings::{self, Settings};
+use crate::report::{self, NotChecked, Report, gaps};
+use crate::rules::Snapshot;
 
 pub fn of(session: &Session, sides: &Sides) -> Coverage {
     let Sides { before, after, scope, .. } = *sides;
@@ -54,20 +53,7 @@ pub fn of(session: &Session, sides: &Sides) -> Coverage {
         }
     }
     unknown.into_iter().for_each(|(kind, files)| coverage.add_kind(kind, files.into_iter()));
-
-    if let Some(invalid) =
-        changes_settings(sides).then(|| Settings::load(&after.tree, &rules::ids()).err()).flatten()
-    {
-        coverage.add_unseen_file(
-            invalid.file,
-            Gap::BrokenSettings { line: invalid.line, cause: invalid.cause },
-        );
-    }
     coverage
-}
-
-fn changes_settings(sides: &Sides) -> bool {
-    settings::FILES.iter().any(|file| sides.diff.touches(file))
 }
 
 pub fn files(coverage: &Coverage) -> Vec<report::File> {
@@ -101,24 +87,7 @@ pub fn told(
         remedy: gaps::remedy(gap),
     };
     let mut not_checked: Vec<_> = coverage.gaps().filter(has_no_row).map(item).collect();
-    let mut unseen = gaps::grouped(coverage.gaps().map(|(subject, gap)| (name(subject), gap)));
-    if changes_settings(sides) && unseen.iter().all(|unseen| unseen.cause != Cause::Settings) {
-        let (subject, cause) = (settings::FILES[0].to_owned(), Cause::Settings);
-        let (reason, remedy) =
-            ("settings are read from the base branch", "These apply after the merge.");
-        unseen.push(Unseen {
-            cause,
-            subjects: vec![subject.clone()],
-            reason: reason.into(),
-            remedy: remedy.into(),
-        });
-        not_checked.push(NotChecked {
-            subject,
-            cause,
-            reason: reason.into(),
-            remedy: remedy.into(),
-        });
-    }
+    let unseen = gaps::grouped(coverage.gaps().map(|(subject, gap)| (name(subject), gap)));
     not_checked.sort();
     Report {
         complete: coverage.is_complete(),

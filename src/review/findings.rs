@@ -8,13 +8,12 @@ use super::Sides;
 use super::locate::{Locator, Spot};
 use super::session::Session;
 use crate::discover::Application;
-use crate::git::{Comparison, Diff, LineChanges, path};
+use crate::git::{Diff, path};
 use crate::manifest::Resource;
-use crate::render::{Gap, Secrets, key_of};
+use crate::render::{Gap, key_of};
 use crate::report;
 use crate::rules::{self, Change, Finding, Place, Placed, Rule, Severity, Snapshot};
 
-const EXCERPT_CHARACTERS: usize = 200;
 const MESSAGE_CHARACTERS: usize = 2000;
 
 pub struct Judged {
@@ -188,7 +187,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
             .or_insert(merged.len());
         if position == merged.len() {
             merged.push(Located {
-                shown: shown(judged, severity, &spot, &locator),
+                shown: shown(judged, severity, &spot),
                 spot,
                 members: Vec::new(),
             });
@@ -243,11 +242,8 @@ fn ceiling(finding: &Finding, spot: &Spot, locator: &Locator) -> Option<Severity
     }
 }
 
-fn shown(judged: &Judged, severity: Severity, spot: &Spot, locator: &Locator) -> report::Finding {
+fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
     let finding = &judged.finding;
-    let text = locator.text(&spot.file);
-    let secrets = Secrets::of(&spot.file, &text);
-    let line = text.lines().nth(spot.line.saturating_sub(1)).unwrap_or_default();
     let (resource, field, what) = match &finding.place {
         Place::Field { resource, field, .. } => (
             Some(resource),
@@ -256,18 +252,9 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot, locator: &Locator) ->
         ),
         Place::Line { .. } => (None, None, String::new()),
     };
-    // A Secret's value may be written anywhere, a chart's values included.
-    let is_secret_value = resource.is_some_and(|resource| resource.id.kind == "Secret")
-        && field.is_some_and(|field| {
-            ["data", "stringData"]
-                .iter()
-                .any(|key| field.starts_with(&crate::manifest::FieldPath::of(key)))
-        });
-    let excerpt = match line.split_once([':', '=']) {
-        _ if !is_secret_value => secrets.hide(line),
-        Some((key, _)) if spot.written.is_some() => format!("{key}: ***"),
-        _ => "***".into(),
-    };
+    let cut = finding.message.char_indices().nth(MESSAGE_CHARACTERS);
+    let message =
+        cut.map_or(finding.message.clone(), |(end, _)| format!("{}…", &finding.message[..end]));
     let assumption = report::inferences::sentence(finding.inferences())
         .map_or(String::new(), |text| format!(" {text}"));
     report::Finding {
@@ -277,42 +264,12 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot, locator: &Locator) ->
         path: spot.file.clone(),
         line: spot.line,
         column: spot.column,
-        message: secrets
-            .hide_outside_names(&finding.message, &text)
-            .chars()
-            .take(MESSAGE_CHARACTERS)
-            .chain(assumption.chars())
-            .collect(),
+        message: message + &assumption,
         resource: resource.map(|resource| resource.id.to_string()),
         field: field.map(ToString::to_string),
         applications: Vec::new(),
         fingerprint: format!("{} {} {what} {}", judged.rule.id, spot.file, finding.subject),
-        excerpt: excerpt.chars().take(EXCERPT_CHARACTERS).collect(),
+        excerpt: String::new(),
         fix: None,
     }
-}
-
-/// Lines were found in the merge result, and readers see the head commit.
-pub fn move_to_head(finding: &mut report::Finding, comparison: &Comparison) {
-    let moves = |file: &str| {
-        let texts = comparison.merged.text(file).ok().zip(comparison.head.text(file).ok());
-        texts
-            .filter(|(merged, head)| merged != head)
-            .map(|(merged, head)| LineChanges::between(&merged, &head))
-    };
-    if comparison.merged.id("") == comparison.head.id("") {
-        return;
-    }
-    if let Some(moves) = moves(&finding.path) {
-        finding.line = moves.forward(finding.line);
-    }
-    finding.fix =
-        finding.fix.take().filter(|fix| comparison.head.is_file(&fix.path)).and_then(|fix| {
-            let Some(moves) = moves(&fix.path) else { return Some(fix) };
-            let (first_line, last_line) =
-                (moves.forward(fix.first_line), moves.forward(fix.last_line));
-            let is_intact = last_line + fix.first_line == first_line + fix.last_line
-                && !moves.edits(first_line, last_line);
-            is_intact.then_some(report::Fix { first_line, last_line, ..fix })
-        });
 }

@@ -6,19 +6,21 @@ mod edit;
 mod effect;
 mod findings;
 mod history;
+mod in_head;
 mod lineage;
 mod locate;
+mod masking;
 mod order;
 mod prove;
 mod rendered_diff;
 mod rewrite;
 mod scope;
 mod session;
+mod settings_notes;
 mod silence;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
@@ -34,6 +36,7 @@ use crate::render::RemotePolicy;
 use crate::report::{Report, inferences};
 use crate::rules::{Severity, Snapshot};
 use crate::schema::Crd;
+use crate::secrets::Secrets;
 
 /// What is known of the clusters from outside the repository.
 #[derive(Clone, Default)]
@@ -60,8 +63,6 @@ pub struct Request {
     pub fixing: Option<Fixing>,
     /// Whoever shares this folder can read what was fetched into it.
     pub cache: PathBuf,
-    /// Set it to end the review early, with an error.
-    pub cancel: Arc<AtomicBool>,
 }
 
 /// The two states that a review compares.
@@ -94,16 +95,20 @@ pub fn review(request: &Request) -> Result<Report> {
     let comparison = comparison?;
     let diff = Diff::between(&comparison.base, &comparison.merged);
     Session::run(request, &repository, &comparison.base, branch.as_deref(), |session| {
+        let finish = |report, secrets: Secrets| {
+            masking::masked(settings_notes::added(report, &session.settings_faults, &diff), secrets)
+        };
         if !scope::may_matter(&diff, &comparison, session.survey()) {
             let mut coverage = Coverage::default();
             diff.files
                 .iter()
                 .filter_map(|file| file.after.as_ref())
                 .for_each(|file| coverage.add_inert_file(file));
-            return Ok(Report {
-                files: coverage::files(&coverage),
-                ..empty_report(session, &comparison)
-            });
+            let files = coverage::files(&coverage);
+            return finish(
+                Report { files, ..empty_report(session, &comparison) },
+                Secrets::default(),
+            );
         }
         let (before, after) = session.snapshots(&comparison.base, &comparison.merged, &diff)?;
         let scope = Scope::between(&before, &after, &diff);
@@ -115,9 +120,12 @@ pub fn review(request: &Request) -> Result<Report> {
                 history::of(&repository, &comparison.base_commit, &sides),
             )
         };
-        let (report, ((changes, images), sync_orders, history)) =
+        let ((report, secrets), ((changes, images, in_changes), sync_orders, history)) =
             beside(|| judge(session, &sides, &comparison), described);
-        Ok(Report { changes, images, sync_orders, history, ..report })
+        finish(
+            Report { changes, images, sync_orders, history, ..report },
+            secrets.merged(in_changes),
+        )
     })
 }
 
@@ -134,17 +142,28 @@ pub fn audit(request: &Request) -> Result<Report> {
         };
         let before = session.empty_snapshot();
         let scope = Scope::everything(after);
-        judge(
-            session,
-            &Sides { before: &before, after, diff: &Diff::default(), scope: &scope },
-            &comparison,
-        )
-    })
+        let sides = Sides { before: &before, after, diff: &Diff::default(), scope: &scope };
+        let (report, secrets) = judge(session, &sides, &comparison);
+        masking::masked(report, secrets)
+    })?
 }
 
-/// What `head` deploys.
-pub fn deployment(request: &Request) -> Result<Deployment> {
-    with_head(request, |_, head| head.deployment.clone())
+/// What `head` deploys, and the secrets that must not be shown of it. Without `with_objects` these
+/// are only the ones that the reason for a missing render could quote.
+pub fn deployment(request: &Request, with_objects: bool) -> Result<(Deployment, Secrets)> {
+    with_head(request, |session, head| {
+        if let Some(fault) = session.settings_faults.first() {
+            return Err(fault.clone().into());
+        }
+        let shown =
+            head.applications().iter().filter(|own| with_objects || !own.render.is_complete());
+        let resources = shown.clone().flat_map(|application| &application.render.resources);
+        let secrets = masking::going_into(
+            shown.map(|application| (application.as_ref(), &head.tree)),
+            resources.map(|resource| resource.body()),
+        );
+        Ok((head.deployment.clone(), secrets))
+    })?
 }
 
 /// The CRDs that `head` renders. It leaves the cache warm for reviews against that commit.
@@ -187,6 +206,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         images: Vec::new(),
         sync_orders: Vec::new(),
         history: Vec::new(),
+        secrets: Secrets::default(),
         conflict: comparison.conflict,
         base_commit: comparison.base_commit.clone(),
         fail_on: session.settings.fail_on.unwrap_or(Severity::Error),
@@ -196,13 +216,17 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
     }
 }
 
-fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> Report {
+fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, Secrets) {
     let judged = findings::new_in(session, sides);
     let mut located = findings::locate(session, sides, &judged);
-    let dismissed = silence::take_ignored(&mut located, &sides.after.tree);
+    let mut dismissed = silence::take_ignored(&mut located, &sides.after.tree);
     let rewrites = prove::fixes(session, sides, &judged, &mut located);
     let mut findings: Vec<_> = located.into_iter().map(|located| located.shown).collect();
-    findings.iter_mut().for_each(|finding| findings::move_to_head(finding, comparison));
+    let mut secrets = masking::secrets_of(sides, &judged);
+    let mut all: Vec<_> =
+        findings.iter_mut().chain(dismissed.iter_mut().map(|own| &mut own.finding)).collect();
+    masking::quote(&mut all, &sides.after.tree, &mut secrets);
+    in_head::place(&mut all, comparison);
     let rows = applications::affected(sides);
     let labels = applications::labels(&rows);
     let affected = sides.scope.applications.iter().filter_map(|key| sides.after.application(key));
@@ -218,5 +242,5 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> Report {
         rewrites,
         ..empty_report(session, comparison)
     };
-    coverage::told(report, &coverage::of(session, sides), sides, &labels)
+    (coverage::told(report, &coverage::of(session, sides), sides, &labels), secrets)
 }

@@ -9,7 +9,6 @@ use super::scope::Scope;
 use super::session::Session;
 use super::{Sides, effect};
 use crate::git::{ChangedFile, Diff, Entry};
-use crate::render::Secrets;
 use crate::report::{Fix, Rewrite};
 use crate::rules::{Place, Severity, Snapshot};
 
@@ -86,10 +85,6 @@ impl Prover<'_> {
         let new = edit::apply(&old, &fix.edits, written).filter(|new| *new != old)?;
         let anchor = Some(located.shown.line).filter(|_| file == located.shown.path);
         let splice = Splice::between(&old, &new, anchor);
-        let replacement = splice.replacement.clone();
-        if Secrets::of(file, &new).hide_outside_names(&replacement, &new) != replacement {
-            return None;
-        }
 
         *allowance = allowance.checked_sub(after.deployment.readers_of(file).len())?;
         let fixed = self.mended(&[(file, &new)], &[located])?;

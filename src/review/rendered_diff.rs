@@ -1,16 +1,13 @@
 //! What the change does to the rendered output.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::time::Duration;
-
-use similar::TextDiff;
 
 use super::Sides;
 use super::findings::lasting_name;
-use crate::manifest::{FieldPath, Resource, Step, UNKNOWN, Value, ValueExt, scalar_text};
-use crate::render::Secrets;
+use crate::manifest::{FieldPath, Resource, Step, UNKNOWN, Value, scalar_text};
 use crate::report::{Action, ImageChange, ResourceChange};
 use crate::rules::{Placed, Snapshot};
+use crate::secrets::Secrets;
 
 /// A resource before and after. At least one side is there.
 pub struct Difference<'a> {
@@ -70,7 +67,9 @@ pub fn differences<'a>(sides: &Sides<'a>, key: &str) -> Vec<Difference<'a>> {
     found
 }
 
-pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>) {
+/// With the secrets of the objects that differ.
+pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>, Secrets) {
+    let mut secrets = Secrets::default();
     let mut changes: Vec<ResourceChange> = Vec::new();
     let mut positions = HashMap::new();
     let mut images: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
@@ -81,7 +80,7 @@ pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>) {
         for pair in image_changes(old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null)) {
             images.entry(pair).or_default().insert(application.name.clone());
         }
-        let (diff, folded) = text_diff(old, new);
+        let (diff, folded) = text_diff(old, new, &mut secrets);
         // The context may hold a name or namespace of its own, so only the changed lines must be the same.
         let changed_lines: String =
             diff.lines().filter(|line| line.starts_with(['+', '-'])).collect();
@@ -137,6 +136,7 @@ pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>) {
                 applications: applications.into_iter().collect(),
             })
             .collect(),
+        secrets,
     )
 }
 
@@ -160,9 +160,12 @@ fn image_changes(old: &Value, new: &Value) -> Vec<(String, Option<String>)> {
         .collect()
 }
 
-fn text_diff(old: Option<&Value>, new: Option<&Value>) -> (String, Vec<String>) {
-    let (mut before, mut after) =
-        (old.cloned().unwrap_or_default(), new.cloned().unwrap_or_default());
+fn text_diff(
+    old: Option<&Value>,
+    new: Option<&Value>,
+    secrets: &mut Secrets,
+) -> (String, Vec<String>) {
+    let (mut before, after) = (old.cloned().unwrap_or_default(), new.cloned().unwrap_or_default());
     let mut folded = Vec::new();
     for (field, value) in FieldPath::leaves(new.unwrap_or(&Value::Null))
         .into_iter()
@@ -177,8 +180,6 @@ fn text_diff(old: Option<&Value>, new: Option<&Value>) -> (String, Vec<String>) 
             earlier.clone_from(value);
         }
     }
-    mask(&mut before, None);
-    mask(&mut after, old);
     let [before, after] = [before, after].map(|body| {
         if body.is_null() {
             String::new()
@@ -186,16 +187,7 @@ fn text_diff(old: Option<&Value>, new: Option<&Value>) -> (String, Vec<String>) 
             serde_yaml::to_string(&body).unwrap_or_default().replace(UNKNOWN, "(unknown)")
         }
     });
-    let diff = TextDiff::configure()
-        .timeout(Duration::from_secs(2))
-        .diff_lines(&before, &after)
-        .unified_diff()
-        .context_radius(3)
-        .to_string();
-    // Text inside an object, such as inline values or an embedded file, can hold secrets too.
-    let mut secrets = Secrets::of("", &before);
-    secrets.learn("", &after);
-    (secrets.hide_outside_names(&diff, &format!("{before}{after}")), folded)
+    (secrets.diff("", &before, &after), folded)
 }
 
 /// Labels and annotations that change with every chart version or every edit of a ConfigMap.
@@ -206,37 +198,4 @@ fn is_churn(field: &FieldPath) -> bool {
     let is_version = map == "labels"
         && matches!(key.as_str(), "helm.sh/chart" | "chart" | "app.kubernetes.io/version");
     metadata == "metadata" && (is_version || map == "annotations" && key.contains("checksum"))
-}
-
-/// Hides secret values, and says of each whether it differs from `earlier`.
-fn mask(body: &mut Value, earlier: Option<&Value>) {
-    let is_secret = body["kind"] == "Secret";
-    let is_hidden = |field: &FieldPath, value: &Value| {
-        let in_secret = is_secret
-            && ["data", "stringData"].iter().any(|key| field.starts_with(&FieldPath::of(key)));
-        let variable = field
-            .parent()
-            .filter(|_| field.last_key() == Some("value"))
-            .and_then(|item| item.get(body)?.str_at("name"));
-        in_secret
-            || field.last_key().is_some_and(|key| key.ends_with("last-applied-configuration"))
-            || value.is_string() && variable.is_some_and(Secrets::is_sensitive_key)
-    };
-    let hidden =
-        FieldPath::leaves(body).into_iter().filter(|(field, value)| is_hidden(field, value));
-    let hidden: Vec<_> = hidden
-        .map(|(field, value)| {
-            (
-                earlier
-                    .and_then(|earlier| field.get(earlier))
-                    .is_some_and(|earlier| earlier != value),
-                field,
-            )
-        })
-        .collect();
-    for (has_changed, field) in hidden {
-        if let Some(value) = field.get_mut(body) {
-            *value = if has_changed { "*** (changed)" } else { "***" }.into();
-        }
-    }
 }

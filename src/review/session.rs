@@ -12,12 +12,14 @@ use crate::manifest::{Origin, Resource};
 use crate::render::{Cache, Remote, Render, Renderer};
 use crate::rules::{self, Snapshot};
 use crate::schema::{Crd, Schemas, Source};
-use crate::settings::{EntryPoint, Settings};
+use crate::settings::{EntryPoint, Invalid, Settings};
 
 pub struct Session<'a> {
     pub request: &'a Request,
     /// From the base branch, since the pull request is untrusted.
     pub settings: Settings,
+    /// What was left out of them.
+    pub settings_faults: Vec<Invalid>,
     pub renderer: Renderer,
     surveyor: Mutex<Surveyor>,
     base: (Tree, Arc<Survey>),
@@ -32,10 +34,10 @@ impl<'a> Session<'a> {
         branch: Option<&str>,
         work: impl Fn(&Session) -> Result<T>,
     ) -> Result<T> {
-        let mut session = Self::new(request, repository, base, branch, true)?;
+        let mut session = Self::new(request, repository, base, branch, true);
         let mut result = work(&session);
         if session.renderer.is_damaged() {
-            session = Self::new(request, repository, base, branch, false)?;
+            session = Self::new(request, repository, base, branch, false);
             result = work(&session);
         }
         if result.is_ok() {
@@ -51,8 +53,8 @@ impl<'a> Session<'a> {
         base: &Tree,
         branch: Option<&str>,
         recall: bool,
-    ) -> Result<Self> {
-        let settings = Settings::load(base, &rules::ids())?;
+    ) -> Self {
+        let (settings, settings_faults) = Settings::load(base, &rules::ids());
         let cache = Cache::new(&request.cache);
         let url = request.repo_url.clone().or_else(|| repository.origin_url());
         let name = url.as_deref().map_or_else(
@@ -71,13 +73,14 @@ impl<'a> Session<'a> {
             Remote::new(request.remote.clone(), &cache),
             recall,
         );
-        Ok(Self {
+        Self {
             request,
             settings,
+            settings_faults,
             renderer,
             surveyor: Mutex::new(surveyor),
             base: (base.clone(), survey),
-        })
+        }
     }
 
     /// Of the base.
@@ -133,7 +136,6 @@ impl<'a> Session<'a> {
             settings: &self.settings,
             live: &stored.live,
             served: &served,
-            cancel: &self.request.cancel,
         })
     }
 

@@ -15,6 +15,7 @@ mod load;
 mod outcomes;
 mod policy;
 mod reference;
+mod settings;
 mod snapshot;
 mod supply;
 mod wave;
@@ -66,6 +67,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         reference::RULES,
         policy::RULES,
         load::RULES,
+        settings::RULES,
     ]
     .into_iter()
     .flatten()

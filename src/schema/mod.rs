@@ -14,7 +14,7 @@ pub use self::node::{CelRule, ListType, Node, Pattern, Type};
 use crate::manifest::Resource;
 
 /// Where a CRD came from, in order of precedence.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Source {
     /// Rendered by this application.
     Rendered(String),

@@ -1,22 +1,20 @@
 //! Fetches a repository, and runs on it the review that the command line runs.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 
+use super::isolation::{Reviewed, Work};
 use super::queue::{Final, Run};
 use super::reviewing::Target;
 use super::workspaces::Workspace;
 use crate::github::{Mirror, Remote, Wanted};
 use crate::render::RemotePolicy;
 use crate::report::Report;
-use crate::review::{self, Request};
+use crate::review::Request;
 use crate::store::Bundle;
 
-const REVIEW_TIME: Duration = Duration::from_secs(15 * 60);
-/// Deeply nested manifests are walked recursively.
-const STACK_BYTES: usize = 16 << 20;
 /// After this many failed attempts the local copy is suspected, and fetched afresh.
 const ATTEMPTS_ON_ONE_COPY: i64 = 6;
 
@@ -33,11 +31,12 @@ pub async fn review(run: &Run, remote: &Remote, target: &Target) -> Result<Repor
     let fork = target.pull.as_ref().map_or(Some(0), |pull| pull.fork());
     let request = request(run, remote, &workspace, &target.branch, fork).await?;
     let request = Request { base: Some(base), head: Some(target.head.to_string()), ..request };
-    let report = on_a_thread(workspace, move || review::review(&request)).await?;
+    let Reviewed { report, statistics } =
+        run.server.config.isolation.run(Work::Review, request, &workspace.folder).await?;
     let metrics = &run.server.metrics;
     metrics.review_time.observe(started.elapsed().as_secs_f64());
-    metrics.cache_hits.inc_by(report.statistics.cache_hits as u64);
-    metrics.renderer_runs.inc_by(report.statistics.renderer_runs as u64);
+    metrics.cache_hits.inc_by(statistics.cache_hits as u64);
+    metrics.renderer_runs.inc_by(statistics.renderer_runs as u64);
     Ok(report)
 }
 
@@ -52,14 +51,7 @@ pub async fn render_branch(
         head: Some(mirror.tip(branch).await?),
         ..request(run, remote, &workspace, branch, None).await?
     };
-    on_a_thread(workspace, move || {
-        let mut by_cluster: BTreeMap<String, Bundle> = BTreeMap::new();
-        for crd in review::rendered_crds(&request)? {
-            by_cluster.entry(crd.cluster.unwrap_or_default()).or_default().add(crd.resource.body());
-        }
-        Ok(by_cluster)
-    })
-    .await
+    run.server.config.isolation.run(Work::RenderBranch, request, &workspace.folder).await
 }
 
 async fn fetch(
@@ -109,28 +101,6 @@ async fn request(
             ..server.config.remote.clone()
         },
         cache: workspace.folder.join(fork.map_or("renders".into(), |fork| format!("forks/{fork}"))),
-        cancel: run.cancel.clone(),
         ..Request::default()
     })
-}
-
-/// The thread cannot be killed. It ends soon after the job does, since that sets the cancel flag.
-async fn on_a_thread<T: Send + 'static>(
-    workspace: Workspace,
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let (sender, receiver) = tokio::sync::oneshot::channel();
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let result = work();
-        drop(workspace);
-        let _ = sender.send(result);
-    })?;
-    let result = match tokio::time::timeout(REVIEW_TIME, receiver).await {
-        Ok(Ok(result)) => result,
-        Ok(Err(_)) => Err(anyhow!("presync crashed, which is a bug; the server's log says where")),
-        Err(_) => {
-            Err(anyhow!("the review passed the limit of {} minutes", REVIEW_TIME.as_secs() / 60))
-        }
-    };
-    Ok(result.map_err(Final)?)
 }

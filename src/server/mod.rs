@@ -1,8 +1,10 @@
 //! The GitHub App: a webhook that stores jobs, and workers that run them.
 
 mod commands;
+mod connections;
 mod engine;
 mod installations;
+mod isolation;
 mod metrics;
 mod queue;
 mod retries;
@@ -29,8 +31,10 @@ use tokio::task::JoinSet;
 
 use crate::github::{App, Transport};
 use crate::render::RemotePolicy;
-use crate::store::{Credentials, Store};
+use crate::store::{Credentials, Seal, Store};
+pub use isolation::{Isolation, REVIEW_COMMAND, review_for_server};
 use queue::Role;
+pub use setup::SETUP_LOG;
 
 /// How long running jobs get to finish after SIGTERM. Kubernetes' default grace is 30 seconds.
 const DRAIN_TIME: Duration = Duration::from_secs(25);
@@ -48,6 +52,9 @@ pub struct Config {
     pub page_life: Option<Duration>,
     pub lease: Duration,
     pub retry_delay: Duration,
+    pub connection_life: Duration,
+    pub isolation: Isolation,
+    pub seal: Seal,
 }
 
 struct Server {
@@ -60,7 +67,7 @@ struct Server {
     workspaces: workspaces::Workspaces,
     schemas: crate::store::SchemaCache,
     /// Wakes this replica's idle workers, by role.
-    queued: [watch::Sender<()>; 2],
+    queued: [watch::Sender<()>; 3],
     phase: watch::Sender<Phase>,
 }
 
@@ -110,10 +117,13 @@ pub async fn serve(
 
     // Deliveries are still taken while jobs drain: GitHub would not send them again.
     let stopping = server.clone();
-    let http = axum::serve(listener, routes::all(server.clone()));
-    let http = tokio::spawn(
-        http.with_graceful_shutdown(async move { stopping.out_of_time().await }).into_future(),
-    );
+    let stop = async move { stopping.out_of_time().await };
+    let http = tokio::spawn(connections::serve(
+        listener,
+        routes::all(server.clone()),
+        server.config.connection_life,
+        stop,
+    ));
     let mut work = std::pin::pin!(run_workers(&server, &local_url));
     tokio::select! {
         failed = &mut work => return failed,
@@ -122,8 +132,7 @@ pub async fn serve(
     }
     tracing::info!("draining");
     server.phase.send_replace(Phase::Draining);
-    server.wake(Role::Reviewer);
-    server.wake(Role::Clerk);
+    server.queued.iter().for_each(|workers| workers.send_replace(()));
     let drained = tokio::time::timeout(DRAIN_TIME, &mut work).await;
     server.phase.send_replace(Phase::Stopping);
     let last_steps = async {
@@ -143,8 +152,9 @@ async fn run_workers(server: &Arc<Server>, local_url: &str) -> Result<()> {
         setup::wait_for_app(server, &local_url.replace("//0.0.0.0", "//localhost")).await?;
     }
     tokio::spawn(upkeep::keep_up(server.clone()));
-    let roles =
-        std::iter::repeat_n(Role::Reviewer, server.config.workers).chain([Role::Clerk; CLERKS]);
+    let roles = std::iter::repeat_n(Role::Reviewer, server.config.workers)
+        .chain([Role::Clerk; CLERKS])
+        .chain([Role::Standby]);
     let mut workers: JoinSet<()> = roles.map(|role| queue::work(server.clone(), role)).collect();
     while let Some(ended) = workers.join_next().await {
         // Carrying on with fewer workers would leave checks open without a sign of why.

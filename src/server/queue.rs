@@ -17,11 +17,15 @@ use crate::store::{Job, Lane, Lease, NewJob, Scope, random_token};
 const POLL: Duration = Duration::from_millis(500);
 /// A review that no worker has taken for this long is shown as queued.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// A review that has waited this long may get the standby worker.
+const STARVED: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub enum Role {
     Reviewer,
     Clerk,
+    /// Stays free for an installation that the slow reviews of others keep waiting.
+    Standby,
 }
 
 /// One run of a job.
@@ -90,20 +94,22 @@ pub async fn work(server: Arc<Server>, role: Role) {
 /// Returns how long to rest, unless a job arrives.
 async fn take_one(server: &Arc<Server>, role: Role) -> Result<Duration> {
     let (store, term) = (&server.store, server.config.lease);
-    let lanes: &[Lane] = match role {
-        Role::Reviewer => &[Lane::Review, Lane::Background],
-        Role::Clerk => &[Lane::Quick],
-    };
     let start = |job| Run { server: server.clone(), job, cancel: Arc::default() };
     let span = |job: &Job| {
         tracing::info_span!("job", job = job.id, delivery = job.delivery, attempt = job.attempts)
     };
-    for &lane in lanes {
-        if let Some(run) = store.claim(lane, term).await?.map(start) {
-            let settled = async { run.settle(run.under_lease(tasks::perform(&run)).await).await };
-            settled.instrument(span(&run.job)).await?;
-            return Ok(Duration::ZERO);
-        }
+    let job = match role {
+        Role::Reviewer => match store.claim(Lane::Review, term).await? {
+            None => store.claim(Lane::Background, term).await?,
+            review => review,
+        },
+        Role::Clerk => store.claim(Lane::Quick, term).await?,
+        Role::Standby => store.claim_starved(STARVED, term).await?,
+    };
+    if let Some(run) = job.map(start) {
+        let settled = async { run.settle(run.under_lease(tasks::perform(&run)).await).await };
+        settled.instrument(span(&run.job)).await?;
+        return Ok(Duration::ZERO);
     }
     if let Role::Clerk = role
         && let Some(run) = store.claim_waiting(PATIENCE, term).await?.map(start)

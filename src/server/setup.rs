@@ -15,6 +15,8 @@ use super::Server;
 use super::routes::{PRIVATE_PAGE, Unavailable};
 use crate::github::{App, Manifest};
 
+/// The one event of the log that is not masked: its token is there for the operator to read.
+pub const SETUP_LOG: &str = "presync::setup_address";
 const TOKEN_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Template)]
@@ -55,10 +57,10 @@ pub struct Fields {
 pub async fn wait_for_app(server: &Server, local_url: &str) -> Result<()> {
     let token = server.store.add_setup_token(TOKEN_LIFE).await?;
     let url = server.config.public_url.as_deref().unwrap_or(local_url);
-    tracing::warn!("there is no GitHub App yet; create one at {url}/setup?token={token}");
+    tracing::warn!(target: SETUP_LOG, "there is no GitHub App yet; create one at {url}/setup?token={token}");
     while server.app.get().is_none() && !server.is_draining() {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        if let Ok(Some(credentials)) = server.store.credentials().await {
+        if let Ok(Some(credentials)) = server.store.credentials(&server.config.seal).await {
             let _ = server.app.set(App::new(server.transport.clone(), credentials)?);
         }
     }
@@ -156,7 +158,7 @@ pub async fn finish(
             );
         }
     };
-    server.store.save_credentials(&created.credentials).await?;
+    server.store.save_credentials(&created.credentials, &server.config.seal).await?;
     let _ = server.app.set(App::new(server.transport.clone(), created.credentials)?);
     tracing::info!("the GitHub App is created and stored");
     show(StatusCode::OK, Step::Done { install: format!("{}/installations/new", created.page) })

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 
-use super::{Store, digest, millis, now, random_token};
+use super::{Seal, Store, digest, millis, now, random_token};
 
 pub struct Credentials {
     pub id: i64,
@@ -14,28 +14,37 @@ pub struct Credentials {
 }
 
 impl Store {
-    pub async fn credentials(&self) -> Result<Option<Credentials>> {
+    /// What was stored before there was a key to seal it with is sealed now.
+    pub async fn credentials(&self, seal: &Seal) -> Result<Option<Credentials>> {
         let row: Option<(i64, String, String)> =
             sqlx::query_as("SELECT id, private_key, webhook_secret FROM app")
                 .fetch_optional(&self.pool)
                 .await?;
-        Ok(row.map(|(id, private_key, webhook_secret)| Credentials {
-            id,
-            private_key: private_key.into(),
-            webhook_secret: webhook_secret.into(),
-        }))
+        let Some((id, stored_key, stored_secret)) = row else { return Ok(None) };
+        let (private_key, webhook_secret) = (seal.open(&stored_key)?, seal.open(&stored_secret)?);
+        if seal.would_close(&stored_key) {
+            sqlx::query(
+                "UPDATE app SET private_key = $1, webhook_secret = $2 WHERE private_key = $3",
+            )
+            .bind(seal.close(&private_key)?)
+            .bind(seal.close(&webhook_secret)?)
+            .bind(stored_key)
+            .execute(&self.pool)
+            .await?;
+        }
+        Ok(Some(Credentials { id, private_key, webhook_secret }))
     }
 
     /// Stores the App, once, and ends every set-up token.
-    pub async fn save_credentials(&self, credentials: &Credentials) -> Result<()> {
+    pub async fn save_credentials(&self, credentials: &Credentials, seal: &Seal) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         let saved = sqlx::query(
             "INSERT INTO app (singleton, id, private_key, webhook_secret) VALUES (1, $1, $2, $3)
              ON CONFLICT DO NOTHING",
         )
         .bind(credentials.id)
-        .bind(credentials.private_key.expose_secret())
-        .bind(credentials.webhook_secret.expose_secret())
+        .bind(seal.close(&credentials.private_key)?)
+        .bind(seal.close(&credentials.webhook_secret)?)
         .execute(&mut *transaction)
         .await?;
         ensure!(saved.rows_affected() == 1, "this server already has an App");

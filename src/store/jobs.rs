@@ -122,6 +122,26 @@ impl Store {
         .bind(now())
         .fetch_all(&self.pool)
         .await?;
+        self.serve_first(candidates, term).await
+    }
+
+    /// Leases a review that has waited, of an installation for which no review is running.
+    pub async fn claim_starved(&self, waited: Duration, term: Duration) -> Result<Option<Job>> {
+        let candidates = sqlx::query_scalar(
+            "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
+             WHERE lane = $1 AND run_at <= $2 AND paused_until <= $3 AND installation NOT IN
+               (SELECT installation FROM jobs WHERE lane = $1 AND leased_until > $3)
+             ORDER BY served_at, run_at LIMIT 16",
+        )
+        .bind(Lane::Review.name())
+        .bind(now() - millis(waited))
+        .bind(now())
+        .fetch_all(&self.pool)
+        .await?;
+        self.serve_first(candidates, term).await
+    }
+
+    async fn serve_first(&self, candidates: Vec<String>, term: Duration) -> Result<Option<Job>> {
         let Some(job) = self.lease_first(candidates, term, 1).await? else {
             return Ok(None);
         };

@@ -10,6 +10,7 @@ mod pauses;
 mod retention;
 mod reviews;
 mod schemas;
+mod seal;
 
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -25,6 +26,7 @@ pub use known::SchemaCache;
 pub use open_checks::OpenCheck;
 pub use reviews::{Dismissal, Round};
 pub use schemas::{SchemaSet, SetId};
+pub use seal::Seal;
 
 /// The installation that stands for the operator.
 pub const OPERATOR: i64 = 0;
@@ -89,7 +91,7 @@ async fn open_sqlite(options: AnyPoolOptions, address: &str) -> Result<AnyPool> 
         .max_connections(1)
         .after_connect(|connection, _| {
             Box::pin(async move {
-                let durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+                let durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
                 sqlx::raw_sql(durable).execute(connection).await.map(drop)
             })
         })

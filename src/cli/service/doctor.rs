@@ -36,7 +36,7 @@ pub async fn run(args: Arguments) -> ExitCode {
         let (word, detail) = match state {
             Ok(Good(detail)) => ("ok", detail),
             Ok(Doubtful(detail)) => ("warning", detail),
-            Err(error) => ("error", format!("{error:#}")),
+            Err(error) => ("error", crate::secrets::hide(&format!("{error:#}"))),
         };
         say(&format!("{word:<8}{subject:<13}{detail}"));
     };

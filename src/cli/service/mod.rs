@@ -4,6 +4,7 @@ mod action;
 mod cluster;
 mod doctor;
 mod import;
+mod log;
 mod options;
 mod schemas;
 mod serve;
@@ -27,6 +28,9 @@ pub enum Command {
     Doctor(doctor::Arguments),
     /// Review the pull request of a GitHub Actions job, and comment with the job's token
     Action(action::Arguments),
+    /// One review for `serve`, which starts it
+    #[command(name = crate::server::REVIEW_COMMAND, hide = true)]
+    Isolated,
 }
 
 pub fn run(command: Command) -> Result<ExitCode> {
@@ -40,6 +44,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         }
         Command::Doctor(arguments) => Ok(runtime.block_on(doctor::run(arguments))),
         Command::Action(arguments) => action::run(&arguments, &runtime),
+        Command::Isolated => crate::server::review_for_server().map(|()| ExitCode::SUCCESS),
     };
     // A thread that still waits for a lock must not keep the process alive.
     runtime.shutdown_background();

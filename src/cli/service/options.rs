@@ -1,12 +1,12 @@
 //! The flags that several of the service's commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::options::user_folder;
 use crate::github::{Host, Transport};
-use crate::store::{Credentials, Store};
+use crate::store::{Credentials, Seal, Store};
 
 #[derive(clap::Args)]
 pub struct Database {
@@ -30,10 +30,13 @@ pub struct GitHub {
     app_id: Option<i64>,
     /// The App's private key, as GitHub hands it out
     #[arg(long, env = "PRESYNC_PRIVATE_KEY_FILE", value_name = "FILE")]
-    private_key_file: Option<PathBuf>,
+    pub private_key_file: Option<PathBuf>,
     /// Better given as a variable, which other users of the machine cannot read
     #[arg(long, env = "PRESYNC_WEBHOOK_SECRET", hide_env_values = true, value_name = "SECRET")]
     webhook_secret: Option<String>,
+    /// Encrypts the App that the set-up page stores; 32 random characters or more
+    #[arg(long, env = "PRESYNC_ENCRYPTION_KEY", hide_env_values = true, value_name = "KEY")]
+    encryption_key: Option<String>,
 }
 
 impl Database {
@@ -47,6 +50,16 @@ impl Database {
         }
     }
 
+    /// Those of SQLite.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let url = self.url()?;
+        let file = url.strip_prefix("sqlite:").map(crate::store::sqlite_file);
+        let with_log = |file: &Path| {
+            ["", "-wal", "-shm"].map(|ending| format!("{}{ending}", file.display()).into())
+        };
+        Ok(file.into_iter().flat_map(with_log).collect())
+    }
+
     pub async fn open(&self) -> Result<Store> {
         Store::open(&self.url()?).await
     }
@@ -57,10 +70,14 @@ impl GitHub {
         Transport::new(self.github_api_url.clone())
     }
 
+    pub fn seal(&self) -> Result<Seal> {
+        self.encryption_key.as_deref().map_or_else(|| Ok(Seal::default()), Seal::new)
+    }
+
     /// Those given as settings, or else those that the set-up page stored.
     pub async fn credentials(&self, store: &Store) -> Result<Option<Credentials>> {
         match (self.app_id, &self.private_key_file, &self.webhook_secret) {
-            (None, None, None) => store.credentials().await,
+            (None, None, None) => store.credentials(&self.seal()?).await,
             (Some(id), Some(file), Some(secret)) => {
                 // A secret made from a file often ends in a line break that GitHub never saw.
                 let secret = secret.trim_end_matches(['\r', '\n']);

@@ -1,24 +1,16 @@
 //! `presync serve`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::prelude::*;
+use tracing_subscriber::filter::LevelFilter;
 
-use super::options;
+use super::{log, options};
 use crate::cli::options::user_folder;
 use crate::render::RemotePolicy;
-use crate::server::{self, Config};
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum LogFormat {
-    Text,
-    Json,
-}
+use crate::server::{self, Config, Isolation};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,6 +26,18 @@ pub struct Arguments {
     /// How many reviews run at once
     #[arg(long, env = "PRESYNC_WORKERS", default_value_t = 2, value_parser = value_parser!(u8).range(1..))]
     workers: u8,
+    /// The memory that one review may take, with its renderers
+    #[arg(long, env = "PRESYNC_REVIEW_MIB", default_value_t = 2048, value_name = "MIB", value_parser = value_parser!(u32).range(64..))]
+    review_mib: u32,
+    /// The CPU time that one review may take, with its renderers
+    #[arg(long, env = "PRESYNC_REVIEW_CPU_SECONDS", default_value_t = 600, value_name = "SECONDS", value_parser = value_parser!(u16).range(1..))]
+    review_cpu_seconds: u16,
+    /// How long one review may take, after its repository is fetched
+    #[arg(long, env = "PRESYNC_REVIEW_SECONDS", default_value_t = 900, value_name = "SECONDS", value_parser = value_parser!(u16).range(1..))]
+    review_seconds: u16,
+    /// How long a client may take over its request and the answer
+    #[arg(long, env = "PRESYNC_CONNECTION_SECONDS", default_value_t = 60, value_name = "SECONDS", value_parser = value_parser!(u16).range(1..))]
+    connection_seconds: u16,
     /// Fetch no charts or bases
     #[arg(long, env = "PRESYNC_OFFLINE", conflicts_with = "allow_remote")]
     offline: bool,
@@ -62,11 +66,11 @@ pub struct Arguments {
     #[arg(long, env = "PRESYNC_LOG", default_value = "info", value_name = "LEVEL")]
     log: LevelFilter,
     #[arg(long, env = "PRESYNC_LOG_FORMAT", value_enum, default_value = "text")]
-    log_format: LogFormat,
+    log_format: log::Format,
 }
 
 pub async fn run(arguments: Arguments) -> Result<()> {
-    start_logging(arguments.log, arguments.log_format);
+    log::start(arguments.log, arguments.log_format);
     ensure!(
         arguments.report_days == 0 || arguments.public_url.is_some(),
         "report pages need PRESYNC_PUBLIC_URL"
@@ -78,11 +82,28 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     }
     let store = arguments.database.open().await?;
     let credentials = arguments.github.credentials(&store).await?;
+    let cache = user_folder("XDG_CACHE_HOME", ".cache")?;
+    let secret_files =
+        [arguments.github.private_key_file.clone(), arguments.credentials_dir.clone()];
+    let hidden = secret_files
+        .into_iter()
+        .flatten()
+        .chain(arguments.database.files()?)
+        .chain([cache.clone()]);
+    let seconds = |count: u16| Duration::from_secs(count.into());
     let config = Config {
+        isolation: Isolation {
+            memory_bytes: u64::from(arguments.review_mib) << 20,
+            cpu: seconds(arguments.review_cpu_seconds),
+            time: seconds(arguments.review_seconds),
+            hidden: hidden.collect(),
+        },
+        connection_life: seconds(arguments.connection_seconds),
+        seal: arguments.github.seal()?,
         listen: arguments.listen,
         public_url: arguments.public_url.map(|url| url.as_str().trim_end_matches('/').to_owned()),
         workers: arguments.workers.into(),
-        cache: user_folder("XDG_CACHE_HOME", ".cache")?,
+        cache,
         cache_bytes: u64::from(arguments.cache_gib) << 30,
         remote: RemotePolicy {
             offline: arguments.offline,
@@ -93,27 +114,10 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         credentials_folder: arguments.credentials_dir,
         page_life: (arguments.report_days > 0)
             .then(|| Duration::from_hours(24 * u64::from(arguments.report_days))),
-        lease: Duration::from_secs(arguments.lease_seconds.into()),
+        lease: seconds(arguments.lease_seconds),
         retry_delay: Duration::from_millis(arguments.retry_millis.into()),
     };
     let between_writes = Duration::from_millis(arguments.write_millis.into());
     let transport = arguments.github.transport()?.with_waits(config.retry_delay, between_writes);
     server::serve(config, store, transport, credentials).await
-}
-
-fn start_logging(level: LevelFilter, format: LogFormat) {
-    // Below warnings, other crates log statements and headers.
-    let targets =
-        Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("presync", level);
-    let colour = std::io::stderr().is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let layer = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .with_ansi(colour);
-    let layer = match format {
-        LogFormat::Text => layer.boxed(),
-        LogFormat::Json => layer.json().flatten_event(true).with_span_list(false).boxed(),
-    };
-    tracing_subscriber::registry().with(layer).with(targets).init();
 }

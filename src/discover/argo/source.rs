@@ -7,8 +7,7 @@ use crate::discover::{Scene, implied};
 use crate::git::{ReadError, Tree, decode, path};
 use crate::manifest::{self, Map, Value, ValueExt};
 use crate::render::{
-    self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Secrets, Source, Stop,
-    Values,
+    self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Source, Stop, Values,
 };
 use crate::settings::Wrapped;
 
@@ -226,7 +225,7 @@ impl Reading<'_> {
                     implied::fill(file.split('?').next().unwrap_or(file), |_| Some("*".into()));
                 helm.values.extend(
                     (needs_plugin || is_elsewhere || !optional)
-                        .then(|| Values::Unseen(Secrets::default().hide(&shown))),
+                        .then(|| Values::Unseen(crate::secrets::hide(&shown))),
                 );
                 continue;
             }

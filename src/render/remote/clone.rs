@@ -77,14 +77,7 @@ impl Remote {
         }
         let git = |args: &[&str]| {
             let mut git = Command::new("git");
-            let inherited = std::env::vars_os().filter(|(name, _)| {
-                name.to_str().is_some_and(|name| {
-                    name == "PATH"
-                        || name.starts_with("SSL_CERT")
-                        || name.to_lowercase().ends_with("_proxy")
-                })
-            });
-            git.env_clear().envs(inherited).envs([
+            git.env_clear().envs(crate::git::network_variables()).envs([
                 ("GIT_CONFIG_NOSYSTEM", "1"),
                 ("GIT_TERMINAL_PROMPT", "0"),
                 ("GIT_ALLOW_PROTOCOL", "http:https"),

@@ -131,7 +131,7 @@ impl Remote {
 
 fn parse(address: &str) -> Result<Url, Gap> {
     Url::parse(address).map_err(|_| Gap::Remote {
-        address: super::Secrets::default().hide(address),
+        address: crate::secrets::hide(address),
         why: super::Unreachable::NotAUrl,
     })
 }

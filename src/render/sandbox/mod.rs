@@ -17,6 +17,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
+pub use self::system::shut_out;
 use super::{Gap, Limit, Tool};
 use crate::limits;
 

@@ -8,6 +8,8 @@ pub fn confine(_workspace: &Path, _programs: &[&Path]) -> Enforcement {
     Enforcement::default()
 }
 
+pub fn shut_out(_hidden: &[std::path::PathBuf], _own: &[&Path]) {}
+
 pub fn bound(_process: rustix::process::Pid) {}
 
 pub fn scratch_file() -> std::io::Result<std::fs::File> {

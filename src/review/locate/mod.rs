@@ -156,10 +156,6 @@ impl<'a> Locator<'a> {
         Self { sides, files: Mutex::default() }
     }
 
-    pub fn text(&self, file: &str) -> String {
-        self.file(file).text.clone()
-    }
-
     fn file(&self, name: &str) -> Arc<File> {
         let read = || {
             let Sides { before, after, diff, .. } = self.sides;

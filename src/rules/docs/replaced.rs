@@ -9,7 +9,6 @@ use super::wording::environments;
 use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
-use crate::render::Secrets;
 use crate::rules::workload::Workload;
 use crate::rules::{Change, Placed};
 
@@ -177,7 +176,7 @@ fn described(
         })
     });
     let none = Vec::new;
-    (!Secrets::is_sensitive_key(&key)).then(|| Replaced {
+    (!crate::secrets::is_sensitive_key(&key)).then(|| Replaced {
         old,
         new,
         field,

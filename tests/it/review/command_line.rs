@@ -63,19 +63,20 @@ fn what_prevents_a_review_gives_status_2_and_the_cause() {
 }
 
 #[test]
-fn a_misspelt_setting_names_its_line_and_the_nearest_key() {
-    let with = |settings: &str| {
-        failure(Repo::argo_app().base(".github/presync.yml", settings).branch().run(&["review"]))
-    };
-    assert_eq!(
-        with("---\nstrict: true\nexclde: []\n"),
-        "presync: .github/presync.yml:3: unknown field `exclde`; did you mean `exclude`?\n"
-    );
-    assert!(
-        with("rules:\n  drift/pruned-feld: {}\n").contains(
-            ":2: there is no rule `drift/pruned-feld`; did you mean `drift/pruned-field`?"
-        )
-    );
+fn a_finding_names_the_file_as_the_head_has_it_though_the_base_renamed_it() {
+    let repo = with_bad_port();
+    repo.commit("change");
+    repo.git(&["checkout", "-q", "main"]);
+    repo.git(&["mv", "app/service.yaml", "app/web.yaml"]);
+    repo.write("app/web.yaml", format!("# Renamed\n{}", repo.read("app/web.yaml")));
+    repo.commit("rename");
+    repo.git(&["checkout", "-q", "change"]);
+    assert_eq!(repo.review().places(), ["apply/invalid app/service.yaml:8"]);
+
+    let repo = repo.edit("app/service.yaml", "80800", "'81'");
+    let review = repo.review();
+    let fix = &review.finding("apply/invalid")["fix"];
+    assert_eq!((&fix["path"], &fix["first_line"]), (&"app/service.yaml".into(), &8.into()));
 }
 
 #[test]

@@ -53,7 +53,6 @@ fn the_headline_and_the_exit_status_under_strict_follow_from_complete() {
     );
     assert_eq!(ending("other/a.yaml", &account), (1, "Not fully checked: 1 file not read.".into()));
     assert_eq!(ending("app/a.yaml", "a: [\n"), (1, "Not fully checked: 1 file not read.".into()));
-    assert_eq!(ending(".github/presync.yml", "stirct: true\n").0, 1);
     assert_eq!(ending(".github/presync.yml", "strict: false\n").0, 0);
 }
 

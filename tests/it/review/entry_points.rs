@@ -208,7 +208,7 @@ fn an_entry_point_that_is_gone_or_outside_is_named() {
         .delete("apps/web.yaml")
         .review();
     assert!(!review.is_complete() && review.0["unseen"].to_string().contains("entry point `apps`"));
-    let refused = declaring("../apps").branch().run(&["review", "--offline"]);
+    let refused = declaring("../apps").branch().run(&["apps", "--offline"]);
     let message = String::from_utf8(refused.stderr).unwrap();
     assert!(
         message.contains("presync.yml:2") && message.contains("outside the repository"),

@@ -16,5 +16,7 @@ mod remote;
 mod rendering;
 mod reports;
 mod sandbox;
+mod secrets;
+mod settings;
 mod site;
 mod source_map;

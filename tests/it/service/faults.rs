@@ -1,13 +1,15 @@
-//! Everything at once: kills, a database restart, repeated and reordered deliveries, and a GitHub
-//! that fails one call in five.
+//! Everything at once: kills, a database restart, repeated and reordered deliveries, a GitHub
+//! that fails one call in five, and pull requests that are written to take the server down.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::database::{Database, on_both_databases};
 use super::fixtures::*;
+use super::isolation::{ENDLESS, GREEDY, propose_chart};
 use super::process::Server;
-use super::standin::GitHub;
+use super::standin::{GitHub, Repo};
+use crate::repo::application_set;
 
 on_both_databases!(a_few_pull_requests_through_faults);
 
@@ -27,9 +29,32 @@ fn two_hundred_pull_requests_on_sqlite() {
     through_faults(Database::sqlite(), 200);
 }
 
+const POISONS: usize = 6;
+
+/// The pull request, and what its check must name.
+fn propose_poison(repo: Repo, which: usize) -> (u64, &'static str) {
+    let with_template = |template: &str| {
+        let set = application_set("set", "list: {elements: [{server: a}]}", template, "app")
+            .replace("{{server}}", "{{.server}}")
+            .replace("  generators:", "  goTemplate: true\n  generators:");
+        (repo.propose(&[("argocd/set.yaml", Some(&set))]), "limit")
+    };
+    match which % POISONS {
+        0 => (propose_chart(repo, GREEDY), "MiB of memory"),
+        1 => with_template(r#"{{ $s := "ab" }}{{ range 40 }}{{ $s = print $s $s }}{{ end }}"#),
+        2 => (propose_chart(repo, ENDLESS), "of CPU time"),
+        3 => with_template(&format!("{{{{if 0}}}}{}{{{{end}}}}", "{{else if 0}}".repeat(50_000))),
+        4 => (repo.propose(&[("app/README.md", Some(&"`app` is public, ".repeat(12_000)))]), ""),
+        _ => (repo.propose(&[("app/deep.yaml", Some(&"[".repeat(100_000)))]), "levels"),
+    }
+}
+
 fn through_faults(mut database: Database, count: u64) {
     let github = GitHub::start();
-    let replica = || server_on(&github, &database).with("PRESYNC_LEASE_SECONDS", 6).start(&github);
+    let replica = || {
+        let server = server_on(&github, &database).with("PRESYNC_LEASE_SECONDS", 6);
+        server.with("PRESYNC_REVIEW_MIB", 400).with("PRESYNC_REVIEW_CPU_SECONDS", 4).start(&github)
+    };
     let mut replicas: Vec<Server> =
         (0..if database.is_postgres() { 3 } else { 1 }).map(|_| replica()).collect();
     let repos = [1, 2, 3, 4].map(|installation| {
@@ -39,7 +64,7 @@ fn through_faults(mut database: Database, count: u64) {
     github.state().fail_one_in = Some(5);
 
     // Each pull request gets two findings; every third is then pushed to, which fixes one of them.
-    let (mut events, mut pulls) = (Vec::new(), Vec::new());
+    let (mut events, mut pulls, mut poisons) = (Vec::new(), Vec::new(), Vec::new());
     let (mut kills, mut refused) = (0, 0);
     for index in 0..count {
         let repo = repos[index as usize % repos.len()];
@@ -49,6 +74,11 @@ fn through_faults(mut database: Database, count: u64) {
         ]);
         events.extend(std::iter::repeat_n(repo.pull_event("opened", number), 1 + random(2)));
         pulls.push((repo, number, false));
+        if index % 8 == 1 || poisons.len() < POISONS {
+            let (number, named) = propose_poison(repo, poisons.len());
+            events.push(repo.pull_event("opened", number));
+            poisons.push((repo.pull(number).head, named));
+        }
         if index % 3 == 2 {
             let (repo, number, pushed) = &mut pulls[index as usize - 2];
             repo.rewrite(*number, &repo.pull(*number).head, &[("app/b.yaml", Some(&mended("b")))]);
@@ -72,6 +102,7 @@ fn through_faults(mut database: Database, count: u64) {
         std::thread::sleep(Duration::from_millis(random(300) as u64));
         if index % 5 == 4 {
             let victim = random(replicas.len());
+            assert!(replicas[victim].is_running());
             replicas[victim].kill();
             // GitHub finds nobody at this address, and does not try again by itself.
             refused += u32::from(
@@ -86,12 +117,21 @@ fn through_faults(mut database: Database, count: u64) {
     events.iter().for_each(|event| github.send(event));
     // A server asks for missed deliveries when it starts, and then only every few minutes.
     replicas[0].settle();
+    assert!(replicas[0].is_running());
     replicas[0].kill();
     replicas[0].launch();
     for (repo, number, _) in &pulls {
         github.finished_check(&repo.pull(*number).head, 1);
     }
+    for (head, named) in &poisons {
+        assert_says(
+            github.finished_check(head, 1)["output"]["summary"].as_str().unwrap(),
+            &[named],
+        );
+    }
     replicas[0].settle();
+    // Each kill checks that too, so no server ended but by a kill of ours.
+    assert!(replicas.iter_mut().all(Server::is_running));
 
     for (repo, number, pushed) in pulls {
         let pull = repo.pull(number);
@@ -117,7 +157,8 @@ fn through_faults(mut database: Database, count: u64) {
         "the faults did not happen"
     );
     println!(
-        "{count} pull requests, {} heads, {kills} kills, {refused} deliveries lost, {failed} of {} calls failed",
+        "{count} pull requests, {} poisonous ones, {} heads, {kills} kills, {refused} deliveries lost, {failed} of {} calls failed",
+        poisons.len(),
         heads.len(),
         state.calls.len()
     );

@@ -10,6 +10,7 @@ mod faults;
 pub mod fixtures;
 mod guards;
 mod installations;
+mod isolation;
 mod limits;
 mod openapi;
 mod pages;

@@ -1,10 +1,13 @@
 //! The set-up page, and `presync doctor`.
 
 use super::browser::Browser;
+use super::database::{Database, on_both_databases};
 use super::fixtures::*;
 use super::openapi::assert_conforms;
 use super::process::{Server, eventually};
-use super::standin::GitHub;
+use super::standin::{APP_ID, GitHub, WEBHOOK_SECRET};
+
+const ENCRYPTION_KEY: &str = "thirty-two characters, or a few more";
 
 fn page_of(server: &Server) -> String {
     eventually("the set-up address", || server.logged_after(0, "create one at "))
@@ -14,7 +17,7 @@ fn page_of(server: &Server) -> String {
 fn a_browser_creates_the_app_and_the_server_keeps_it() {
     let github = GitHub::start();
     github.state().permissions.clear();
-    let mut server = Server::new(binary(), &github);
+    let mut server = Server::new(binary(), &github).with("PRESYNC_ENCRYPTION_KEY", ENCRYPTION_KEY);
     server.launch();
     let mut browser = Browser::start();
     browser.open(&page_of(&server));
@@ -48,7 +51,11 @@ fn a_browser_creates_the_app_and_the_server_keeps_it() {
     server.kill();
     server.launch();
     github.finished_check(&open_faulty(repo, &["b"]).head, 1);
-    assert!(!server.log().contains("PRIVATE KEY"));
+    let mut grep = std::process::Command::new("grep");
+    assert_eq!(
+        grep.args(["-rq", "PRIVATE KEY"]).arg(server.folder()).status().unwrap().code(),
+        Some(1)
+    );
     assert_conforms(&github);
 }
 
@@ -115,4 +122,36 @@ fn doctor_names_what_is_wrong() {
         assert_eq!(status, 1);
         assert_says(&text, &[complaint]);
     }
+}
+
+on_both_databases!(a_stored_key_is_encrypted_once_the_operator_gives_a_key);
+
+fn a_stored_key_is_encrypted_once_the_operator_gives_a_key(database: Database) {
+    let github = GitHub::start();
+    let server = || Server::new(binary(), &github).with("PRESYNC_DATABASE_URL", &database.url);
+    let doctor = |server: Server| {
+        String::from_utf8(server.command().arg("doctor").output().unwrap().stdout).unwrap()
+    };
+    assert_says(&doctor(server()), &["there is no App yet"]);
+    let key = std::fs::read_to_string(github.folder().join("key.pem")).unwrap();
+    database.execute(&format!("INSERT INTO app VALUES (1, {APP_ID}, '{key}', '{WEBHOOK_SECRET}')"));
+
+    let repo = gitops(&github);
+    for name in ["sealed", "opened"] {
+        let _server = server().with("PRESYNC_ENCRYPTION_KEY", ENCRYPTION_KEY).start(&github);
+        github.finished_check(&open_faulty(repo, &[name]).head, 1);
+        assert_eq!(
+            database.count("app WHERE private_key LIKE '%PRIVATE%' OR webhook_secret LIKE '% %'"),
+            0
+        );
+    }
+    assert_says(&doctor(server()), &["is encrypted; set PRESYNC_ENCRYPTION_KEY"]);
+    assert_says(
+        &doctor(server().with("PRESYNC_ENCRYPTION_KEY", ENCRYPTION_KEY.repeat(2))),
+        &["is not the key"],
+    );
+    assert_says(
+        &doctor(server().with("PRESYNC_ENCRYPTION_KEY", "short")),
+        &["32 characters or more"],
+    );
 }

@@ -1,14 +1,15 @@
 //! A repository's settings, from `.github/presync.yml`.
 
+mod read;
+
 use std::collections::BTreeMap;
 
-use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::git::{Tree, path};
+pub use self::read::{Invalid, known_rule};
+use crate::git::path;
 use crate::manifest::{self, Map, Value};
-use crate::spelling;
 
 pub const FILES: [&str; 2] = [".github/presync.yml", ".github/presync.yaml"];
 
@@ -165,57 +166,10 @@ pub fn covers(patterns: &[Pattern], file: &str) -> bool {
     })
 }
 
-/// A fault in the settings file.
-#[derive(Debug)]
-pub struct Invalid {
-    pub file: &'static str,
-    pub line: usize,
-    pub cause: String,
-}
-
-impl std::fmt::Display for Invalid {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}:{}: {}", self.file, self.line, self.cause)
-    }
-}
-
-impl std::error::Error for Invalid {}
-
 impl Settings {
-    pub fn load(tree: &Tree, rule_ids: &[&str]) -> Result<Self, Invalid> {
-        let Some(file) = FILES.into_iter().find(|file| tree.exists(file)) else {
-            return Ok(Self::default());
-        };
-        let invalid = |line, cause| Invalid { file, line, cause };
-        let text = tree.text(file).map_err(|error| invalid(1, format!("it {error}")))?;
-        // Our own parser goes first, for its limits on nesting and aliases.
-        let documents = manifest::parse(&text).map_err(|error| invalid(error.line, error.cause))?;
-        let document = match documents.as_slice() {
-            [] => return Ok(Self::default()),
-            [document] => document,
-            [_, second, ..] => {
-                return Err(invalid(second.span.line, "the settings must be one document".into()));
-            }
-        };
-        let above = "\n".repeat(document.span.line.saturating_sub(1))
-            + &" ".repeat(document.span.column.saturating_sub(1));
-        let alone = above + text.get(document.span.start..document.span.end).unwrap_or_default();
-        let settings: Self = serde_yaml::from_str(&alone).map_err(|error| {
-            invalid(
-                error.location().map_or(1, |place| place.line()),
-                with_suggestion(&error.to_string()),
-            )
-        })?;
-        for id in settings.rules.keys() {
-            let line = document.span_of(&manifest::FieldPath::of("rules").key(id)).line;
-            known_rule(id, rule_ids).map_err(|error| invalid(line, error.to_string()))?;
-        }
-        Ok(settings)
-    }
-
     /// How serious a finding of this rule is in this file; `None` if the rule is off there.
     pub fn severity(&self, rule: &str, file: &str, found: Severity) -> Option<Severity> {
-        if covers(&self.exclude, file) {
+        if covers(&self.exclude, file) && !FILES.contains(&file) {
             return None;
         }
         let Some(rule) = self.rules.get(rule) else { return Some(found) };
@@ -228,27 +182,5 @@ impl Settings {
             Some(Level::Warning) => Some(Severity::Warning),
             Some(Level::Error) => Some(Severity::Error),
         }
-    }
-}
-
-pub fn known_rule(id: &str, rule_ids: &[&str]) -> Result<()> {
-    if rule_ids.contains(&id) {
-        return Ok(());
-    }
-    let by_name = rule_ids.iter().copied().find(|known| path::name(known) == path::name(id));
-    match spelling::nearest(id, rule_ids.iter().copied()).or(by_name) {
-        Some(nearest) => bail!("there is no rule `{id}`; did you mean `{nearest}`?"),
-        None => Err(anyhow!("there is no rule `{id}`; `presync explain` lists them")),
-    }
-}
-
-/// serde lists every known word. The nearest is more use.
-fn with_suggestion(message: &str) -> String {
-    let message = message.split(" at line ").next().unwrap_or(message);
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let nearest = quoted.next().and_then(|word| spelling::nearest(word, quoted));
-    match (message.split_once(", expected"), nearest) {
-        (Some((unknown, _)), Some(nearest)) => format!("{unknown}; did you mean `{nearest}`?"),
-        _ => message.into(),
     }
 }

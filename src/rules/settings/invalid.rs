@@ -1,0 +1,23 @@
+use crate::rules::{self, Change, Finding, Outcome, Place, Rule};
+use crate::settings::{FILES, Settings};
+
+pub const RULE: Rule = Rule { id: "settings/invalid", page: include_str!("invalid.md"), check };
+
+fn check(change: &Change) -> Vec<Finding> {
+    if !change.files.iter().any(|file| FILES.contains(&file.as_str())) {
+        return Vec::new();
+    }
+    let (_, faults) = Settings::load(&change.after.tree, &rules::ids());
+    let findings = faults.into_iter().map(|fault| {
+        let message = format!(
+            "Reviews will leave this setting out, since presync cannot read it: {}",
+            fault.cause
+        );
+        let message = if message.ends_with('?') { message } else { message + "." };
+        // The cause may count the entries of a list.
+        let subject = fault.cause.replace(char::is_numeric, "");
+        Finding::error(Outcome::NoEffect, Place::line(fault.file, fault.line), message)
+            .about(subject)
+    });
+    findings.collect()
+}

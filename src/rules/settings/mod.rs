@@ -1,0 +1,7 @@
+//! presync's own settings.
+
+mod invalid;
+
+use super::Rule;
+
+pub const RULES: &[Rule] = &[invalid::RULE];

@@ -1,0 +1,142 @@
+//! Secrets that show what they are within one line, in a manifest, a command or a sentence.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::outline::quoted;
+use super::pattern;
+use super::signs::{Sign, is_literal};
+
+/// A key that may be sensitive, and what parts it from its value.
+static KEY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?i-u)([\w.-]*(?:pass|pw|psk|secret|token|key|auth|cred|salt|sig)[\w.-]*)(?:\\?["']\]?)?(?:[ \t]*(=>|:=|=|:)[ \t]*|(>)|[ \t]+)"#,
+    )
+});
+
+/// In each, the first group is the secret.
+static SHAPES: LazyLock<Vec<(Regex, Sign)>> = LazyLock::new(|| {
+    let shapes = [
+        // A password may hold anything, a slash or an `@` too. Digits before a slash are a port.
+        (r#"://[^\s/:@"'`]*:((?:[0-9]*[^\s0-9/"'`][^\s"'`]*|[0-9]+))@"#, Sign::Certain),
+        (
+            r#"(?:https?|oci|wss?|nats|rediss?)://([^\s/:@"'`]+)(?::(?:x-oauth-basic)?)?@"#,
+            Sign::Likely,
+        ),
+        (r#"[^\s:"'`]+:([^\s"'`]+)@(?:tcp|unix)\("#, Sign::Certain),
+        (
+            r#"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks|office\.com/webhookb2)/([^\s"'`\\]+)"#,
+            Sign::Certain,
+        ),
+        (
+            r#"(?:Bearer|Basic|[Aa]uthorization["':= ]+[A-Za-z]+) +([A-Za-z0-9._~+/=-]+)"#,
+            Sign::Likely,
+        ),
+        (r#"(?:^|[ \t])(?:-u|--user)[ =]["']?[^\s0-9:"'][^\s:"']*:([^\s"'`]+)"#, Sign::Certain),
+        (r#"(?:mysql|mariadb)[a-z]* (?:[^\n|;&]* )?-p["']?([^\s"'`]+)"#, Sign::Certain),
+        (
+            r#"(?:(?:sshpass|login|mongo[a-z]*) (?:[^\n|;&]* )?-p|redis-cli (?:[^\n|;&]* )?-a) +["']?([^\s"'`]+)"#,
+            Sign::Certain,
+        ),
+        (r"(?i-u:identified by) '([^'\n]+)'", Sign::Certain),
+        (r"(\$(?:2[aby]|apr1|argon2id?|[156])\$[A-Za-z0-9$./+=,]{20,})", Sign::Certain),
+        (r"(?-u:\b)(eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+)", Sign::Certain),
+        (
+            r"(?-u:\b)((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|hvs\.|AIza|AGE-SECRET-KEY-)[A-Za-z0-9_-]{16,})",
+            Sign::Certain,
+        ),
+        (r"(?-u:\b)(A[KS]IA[A-Z0-9]{16})(?-u:\b)", Sign::Certain),
+    ];
+    shapes.map(|(shape, sign)| (pattern(shape), sign)).into()
+});
+
+/// Without its last line, a key goes on for as long as there is base 64.
+static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"PRIVATE KEY(?: BLOCK)?-----(?:(?s:(.+?))-----END|((?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+))",
+    )
+});
+static BASE64_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\\n)?([A-Za-z0-9+/=]{4,})"));
+
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let mut found = pairs(text);
+    for (shape, sign) in SHAPES.iter() {
+        let values = shape.captures_iter(text).filter_map(|groups| groups.get(1));
+        found.extend(
+            values.filter(|value| sign.holds_for(value.as_str())).map(|value| value.range()),
+        );
+    }
+    found.extend(private_keys(text));
+    found
+}
+
+fn private_keys(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut at = 0;
+    while let Some(start) = text[at..].find("-----BEGIN").map(|start| at + start + 1) {
+        // Each search ends at the next block, so that many beginnings cost no more than one.
+        at = text[start..].find("-----BEGIN").map_or(text.len(), |end| start + end);
+        let key = PRIVATE_KEY.captures(&text[start..at]);
+        let Some(body) = key.and_then(|groups| groups.get(1).or(groups.get(2))) else { continue };
+        let lines = BASE64_LINE.captures_iter(body.as_str()).filter_map(|groups| groups.get(1));
+        let offset = start + body.start();
+        found.extend(lines.map(|line| offset + line.start()..offset + line.end()));
+    }
+    found
+}
+
+/// `password=x`, `"token": "x"`, `--password x`, `<password>x<` and `requirepass x`.
+fn pairs(text: &str) -> Vec<Range<usize>> {
+    let (mut found, mut at) = (Vec::new(), 0);
+    while let Some(groups) = KEY.captures_at(text, at) {
+        let (whole, key) = (groups.get_match(), &groups[1]);
+        at = whole.end();
+        let sign = Sign::of(key);
+        if sign == Sign::None || text[at..].starts_with("//") {
+            continue;
+        }
+        let separator = groups.get(2).or(groups.get(3)).map_or(" ", |separator| separator.as_str());
+        let (value, is_quoted) = value_at(text, at, separator == ">");
+        let is_flag = key.starts_with('-');
+        let sign = match separator {
+            " " if is_flag && text[value.clone()].starts_with('-') => Sign::None,
+            " " if !is_flag && sign < Sign::Certain => sign.min(Sign::Faint),
+            // In a sentence the next word is just that.
+            " " | ":" if !is_flag && !is_quoted => sign.min(Sign::Likely),
+            _ => sign,
+        };
+        if sign.holds_for(&text[value.clone()])
+            && is_literal(&text[at..text.ceil_char_boundary(at + 16)])
+        {
+            found.push(value.clone());
+        }
+        // A word that is no secret may be the next key.
+        if value.len() > 64 || found.last() == Some(&value) {
+            at = value.end;
+        }
+    }
+    found
+}
+
+fn value_at(text: &str, start: usize, is_element: bool) -> (Range<usize>, bool) {
+    let rest = &text[start..];
+    // A quote that ends the string which holds the pair is followed by a comma or a bracket.
+    let opens = !rest.get(1..).is_some_and(|next| next.starts_with([',', '}', ']', '\n']));
+    if let Some(quoted) = quoted(rest).filter(|quoted| opens && !quoted.contains('\n')) {
+        return (start + 1..start + quoted.len() - 1, true);
+    }
+    let skipped = if rest.starts_with("\\\"") { 2 } else { 0 };
+    let ends = |letter: char| match is_element {
+        true => "<\n".contains(letter),
+        false => letter.is_whitespace() || "\"'`\\&;".contains(letter),
+    };
+    let value = rest[skipped..].split(ends).next().unwrap_or_default();
+    let value = if value.starts_with(['{', '[', '|', '>']) {
+        ""
+    } else {
+        value.trim_end_matches([',', '}', ']'])
+    };
+    (start + skipped..start + skipped + value.len(), skipped > 0)
+}

@@ -1,0 +1,144 @@
+//! What the server and a review's process say to each other. Both are the same build, so it may change freely.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::discover::ArgoSettings;
+use crate::manifest::Resource;
+use crate::render::{Credential, RemotePolicy, Statistics};
+use crate::report::Report;
+use crate::review::{Live, Request, Stored};
+use crate::schema::{Crd, Source};
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Work {
+    /// Answered with `Reviewed`.
+    Review,
+    /// Answered with a `Bundle` of the rendered CRDs for each cluster.
+    RenderBranch,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Reviewed {
+    pub report: Report,
+    pub statistics: Statistics,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Order {
+    work: Work,
+    repo: PathBuf,
+    cache: PathBuf,
+    base: Option<String>,
+    head: Option<String>,
+    repo_url: Option<String>,
+    base_branch: Option<String>,
+    default_branch: Option<String>,
+    offline: bool,
+    allowed: Vec<String>,
+    public_only: bool,
+    /// URL, user and password.
+    logins: Vec<[String; 3]>,
+    crds: Vec<(Object, Source, Option<String>)>,
+    versions: BTreeMap<String, String>,
+    argo: ArgoSettings,
+    applications: Vec<Object>,
+}
+
+/// A review needs few of the stored CRDs, so a body is parsed only when it is asked for.
+#[derive(Serialize, Deserialize)]
+struct Object(Arc<Resource>, Box<RawValue>);
+
+impl Object {
+    fn of(resource: &Arc<Resource>) -> Result<Self> {
+        Ok(Self(resource.clone(), to_raw_value(resource.body())?))
+    }
+
+    fn resource(self) -> Arc<Resource> {
+        let (mut resource, body) = (Arc::unwrap_or_clone(self.0), self.1);
+        resource.load_body_with(move || serde_json::from_str(body.get()).unwrap_or_default());
+        Arc::new(resource)
+    }
+}
+
+/// One line.
+pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
+    let Request {
+        repo,
+        base,
+        head,
+        repo_url,
+        base_branch,
+        default_branch,
+        stored,
+        remote,
+        cache,
+        fixing: _,
+    } = request;
+    let RemotePolicy { offline, allowed, public_only, credentials } = remote;
+    let Stored { crds, live: Live { versions, argo, applications } } = stored;
+    let login =
+        |Credential { url, username, password }| [url, username, password.expose_secret().into()];
+    let crd = |Crd { resource, source, cluster }| Ok((Object::of(&resource)?, source, cluster));
+    let order = Order {
+        logins: credentials.into_iter().map(login).collect(),
+        crds: crds.into_iter().map(crd).collect::<Result<_>>()?,
+        applications: applications.iter().map(Object::of).collect::<Result<_>>()?,
+        work,
+        repo,
+        cache,
+        base,
+        head,
+        repo_url,
+        base_branch,
+        default_branch,
+        offline,
+        allowed,
+        public_only,
+        versions,
+        argo,
+    };
+    Ok((serde_json::to_string(&order)? + "\n").into())
+}
+
+pub fn read(line: &str) -> Result<(Work, Request)> {
+    let order: Order = serde_json::from_str(line)?;
+    let login = |[url, username, password]: [String; 3]| Credential {
+        url,
+        username,
+        password: password.into(),
+    };
+    let crd = |(object, source, cluster): (Object, _, _)| Crd {
+        resource: object.resource(),
+        source,
+        cluster,
+    };
+    let applications = order.applications.into_iter().map(Object::resource).collect();
+    let request = Request {
+        fixing: None,
+        repo: order.repo,
+        cache: order.cache,
+        base: order.base,
+        head: order.head,
+        repo_url: order.repo_url,
+        base_branch: order.base_branch,
+        default_branch: order.default_branch,
+        remote: RemotePolicy {
+            offline: order.offline,
+            allowed: order.allowed,
+            public_only: order.public_only,
+            credentials: order.logins.into_iter().map(login).collect(),
+        },
+        stored: Stored {
+            crds: order.crds.into_iter().map(crd).collect(),
+            live: Live { versions: order.versions, argo: order.argo, applications },
+        },
+    };
+    Ok((order.work, request))
+}
