@@ -10,12 +10,13 @@ services:
     environment:
       - PRESYNC_PUBLIC_URL
       - PRESYNC_GITHUB_API_URL
+      - PRESYNC_ENCRYPTION_KEY
     volumes: ["data:/data", "cache:/cache"]
     tmpfs: [/tmp]
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    mem_limit: 4g
+    mem_limit: 7g
     stop_grace_period: 40s
 volumes:
   data:

@@ -15,6 +15,8 @@ github:
   # A Secret with the keys app-id, private-key and webhook-secret.
   # Leave it empty to create the App on the set-up page.
   existingSecret: ""
+  # A Secret whose key `encryption-key` encrypts the App that the set-up page stores.
+  encryptionSecret: ""
 
 database:
   # A Secret whose key `url` is a postgres:// address. If empty, SQLite on a volume is used.
@@ -25,6 +27,8 @@ database:
 # More than one needs PostgreSQL.
 replicas: 1
 workers: 2
+# The memory of one review. The container's limit must exceed (workers + 1) times this.
+reviewMiB: 2048
 cacheGiB: 10
 
 # Further settings, as a container's `env`.
@@ -32,7 +36,7 @@ env: []
 
 resources:
   requests: {cpu: 250m, memory: 512Mi}
-  limits: {memory: 4Gi}
+  limits: {memory: 7Gi}
 
 ingress:
   # No Ingress is made without a host.

@@ -25,6 +25,8 @@ static SHAPES: LazyLock<Vec<(Regex, Sign)>> = LazyLock::new(|| {
             r#"(?:https?|oci|wss?|nats|rediss?)://([^\s/:@"'`]+)(?::(?:x-oauth-basic)?)?@"#,
             Sign::Likely,
         ),
+        (r#"jdbc:oracle:[a-z]+:[^\s/@]+/([^\s@]+)@"#, Sign::Certain),
+        (r#"https://[^\s"'`]*/(?:web)?hooks?/(?:[^\s"'`/]+/)*([A-Za-z0-9_-]+)"#, Sign::Likely),
         (r#"[^\s:"'`]+:([^\s"'`]+)@(?:tcp|unix)\("#, Sign::Certain),
         (
             r#"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks|office\.com/webhookb2)/([^\s"'`\\]+)"#,
@@ -58,6 +60,7 @@ static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
         r"PRIVATE KEY(?: BLOCK)?-----(?:(?s:(.+?))-----END|((?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+))",
     )
 });
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^\s"'`:=,;()<>\[\]{}]+"#));
 static BASE64_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\\n)?([A-Za-z0-9+/=]{4,})"));
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -139,4 +142,17 @@ fn value_at(text: &str, start: usize, is_element: bool) -> (Range<usize>, bool) 
         value.trim_end_matches([',', '}', ']'])
     };
     (start + skipped..start + skipped + value.len(), skipped > 0)
+}
+
+/// Whatever the syntax of a file, what looks like a password after a word for one probably is one.
+pub fn after_sensitive_word(line: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_sensitive = |word: &str| word == "auth" || Sign::of(word) == Sign::Certain;
+    let later =
+        WORD.find_iter(line).skip_while(move |word| !is_sensitive(word.as_str())).skip(1).take(3);
+    let is_mixed = |word: &str| {
+        word.len() >= 8 && word.contains(char::is_numeric) && word.contains(char::is_alphabetic)
+    };
+    later
+        .filter(move |word| is_mixed(word.as_str()) && Sign::Likely.holds_for(word.as_str()))
+        .map(|word| word.range())
 }

@@ -131,6 +131,7 @@ impl<'a> Scanner<'a> {
         // For each item, where its children are.
         let mut below = vec![outermost; items.len()];
         let mut generates = vec![false; items.len()];
+        let mut sequences: HashMap<usize, Vec<_>> = HashMap::new();
         let (mut anchors, mut followed) = (HashMap::new(), HashSet::new());
         for (index, item) in items.iter().enumerate().skip(1) {
             let (within, beside) = (below[item.parent], besides[item.parent]);
@@ -151,11 +152,12 @@ impl<'a> Scanner<'a> {
             let sign = match within {
                 _ if beside.is_reference => Sign::None,
                 Within::Value(sign) if matches!(item.key, "" | "value" | "default") => sign,
-                Within::Value(sign) => Sign::of(key).max(if signs::describes(key) {
-                    Sign::None
-                } else {
-                    sign.min(Sign::Faint)
-                }),
+                Within::Value(_) if signs::describes(key) => Sign::of(key),
+                // Each entry of `secrets` is one, but `auth` has many other things.
+                Within::Value(_) if items[item.parent].key.ends_with('s') => {
+                    Sign::of(key).max(Sign::Likely)
+                }
+                Within::Value(_) => Sign::of(key).max(Sign::Faint),
                 _ if key.is_empty() && is_flag(flag) && !value.starts_with('-') => Sign::of(flag),
                 _ if key.starts_with("/stringData/") => Sign::Certain,
                 _ => Sign::of(key),
@@ -190,6 +192,40 @@ impl<'a> Scanner<'a> {
             anchors.extend((!item.anchor.is_empty()).then(|| (item.anchor, item.value.clone())));
             self.scan.names.extend((!item.key.is_empty() && !is_in_text).then(|| item.key.into()));
             self.inside(item, within);
+            if item.key.is_empty() && !value.is_empty() {
+                sequences.entry(list).or_default().push(unquoted(self.text, &item.value));
+            }
+        }
+        sequences.values().for_each(|parts| self.in_sequence(parts));
+    }
+
+    /// Reads the elements of a list as one command, and each line of a file with the line before it.
+    fn in_sequence(&mut self, parts: &[Range<usize>]) {
+        let (mut joined, mut starts) = (String::new(), Vec::new());
+        for part in parts {
+            let text = &self.text[part.clone()];
+            // XML gives a property's value below its name.
+            joined.push(if text.starts_with("<value>") || !text.contains([' ', '<']) {
+                ' '
+            } else {
+                '\n'
+            });
+            starts.push(joined.len());
+            joined += text;
+        }
+        let (mut found, mut start) = (inline::find(&joined), 0);
+        for line in joined.split('\n') {
+            found.extend(
+                inline::after_sensitive_word(line).map(|word| start + word.start..start + word.end),
+            );
+            start += line.len() + 1;
+        }
+        for place in found {
+            let index = starts.partition_point(|start| *start <= place.start).saturating_sub(1);
+            let (part, offset) = (&parts[index], place.start.saturating_sub(starts[index]));
+            self.secret(
+                part.end.min(part.start + offset)..part.end.min(part.start + offset + place.len()),
+            );
         }
     }
 

@@ -241,7 +241,8 @@ pub fn is_literal(value: &str) -> bool {
 
 /// A host, a path or a label's key.
 fn is_address(value: &str) -> bool {
-    value.contains(['.', '/', ':'])
+    let has_port = value.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    (value.contains('.') || value.matches('/').count() > 1 || has_port)
         && value
             .chars()
             .all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '.' | '/' | ':' | '_' | '-'))

@@ -56,6 +56,24 @@ fn a_secret_is_masked_where_it_stands_however_plain_it_looks() {
 }
 
 #[test]
+fn what_looks_like_a_password_is_masked_on_a_weaker_sign() {
+    for place in [
+        "command: [redis-cli, -a, §, ping]",
+        "args:\n- curl\n- -u\n- bob:§",
+        "a.php: |\n  define('DB_PASSWORD', '§');",
+        "a.xml: |\n  <name>db.password</name>\n  <value>§</value>",
+        "a.cfg: |\n  stats auth admin:§",
+        ".pgpass: |\n  db:5432:shop:bob:§",
+        "secrets:\n  payments: §",
+        "NEO4J_AUTH: neo4j/§",
+        "alerts: https://chat.example.com/hooks/§",
+    ] {
+        let shown = conceal("a.yaml", &place.replace('§', "heron-basket-57"));
+        assert!(!shown.contains("heron") && shown.contains(MASK), "{shown}");
+    }
+}
+
+#[test]
 fn what_names_a_secret_or_tells_about_one_is_shown() {
     for text in [
         "existingSecret: db-login-2",

@@ -45,6 +45,7 @@ spec:
             {{- include "presync.database" . | nindent 12 }}
             - {name: PRESYNC_GITHUB_API_URL, value: {{ .Values.github.apiUrl | quote }}}
             - {name: PRESYNC_WORKERS, value: {{ .Values.workers | quote }}}
+            - {name: PRESYNC_REVIEW_MIB, value: {{ .Values.reviewMiB | default 2048 | quote }}}
             - {name: PRESYNC_CACHE_GIB, value: {{ .Values.cacheGiB | quote }}}
             - {name: PRESYNC_LOG_FORMAT, value: json}
             {{- if or .Values.publicUrl .Values.ingress.host }}
@@ -54,6 +55,9 @@ spec:
             - {name: PRESYNC_APP_ID, valueFrom: {secretKeyRef: {name: {{ . }}, key: app-id}}}
             - {name: PRESYNC_WEBHOOK_SECRET, valueFrom: {secretKeyRef: {name: {{ . }}, key: webhook-secret}}}
             - {name: PRESYNC_PRIVATE_KEY_FILE, value: /etc/presync/private-key}
+            {{- end }}
+            {{- with .Values.github.encryptionSecret }}
+            - {name: PRESYNC_ENCRYPTION_KEY, valueFrom: {secretKeyRef: {name: {{ . }}, key: encryption-key}}}
             {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
