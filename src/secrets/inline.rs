@@ -36,7 +36,7 @@ static SHAPES: LazyLock<Vec<(Regex, Sign)>> = LazyLock::new(|| {
             r#"(?:Bearer|Basic|[Aa]uthorization["':= ]+[A-Za-z]+) +([A-Za-z0-9._~+/=-]+)"#,
             Sign::Likely,
         ),
-        (r#"(?:^|[ \t])(?:-u|--user)[ =]["']?[^\s0-9:"'][^\s:"']*:([^\s"'`]+)"#, Sign::Certain),
+        (r#"(?:^|[ \t])(?:-u|--user)[ =]["']?[A-Za-z$][^\s:"']*:([^\s"'`]+)"#, Sign::Certain),
         (r#"(?:mysql|mariadb)[a-z]* (?:[^\n|;&]* )?-p["']?([^\s"'`]+)"#, Sign::Certain),
         (
             r#"(?:(?:sshpass|login|mongo[a-z]*) (?:[^\n|;&]* )?-p|redis-cli (?:[^\n|;&]* )?-a) +["']?([^\s"'`]+)"#,
@@ -108,6 +108,8 @@ fn pairs(text: &str) -> Vec<Range<usize>> {
             " " if !is_flag && sign < Sign::Certain => sign.min(Sign::Faint),
             // In a sentence the next word is just that.
             " " | ":" if !is_flag && !is_quoted => sign.min(Sign::Likely),
+            // In an address even a bare `key` is one.
+            "=" if text[..whole.start()].ends_with(['?', '&']) => sign.max(Sign::Likely),
             _ => sign,
         };
         if sign.holds_for(&text[value.clone()])
@@ -146,9 +148,12 @@ fn value_at(text: &str, start: usize, is_element: bool) -> (Range<usize>, bool) 
 
 /// Whatever the syntax of a file, what looks like a password after a word for one probably is one.
 pub fn after_sensitive_word(line: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_sensitive = |word: &str| word == "auth" || Sign::of(word) == Sign::Certain;
-    let later =
-        WORD.find_iter(line).skip_while(move |word| !is_sensitive(word.as_str())).skip(1).take(3);
+    let is_sensitive = move |word: &regex::Match| {
+        let is_variable = word.as_str().starts_with('$')
+            || line[..word.start()].trim_end_matches(['(', '{']).ends_with('$');
+        (word.as_str() == "auth" || Sign::of(word.as_str()) == Sign::Certain) && !is_variable
+    };
+    let later = WORD.find_iter(line).skip_while(move |word| !is_sensitive(word)).skip(1).take(3);
     let is_mixed = |word: &str| {
         word.len() >= 8 && word.contains(char::is_numeric) && word.contains(char::is_alphabetic)
     };

@@ -110,8 +110,10 @@ impl Secrets {
     /// Masks an object that was learnt, leaf by leaf.
     pub fn hide_in(&self, object: &mut Value, key: &str) {
         let leaf = crate::manifest::scalar_text(object).filter(|_| !signs::names(key));
-        let is_secret =
-            |leaf: &String| self.values.contains(leaf) || signs::Sign::of(key).holds_for(leaf);
+        let is_secret = |leaf: &String| {
+            self.values.contains(leaf) && !self.names.contains(leaf)
+                || signs::Sign::of(key).holds_for(leaf)
+        };
         match object {
             _ if leaf.as_ref().is_some_and(is_secret) => *object = MASK.into(),
             Value::Object(map) => {

@@ -186,7 +186,7 @@ impl<'a> Scanner<'a> {
                     .into_iter()
                     .for_each(|value| self.secret(value));
                 self.secret(item.value.clone());
-            } else if signs::names(key) {
+            } else if signs::names(key) || items[item.parent].key.ends_with("Ref") {
                 self.scan.names.push(value.into());
             }
             anchors.extend((!item.anchor.is_empty()).then(|| (item.anchor, item.value.clone())));

@@ -15,11 +15,9 @@ const PASSWORDS: [&str; 11] = [
 ];
 const SHORT_PASSWORDS: [&str; 4] = ["pass", "pwd", "pw", "psk"];
 /// Endings that often, but not always, stand over a secret.
-const DOUBTFUL: [&str; 16] = [
+const DOUBTFUL: [&str; 14] = [
     "secret",
     "secrets",
-    "key",
-    "keys",
     "pass",
     "pw",
     "pwd",
@@ -180,7 +178,7 @@ impl Sign {
         let ends_in = |word: &str, list: &[&str]| list.iter().any(|ending| word.ends_with(ending));
         let is_noun = matches!(last, "secret" | "secrets" | "key");
         if key.contains("checksum")
-            || words.iter().any(|word| is_in(&["existing", "public"], word))
+            || words.iter().any(|word| is_in(&["existing", "public", "max", "per"], word))
             || is_noun && is_in(&NAMED, before)
         {
             Self::None
@@ -193,6 +191,10 @@ impl Sign {
         } else if last == "key" && earlier.is_empty() {
             Self::Faint
         } else if ends_in(last, &DOUBTFUL)
+            || last
+                .trim_end_matches('s')
+                .strip_suffix("key")
+                .is_some_and(|kind| matches!(kind, "" | "auth") || is_in(&KINDS, kind))
             || is_in(&SHORT_DOUBTFUL, last)
             || earlier.iter().any(|word| ends_in(word, &PASSWORDS) || word == "secret")
                 && !describes(key)
@@ -226,7 +228,8 @@ pub fn describes(key: &str) -> bool {
 
 /// False for a switch, and for what only says where the value comes from.
 pub fn is_literal(value: &str) -> bool {
-    const EMPTY: [&str; 8] = ["", "true", "false", "null", "~", "{}", "[]", super::MASK];
+    const EMPTY: [&str; 11] =
+        ["", "true", "false", "null", "none", "unset", "disabled", "~", "{}", "[]", super::MASK];
     const POINTERS: [&str; 6] = ["${", "$(", "<path:", "vault:", "ref+", "ENC["];
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')
@@ -235,6 +238,7 @@ pub fn is_literal(value: &str) -> bool {
     !(EMPTY.iter().any(|empty| empty.eq_ignore_ascii_case(value))
         || POINTERS.iter().any(|pointer| value.starts_with(pointer))
         || value.contains("{{") && value.contains("}}")
+        || value.starts_with("}}")
         || is_variable
         || is_file)
 }

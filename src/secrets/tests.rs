@@ -65,6 +65,7 @@ fn what_looks_like_a_password_is_masked_on_a_weaker_sign() {
         "a.cfg: |\n  stats auth admin:§",
         ".pgpass: |\n  db:5432:shop:bob:§",
         "secrets:\n  payments: §",
+        "url: https://example.com/api?key=§",
         "NEO4J_AUTH: neo4j/§",
         "alerts: https://chat.example.com/hooks/§",
     ] {
@@ -88,6 +89,10 @@ fn what_names_a_secret_or_tells_about_one_is_shown() {
         "password:\n  description: The password of the user.\n  type: string",
         "repoURL: ssh://git@example.com:22/a/b.git",
         "url: oci://registry.example.com:5000/a@sha256:0a1b",
+        "image: valkey/valkey:8-alpine",
+        "run: date -u +%H:%M",
+        "max_tokens: 1000000",
+        "args:\n- postgres://a:$(DB_PASSWORD)@db:5432/shop",
         "topologyKey: topology.k8s.io/zone",
         "kind: ConfigMap\ndata:\n  a: |\n    proxy_pass http://web:8080;",
         "imagePullSecrets:\n- name: registry-1",
