@@ -207,7 +207,7 @@ impl App {
     }
 
     /// git does not say why it failed, so any failure counts against its token.
-    pub fn forget_fetch_token(&self, scope: Scope) {
+    pub fn note_failed_fetch(&self, scope: Scope) {
         self.note_refusal(Grant::Fetch(scope));
     }
 

@@ -72,7 +72,7 @@ async fn fetch(
     });
     let workspace = opened.await?.context("cannot write to the cache")?;
     let mirror = Mirror::in_folder(&workspace.folder);
-    mirror.fetch(&url, &token, wanted).await.inspect_err(|_| app.forget_fetch_token(scope))?;
+    mirror.fetch(&url, &token, wanted).await.inspect_err(|_| app.note_failed_fetch(scope))?;
     Ok((workspace, mirror))
 }
 
