@@ -15,6 +15,8 @@ use crate::rules::Place;
 use crate::secrets::{self, Secrets};
 
 const EXCERPT_CHARACTERS: usize = 200;
+/// Enough to know any secret that starts within the excerpt.
+const SEARCHED_CHARACTERS: usize = 1000;
 /// Fields that identify or classify something, and must stay as they are. Any other is masked.
 const IDENTIFIERS: [&str; 22] = [
     "action",
@@ -131,7 +133,7 @@ pub fn quote(findings: &mut [&mut Finding], tree: &Tree, secrets: &mut Secrets) 
         }
         if let Some((line, shown)) = files[&finding.path].get(finding.line.saturating_sub(1)) {
             finding.message = secrets::hide_value_of_line(&finding.message, line, shown);
-            finding.excerpt.clone_from(shown);
+            finding.excerpt = shown.chars().take(SEARCHED_CHARACTERS).collect();
         }
         finding.fix.take_if(|fix| {
             let mut lines =

@@ -127,6 +127,9 @@ fn pairs(text: &str) -> Vec<Range<usize>> {
 
 fn value_at(text: &str, start: usize, is_element: bool) -> (Range<usize>, bool) {
     let rest = &text[start..];
+    if rest.starts_with(['{', '[', '|', '>']) {
+        return (start..start, false);
+    }
     // A quote that ends the string which holds the pair is followed by a comma or a bracket.
     let opens = !rest.get(1..).is_some_and(|next| next.starts_with([',', '}', ']', '\n']));
     if let Some(quoted) = quoted(rest).filter(|quoted| opens && !quoted.contains('\n')) {
@@ -137,12 +140,8 @@ fn value_at(text: &str, start: usize, is_element: bool) -> (Range<usize>, bool) 
         true => "<\n".contains(letter),
         false => letter.is_whitespace() || "\"'`\\&;".contains(letter),
     };
-    let value = rest[skipped..].split(ends).next().unwrap_or_default();
-    let value = if value.starts_with(['{', '[', '|', '>']) {
-        ""
-    } else {
-        value.trim_end_matches([',', '}', ']'])
-    };
+    let value =
+        rest[skipped..].split(ends).next().unwrap_or_default().trim_end_matches([',', '}', ']']);
     (start + skipped..start + skipped + value.len(), skipped > 0)
 }
 

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
 use serde_json::Value;
 
@@ -20,6 +20,8 @@ use scan::Scan;
 const MASK: &str = "***";
 /// Masking a shorter value everywhere would garble the text and hide nothing.
 const SHORTEST: usize = 4;
+/// A longer value is known by its start, or a few large keys would fill the memory.
+const LONGEST: usize = 256;
 
 static BASE64: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9+/]{6,}={0,2}"));
 /// What is left of a value that a message cut short.
@@ -137,7 +139,12 @@ impl Secrets {
     fn known_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
         let matcher = self.matcher.get_or_init(|| {
             let forms = self.spread().flat_map(|value| forms(value));
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(forms).ok()
+            let starts = forms.map(|form| form[..form.ceil_char_boundary(LONGEST)].to_owned());
+            let mut builder = AhoCorasick::builder();
+            builder
+                .kind(Some(AhoCorasickKind::ContiguousNFA))
+                .match_kind(MatchKind::LeftmostLongest);
+            builder.build(starts).ok()
         });
         let is_meant = |place: &Range<usize>| {
             let value = &text[place.clone()];
@@ -145,10 +152,18 @@ impl Secrets {
                 value.len() >= 16 || value.len() >= 8 && !signs::reads_as_words(value);
             is_distinct || stands_alone(text, place)
         };
+        let mut line_end = 0;
+        let whole = move |found: aho_corasick::Match| {
+            if found.len() >= LONGEST && line_end < found.end() {
+                line_end =
+                    text[found.end()..].find('\n').map_or(text.len(), |end| found.end() + end);
+            }
+            found.start()..found.end().max(line_end)
+        };
         // With too many values to search for, nothing is safe to show.
         let everything = matcher.is_none().then_some(0..text.len());
         let found = matcher.iter().flat_map(move |matcher| matcher.find_iter(text));
-        found.map(|found| found.range()).filter(is_meant).chain(everything)
+        found.map(whole).filter(is_meant).chain(everything)
     }
 }
 

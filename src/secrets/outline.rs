@@ -92,8 +92,8 @@ impl<'a> Reader<'a> {
             let depth = 2 * (at - line.start) + usize::from(is_dash);
             // A comment or a template's action may stand in any column.
             if rest.starts_with('#') || rest.starts_with("{{") {
-                let parent =
-                    self.open.iter().rfind(|(open, _)| *open < depth).map_or(0, |(_, item)| *item);
+                let above = &self.open[..self.open.partition_point(|(open, _)| *open < depth)];
+                let parent = above.last().map_or(0, |(_, item)| *item);
                 let parent = if self.items[parent].opens == Opens::Text { parent } else { 0 };
                 self.add(Item {
                     parent,

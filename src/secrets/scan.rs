@@ -166,8 +166,7 @@ impl<'a> Scanner<'a> {
             below[index] = match within {
                 Within::Data if item.whole.is_empty() => Within::Data,
                 Within::Data | Within::DataFile if sign < Sign::Certain => Within::DataFile,
-                // Whatever else a Secret has may be a slip for `data`.
-                _ if beside.is_secret && !matches!(item.key, "metadata" | "sops") => Within::Data,
+                _ if beside.is_secret && is_data_key(item.key) => Within::Data,
                 _ if generates[index] && item.key == "literals" => Within::Data,
                 Within::Data | Within::DataFile => Within::Value(sign),
                 _ if sign > Sign::None => Within::Value(sign),
@@ -299,6 +298,12 @@ impl<'a> Scanner<'a> {
         }
         self.scan.values.extend(inner.values);
     }
+}
+
+/// A finding quotes the misspelt ones.
+fn is_data_key(key: &str) -> bool {
+    let key = key.to_lowercase();
+    key != "metadata" && (key.contains("dat") || key.starts_with("string"))
 }
 
 fn is_flag(word: &str) -> bool {

@@ -93,6 +93,7 @@ fn what_names_a_secret_or_tells_about_one_is_shown() {
         "run: date -u +%H:%M",
         "max_tokens: 1000000",
         "args:\n- postgres://a:$(DB_PASSWORD)@db:5432/shop",
+        "- kind: Secret\n  jsonPointers: [/data/ca.crt]",
         "topologyKey: topology.k8s.io/zone",
         "kind: ConfigMap\ndata:\n  a: |\n    proxy_pass http://web:8080;",
         "imagePullSecrets:\n- name: registry-1",
@@ -119,6 +120,9 @@ fn a_known_value_is_masked_as_programs_write_it() {
     ] {
         assert_eq!(secrets.hide(&format!("login as {copy}.")), "login as ***.");
     }
+    let long = "0123456789-".repeat(100);
+    secrets.learn("", &format!("token: {long}"));
+    assert_eq!(secrets.hide(&format!("a: {long}\nb")), "a: ***\nb");
     assert_eq!(secrets.hide("cannot read `8041726...`"), "cannot read `***...`");
 }
 
