@@ -9,7 +9,7 @@ use super::fixtures::*;
 use super::isolation::{ENDLESS, GREEDY, propose_chart};
 use super::process::Server;
 use super::standin::{GitHub, Repo};
-use crate::repo::application_set;
+use crate::repo::{application_set, config_map};
 
 on_both_databases!(a_few_pull_requests_through_faults);
 
@@ -45,7 +45,10 @@ fn propose_poison(repo: Repo, which: usize) -> (u64, &'static str) {
         2 => (propose_chart(repo, ENDLESS), "of CPU time"),
         3 => with_template(&format!("{{{{if 0}}}}{}{{{{end}}}}", "{{else if 0}}".repeat(50_000))),
         4 => (repo.propose(&[("app/README.md", Some(&"`app` is public, ".repeat(12_000)))]), ""),
-        _ => (repo.propose(&[("app/deep.yaml", Some(&"[".repeat(100_000)))]), "levels"),
+        _ => {
+            let deep = config_map("deep", &"- ".repeat(100_000));
+            (repo.propose(&[("app/deep.yaml", Some(&deep))]), "limit")
+        }
     }
 }
 
