@@ -2,6 +2,7 @@
 //!
 //! The supported interface is the command line. This library only holds its entry point.
 
+mod budget;
 mod cli;
 mod discover;
 mod git;
@@ -9,6 +10,7 @@ mod github;
 mod limits;
 mod manifest;
 mod model;
+mod patterns;
 mod predict;
 mod render;
 mod report;

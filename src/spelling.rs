@@ -9,6 +9,7 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let tolerance = (word.len() / 4).clamp(1, 3);
     known
         .into_iter()
+        .filter(|known| known.len() <= 4 * (word.len() + tolerance))
         .map(|known| (strsim::osa_distance(&word, &known.to_lowercase()), known))
         .filter(|(distance, _)| *distance <= tolerance)
         .min()

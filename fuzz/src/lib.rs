@@ -1,9 +1,20 @@
 //! presync's own parsers, compiled from its sources so that its library need not export them.
 
+#[path = "../../src/budget.rs"]
+pub mod budget;
 #[path = "../../src/limits.rs"]
 pub mod limits;
 #[path = "../../src/manifest/mod.rs"]
 pub mod manifest;
+#[path = "../../src/patterns.rs"]
+pub mod patterns;
+
+#[path = "../../src/discover/appset"]
+pub mod appset {
+    pub mod go_template;
+    pub mod sprig;
+    pub mod template;
+}
 
 #[path = "../../src/git"]
 pub mod git {
@@ -23,6 +34,8 @@ pub mod passages;
 mod quantity;
 #[path = "../../src/secrets/mod.rs"]
 pub mod secrets;
+#[path = "../../src/github/commands.rs"]
+pub mod slash;
 #[path = "../../src/render/substitute.rs"]
 pub mod substitute;
 

@@ -13,5 +13,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(secrets.learn("a.yaml", text).matches('\n').count(), text.matches('\n').count());
     secrets.hide(text);
     let variables = Variables { defined: [("A".into(), "1".into())].into(), open: false };
-    substitute::apply(&mut serde_json::json!({ "a": text }), &variables, 0);
+    substitute::apply(&mut serde_json::json!({ "a": text }), &variables, 0, &substitute::budget());
 });

@@ -102,9 +102,9 @@ impl LineChanges {
 
     /// Whether this line of the new text was added or edited.
     pub fn is_new(&self, line: usize) -> bool {
-        self.0
-            .iter()
-            .any(|(tag, _, new)| *tag != DiffTag::Equal && new.contains(&line.wrapping_sub(1)))
+        let index = line.wrapping_sub(1);
+        let holder = self.0.get(self.0.partition_point(|(_, _, new)| new.end <= index));
+        holder.is_some_and(|(tag, _, new)| *tag != DiffTag::Equal && new.contains(&index))
     }
 
     /// Whether any of these lines of the new text was added or edited, or one between them removed.

@@ -39,7 +39,9 @@ impl Command {
                 Event::End(_) => depth = depth.saturating_sub(1),
                 Event::SoftBreak | Event::HardBreak => starts_line = true,
                 Event::Text(_) if at_start && in_paragraph && depth == 1 => {
-                    let line = comment.get(span.start..).and_then(|rest| rest.lines().next());
+                    // From the line's own start, so that an escaped `\/presync` is none.
+                    let start = comment[..span.start].rfind(['\r', '\n']).map_or(0, |end| end + 1);
+                    let line = comment[start..].split(['\r', '\n']).next();
                     commands.extend(line.and_then(Self::parse));
                 }
                 _ => {}
@@ -107,6 +109,7 @@ mod tests {
             "- /presync review",
             "<!--\n/presync review\n-->",
             "try /presync review",
+            "\\/presync review",
             "**now** /presync review",
             "/presynchronise review",
         ] {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, ScalarKind, ScalarStyle, StrInput, StructureStyle, Tag};
 use serde_json::Value;
 
-use super::{Entry, Node, NodeKind, Span, Style, scalar, scalar_text};
+use super::{Entry, Node, NodeKind, Span, Step, Style, scalar, scalar_text};
 use crate::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,6 +110,7 @@ struct Open {
     size: Size,
     pending_key: Option<Node>,
     merged: Vec<Entry>,
+    path_bytes: usize,
 }
 
 #[derive(Default)]
@@ -120,13 +121,19 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, (Node, Size)>,
     copied: Size,
+    /// The values that are written out.
+    written: usize,
+    /// Of the paths to the values of this document so far.
+    path_bytes: usize,
 }
 
 impl Builder<'_> {
     fn take(&mut self, event: Event, span: Span) -> Result<(), String> {
+        self.written += 1;
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let size = Size { values: 1, bytes: value.len(), depth: 0 };
+                self.charge_paths(1)?;
                 self.add(scalar_node(&value, style, tag.as_deref(), span), anchor_id, size)
             }
             Event::SequenceStart { style, anchor_id, .. } => {
@@ -147,6 +154,7 @@ impl Builder<'_> {
                     .ok_or("an alias names a value that contains it")?
                     .1;
                 self.charge(size)?;
+                self.charge_paths(size.values)?;
                 let node = self.anchors[&anchor_id].0.clone();
                 self.add(Node { span, ..node }, 0, size)
             }
@@ -163,6 +171,28 @@ impl Builder<'_> {
                 limits::ALIAS_VALUES,
                 limits::ALIAS_BYTES >> 20
             ));
+        }
+        if self.copied.values > limits::ALIAS_FACTOR * self.written {
+            let factor = limits::ALIAS_FACTOR;
+            return Err(format!("aliases expand past the limit of {factor} times what is written"));
+        }
+        Ok(())
+    }
+
+    /// The size of the path to the next value.
+    fn next_path_bytes(&self) -> usize {
+        self.open.last().map_or(0, |parent| {
+            let key = parent.pending_key.as_ref().and_then(Node::as_str).map_or(0, str::len);
+            parent.path_bytes + size_of::<Step>() + key
+        })
+    }
+
+    /// Rules list each value with its whole path, so a long key counts again for all that is under it.
+    fn charge_paths(&mut self, values: usize) -> Result<(), String> {
+        self.path_bytes += values * self.next_path_bytes();
+        if self.path_bytes > limits::PATH_BYTES {
+            let mebibytes = limits::PATH_BYTES >> 20;
+            return Err(format!("the paths to its values pass the limit of {mebibytes} MiB"));
         }
         Ok(())
     }
@@ -182,6 +212,7 @@ impl Builder<'_> {
         span: Span,
     ) -> Result<(), String> {
         self.check_depth(1)?;
+        self.charge_paths(1)?;
         let style = if matches!(style, StructureStyle::Flow) { Style::Flow } else { Style::Block };
         let size = Size { values: 1, bytes: 0, depth: 1 };
         self.open.push(Open {
@@ -190,6 +221,7 @@ impl Builder<'_> {
             size,
             pending_key: None,
             merged: Vec::new(),
+            path_bytes: self.next_path_bytes(),
         });
         Ok(())
     }
@@ -217,6 +249,7 @@ impl Builder<'_> {
             self.anchors.insert(anchor, (node.clone(), size));
         }
         let Some(parent) = self.open.last_mut() else {
+            self.path_bytes = 0;
             if !matches!(node.kind, NodeKind::Scalar(Value::Null)) {
                 self.documents.push(node);
             }
@@ -345,5 +378,7 @@ mod tests {
         let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9));
         let laughs = (1..12).map(level).fold("a0: &a0 x\n".to_owned(), |text, line| text + &line);
         assert!(parse(&laughs).unwrap_err().cause.contains("aliases expand"));
+        let wide = format!("? {}\n: [{}]", "k".repeat(1 << 20), "1,".repeat(300));
+        assert!(parse(&wide).unwrap_err().cause.contains("paths to its values pass the limit"));
     }
 }

@@ -56,6 +56,8 @@ pub enum Subject {
     File(String),
     /// `group/Kind`.
     Kind(String),
+    /// `group/Kind/name`.
+    Resource(String),
 }
 
 /// The tree that a file is in, and what that deploys.
@@ -78,7 +80,7 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn is_complete(&self) -> bool {
-        self.gaps.is_empty()
+        self.gaps.iter().all(|(_, gap)| matches!(gap, Gap::Prose { .. }))
     }
 
     pub fn gaps(&self) -> impl Iterator<Item = &(Subject, Gap)> {
@@ -100,6 +102,14 @@ impl Coverage {
         for file in files {
             self.files.get_mut(file).map(|(_, gaps)| gaps.insert(Gap::NoSchema));
         }
+    }
+
+    /// A rule gave up on it. `file` is where it is written.
+    pub fn add_unjudged(&mut self, subject: Subject, file: Option<&str>, gap: Gap) {
+        if let Some((_, gaps)) = file.and_then(|file| self.files.get_mut(file)) {
+            gaps.insert(gap.clone());
+        }
+        self.gaps.insert((subject, gap));
     }
 
     fn add_unseen_file(&mut self, file: &str, gap: Gap) {

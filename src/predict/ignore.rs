@@ -1,10 +1,10 @@
 //! The fields that a controller leaves out of its comparison.
 
-use globset::GlobBuilder;
-
 use super::jq;
+use crate::budget::{Bound, Budget};
 use crate::discover::{Application, ArgoSettings, Controller};
 use crate::manifest::{FieldPath, Resource, Step, Value, ValueExt, holds_unknown, parse_value};
+use crate::{limits, patterns};
 
 #[derive(Default)]
 pub struct Ignored {
@@ -12,6 +12,8 @@ pub struct Ignored {
     managers: Vec<String>,
     /// A rule could not be evaluated, so any field may be covered.
     everything: bool,
+    /// Set if a limit is why.
+    pub passed: Option<Bound>,
 }
 
 impl Ignored {
@@ -37,6 +39,7 @@ impl Ignored {
             }
             return ignored;
         }
+        let budget = Budget::new(limits::JQ_STEPS, Bound::Jq);
         for rule in spec.items_at("ignoreDifferences") {
             let text = |key: &str| rule.str_at(key).unwrap_or_default();
             let names = |key: &str, name: &str| text(key).is_empty() || text(key) == name;
@@ -47,16 +50,16 @@ impl Ignored {
                 && names("name", &id.name)
                 && names("namespace", namespace)
             {
-                ignored.add(rule, sides);
+                ignored.add(rule, sides, &budget);
             }
         }
         for rule in customizations(&application.argo, resource) {
-            ignored.add(&rule, sides);
+            ignored.add(&rule, sides, &budget);
         }
         ignored
     }
 
-    fn add(&mut self, rule: &Value, sides: &[&Value]) {
+    fn add(&mut self, rule: &Value, sides: &[&Value], budget: &Budget) {
         self.paths.extend(
             rule.strings_at("jsonPointers")
                 .into_iter()
@@ -66,9 +69,9 @@ impl Ignored {
         self.managers
             .extend(rule.strings_at("managedFieldsManagers").into_iter().map(str::to_owned));
         for expression in rule.strings_at("jqPathExpressions") {
-            match jq::paths(expression, sides) {
-                Some(paths) => self.paths.extend(paths),
-                None => self.everything = true,
+            match jq::paths(expression, sides, budget) {
+                Ok(Some(paths)) => self.paths.extend(paths),
+                unknown => (self.everything, self.passed) = (true, self.passed.or(unknown.err())),
             }
         }
     }
@@ -127,8 +130,8 @@ pub fn glob_matches(pattern: &str, text: &str) -> bool {
     match pattern {
         "*" => true,
         _ if !pattern.contains(['*', '?', '[', '{']) => pattern == text,
-        _ => GlobBuilder::new(&pattern.replace("**", "*"))
-            .build()
-            .is_ok_and(|glob| glob.compile_matcher().is_match(text)),
+        _ => {
+            patterns::glob(&pattern.replace("**", "*"), false).is_ok_and(|glob| glob.is_match(text))
+        }
     }
 }

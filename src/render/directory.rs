@@ -1,16 +1,22 @@
 //! A folder of plain manifests, as Argo CD reads it.
 
-use globset::{Glob, GlobMatcher};
+use globset::GlobMatcher;
 
 use super::job::{Job, Mount};
 use super::objects::{self, Object};
 use super::{Directory, Gap, Stop};
 use crate::git::{ReadError, path};
 use crate::manifest::{self, Node, Origin};
+use crate::patterns;
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
 pub fn render(job: &mut Job, directory: &Directory) -> Result<Vec<Object>, Stop> {
+    directory
+        .include
+        .iter()
+        .chain(&directory.exclude)
+        .try_for_each(|own| patterns::check_glob(own))?;
     let (mount, folder) = job.open_folder(&directory.at)?;
     job.note(&mount, &folder);
     let is_chosen = chooser(directory);
@@ -48,7 +54,7 @@ pub fn chooser(directory: &Directory) -> impl Fn(&str) -> bool {
 }
 
 fn matcher(pattern: &Option<String>) -> Option<GlobMatcher> {
-    Some(Glob::new(pattern.as_deref()?).ok()?.compile_matcher())
+    patterns::glob(pattern.as_deref()?, false).ok()
 }
 
 pub fn read_file(job: &mut Job, mount: &Mount, file: &str) -> Result<Vec<Object>, Stop> {

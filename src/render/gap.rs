@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Tool;
+use super::{Stop, Tool};
+use crate::budget::Bound;
 use crate::git::ReadError;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -86,6 +87,11 @@ pub enum Gap {
     Unlisted {
         kustomization: String,
     },
+    /// Rules on docs and comments stopped at this line. What is deployed was still judged.
+    Prose {
+        line: usize,
+        bound: Bound,
+    },
     /// The file is nearly a manifest, and controllers pass over it.
     NotAManifest(Flaw),
 }
@@ -111,12 +117,25 @@ pub enum Limit {
     Time(Tool),
     Output(Tool),
     Memory(Tool),
+    Work(Bound),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Flaw {
     Syntax { line: usize },
     Lacks { key: String, line: usize },
+}
+
+impl From<Bound> for Gap {
+    fn from(bound: Bound) -> Self {
+        Self::Limit(Limit::Work(bound))
+    }
+}
+
+impl From<Bound> for Stop {
+    fn from(bound: Bound) -> Self {
+        Self::Gap(bound.into())
+    }
 }
 
 impl Gap {

@@ -7,6 +7,7 @@ use super::{
     Fault, Flaw, Gap, Input, Limit, Location, Recipe, Render, Renderer, Served, Source, Stop,
     cache, directory, helm, kustomize, substitute,
 };
+use crate::budget::Budget;
 use crate::git::{ReadError, Tree, decode};
 use crate::limits;
 use crate::manifest::Origin;
@@ -73,7 +74,9 @@ impl<'a> Job<'a> {
         if objects.len() > limits::RESOURCES_PER_APPLICATION {
             self.render.gaps.push(Gap::Limit(Limit::Resources));
         } else if self.render.failure.is_none() {
-            objects.into_iter().for_each(|object| self.keep(object, recipe));
+            let budget = substitute::budget();
+            objects.into_iter().for_each(|object| self.keep(object, recipe, &budget));
+            self.render.gaps.extend(budget.check().err().map(Gap::from));
         }
         self.render.inputs.sort();
         self.render.inputs.dedup();
@@ -96,13 +99,13 @@ impl<'a> Job<'a> {
         Err(Stop::at(file, line, format!("an object in `{file}` has no `{key}`")))
     }
 
-    fn keep(&mut self, mut object: Object, recipe: &Recipe) {
+    fn keep(&mut self, mut object: Object, recipe: &Recipe, budget: &Budget) {
         objects::hide_encrypted(&mut object.body);
         let index = self.render.resources.len();
         let lost = recipe
             .variables
             .as_ref()
-            .map(|variables| substitute::apply(&mut object.body, variables, index));
+            .map(|variables| substitute::apply(&mut object.body, variables, index, budget));
         if let Some(resource) = object.into_resource() {
             self.render.lost.extend(lost.into_iter().flatten());
             self.render.resources.push(Arc::new(resource));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::budget::{Bound, Budget, steps_for, weight};
 use crate::limits;
 use crate::manifest::{self, FieldPath, UNKNOWN, Value};
 
@@ -31,13 +32,24 @@ impl Variables {
     /// With what is not defined left unknown.
     pub fn expand(&self, text: &str) -> String {
         let variables = &Self { open: true, ..self.clone() };
-        Pass::new(variables, 0).expand(text, 0)
+        Pass::new(variables, 0, &budget()).expand(text, 0)
     }
 }
 
-/// Substitutes throughout the object, and returns what was lost on the way.
-pub fn apply(body: &mut Value, variables: &Variables, resource: usize) -> Vec<LostVariable> {
-    let mut pass = Pass::new(variables, resource);
+/// For one application.
+pub fn budget() -> Budget {
+    Budget::new(limits::SUBSTITUTION_STEPS, Bound::SubstitutionSteps)
+}
+
+/// Substitutes throughout the object, and returns what was lost on the way. Past the budget, each
+/// variable is unknown.
+pub fn apply(
+    body: &mut Value,
+    variables: &Variables,
+    resource: usize,
+    budget: &Budget,
+) -> Vec<LostVariable> {
+    let mut pass = Pass::new(variables, resource, budget);
     if ["annotations", "labels"].iter().all(|place| body["metadata"][place][SWITCH] != "disabled") {
         pass.walk(body, FieldPath::default());
     }
@@ -49,12 +61,12 @@ struct Pass<'a> {
     resource: usize,
     field: FieldPath,
     lost: Vec<LostVariable>,
-    grown: usize,
+    budget: &'a Budget,
 }
 
 impl<'a> Pass<'a> {
-    fn new(variables: &'a Variables, resource: usize) -> Self {
-        Self { variables, resource, field: FieldPath::default(), lost: Vec::new(), grown: 0 }
+    fn new(variables: &'a Variables, resource: usize, budget: &'a Budget) -> Self {
+        Self { variables, resource, field: FieldPath::default(), lost: Vec::new(), budget }
     }
 
     fn walk(&mut self, value: &mut Value, path: FieldPath) {
@@ -75,12 +87,17 @@ impl<'a> Pass<'a> {
                 self.field = path;
                 let expanded = self.expand(text, 0);
                 // Flux substitutes in YAML text, where a value that needed no quotes has none.
-                let reread = (expanded != *text && is_written_plain(text))
-                    .then(|| manifest::parse_value(&format!("v: {expanded}")).ok())
-                    .flatten();
+                let reread = (expanded != *text
+                    && is_written_plain(text)
+                    && self.budget.spend(expanded.len() / 16).is_ok())
+                .then(|| manifest::parse_value(&format!("v: {expanded}")).ok())
+                .flatten();
                 *value = reread
                     .and_then(|mut map| map.get_mut("v").map(Value::take))
                     .unwrap_or(expanded.into());
+                if self.budget.spend(weight(value)).is_err() {
+                    *value = UNKNOWN.into();
+                }
             }
             _ => {}
         }
@@ -100,8 +117,10 @@ impl<'a> Pass<'a> {
                     return done + UNKNOWN;
                 };
                 let value = self.evaluate(expression, depth);
-                self.grown += value.len();
-                done.push_str(if self.grown > limits::FILE_BYTES { UNKNOWN } else { &value });
+                if self.budget.spend(steps_for(value.len())).is_err() {
+                    return UNKNOWN.into();
+                }
+                done.push_str(&value);
                 after
             } else {
                 done.push('$');
@@ -112,6 +131,9 @@ impl<'a> Pass<'a> {
     }
 
     fn evaluate(&mut self, expression: &str, depth: usize) -> String {
+        if self.budget.check().is_err() {
+            return UNKNOWN.into();
+        }
         let named = expression.strip_prefix('#').unwrap_or(expression);
         let (name, operation) = named.split_at(
             named
@@ -145,6 +167,10 @@ impl<'a> Pass<'a> {
     }
 
     fn lose(&mut self, expression: &str, refused: bool) {
+        if self.budget.spend(steps_for(self.field.to_string().len()) + self.field.0.len()).is_err()
+        {
+            return;
+        }
         let expression = format!("${{{}}}", expression.chars().take(80).collect::<String>());
         self.lost.push(LostVariable {
             resource: self.resource,
@@ -182,7 +208,7 @@ mod tests {
     fn substitutes_as_flux_does() {
         let variables = Variables { defined: [("PORT".into(), "80".into())].into(), open: false };
         let mut body = json!({"a": "${PORT}", "b": "$${PORT} $PORT", "c": "${GONE:=x${PORT}}", "d": "echo ${GONE}\n", "e": "${list[0]}"});
-        let lost = apply(&mut body, &variables, 0);
+        let lost = apply(&mut body, &variables, 0, &budget());
         assert_eq!(
             body,
             json!({"a": 80, "b": "${PORT} $PORT", "c": "x80", "d": "echo \n", "e": UNKNOWN})

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 
 use super::artifact::{contents_of, is_glob};
 use super::source_ignore::Ignore;
@@ -189,7 +189,7 @@ fn targets<'a>(
 }
 
 fn glob(pattern: &str) -> Option<GlobMatcher> {
-    Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
+    crate::patterns::glob(pattern, true).ok()
 }
 
 fn merged(under: &str, over: &str) -> Option<Vec<u8>> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counted;
 use super::settings_text::entry_points;
+use crate::budget::Bound;
 use crate::git::ReadError;
 use crate::limits;
 use crate::manifest::UNKNOWN;
@@ -88,7 +89,7 @@ pub fn cause(gap: &Gap) -> Cause {
             Cause::Remote
         }
         Gap::RevisionNotInClone(_) | Gap::Unreadable { .. } => Cause::Unreadable,
-        Gap::Limit(_) => Cause::Limit,
+        Gap::Limit(_) | Gap::Prose { .. } => Cause::Limit,
         Gap::ToolMissing(_) | Gap::ToolBroken { .. } | Gap::UnreadableOutput { .. } => {
             Cause::Renderer
         }
@@ -136,6 +137,8 @@ pub fn reason(gap: &Gap) -> String {
         Gap::Unreadable { file, why } => format!("`{file}` {why}"),
         Gap::InPublishedChart(file) => format!("`{file}` is inside a published chart"),
         Gap::Limit(limit) => passed(limit),
+        Gap::Prose { bound: bound @ Bound::ReplacedValues, .. } => overdrawn(*bound),
+        Gap::Prose { line, bound } => format!("at line {line}, {}", overdrawn(*bound)),
         Gap::ToolMissing(tool) => format!("{} is not installed", tool.name()),
         Gap::ToolBroken { tool, cause } => format!("{} could not run: {cause}", tool.name()),
         Gap::UnreadableOutput { tool, cause } => {
@@ -207,6 +210,7 @@ pub fn reason(gap: &Gap) -> String {
 fn passed(limit: &Limit) -> String {
     let (files, mebibytes) = (limits::RENDER_FILES, limits::RENDER_BYTES >> 20);
     match limit {
+        Limit::Work(bound) => overdrawn(*bound),
         Limit::Applications => {
             format!("it generates more than the limit of {} applications", limits::APPLICATIONS)
         }
@@ -235,6 +239,66 @@ fn passed(limit: &Limit) -> String {
             )
         }
     }
+}
+
+fn overdrawn(bound: Bound) -> String {
+    let (what, limit) = match bound {
+        Bound::TemplateBytes => {
+            ("a template or what it gives", format!("{} MiB", limits::TEMPLATE_BYTES >> 20))
+        }
+        Bound::TemplateBranches => {
+            ("a template", format!("{} `else` branches", limits::TEMPLATE_BRANCHES))
+        }
+        Bound::TemplateDepth => ("a template", format!("{} levels", limits::TEMPLATE_DEPTH)),
+        Bound::TemplateSteps => ("a template", format!("{} steps", limits::TEMPLATE_STEPS)),
+        Bound::SetSteps => ("generating it", format!("{} steps", limits::SET_STEPS)),
+        Bound::CelSize => (
+            "a CEL rule of its CRD",
+            format!(
+                "{} KiB, {} operators, {} open brackets or {} levels",
+                limits::CEL_BYTES >> 10,
+                limits::CEL_OPERATORS,
+                limits::CEL_BRACKETS,
+                limits::CEL_DEPTH
+            ),
+        ),
+        Bound::CelSteps(steps) => ("checking its CRD's CEL rules", format!("{steps} steps")),
+        Bound::Jq => (
+            "a jq expression that may ignore its fields",
+            format!(
+                "{} bytes, {} operators or {} steps, or may never end",
+                limits::JQ_BYTES,
+                limits::JQ_OPERATORS,
+                limits::JQ_STEPS
+            ),
+        ),
+        Bound::Regex => (
+            "a regular expression",
+            format!("{} KiB or {} steps", limits::PATTERN_BYTES >> 10, limits::REGEX_STEPS),
+        ),
+        Bound::Glob => (
+            "a glob",
+            format!("{} KiB or {} groups", limits::PATTERN_BYTES >> 10, limits::GLOB_GROUPS),
+        ),
+        Bound::PatternSteps => {
+            ("matching its schema's patterns", format!("{} steps", limits::PATTERN_STEPS))
+        }
+        Bound::SubstitutionSteps => {
+            ("substituting its variables", format!("{} steps", limits::SUBSTITUTION_STEPS))
+        }
+        Bound::LostVariables => {
+            ("its application", format!("{} undefined variables", limits::LOST_VARIABLES))
+        }
+        Bound::ProseBytes => ("its text", format!("{} MiB", limits::PROSE_BYTES >> 20)),
+        Bound::SentenceBytes => {
+            ("a sentence, row or line", format!("{} KiB", limits::SENTENCE_BYTES >> 10))
+        }
+        Bound::ProseSteps => ("reading its text", format!("{} steps", limits::PROSE_STEPS)),
+        Bound::ReplacedValues => {
+            ("the change", format!("{} values to look for in docs", limits::REPLACED_VALUES))
+        }
+    };
+    format!("{what} passes the limit of {limit}")
 }
 
 pub fn remedy(gap: &Gap) -> String {
@@ -285,6 +349,12 @@ pub fn remedy(gap: &Gap) -> String {
             "Flatten them, or break the cycle."
         }
         Gap::Limit(Limit::Applications | Limit::Resources | Limit::Input) => "Split it.",
+        Gap::Limit(Limit::Work(Bound::CelSize | Bound::CelSteps(_) | Bound::PatternSteps)) => {
+            "`kubectl apply --dry-run=server` checks it in full."
+        }
+        Gap::Limit(Limit::Work(Bound::Jq)) => "Simplify it, or name the fields in `jsonPointers`.",
+        Gap::Limit(Limit::Work(_)) => "Simplify it, or split it.",
+        Gap::Prose { .. } => "Split it, to have it held against what is deployed.",
         Gap::Limit(_) => "Split the application, or mend the loop in its templates.",
         Gap::ToolBroken { .. } => "Run `presync doctor`.",
         Gap::UnreadableOutput { .. } => "Simplify the template or manifest.",

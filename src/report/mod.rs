@@ -298,12 +298,14 @@ impl Report {
             .filter(|file| file.status == FileStatus::Unseen)
             .filter(is_told)
             .count();
+        let limited = of(&|cause| cause == Cause::Limit);
         let unrendered = self.unrendered().count() + orphans;
         let all = counted(self.applications.len() + orphans, "application");
         let parts = [
             (unrendered, format!("{unrendered} of {all} could not be rendered in full")),
             (files, format!("{} not read", counted(files, "file"))),
             (kinds, format!("{} without a schema", counted(kinds, "kind"))),
+            (limited, format!("{} past a limit", counted(limited, "check"))),
         ];
         let parts: Vec<_> =
             parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).collect();

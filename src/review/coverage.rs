@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Sides;
+use super::findings::Judged;
 use super::rendered_diff::differences;
 use super::session::Session;
 use crate::model::{Coverage, Seen, Side, Subject};
 use crate::render::Gap;
 use crate::report::{self, NotChecked, Report, gaps};
-use crate::rules::Snapshot;
+use crate::rules::{Place, Snapshot};
 
-pub fn of(session: &Session, sides: &Sides) -> Coverage {
+pub fn of(session: &Session, sides: &Sides, unjudged: &[Judged]) -> Coverage {
     let Sides { before, after, scope, .. } = *sides;
     let seen = |key: &str| match (after.application(key), scope.hidden.get(key)) {
         (Some(application), _) => Seen::of(&application.render),
@@ -53,6 +54,22 @@ pub fn of(session: &Session, sides: &Sides) -> Coverage {
         }
     }
     unknown.into_iter().for_each(|(kind, files)| coverage.add_kind(kind, files.into_iter()));
+
+    for Judged { finding, .. } in unjudged {
+        let Some(bound) = finding.passed else { continue };
+        match &finding.place {
+            Place::Field { resource, .. } => coverage.add_unjudged(
+                Subject::Resource(resource.id.to_string()),
+                resource.origin.file.as_deref(),
+                bound.into(),
+            ),
+            Place::Line { path, line } => coverage.add_unjudged(
+                Subject::File(path.clone()),
+                Some(path),
+                Gap::Prose { line: *line, bound },
+            ),
+        }
+    }
     coverage
 }
 
@@ -73,7 +90,7 @@ pub fn told(
     labels: &HashMap<&str, String>,
 ) -> Report {
     let name = |subject: &Subject| match subject {
-        Subject::File(name) | Subject::Kind(name) => name.clone(),
+        Subject::File(name) | Subject::Kind(name) | Subject::Resource(name) => name.clone(),
         Subject::Application(key) => {
             let old = || sides.before.application(key).map(|old| old.name.clone());
             labels.get(key.as_str()).cloned().or_else(old).unwrap_or_default()

@@ -49,7 +49,7 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
     };
     let new_of = |rule: &'static Rule| {
         let mut found = run(rule, &change);
-        if !found.is_empty() {
+        if found.iter().any(|new| new.finding.passed.is_none()) {
             let mut old: HashMap<_, Vec<_>> = HashMap::new();
             let mut elsewhere = HashSet::new();
             run(rule, &no_change).into_iter().for_each(|judged| {
@@ -60,11 +60,12 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
             });
             // An old fault counts as new when the change makes its consequence worse.
             found.retain(|new| {
-                !old.get(&new.identity).is_some_and(|old| {
-                    old.iter().any(|(severity, outcome)| {
-                        *severity >= new.finding.severity && *outcome <= new.finding.outcome
+                new.finding.passed.is_some()
+                    || !old.get(&new.identity).is_some_and(|old| {
+                        old.iter().any(|(severity, outcome)| {
+                            *severity >= new.finding.severity && *outcome <= new.finding.outcome
+                        })
                     })
-                })
             });
             // A new cluster or overlay brings along what its shared files already do to the others.
             for Judged { finding, .. } in &mut found {

@@ -217,7 +217,8 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
 }
 
 fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, Secrets) {
-    let judged = findings::new_in(session, sides);
+    let mut judged = findings::new_in(session, sides);
+    let unjudged: Vec<_> = judged.extract_if(.., |own| own.finding.passed.is_some()).collect();
     let mut located = findings::locate(session, sides, &judged);
     let mut dismissed = silence::take_ignored(&mut located, &sides.after.tree);
     let rewrites = prove::fixes(session, sides, &judged, &mut located);
@@ -242,5 +243,5 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, 
         rewrites,
         ..empty_report(session, comparison)
     };
-    (coverage::told(report, &coverage::of(session, sides), sides, &labels), secrets)
+    (coverage::told(report, &coverage::of(session, sides, &unjudged), sides, &labels), secrets)
 }

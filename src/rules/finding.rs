@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Placed;
+use crate::budget::Bound;
 use crate::discover::{Application, Inference};
 pub use crate::manifest::edit::Edit;
 use crate::manifest::{FieldPath, Resource};
@@ -65,6 +66,8 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// For a field that holds text of many lines: the line meant, from 1.
     pub line_in_value: Option<usize>,
+    /// Set if this tells no fault, but that the rule gave up here. It is listed as not checked.
+    pub passed: Option<Bound>,
 }
 
 impl Finding {
@@ -83,6 +86,7 @@ impl Finding {
             applications: Vec::new(),
             fix: None,
             line_in_value: None,
+            passed: None,
         }
     }
 
@@ -96,6 +100,12 @@ impl Finding {
 
     pub fn notice(outcome: Outcome, place: Place, message: impl Into<String>) -> Self {
         Self::new(Severity::Notice, outcome, place, message)
+    }
+
+    /// On a line, it is about docs or comments.
+    pub fn unjudged(place: Place, bound: Bound) -> Self {
+        let finding = Self::notice(Outcome::NoEffect, place, "").about(format!("{bound:?}"));
+        Self { passed: Some(bound), ..finding }
     }
 
     /// Tells this finding from others of its rule on the same field or in the same file.

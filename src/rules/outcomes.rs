@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::{Change, Placed, Severity};
+use super::{Change, Finding, Placed, Severity};
+use crate::budget::Bound;
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Resource, Value};
 use crate::predict::{
@@ -34,6 +35,8 @@ pub(super) struct Run {
     pub differences: Vec<Alteration>,
     /// The identities of the fields that did so before the change.
     pub earlier_differences: Vec<String>,
+    /// The limit past which it is not known whether a fault is ignored.
+    pub passed: Option<Bound>,
 }
 
 impl<'a> Change<'a> {
@@ -105,12 +108,15 @@ fn runs(placed: Placed, previous: Option<&Value>) -> Vec<Run> {
             admission.refusals.extend(null_annotations(manifest));
         }
         let mut differences = differences(&schema, manifest, &admission, delivery);
-        if !differences.is_empty() {
+        let mut passed = None;
+        let is_immutable = |refusal: &Refusal| refusal.ground == Ground::Immutable;
+        if !differences.is_empty() || admission.refusals.iter().any(is_immutable) {
             let ignored = placed.ignored(&[manifest, &admission.stored]);
+            passed = ignored.passed;
             differences
                 .retain(|difference| !ignored.covers(&as_compared(placed, &difference.path)));
         }
-        Run { delivery, admission, differences, earlier_differences: Vec::new() }
+        Run { delivery, admission, differences, earlier_differences: Vec::new(), passed }
     };
     placed.deliveries().into_iter().map(run).collect()
 }
@@ -214,6 +220,11 @@ impl Placed<'_> {
 
     pub(super) fn ignored(&self, sides: &[&Value]) -> Ignored {
         Ignored::of(self.application, self, self.namespace(), sides)
+    }
+
+    /// For a fault that would be told, if it were known not to be ignored.
+    pub(super) fn unjudged(&self, ignored: &Ignored) -> Option<Finding> {
+        ignored.passed.map(|bound| Finding::unjudged(self.place(FieldPath::default()), bound))
     }
 
     /// "Deployment `web`".

@@ -1,14 +1,15 @@
 //! One node of a structural schema, whether it comes from a CRD or from a built-in type.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use indexmap::IndexMap;
-use kube_cel::cel::Program;
-use regex::Regex;
+use kube_cel::cel::IdedExpr;
 use serde_json::Value;
 
 use super::types::Definition;
+use crate::budget;
 use crate::manifest::Step;
+use crate::patterns::{Expression, Refused};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Type {
@@ -103,7 +104,7 @@ pub struct Bound {
 
 pub struct Pattern {
     pub text: String,
-    pub compiled: OnceLock<Option<Regex>>,
+    pub compiled: OnceLock<Result<Arc<Expression>, Refused>>,
 }
 
 pub struct CelRule {
@@ -112,7 +113,7 @@ pub struct CelRule {
     /// Where below the node the server reports a failure, such as `.spec.port`.
     pub field_path: Option<String>,
     pub optional_old_self: bool,
-    pub compiled: OnceLock<Option<Program>>,
+    pub compiled: OnceLock<Result<Option<IdedExpr>, budget::Bound>>,
 }
 
 impl Node {

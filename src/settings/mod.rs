@@ -4,7 +4,7 @@ mod read;
 
 use std::collections::BTreeMap;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::read::{Invalid, known_rule};
@@ -145,11 +145,11 @@ pub struct RuleSettings {
 pub struct Pattern(GlobMatcher);
 
 impl TryFrom<String> for Pattern {
-    type Error = globset::Error;
+    type Error = crate::patterns::Refused;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let text = text.trim_start_matches("./").trim_matches('/');
-        Ok(Self(GlobBuilder::new(text).literal_separator(true).build()?.compile_matcher()))
+        crate::patterns::glob(text, true).map(Self)
     }
 }
 

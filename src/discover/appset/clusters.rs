@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use regex::Regex;
 use serde_json::json;
 
-use super::generators::normalized;
+use super::sprig::normalized;
 use crate::discover::argo::{KnownCluster, OWN_SERVER};
 use crate::discover::implied::{self, Binding, Target};
 use crate::discover::{AssumedCluster, DEFAULT_CLUSTER, Scene};

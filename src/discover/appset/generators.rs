@@ -2,11 +2,15 @@
 //!
 //! A set is nested for Go templates, and flat, with dotted keys and text values, for the older syntax.
 
-use globset::Glob;
+use std::collections::HashMap;
+
+use globset::GlobMatcher;
 use serde_json::json;
 
 use super::clusters::Assumptions;
-use super::template::Syntax;
+use super::sprig::normalized;
+use super::template::Filler;
+use crate::budget::{Bound, steps_for, weight};
 use crate::discover::Scene;
 use crate::discover::implied::Target;
 use crate::git::{Tree, decode, path};
@@ -14,12 +18,12 @@ use crate::limits;
 use crate::manifest::{
     self, FieldPath, Step, Value, ValueExt, holds_unknown, scalar_text, selects,
 };
+use crate::patterns::{self, Refused};
 use crate::render::{Gap, Limit, Location, Stop};
-use crate::settings::Pattern;
 
 pub struct Generating<'a> {
     pub scene: &'a Scene<'a>,
-    pub syntax: Syntax,
+    pub filler: Filler,
     pub assumptions: Assumptions,
 }
 
@@ -46,33 +50,37 @@ impl Generating<'_> {
             }
         };
         if let Some(selector) = generator.get("selector") {
+            let tests = sets.len().saturating_mul(weight(selector));
+            self.filler.budget.spend(tests.saturating_add(sets.iter().map(weight).sum()))?;
             sets.retain(|set| selects(selector, &flattened(set)));
+        }
+        if sets.len() > limits::APPLICATIONS {
+            return Err(Gap::Limit(Limit::Applications).into());
         }
         Ok(sets)
     }
 
-    fn shaped(&self, nested: Value) -> Value {
-        if self.syntax.is_go() { nested } else { flattened(&nested) }
+    fn shaped(&self, nested: Value) -> Result<Value, Stop> {
+        let set = if self.filler.is_go() { nested } else { flattened(&nested) };
+        self.filler.keep(&set)?;
+        Ok(set)
     }
 
     /// Adds a generator's `values`, which may use its other parameters.
     fn with_values(&self, mut set: Value, options: &Value) -> Result<Value, Stop> {
         if let Some(values) = options.get("values") {
-            let values = self.shaped(json!({"values": self.syntax.fill(values, &set)?}));
+            let values = self.shaped(json!({"values": self.filler.fill(values, &set)?}))?;
             manifest::merge(&mut set, &values);
         }
         Ok(set)
     }
 
     fn list(&self, options: &Value) -> Result<Vec<Value>, Stop> {
-        let written = manifest::parse_value(options.str_at("elementsYaml").unwrap_or_default())
-            .unwrap_or_default();
-        Ok(options
-            .items_at("elements")
-            .iter()
-            .chain(written.items_at(""))
-            .map(|element| self.shaped(element.clone()))
-            .collect())
+        let text = options.str_at("elementsYaml").unwrap_or_default();
+        self.filler.budget.spend(text.len())?;
+        let written = manifest::parse_value(text).unwrap_or_default();
+        let elements = options.items_at("elements").iter().chain(written.items_at(""));
+        elements.map(|element| self.shaped(element.clone())).collect()
     }
 
     fn git(&self, options: &Value) -> Result<Vec<Value>, Stop> {
@@ -98,57 +106,55 @@ impl Generating<'_> {
         let sets = if options.items_at("directories").is_empty() {
             self.files(&tree, options)?
         } else {
-            self.directories(&tree, options)
+            self.directories(&tree, options)?
         };
         sets.into_iter().map(|set| self.with_values(set, options)).collect()
     }
 
-    fn directories(&self, tree: &Tree, options: &Value) -> Vec<Value> {
-        let entries = options.items_at("directories").iter();
-        let patterns: Vec<_> = entries
-            .filter_map(|entry| {
-                Some((
-                    Pattern::try_from(entry.str_at("path")?.replace("**", "*")).ok()?,
-                    entry.is_true_at("exclude"),
-                ))
-            })
-            .collect();
-        let any = |folder: &str, excludes: bool| {
-            patterns
-                .iter()
-                .any(|(pattern, excluding)| *excluding == excludes && pattern.matches(folder))
+    /// Those of `paths` that an entry matches, and none excludes.
+    fn chosen<'a>(
+        &self,
+        mut paths: Vec<&'a str>,
+        entries: &[Value],
+        glob: impl Fn(&str) -> Result<GlobMatcher, Refused>,
+    ) -> Result<Vec<&'a str>, Bound> {
+        const STEPS_TO_COMPILE: usize = 200;
+        let mut globs = Vec::new();
+        for entry in entries {
+            let Some(text) = entry.str_at("path") else { continue };
+            self.filler
+                .budget
+                .spend(steps_for(text.len()) * (STEPS_TO_COMPILE + paths.len() / 4))?;
+            match glob(text.trim_start_matches("./")) {
+                Ok(glob) => globs.push((glob, entry.is_true_at("exclude"))),
+                Err(Refused::Past(bound)) => return Err(bound),
+                Err(Refused::Invalid(_)) => {}
+            }
+        }
+        let any = |path: &str, excludes: bool| {
+            globs.iter().any(|(glob, excluding)| *excluding == excludes && glob.is_match(path))
         };
-        let chosen = tree.folders().into_iter().filter(|folder| {
-            any(folder, false)
-                && !any(folder, true)
-                && !folder.split('/').any(|name| name.starts_with('.'))
-        });
-        chosen.map(|folder| self.path_parameters(options, folder, None)).collect()
+        paths.retain(|path| any(path, false) && !any(path, true));
+        Ok(paths)
+    }
+
+    fn directories(&self, tree: &Tree, options: &Value) -> Result<Vec<Value>, Stop> {
+        let glob = |text: &str| patterns::glob(text.replace("**", "*").trim_matches('/'), true);
+        let chosen = self.chosen(tree.folders(), options.items_at("directories"), glob)?;
+        let is_shown = |folder: &&str| !folder.split('/').any(|name| name.starts_with('.'));
+        let shown = chosen.into_iter().filter(is_shown);
+        shown.map(|folder| self.path_parameters(options, folder, None)).collect()
     }
 
     fn files(&self, tree: &Tree, options: &Value) -> Result<Vec<Value>, Stop> {
         // Argo CD matches these as git does, where `*` crosses folders.
-        let entries = options.items_at("files").iter();
-        let patterns: Vec<_> = entries
-            .filter_map(|entry| {
-                Some((
-                    Glob::new(entry.str_at("path")?.trim_start_matches("./"))
-                        .ok()?
-                        .compile_matcher(),
-                    entry.is_true_at("exclude"),
-                ))
-            })
-            .collect();
-        let any = |file: &str, excludes: bool| {
-            patterns
-                .iter()
-                .any(|(pattern, excluding)| *excluding == excludes && pattern.is_match(file))
-        };
+        let glob = |text: &str| patterns::glob(text, false);
         let mut sets = Vec::new();
-        for file in tree.files("").into_iter().filter(|file| any(file, false) && !any(file, true)) {
+        for file in self.chosen(tree.files(""), options.items_at("files"), glob)? {
             self.scene.consult(file);
             let text =
                 tree.content(file).map(decode).map_err(|error| Gap::unreadable(file, error))?;
+            self.filler.budget.spend(text.len() / 8)?;
             let content = manifest::parse_value(&text).map_err(|error| {
                 Stop::at(file, error.line, format!("`{file}` does not parse at {error}"))
             })?;
@@ -161,10 +167,10 @@ impl Generating<'_> {
                         format!("`{file}` must hold a map, or a list of maps"),
                     ));
                 }
-                let mut set = self.shaped(if object.is_object() { object } else { json!({}) });
+                let mut set = self.shaped(if object.is_object() { object } else { json!({}) })?;
                 manifest::merge(
                     &mut set,
-                    &self.path_parameters(options, path::parent(file), Some(path::name(file))),
+                    &self.path_parameters(options, path::parent(file), Some(path::name(file)))?,
                 );
                 sets.push(set);
             }
@@ -172,7 +178,12 @@ impl Generating<'_> {
         Ok(sets)
     }
 
-    fn path_parameters(&self, options: &Value, folder: &str, file: Option<&str>) -> Value {
+    fn path_parameters(
+        &self,
+        options: &Value,
+        folder: &str,
+        file: Option<&str>,
+    ) -> Result<Value, Stop> {
         let folder = if folder.is_empty() { "." } else { folder };
         let mut about = json!({"basename": path::name(folder), "basenameNormalized": normalized(path::name(folder))});
         if let Some(file) = file {
@@ -182,13 +193,15 @@ impl Generating<'_> {
             );
         }
         let prefix = options.text_at("pathParamPrefix");
-        if self.syntax.is_go() {
+        if self.filler.is_go() {
             manifest::merge(
                 &mut about,
                 &json!({"path": folder, "segments": folder.split('/').collect::<Vec<_>>()}),
             );
-            return prefix
-                .map_or_else(|| json!({"path": about}), |prefix| json!({prefix: {"path": about}}));
+            return self.shaped(prefix.map_or_else(
+                || json!({"path": about}),
+                |prefix| json!({prefix: {"path": about}}),
+            ));
         }
         let key = prefix.map_or_else(|| "path".into(), |prefix| format!("{prefix}.path"));
         let mut set = flattened(&json!({&key: about}));
@@ -197,7 +210,8 @@ impl Generating<'_> {
             .enumerate()
             .for_each(|(index, segment)| set[format!("{key}[{index}]")] = segment.into());
         set[key] = folder.into();
-        set
+        self.filler.keep(&set)?;
+        Ok(set)
     }
 
     fn clusters(&self, options: &Value, listed: &[Value]) -> Result<Vec<Value>, Stop> {
@@ -205,7 +219,7 @@ impl Generating<'_> {
             return Err(Gap::Generator { kind: "flatList".into(), folder: String::new() }.into());
         }
         let sets = self.assumptions.select(self.scene, &options["selector"], listed).into_iter();
-        sets.map(|set| self.with_values(self.shaped(set), options)).collect()
+        sets.map(|set| self.with_values(self.shaped(set)?, options)).collect()
     }
 
     fn matrix(&self, options: &Value, listed: &[Value]) -> Result<Vec<Value>, Stop> {
@@ -215,8 +229,9 @@ impl Generating<'_> {
         let mut sets = Vec::new();
         for outer in self.parameters_among(first, listed)? {
             for mut inner in
-                self.parameters_among(&self.syntax.fill_generator(second, &outer)?, listed)?
+                self.parameters_among(&self.filler.fill_generator(second, &outer)?, listed)?
             {
+                self.filler.keep(&outer)?;
                 manifest::merge(&mut inner, &outer);
                 sets.push(inner);
             }
@@ -237,14 +252,24 @@ impl Generating<'_> {
         };
         let others: Vec<_> =
             others.iter().map(|other| self.parameters(other)).collect::<Result<_, _>>()?;
+        let pay_for_identities = |count: usize| {
+            self.filler.budget.spend(count.saturating_mul(weight(&options["mergeKeys"])))
+        };
+        pay_for_identities(others.iter().map(Vec::len).sum())?;
         let listed: Vec<_> =
             others.iter().flatten().map(identity).filter(|keys| !holds_unknown(keys)).collect();
         let mut sets = self.parameters_among(first, &listed)?;
-        for more in others.iter().flatten() {
-            let wanted = identity(more);
-            sets.iter_mut()
-                .filter(|set| identity(set) == wanted)
-                .for_each(|set| manifest::merge(set, more));
+        pay_for_identities(sets.len())?;
+        let mut additions: HashMap<_, Vec<_>> = HashMap::new();
+        others
+            .iter()
+            .flatten()
+            .for_each(|more| additions.entry(identity(more)).or_default().push(more));
+        for set in &mut sets {
+            for more in additions.get(&identity(set)).into_iter().flatten() {
+                self.filler.keep(more)?;
+                manifest::merge(set, more);
+            }
         }
         Ok(sets)
     }
@@ -261,17 +286,4 @@ fn flattened(nested: &Value) -> Value {
             Some((field.0.iter().map(step).collect::<Vec<_>>().join("."), scalar_text(value)?))
         })
         .collect()
-}
-
-/// A name with all that DNS forbids turned into hyphens.
-pub fn normalized(name: &str) -> String {
-    let allowed =
-        |letter: char| if letter.is_ascii_alphanumeric() || letter == '.' { letter } else { '-' };
-    name.to_lowercase()
-        .chars()
-        .map(allowed)
-        .take(253)
-        .collect::<String>()
-        .trim_matches(['-', '.'])
-        .into()
 }

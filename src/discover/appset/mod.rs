@@ -2,6 +2,7 @@
 
 mod clusters;
 mod generators;
+mod go_template;
 mod refuted;
 mod sprig;
 mod template;
@@ -10,10 +11,10 @@ use std::sync::Arc;
 
 use clusters::Assumptions;
 use generators::Generating;
+use go_template::Unfilled;
 use rayon::prelude::*;
 pub use refuted::drop_refuted;
-use template::Syntax;
-pub use template::fill_with_inputs;
+pub use template::Filler;
 
 use super::implied::{self, Target};
 use super::layout::{DEFAULT_CLUSTER, qualified};
@@ -28,7 +29,7 @@ type Generated = (Value, Option<String>);
 pub fn plan(scene: &Scene, pending: &Pending) -> Vec<Application> {
     let spec = &pending.resource.body()["spec"];
     let mut generating =
-        Generating { scene, syntax: Syntax::of(spec), assumptions: Assumptions::of(spec) };
+        Generating { scene, filler: Filler::of(spec), assumptions: Assumptions::of(spec) };
     let run = |generating: &Generating| -> Vec<_> {
         spec.items_at("generators")
             .iter()
@@ -36,7 +37,8 @@ pub fn plan(scene: &Scene, pending: &Pending) -> Vec<Application> {
             .collect()
     };
     let mut results = run(&generating);
-    if generating.assumptions.bind(scene) {
+    if generating.filler.budget.check().is_ok() && generating.assumptions.bind(scene) {
+        generating.filler = Filler::of(spec);
         results = run(&generating);
     }
     let (mut generated, mut stops) = (Vec::new(), Vec::new());
@@ -74,6 +76,8 @@ fn generate(
     spec: &Value,
     generator: &Value,
 ) -> Result<Vec<Generated>, Stop> {
+    let filler = &generating.filler;
+    filler.keep(&spec["template"])?;
     let mut template = spec["template"].clone();
     for (_, options) in generator.entries_at("") {
         options.get("template").into_iter().for_each(|own| merge_set_fields(&mut template, own));
@@ -81,14 +85,15 @@ fn generate(
     let application = |parameters: &Value| -> Result<Value, Stop> {
         let mut manifest =
             serde_json::json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"});
-        merge_set_fields(&mut manifest, &generating.syntax.fill(&template, parameters)?);
-        if let Some(patch) = spec.str_at("templatePatch") {
-            let patch = generating.syntax.fill_text(patch, parameters)?;
-            let patch = manifest::parse_value(&patch).map_err(|error| {
+        merge_set_fields(&mut manifest, &filler.fill(&template, parameters)?);
+        if let Some(patch) = filler.fill(&spec["templatePatch"], parameters)?.as_str() {
+            filler.budget.spend(patch.len() / 8)?;
+            let patch = manifest::parse_value(patch).map_err(|error| {
                 Stop::declared("", format!("`templatePatch` does not give YAML: {error}"))
             })?;
             patch.is_object().then(|| manifest::merge(&mut manifest, &patch));
         }
+        filler.keep(&manifest)?;
         Ok(manifest)
     };
     let generated = |parameters: Value| {
@@ -99,7 +104,21 @@ fn generate(
         });
         Ok((manifest, mark))
     };
-    generating.parameters(generator)?.into_par_iter().map(generated).collect()
+    // One by one, so that the same fault or limit is met first on every run.
+    generating.parameters(generator)?.into_iter().map(generated).collect()
+}
+
+impl From<Unfilled> for Stop {
+    fn from(unfilled: Unfilled) -> Self {
+        match unfilled {
+            Unfilled::Missing { key, text } => Self::declared(
+                &text,
+                format!("the template uses `{key}`, which a generator does not give"),
+            ),
+            Unfilled::Past(bound) => bound.into(),
+            Unfilled::Broken(cause) => Gap::Template { cause, folder: String::new() }.into(),
+        }
+    }
 }
 
 fn has_its_folders(scene: &Scene, manifest: &Value) -> bool {

@@ -4,35 +4,58 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use gotmpl::{FuncMap, TemplateError, ValueFunc};
-use regex::Regex;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::generators::normalized;
+use crate::budget::{Bound, Budget, steps_for, weight};
 use crate::git::path;
 use crate::manifest::{self, Value, ValueExt, scalar_text};
+use crate::patterns::{self, Refused};
 
-/// No field of an Application comes near this.
-pub const LONGEST: usize = 1 << 20;
+const WIDEST_INDENT: i64 = 200;
 
-/// The functions that a template may call: one for each of its words that names one.
-pub fn functions(template: &str) -> FuncMap {
-    let function = |name: &str| -> ValueFunc {
-        let name = name.to_owned();
-        Arc::new(move |arguments| {
-            let result = call(&name, &arguments.iter().map(from_template).collect::<Vec<_>>())
-                .filter(|result| result.to_string().len() <= LONGEST);
-            result
-                .map(|result| to_template(&result))
-                .ok_or_else(|| TemplateError::Exec(format!("`{name}` cannot be evaluated")))
-        })
-    };
-    let words = template.split(|letter: char| !letter.is_alphanumeric());
-    words
-        .filter(|word| call(word, &[]).is_some())
-        .map(|word| (word.to_owned(), function(word)))
-        .collect()
+pub fn has(name: &str) -> bool {
+    call(name, &[]).is_some()
+}
+
+/// The caller has paid for reading the arguments. `None` if the function fails on them.
+pub fn call_within(
+    name: &str,
+    arguments: &[gotmpl::Value],
+    budget: &Budget,
+) -> Result<Option<gotmpl::Value>, Bound> {
+    let arguments: Vec<_> = arguments.iter().map(from_template).collect();
+    budget.spend(steps_to_call(name, &arguments)?)?;
+    Ok(call(name, &arguments).as_ref().map(to_template))
+}
+
+/// At most, before the work is done.
+fn steps_to_call(name: &str, arguments: &[Value]) -> Result<usize, Bound> {
+    let text = |index: usize| arguments.get(index).and_then(scalar_text).unwrap_or_default();
+    let size = |index: usize| arguments.get(index).map_or(1, weight);
+    let times = |count: usize, bytes: usize| count.saturating_mul(steps_for(bytes));
+    Ok(match name {
+        "replace" => times(text(2).matches(&text(0)).count(), text(1).len()),
+        "split" | "splitList" => 4 * text(1).matches(&text(0)).count(),
+        "join" => times(size(1), text(0).len()),
+        "trimAll" => times(text(1).len(), text(0).len()),
+        "indent" | "nindent" => times(text(1).matches('\n').count(), WIDEST_INDENT as usize),
+        "fromJson" | "fromYaml" | "fromYamlArray" => text(0).len(),
+        "toYaml" => 16 * size(0),
+        "regexMatch" | "regexFind" | "regexReplaceAll" => match patterns::regex(&text(0)) {
+            // A replacement may repeat the whole match at each `$`.
+            Ok(own) if name == "regexReplaceAll" => {
+                [own.size, own.steps_on_all_of(&text(1)), times(1 + text(1).len(), text(2).len())]
+                    .into_iter()
+                    .fold(0, usize::saturating_add)
+            }
+            Ok(own) => own.steps_on(&text(1)).saturating_add(own.size),
+            Err(Refused::Past(bound)) => return Err(bound),
+            Err(Refused::Invalid(_)) => 0,
+        },
+        // Most others go through their text letter by letter.
+        _ => arguments.iter().filter_map(Value::as_str).map(|text| text.len() / 8).sum(),
+    })
 }
 
 /// `None` if there is no such function.
@@ -43,9 +66,9 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
     let items = |index: usize| value(index).items_at("");
     let last = arguments.last().unwrap_or(&Value::Null);
     let split = || text(1).split(&text(0)).map(String::from).collect::<Vec<_>>();
-    let regex = || Regex::new(&text(0)).ok();
+    let regex = || patterns::regex(&text(0)).ok();
     let indent = || {
-        let padding = " ".repeat(number(0).clamp(0, 200) as usize);
+        let padding = " ".repeat(number(0).clamp(0, WIDEST_INDENT) as usize);
         format!("{padding}{}", text(1).replace('\n', &format!("\n{padding}")))
     };
     Some(match name {
@@ -64,13 +87,14 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
             .join(" ")
             .into(),
         "trim" => text(0).trim().into(),
-        "trimAll" => text(1).trim_matches(|letter| text(0).contains(letter)).into(),
+        "trimAll" => {
+            let letters = text(0);
+            text(1).trim_matches(|letter| letters.contains(letter)).into()
+        }
         "trimPrefix" => text(1).strip_prefix(&text(0)).unwrap_or(&text(1)).into(),
         "trimSuffix" => text(1).strip_suffix(&text(0)).unwrap_or(&text(1)).into(),
         "nospace" => text(0).split_whitespace().collect::<String>().into(),
-        "replace" if text(2).len().saturating_mul(text(1).len()) <= 64 * LONGEST => {
-            text(2).replace(&text(0), &text(1)).into()
-        }
+        "replace" => text(2).replace(&text(0), &text(1)).into(),
         "trunc" if number(0) < 0 => text(1)
             .chars()
             .skip(text(1).chars().count().saturating_sub(number(0).unsigned_abs() as usize))
@@ -117,11 +141,9 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
         "b64enc" => STANDARD.encode(text(0)).into(),
         "b64dec" => String::from_utf8_lossy(&STANDARD.decode(text(0)).ok()?).into(),
         "sha256sum" => hex::encode(Sha256::digest(text(0))).into(),
-        "regexMatch" => regex()?.is_match(&text(1)).into(),
-        "regexFind" => regex()?.find(&text(1)).map_or("", |found| found.as_str()).into(),
-        "regexReplaceAll" if text(1).len().saturating_mul(text(2).len()) <= 64 * LONGEST => {
-            regex()?.replace_all(&text(1), text(2)).into()
-        }
+        "regexMatch" => regex()?.regex.is_match(&text(1)).into(),
+        "regexFind" => regex()?.regex.find(&text(1)).map_or("", |found| found.as_str()).into(),
+        "regexReplaceAll" => regex()?.regex.replace_all(&text(1), text(2)).into(),
         "splitList" => split().into(),
         "split" => split()
             .into_iter()
@@ -202,4 +224,17 @@ fn from_template(value: &gotmpl::Value) -> Value {
         }
         _ => Value::Null,
     }
+}
+
+/// A name with all that DNS forbids turned into hyphens.
+pub fn normalized(name: &str) -> String {
+    let allowed =
+        |letter: char| if letter.is_ascii_alphanumeric() || letter == '.' { letter } else { '-' };
+    name.to_lowercase()
+        .chars()
+        .map(allowed)
+        .take(253)
+        .collect::<String>()
+        .trim_matches(['-', '.'])
+        .into()
 }

@@ -1,139 +1,144 @@
 //! The two template syntaxes of an ApplicationSet. Each string is filled in on its own.
 
-use gotmpl::{MissingKey, Template};
+use gotmpl::{MissingKey, Value as Go};
 
+use super::go_template::{self, Dialect, Unfilled, fits};
 use super::sprig;
+use crate::budget::{Bound, Budget, steps_for, weight};
 use crate::limits;
 use crate::manifest::{Value, ValueExt};
-use crate::render::{Gap, Stop};
+
+/// What is kept costs memory too, and is copied several times on its way to a report.
+const STEPS_TO_KEEP: usize = 8;
 
 #[derive(Clone, Copy)]
-pub enum Syntax {
+enum Syntax {
     /// `{{name}}`, left as it is when nothing has that name.
     Plain,
-    Go {
-        missing_is_error: bool,
-    },
+    Go(MissingKey),
 }
 
-impl Syntax {
+/// Fills the templates of one set, all within one budget.
+#[derive(Clone)]
+pub struct Filler {
+    syntax: Syntax,
+    pub budget: Budget,
+}
+
+/// Parameters, and the same for Go templates.
+type Parameters<'a> = (&'a Value, &'a Go);
+
+impl Filler {
     pub fn of(spec: &Value) -> Self {
-        if spec.is_true_at("goTemplate") {
-            Self::Go {
-                missing_is_error: spec
-                    .strings_at("goTemplateOptions")
-                    .contains(&"missingkey=error"),
-            }
-        } else {
-            Self::Plain
-        }
+        let is_strict = spec.strings_at("goTemplateOptions").contains(&"missingkey=error");
+        let syntax = match spec.is_true_at("goTemplate") {
+            true if is_strict => Syntax::Go(MissingKey::Error),
+            true => Syntax::Go(MissingKey::default()),
+            false => Syntax::Plain,
+        };
+        Self { syntax, budget: Budget::new(limits::SET_STEPS, Bound::SetSteps) }
     }
 
-    pub fn is_go(self) -> bool {
-        matches!(self, Self::Go { .. })
+    pub fn is_go(&self) -> bool {
+        matches!(self.syntax, Syntax::Go(_))
     }
 
-    pub fn fill(self, template: &Value, parameters: &Value) -> Result<Value, Stop> {
-        self.fill_but(template, parameters, "")
+    /// Pays for holding on to a value.
+    pub fn keep(&self, value: &Value) -> Result<(), Bound> {
+        self.budget.spend(STEPS_TO_KEEP * weight(value))
+    }
+
+    pub fn fill(&self, template: &Value, parameters: &Value) -> Result<Value, Unfilled> {
+        self.fill_but(template, (parameters, &self.for_go(parameters)?), "")
     }
 
     /// A generator's `values` are filled in later, from its own parameters.
-    pub fn fill_generator(self, generator: &Value, parameters: &Value) -> Result<Value, Stop> {
+    pub fn fill_generator(&self, generator: &Value, parameters: &Value) -> Result<Value, Unfilled> {
+        let parameters = (parameters, &self.for_go(parameters)?);
         let mut filled = self.fill_but(generator, parameters, "values")?;
+        let syntax = if self.is_go() { Syntax::Go(MissingKey::Error) } else { self.syntax };
+        let strict = Self { syntax, ..self.clone() };
         for (kind, options) in generator.entries_at("") {
             for (key, value) in options.entries_at("values") {
                 if let Some(slot) =
                     filled.get_mut(kind).and_then(|options| options.get_mut("values")?.get_mut(key))
                 {
-                    *slot = self.strict().fill(value, parameters).unwrap_or_else(|_| value.clone());
+                    *slot =
+                        strict.fill_but(value, parameters, "").unwrap_or_else(|_| value.clone());
                 }
             }
         }
+        self.budget.check()?;
         Ok(filled)
     }
 
-    fn strict(self) -> Self {
-        if self.is_go() { Self::Go { missing_is_error: true } } else { self }
+    /// As the Flux Operator fills a ResourceSet's text: between `<<` and `>>`, with `inputs` as a function.
+    pub fn fill_with_inputs(&self, text: &str, inputs: &Value) -> Result<String, Unfilled> {
+        fits(text.len())?;
+        self.budget.spend(weight(inputs))?;
+        let inputs = Some(sprig::to_template(inputs));
+        let dialect = Dialect { delimiters: ["<<", ">>"], missing: MissingKey::Error, inputs };
+        let filled = go_template::run(text, &Go::Nil, &dialect, &self.budget)?;
+        // It is about to be read as YAML.
+        self.budget.spend(filled.len() / 8)?;
+        Ok(filled)
     }
 
-    fn fill_but(self, template: &Value, parameters: &Value, kept: &str) -> Result<Value, Stop> {
+    fn for_go(&self, parameters: &Value) -> Result<Go, Bound> {
+        if !self.is_go() {
+            return Ok(Go::Nil);
+        }
+        self.budget.spend(weight(parameters))?;
+        Ok(sprig::to_template(parameters))
+    }
+
+    fn fill_but(&self, template: &Value, given: Parameters, kept: &str) -> Result<Value, Unfilled> {
+        self.budget.spend(1)?;
         let entry = |(key, value): (&String, &Value)| {
             let value = if key == kept && value.is_object() {
+                self.budget.spend(weight(value))?;
                 value.clone()
             } else {
-                self.fill_but(value, parameters, kept)?
+                self.fill_but(value, given, kept)?
             };
-            Ok((self.fill_text(key, parameters)?, value))
+            Ok((self.fill_text(key, given)?, value))
         };
         match template {
-            Value::String(text) => Ok(self.fill_text(text, parameters)?.into()),
+            Value::String(text) => Ok(self.fill_text(text, given)?.into()),
             Value::Array(items) => {
-                items.iter().map(|item| self.fill_but(item, parameters, kept)).collect()
+                items.iter().map(|item| self.fill_but(item, given, kept)).collect()
             }
             Value::Object(map) => map.iter().map(entry).collect(),
             other => Ok(other.clone()),
         }
     }
 
-    pub fn fill_text(self, text: &str, parameters: &Value) -> Result<String, Stop> {
-        match self {
-            _ if !text.contains("{{") => Ok(text.into()),
-            Self::Plain => Ok(fill_plain(text, parameters)),
-            Self::Go { missing_is_error } => fill_go(text, parameters, missing_is_error),
-        }
-    }
-}
-
-fn fill_plain(text: &str, parameters: &Value) -> String {
-    let mut parts = text.split("{{");
-    let mut filled = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part
-            .split_once("}}")
-            .and_then(|(name, rest)| Some((parameters[name.trim()].as_str()?, rest)))
-        {
-            Some((value, rest)) if filled.len() < limits::FILE_BYTES => {
-                filled.extend([value, rest])
+    fn fill_text(&self, text: &str, (plain, go): Parameters) -> Result<String, Unfilled> {
+        let filled = match self.syntax {
+            _ if !text.contains("{{") => text.into(),
+            Syntax::Plain => fits(text.len()).and_then(|()| self.fill_plain(text, plain))?,
+            Syntax::Go(missing) => {
+                fits(text.len())?;
+                let dialect = Dialect { delimiters: ["{{", "}}"], missing, inputs: None };
+                go_template::run(text, go, &dialect, &self.budget)?
             }
-            _ => filled.extend(["{{", part]),
+        };
+        self.budget.spend(STEPS_TO_KEEP / 2 * (filled.len() / 64))?;
+        Ok(filled)
+    }
+
+    fn fill_plain(&self, text: &str, parameters: &Value) -> Result<String, Bound> {
+        let mut parts = text.split("{{");
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let named = part.split_once("}}");
+            let known =
+                named.and_then(|(name, rest)| Some([parameters[name.trim()].as_str()?, rest]));
+            let pieces = known.unwrap_or(["{{", part]);
+            self.budget.spend(steps_for(part.len() + pieces[0].len()))?;
+            fits(filled.len() + pieces[0].len() + pieces[1].len())?;
+            filled.extend(pieces);
         }
-    }
-    filled
-}
-
-/// As the Flux Operator fills a ResourceSet's text: between `<<` and `>>`, with `inputs` as a function.
-pub fn fill_with_inputs(text: &str, inputs: &Value) -> Result<String, Stop> {
-    let given = sprig::to_template(inputs);
-    let template = Template::new("").delims("<<", ">>").func("inputs", move |_| Ok(given.clone()));
-    run(template.missing_key(MissingKey::Error), text, &Value::Null)
-}
-
-fn fill_go(text: &str, parameters: &Value, missing_is_error: bool) -> Result<String, Stop> {
-    let missing = if missing_is_error { MissingKey::Error } else { MissingKey::default() };
-    run(Template::new("").missing_key(missing), text, parameters)
-}
-
-fn run(template: Template, text: &str, parameters: &Value) -> Result<String, Stop> {
-    let template = template.max_range_iters(100_000).funcs(sprig::functions(text));
-    let mut filled = Bounded(String::new());
-    let result = template
-        .parse(text)
-        .and_then(|template| template.execute_fmt(&mut filled, &sprig::to_template(parameters)));
-    match result {
-        Ok(()) => Ok(filled.0),
-        Err(gotmpl::TemplateError::MissingKey { key, .. }) => Err(Stop::declared(
-            text,
-            format!("the template uses `{key}`, which a generator does not give"),
-        )),
-        Err(error) => Err(Gap::Template { cause: error.to_string(), folder: String::new() }.into()),
-    }
-}
-
-struct Bounded(String);
-
-impl std::fmt::Write for Bounded {
-    fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > sprig::LONGEST { Err(std::fmt::Error) } else { Ok(()) }
+        Ok(filled)
     }
 }

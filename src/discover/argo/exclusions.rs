@@ -1,6 +1,6 @@
 //! `resource.exclusions`: the kinds that Argo CD neither applies nor watches.
 
-use globset::{Glob, GlobMatcher};
+use globset::GlobMatcher;
 
 use crate::discover::ArgoSettings;
 use crate::manifest::{self, Resource, Value, ValueExt};
@@ -20,8 +20,8 @@ impl Exclusion {
 
     fn new(entry: &Value) -> Self {
         let globs = |key| {
-            let globs = entry.strings_at(key).into_iter().filter_map(|text| Glob::new(text).ok());
-            globs.map(|glob| glob.compile_matcher()).collect()
+            let texts = entry.strings_at(key).into_iter();
+            texts.filter_map(|text| crate::patterns::glob(text, false).ok()).collect()
         };
         Self { groups: globs("apiGroups"), kinds: globs("kinds"), clusters: globs("clusters") }
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::Reading;
-use crate::discover::appset::fill_with_inputs;
+use crate::discover::appset::Filler;
 use crate::limits;
 use crate::manifest::{self, Node, Value, ValueExt};
 use crate::render::{Gap, Limit, Source, Stop};
@@ -51,21 +51,24 @@ fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
     let listed =
         spec.items_at("resources").iter().filter_map(|object| serde_yaml::to_string(object).ok());
     let templates: Vec<_> = listed.chain(spec.text_at("resourcesTemplate")).collect();
+    let filler = Filler::of(spec);
     let (mut objects, mut made) = (Vec::new(), HashSet::new());
     for (template, input) in
         templates.iter().flat_map(|template| inputs.iter().map(move |input| (template, input)))
     {
-        let text = fill_with_inputs(template, input).map_err(|stop| match stop {
-            // The operator adds inputs of its own, such as `id`.
-            Stop::Failure(failure) => {
-                Gap::Template { cause: failure.cause, folder: String::new() }.into()
-            }
-            gap => gap,
-        })?;
+        let text =
+            filler.fill_with_inputs(template, input).map_err(|why| match Stop::from(why) {
+                // The operator adds inputs of its own, such as `id`.
+                Stop::Failure(failure) => {
+                    Gap::Template { cause: failure.cause, folder: String::new() }.into()
+                }
+                gap => gap,
+            })?;
         let documents = manifest::parse(&text).map_err(|error| {
             Stop::declared("", format!("a template does not give YAML: {error}"))
         })?;
         for object in documents.iter().map(Node::to_value) {
+            filler.keep(&object)?;
             let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"]
                 .map(|field| object.text_at(field));
             if object["metadata"]["annotations"][SWITCH] != "disabled" && made.insert(identity) {

@@ -12,6 +12,8 @@ mod tests;
 
 use document::{Document, line_break_at, line_start, spliced};
 pub use meaning::explains;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{FieldPath, Value, parse};
 use crate::limits;
@@ -82,7 +84,9 @@ fn in_document(text: &str, index: usize, edit: &Edit) -> Option<String> {
     let range = start_of(index)?..start_of(index + 1).unwrap_or(text.len());
     let own = text.get(range.clone())?;
     let before = Document::read(own.into())?;
-    let expanded = parse::parse(own).ok()?.pop()?;
+    // Some documents read differently from their first line on, such as a block scalar.
+    let expanded =
+        parse::parse(own).ok()?.pop().filter(|root| root.to_value() == roots[index].to_value())?;
     let edit = edit.placed(|field| before.path_as_written(&expanded, field))?;
 
     // Whole lines are easier to move when the last one has an end too.
@@ -94,6 +98,7 @@ fn in_document(text: &str, index: usize, edit: &Edit) -> Option<String> {
     let (value, comments) = (before.root.to_value(), before.sorted_comments());
     let is_faithful = |after: &Document| {
         after.sorted_comments() == comments
+            && (libyaml_reads(&after.text) || !libyaml_reads(own))
             && explains(std::slice::from_ref(&edit), &value, &after.root.to_value())
     };
     let without_last_break = |mut text: String| {
@@ -103,6 +108,12 @@ fn in_document(text: &str, index: usize, edit: &Edit) -> Option<String> {
     };
     let ways = ways(ended, &edit).into_iter().map(without_last_break);
     spliced(text, range, &ways.filter_map(Document::read).find(is_faithful)?.text)
+}
+
+/// Kubernetes' reader descends from libyaml, which refuses some forms that ours takes, such as `{a:}`.
+fn libyaml_reads(text: &str) -> bool {
+    let mut documents = serde_yaml::Deserializer::from_str(text);
+    documents.all(|document| IgnoredAny::deserialize(document).is_ok())
 }
 
 /// The texts that may say what `edit` asks for, the least changed first.

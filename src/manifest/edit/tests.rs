@@ -87,6 +87,7 @@ fn a_new_field_takes_the_form_of_its_neighbours() {
         ("l:\n- {a: 1}\n", set("l.0.b", json!(2)), "l:\n- {a: 1, b: 2}\n"),
         ("l:\n  - a\nm: 1\n", set("l.1", json!("b")), "l:\n  - a\n  - b\nm: 1\n"),
         ("{\n\t\"a\": 1\n}\n", set("b", json!("c")), "{\n\t\"a\": 1,\n\t\"b\": \"c\"\n}\n"),
+        (">\n  a: 1\n", set("b", json!(1)), ""),
         ("a: 1\n---\na: 2\n", set("b", json!(1)), "a: 1\nb: 1\n---\na: 2\n"),
     ]);
 }
@@ -133,6 +134,7 @@ fn a_move_takes_text_and_comments_along() {
             "a: {c: 1}\nd:\n  e: 1\n  b: 010\n",
         ),
         ("a: {c: 1}\nb: 1e3 # why\n", moved("b", "a.d.b"), "# why\na: {c: 1, d: {b: 1e3}}\n"),
+        ("a: {c: 1}\nb:\n", moved("b", "a.b"), ""),
         ("a: {c: 1}\nb: x, y\n", moved("b", "a.b"), ""),
         (
             "{\n  \"a\": {\n    \"c\": 1\n  },\n  \"b\": [\n    1.10\n  ]\n}",

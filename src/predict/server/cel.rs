@@ -1,48 +1,59 @@
 //! The `x-kubernetes-validations` of a CRD. Only a rule that evaluates to `false` refuses: one that cannot be
-//! evaluated here, or might take long, is counted as not checked.
+//! evaluated here, or passes a limit, is counted as not checked.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use kube_cel::KubeCelExt;
 use kube_cel::cel::objects::{Key, Map};
-use kube_cel::cel::{Context, Program, Value as Cel};
+use kube_cel::cel::{Program, Value as Cel};
 use serde_json::Value;
 
-use super::children;
+use super::cel_cost::{self, LIBRARY};
 use super::refusal::{Ground, Refusals};
 use super::validate::{Visit, walk_update};
+use crate::budget::{Bound, Budget, weight};
+use crate::limits;
 use crate::manifest::{Step, holds_unknown};
 use crate::schema::{CelRule, ListType, Node, Type};
 
-thread_local! {
-    static LIBRARY: Context<'static> = Context::default().with_all();
+/// For each value that a rule is given.
+const STEPS_TO_CONVERT: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Unchecked {
+    pub rules: usize,
+    pub passed: Option<Bound>,
 }
 
-/// Returns the number of rules that were not checked.
 pub(super) fn validate(
     root: &Node,
     object: &Value,
     live: Option<&Value>,
     refusals: &mut Refusals,
     ratcheted: &mut Refusals,
-) -> usize {
-    let mut unchecked = 0;
+) -> Unchecked {
+    let mut unchecked = Unchecked::default();
+    let steps = (limits::CEL_STEPS_PER_VALUE * weight(object))
+        .clamp(*limits::CEL_STEPS.start(), *limits::CEL_STEPS.end());
+    let budget = Budget::new(steps, Bound::CelSteps(steps));
     walk_update(root, object, live, false, &mut Vec::new(), &mut |visit| {
+        let is_unknown = LazyCell::new(|| holds_unknown(visit.value));
+        let was_unknown = LazyCell::new(|| visit.old.is_some_and(holds_unknown));
         for rule in visit.node.constraints.rules.iter().filter(|_| !visit.value.is_null()) {
             let is_transition = rule.text.contains("oldSelf");
             if is_transition && visit.old.is_none_or(Value::is_null) && !rule.optional_old_self {
                 continue;
             }
-            if holds_unknown(visit.value) || is_transition && visit.old.is_some_and(holds_unknown) {
+            if *is_unknown || is_transition && *was_unknown {
                 continue;
             }
             let into =
                 if visit.unchanged && !is_transition { &mut *ratcheted } else { &mut *refusals };
-            match evaluate(rule, &visit, is_transition) {
-                Some(true) => {}
-                Some(false) => {
+            match evaluate(rule, &visit, is_transition, &budget) {
+                Ok(Some(true)) => {}
+                Ok(Some(false)) => {
                     let ground = if is_transition { Ground::Immutable } else { Ground::Invalid };
                     let says = rule.message.as_deref().map_or_else(
                         || format!("`{}`", rule.text.trim()),
@@ -54,24 +65,36 @@ pub(super) fn validate(
                         format!("breaks the CRD's rule {says}"),
                     );
                 }
-                None => unchecked += 1,
+                undecided => {
+                    unchecked.rules += 1;
+                    unchecked.passed = unchecked.passed.or(undecided.err());
+                }
             }
         }
     });
     unchecked
 }
 
-fn evaluate(rule: &CelRule, visit: &Visit, is_transition: bool) -> Option<bool> {
+fn evaluate(
+    rule: &CelRule,
+    visit: &Visit,
+    is_transition: bool,
+    whole: &Budget,
+) -> Result<Option<bool>, Bound> {
+    cel_cost::check_size(&rule.text)?;
+    whole.check()?;
     let old = visit.old.filter(|_| is_transition);
+    let values = weight(visit.value) + old.map_or(0, weight);
+    whole.spend(rule.text.len() / 4 + STEPS_TO_CONVERT * values)?;
     // The crate counts bytes where Kubernetes counts characters.
     let miscounts = rule.text.contains("size") && !visit.value.to_string().is_ascii();
-    if rule.optional_old_self || miscounts || !is_cheap(&rule.text, visit.value) {
-        return None;
+    if rule.optional_old_self || miscounts {
+        return Ok(None);
     }
-    let program = rule
-        .compiled
-        .get_or_init(|| catch_unwind(|| Program::compile(&rule.text).ok()).ok()?)
-        .as_ref()?;
+    let compiled = rule.compiled.get_or_init(|| cel_cost::compile(&rule.text));
+    let Some(tree) = compiled.as_ref().map_err(|bound| *bound)? else { return Ok(None) };
+    // One costly rule must leave steps for the others.
+    let own = whole.half();
     let run = |sorted: bool| {
         LIBRARY.with(|library| {
             let mut scope = library.new_inner_scope();
@@ -79,47 +102,16 @@ fn evaluate(rule: &CelRule, visit: &Visit, is_transition: bool) -> Option<bool> 
             if let Some(old) = old {
                 scope.add_variable_from_value("oldSelf", convert(Some(visit.node), old, sorted)?);
             }
-            match catch_unwind(AssertUnwindSafe(|| program.execute(&scope))) {
-                Ok(Ok(Cel::Bool(holds))) => Some(holds),
+            match cel_cost::evaluate(tree, &scope, &own)? {
+                Cel::Bool(holds) => Some(holds),
                 _ => None,
             }
         })
     };
     // Sets and keyed lists are equal in any order.
-    Some(run(false)? || is_transition && run(true)?)
-}
-
-/// Bounds the work before it starts, since an evaluation cannot be stopped: each nested loop multiplies it.
-fn is_cheap(rule: &str, value: &Value) -> bool {
-    const LOOPS: [&str; 6] = [".all", ".exists", ".exists_one", ".existsOne", ".map", ".filter"];
-    const GROWS: [&str; 5] = [".replace", ".join", ".split", ".format", ".map"];
-    fn widest(value: &Value) -> usize {
-        children(value).map(|(_, child)| widest(child)).fold(children(value).count(), usize::max)
-    }
-    let (mut open, mut deepest, mut most_loops) = (Vec::new(), 0, 0);
-    for (at, c) in rule.char_indices() {
-        match c {
-            '(' | '[' | '{' => {
-                open.push(rule.get(..at).is_some_and(|before| {
-                    LOOPS.iter().any(|name| before.trim_end().ends_with(name))
-                }))
-            }
-            ')' | ']' | '}' => drop(open.pop()),
-            _ => {}
-        }
-        deepest = deepest.max(open.len());
-        most_loops = most_loops.max(open.iter().filter(|is_loop| **is_loop).count());
-    }
-    let growths: usize = GROWS.iter().map(|name| rule.matches(name).count()).sum();
-    let operators = rule.matches(['+', '-', '*', '/', '?', '!', '.', '&', '|']).count();
-    let width = widest(value).max(rule.matches(',').count()).max(2);
-    rule.len() <= 4000
-        && deepest <= 12
-        && operators <= 400
-        && growths <= 3
-        && most_loops <= 4
-        && !rule.contains("range")
-        && u32::try_from(most_loops).is_ok_and(|loops| width.saturating_pow(loops) <= 200_000)
+    let holds = run(false).and_then(|holds| Some(holds || is_transition && run(true)?));
+    whole.spend(own.used())?;
+    own.check().map(|()| holds)
 }
 
 /// `None` for formats that CEL reads as types of their own and that cannot be built from text alone.
@@ -133,18 +125,15 @@ fn convert(node: Option<&Node>, value: &Value, sorted: bool) -> Option<Cel> {
                 None => Cel::Float(number.as_f64()?),
             }
         }
-        Value::String(text) => match node.and_then(|node| node.constraints.format.as_deref()) {
-            Some("duration") => construct("duration(text)", text)?,
-            Some("date-time") => construct("timestamp(text)", text)?,
-            Some("byte") => construct("base64.decode(text)", text)?,
-            Some("date") => construct("timestamp(text + 'T00:00:00Z')", text)?,
-            _ => Cel::String(Arc::new(text.clone())),
-        },
+        Value::String(text) => {
+            let format = node.and_then(|node| node.constraints.format.as_deref());
+            construct(format.unwrap_or_default(), text)?
+        }
         Value::Array(items) => {
             let mut items: Vec<_> = items.iter().collect();
             match node.map(|node| &node.list).filter(|_| sorted) {
-                Some(ListType::Set) => items.sort_by_key(|item| item.to_string()),
-                Some(ListType::Keyed(keys)) => items.sort_by_key(|item| {
+                Some(ListType::Set) => items.sort_by_cached_key(|item| item.to_string()),
+                Some(ListType::Keyed(keys)) => items.sort_by_cached_key(|item| {
                     keys.iter().map(|key| item[key].to_string()).collect::<Vec<_>>()
                 }),
                 _ => {}
@@ -172,11 +161,24 @@ fn convert(node: Option<&Node>, value: &Value, sorted: bool) -> Option<Cel> {
     })
 }
 
-fn construct(expression: &str, text: &str) -> Option<Cel> {
+fn construct(format: &str, text: &str) -> Option<Cel> {
+    static PROGRAMS: LazyLock<HashMap<&str, Program>> = LazyLock::new(|| {
+        let formats = [
+            ("duration", "duration(text)"),
+            ("date-time", "timestamp(text)"),
+            ("byte", "base64.decode(text)"),
+            ("date", "timestamp(text + 'T00:00:00Z')"),
+        ];
+        formats
+            .iter()
+            .filter_map(|(name, code)| Some((*name, Program::compile(code).ok()?)))
+            .collect()
+    });
+    let Some(program) = PROGRAMS.get(format) else { return Some(text.into()) };
     LIBRARY.with(|library| {
         let mut scope = library.new_inner_scope();
         scope.add_variable_from_value("text", text);
-        Program::compile(expression).ok()?.execute(&scope).ok()
+        catch_unwind(AssertUnwindSafe(|| program.execute(&scope))).ok()?.ok()
     })
 }
 

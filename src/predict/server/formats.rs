@@ -1,12 +1,16 @@
 //! String formats and patterns. Each check accepts at least what the server does.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use serde_json::Value;
 
-use crate::schema::Pattern;
+use crate::budget::{Bound, Budget};
+use crate::limits;
+use crate::patterns::{self, Expression, Refused};
+use crate::schema::{Node, Pattern};
 
 static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new("^[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt][0-9]{1,2}:[0-9]{2}:[0-9]{2}(.[0-9]+)?([Zz]|[-+][0-9]{2}:[0-9]{2})$").ok()
@@ -62,10 +66,39 @@ pub(super) fn is_cidr(text: &str) -> bool {
     })
 }
 
-/// A pattern that cannot be carried over from Go's syntax matches everything.
+/// A pattern that cannot be carried over from Go's syntax matches everything, as does one past a limit.
 pub(super) fn matches(pattern: &Pattern, text: &str) -> bool {
-    let compile = || RegexBuilder::new(&from_go(&pattern.text)?).size_limit(4 << 20).build().ok();
-    pattern.compiled.get_or_init(compile).as_ref().is_none_or(|regex| regex.is_match(text))
+    let fails = |own: &Arc<Expression>| {
+        own.steps_on(text) <= limits::PATTERN_STEPS && !own.regex.is_match(text)
+    };
+    !compiled(pattern).as_ref().is_ok_and(fails)
+}
+
+fn compiled(pattern: &Pattern) -> &Result<Arc<Expression>, Refused> {
+    let text = || from_go(&pattern.text).ok_or(Refused::Invalid(String::new()));
+    pattern.compiled.get_or_init(|| patterns::regex(&text()?))
+}
+
+/// What matching the object against its schema's patterns would pass.
+pub(super) fn limit_passed(root: &Node, object: &Value) -> Option<Bound> {
+    let budget = Budget::new(limits::PATTERN_STEPS, Bound::PatternSteps);
+    let (mut passed, mut paid_for) = (None, HashSet::new());
+    super::walk(root, object, &mut Vec::new(), &mut |node, value, _| {
+        let Some((pattern, text)) = node.constraints.pattern.as_ref().zip(value.as_str()) else {
+            return;
+        };
+        let is_new = paid_for.insert(std::ptr::from_ref(pattern));
+        let size = |steps| if is_new { steps } else { 0 };
+        let _ = budget.check().and_then(|()| match compiled(pattern) {
+            Ok(own) => budget.spend(own.steps_on(text).saturating_add(size(own.size))),
+            Err(Refused::Past(bound)) => {
+                passed = Some(*bound);
+                budget.spend(size(limits::REGEX_STEPS))
+            }
+            Err(Refused::Invalid(_)) => Ok(()),
+        });
+    });
+    budget.check().err().or(passed)
 }
 
 /// Go's classes are ASCII, do not nest and have no set operators.

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod cel;
+mod cel_cost;
 mod decode;
 mod defaults;
 mod formats;
@@ -19,6 +20,7 @@ use serde_json::Value;
 use self::refusal::Refusals;
 pub use self::refusal::{Ground, Meant, Refusal};
 use self::update::Update;
+use crate::budget::Bound;
 use crate::manifest::{FieldPath, Step, UNKNOWN};
 use crate::schema::{Node, Schema};
 
@@ -65,6 +67,8 @@ pub struct Admission {
     pub ratcheted: Vec<Refusal>,
     /// CEL rules that could not be evaluated.
     pub unchecked: usize,
+    /// The limit past which some of the schema was not checked.
+    pub passed: Option<Bound>,
 }
 
 /// Sends `manifest` to the model. `previous` is the manifest that the live object was made from, if it exists.
@@ -87,12 +91,16 @@ pub fn admit(
         .map_or_else(|| manifest.clone(), |update| update.effective_manifest(&schema.root));
     let (mut stored, alterations) = store(schema, sent, method, &mut refusals);
 
-    let (mut ratcheted, mut unchecked) = (Refusals::about(manifest), 0);
+    let (mut ratcheted, mut unchecked) = (Refusals::about(manifest), cel::Unchecked::default());
+    let mut passed = None;
     // A value of the wrong type stops the real server here, and what follows from it would be noise.
     if !refusals.any(Ground::Invalid) {
         update.iter().for_each(|update| update.carry_over(schema, &mut stored, &mut refusals));
         builtin::validate(schema, &stored, &mut refusals);
-        validate::validate(&schema.root, &stored, live, &mut refusals, &mut ratcheted);
+        passed = formats::limit_passed(&schema.root, &stored);
+        if passed != Some(Bound::PatternSteps) {
+            validate::validate(&schema.root, &stored, live, &mut refusals, &mut ratcheted);
+        }
         if !refusals.any(Ground::Invalid) {
             unchecked = cel::validate(&schema.root, &stored, live, &mut refusals, &mut ratcheted);
         }
@@ -109,7 +117,14 @@ pub fn admit(
     if let Some(update) = &update {
         refusals.retain(|refusal| !update.is_merged_away(&schema.root, &refusal.path));
     }
-    Admission { stored, alterations, refusals, ratcheted: ratcheted.into_list(), unchecked }
+    Admission {
+        stored,
+        alterations,
+        refusals,
+        ratcheted: ratcheted.into_list(),
+        unchecked: unchecked.rules,
+        passed: passed.or(unchecked.passed),
+    }
 }
 
 fn store(

@@ -333,9 +333,7 @@ impl<'a> Locator<'a> {
 fn targets(selector: &Value, resource: &Resource) -> bool {
     let fits = |pattern: Option<&str>, text: &str| {
         pattern.is_none_or(|pattern| {
-            text.contains(pattern)
-                || regex::Regex::new(&format!("^(?:{pattern})$"))
-                    .is_ok_and(|regex| regex.is_match(text))
+            text.contains(pattern) || crate::patterns::may_name(pattern, text)
         })
     };
     let kind_fits = selector.str_at("kind").is_none_or(|kind| {

@@ -34,6 +34,9 @@ fn check(change: &Change) -> Vec<Finding> {
             prediction.runs.first().into_iter().flat_map(|run| &run.admission.ratcheted);
         findings.extend(ratcheted.map(|refusal| on_a_rebuild(placed, prediction, refusal)));
         findings.extend(not_checked(placed, prediction));
+        let passed = prediction.runs.iter().flat_map(|run| [run.admission.passed, run.passed]);
+        let whole = || placed.place(FieldPath::default());
+        findings.extend(passed.flatten().map(|bound| Finding::unjudged(whole(), bound)));
     }
     findings
 }

@@ -1,8 +1,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use globset::GlobBuilder;
-
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt, holds_unknown};
 use crate::predict::glob_matches;
@@ -305,10 +303,9 @@ fn allows_source(project: &Value, url: &str) -> bool {
     };
     // Here `*` stops at a slash, and `**` does not.
     let matches = |pattern: &str| {
-        let glob = GlobBuilder::new(&normal(pattern).replace("**", "*"))
-            .literal_separator(!pattern.contains("**"))
-            .build();
-        pattern == "*" || glob.is_ok_and(|glob| glob.compile_matcher().is_match(normal(url)))
+        let glob =
+            crate::patterns::glob(&normal(pattern).replace("**", "*"), !pattern.contains("**"));
+        pattern == "*" || glob.is_ok_and(|glob| glob.is_match(normal(url)))
     };
     let patterns = project.strings_at("sourceRepos");
     let denied = patterns.iter().filter_map(|pattern| pattern.strip_prefix('!')).any(matches);

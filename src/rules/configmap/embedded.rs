@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::manifest::{self, FieldPath, Node, Step, Value};
+use crate::budget::{Bound, Budget, steps_for};
+use crate::manifest::{self, Node, Value};
+use crate::rules::docs::passages;
 use crate::rules::docs::wording::pattern;
 
 static PLACEHOLDER: LazyLock<Regex> =
@@ -55,33 +57,43 @@ pub fn parse(name: &str, text: &str) -> Option<Result<Value, Fault>> {
 }
 
 /// The dotted names of its settings. A list counts as one.
-pub fn settings(name: &str, text: &str) -> Option<BTreeSet<String>> {
+pub fn settings(name: &str, text: &str) -> Result<Option<BTreeSet<String>>, Bound> {
+    // Each name repeats all the names above it.
+    let budget = passages::budget();
+    let mut names = BTreeSet::new();
     if [".properties", ".ini", ".env", ".cnf", ".cfg"].iter().any(|ending| name.ends_with(ending)) {
         let mut section = String::new();
-        let setting = |line: &str| {
+        for line in text.lines() {
             if let Some(title) =
                 line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))
             {
                 section = format!("{title}.");
+            } else if let Some(assigned) = ASSIGNMENT.captures(line) {
+                budget.spend(steps_for(section.len()))?;
+                names.insert(format!("{section}{}", &assigned[1]));
             }
-            Some(format!("{section}{}", &ASSIGNMENT.captures(line)?[1]))
-        };
-        return Some(text.lines().filter_map(setting).collect());
+        }
+        return Ok(Some(names));
     }
-    let value = parse(name, text)
-        .or_else(|| {
-            parse("file.yaml", text).filter(|_| !name.contains('.') && text.contains('\n'))
-        })?
-        .ok()
-        .filter(Value::is_object)?;
-    let mut names = BTreeSet::new();
-    for (field, _) in FieldPath::leaves(&value) {
-        let keys: Vec<_> = field
-            .0
-            .iter()
-            .map_while(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
-            .collect();
-        names.extend((1..=keys.len()).map(|depth| keys[..depth].join(".")));
+    let as_yaml =
+        || parse("file.yaml", text).filter(|_| !name.contains('.') && text.contains('\n'));
+    let Some(Ok(value @ Value::Object(_))) = parse(name, text).or_else(as_yaml) else {
+        return Ok(None);
+    };
+    add_keys(&value, "", &mut names, &budget)?;
+    Ok(Some(names))
+}
+
+fn add_keys(
+    value: &Value,
+    above: &str,
+    names: &mut BTreeSet<String>,
+    budget: &Budget,
+) -> Result<(), Bound> {
+    for (key, inner) in value.as_object().into_iter().flatten() {
+        budget.spend(steps_for(above.len()))?;
+        add_keys(inner, &format!("{above}{key}."), names, budget)?;
+        names.insert(format!("{above}{key}"));
     }
-    Some(names)
+    Ok(())
 }

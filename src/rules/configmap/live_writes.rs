@@ -1,11 +1,13 @@
 //! The live writes that a doc, comment or script speaks of, and what it says of each.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::kubectl::{self, Write};
+use super::kubectl;
+pub use super::kubectl::Write;
 use super::shell;
 pub use super::stance::Stance;
 use super::stance::remarks_on;
@@ -18,8 +20,11 @@ pub struct LiveWrite {
     pub line: usize,
     pub stance: Stance,
     /// The sentence that holds or introduces it.
-    pub context: String,
+    pub context: Arc<str>,
 }
+
+/// Of any Kubernetes object.
+const LONGEST_NAME: usize = 253;
 
 /// The words before a command that stands in running text, without backticks.
 static RUN_UP: LazyLock<Regex> =
@@ -60,12 +65,14 @@ pub fn in_file(file: &str, text: &str) -> Vec<LiveWrite> {
                 );
             }
         }
+        let of_setting = LazyCell::new(|| Stance::of_setting(file, passage));
         for write in found.iter_mut().skip(start) {
-            write.stance = Stance::of_setting(file, passage).unwrap_or(write.stance);
+            write.stance = of_setting.unwrap_or(write.stance);
             for word in write.write.namespace.iter_mut().chain([&mut write.write.name]) {
                 if let Some(value) = word
                     .strip_prefix('$')
                     .and_then(|name| variables.get(name.trim_matches(['{', '}', '(', ')'])))
+                    .filter(|value| value.len() <= LONGEST_NAME)
                 {
                     *word = value.to_string();
                 }
@@ -84,24 +91,30 @@ fn in_lines(passage: &Passage, remarks: &[String]) -> Vec<LiveWrite> {
     };
     let lines: Vec<&str> = passage.text.lines().collect();
     let commands = shell::commands(&text);
+    // In a script, a comment that says "do not" is seldom about the command below it.
+    let is_script = !is_prose && !passages::is_fenced(passage);
+    let judged = |context: &str| -> (Stance, Arc<str>) {
+        (if is_script { Stance::Prescribed } else { Stance::of_sentence(context) }, context.into())
+    };
+    let most_telling = |contexts: Vec<(Stance, Arc<str>)>| {
+        contexts.into_iter().min_by_key(|(stance, _)| *stance == Stance::Prescribed)
+    };
+    let around = LazyCell::new(|| most_telling(remarks.iter().map(|own| judged(own)).collect()));
+    let mut by_line = HashMap::new();
     let live = |(command, write): (&shell::Command, Write)| {
         let mut earlier = lines.get(..command.line).unwrap_or_default().iter().rev().take(40);
-        let remark = earlier
-            .find(|line| is_prose || line.trim_start().starts_with('#'))
-            .map(|line| line.to_string());
-        let own_line = lines.get(command.line).copied().unwrap_or_default();
-        let beside = match is_prose && RUN_UP.is_match(own_line) {
-            true => Some(own_line.to_owned()),
-            false => own_line.split_once(" # ").map(|(_, remark)| remark.to_owned()),
+        let of_line = || {
+            let remark =
+                earlier.find(|line| is_prose || line.trim_start().starts_with('#')).copied();
+            let own_line = lines.get(command.line).copied().unwrap_or_default();
+            let beside = match is_prose && RUN_UP.is_match(own_line) {
+                true => Some(own_line),
+                false => own_line.split_once(" # ").map(|(_, remark)| remark),
+            };
+            let own = remark.into_iter().chain(beside).map(judged);
+            most_telling(around.iter().cloned().chain(own).collect()).unwrap_or_else(|| judged(""))
         };
-        let contexts: Vec<String> = remarks.iter().cloned().chain(remark).chain(beside).collect();
-        // In a script, a comment that says "do not" is seldom about the command below it.
-        let is_script = !is_prose && !passages::is_fenced(passage);
-        let telling = contexts
-            .iter()
-            .find(|context| !is_script && Stance::of_sentence(context) != Stance::Prescribed);
-        let context = telling.or(contexts.first()).cloned().unwrap_or_default();
-        let stance = telling.map_or(Stance::Prescribed, |context| Stance::of_sentence(context));
+        let (stance, context) = by_line.entry(command.line).or_insert_with(of_line).clone();
         LiveWrite { write, line: passage.line + command.line, stance, context }
     };
     kubectl::writes(&commands).into_iter().map(live).collect()
@@ -109,11 +122,13 @@ fn in_lines(passage: &Passage, remarks: &[String]) -> Vec<LiveWrite> {
 
 /// Commands in backticks, and failing those, words that ask for a ConfigMap to be changed by hand.
 fn in_sentence(sentence: &Sentence, has_command: bool) -> Vec<LiveWrite> {
+    let said =
+        LazyCell::new(|| (Stance::of_sentence(&sentence.text), Arc::<str>::from(&*sentence.text)));
     let live = |write, offset| LiveWrite {
         write,
         line: sentence.line_at(offset),
-        stance: Stance::of_sentence(&sentence.text),
-        context: sentence.text.clone(),
+        stance: said.0,
+        context: said.1.clone(),
     };
     let mut found = Vec::new();
     for (offset, code) in wording::code_spans(&sentence.text) {

@@ -1,6 +1,9 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use crate::budget::Bound;
 use crate::discover::{Application, is_crd};
+use crate::limits;
+use crate::manifest::FieldPath;
 use crate::render::LostVariable;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
 use crate::spelling;
@@ -27,14 +30,25 @@ fn check(change: &Change) -> Vec<Finding> {
                 && lost.field.last_key() == Some("description")
                 && placed(lost).is_some_and(|placed| is_crd(&placed))
         };
-        findings.extend(
-            application
-                .render
-                .lost
-                .iter()
-                .filter(|lost| !is_harmless(lost))
-                .filter_map(|lost| Some(finding(change, placed(lost)?, lost))),
-        );
+        let mut told = HashSet::new();
+        let mut written = HashMap::new();
+        let all = application.render.lost.iter().filter(|lost| !is_harmless(lost));
+        for (lost, placed) in all.filter_map(|lost| Some((lost, placed(lost)?))) {
+            if !told.insert((lost.resource, &lost.field, &lost.expression)) {
+                continue;
+            }
+            if written.len() == limits::LOST_VARIABLES {
+                findings.push(Finding::unjudged(
+                    placed.place(FieldPath::default()),
+                    Bound::LostVariables,
+                ));
+                break;
+            }
+            let at = written
+                .entry((&placed.resource.origin.file, &lost.expression))
+                .or_insert_with(|| where_written(change, application, placed, &lost.expression));
+            findings.push(finding(placed, lost, at.clone()));
+        }
     }
     // One comment on a line is enough to have all of its expressions looked at.
     let mut told = HashSet::new();
@@ -49,13 +63,12 @@ fn check(change: &Change) -> Vec<Finding> {
     findings
 }
 
-fn finding(change: &Change, placed: Placed, lost: &LostVariable) -> Finding {
+fn finding(placed: Placed, lost: &LostVariable, written: Option<(String, usize)>) -> Finding {
     let application = placed.application;
     // In a Secret it may be a piece of a password.
     let is_secret = placed.id.kind == "Secret";
     let expression = if is_secret { "${…}" } else { &lost.expression };
-    let written =
-        where_written(change, application, placed, &lost.expression).filter(|_| !is_secret);
+    let written = written.filter(|_| !is_secret);
     let place = written
         .as_ref()
         .map_or_else(|| placed.place(lost.field.clone()), |(file, line)| Place::line(file, *line));

@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
@@ -31,9 +32,20 @@ static PAUSES_THE_CONTROLLER: LazyLock<Regex> = pattern!(
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let touched: HashSet<_> = change.files.iter().map(String::as_str).collect();
+    let applications = change.after.applications().iter();
+    let resources: usize = applications.map(|own| own.render.resources.len()).sum();
     for file in files_to_read(change) {
         let Ok(text) = change.after.tree.text(file) else { continue };
-        let is_touched = change.files.iter().any(|changed| changed == file);
+        let is_touched = touched.contains(file);
+        // In a review `docs/contradiction` tells this.
+        if change.is_audit() && passages::is_doc(file) {
+            let skipped = passages::read(file, &text).skipped.into_iter().take(1);
+            findings.extend(
+                skipped.map(|(line, bound)| Finding::unjudged(Place::line(file, line), bound)),
+            );
+        }
+        let (budget, rule) = (passages::budget(), LazyCell::new(|| house_rule(change.after, file)));
         let paused_from = PAUSES_THE_CONTROLLER
             .find(&text)
             .and_then(|found| Some(text.get(..found.start())?.matches('\n').count()));
@@ -43,7 +55,12 @@ fn check(change: &Change) -> Vec<Finding> {
             {
                 continue;
             }
+            if let Err(bound) = budget.spend(10 + resources / 16) {
+                findings.push(Finding::unjudged(Place::line(file, live.line), bound));
+                break;
+            }
             let mut targets = live.targets(change.after);
+            let _ = budget.spend(10 * targets.len());
             targets.retain(|target| {
                 // An audit reads every script, those for a developer's own cluster too.
                 let is_a_guess = change.is_audit() && target.application.is_for_assumed_cluster();
@@ -51,8 +68,10 @@ fn check(change: &Change) -> Vec<Finding> {
                     && !is_a_guess
                     && (is_touched || is_adopted(change, *target))
             });
-            if told.insert((live.write.kind.clone(), live.write.name.clone(), targets.len())) {
-                findings.extend(finding(change.after, file, &live, &targets));
+            if told.insert((live.write.kind.clone(), live.write.name.clone(), targets.len()))
+                && !targets.is_empty()
+            {
+                findings.extend(finding(file, &live, &targets, rule.as_deref()));
             }
         }
     }
@@ -131,10 +150,10 @@ fn heals(target: Placed) -> bool {
 }
 
 fn finding(
-    snapshot: &Snapshot,
     file: &str,
     live: &LiveWrite,
     targets: &[Placed],
+    house_rule: Option<&str>,
 ) -> Option<Finding> {
     let target = *targets.iter().find(|target| heals(**target)).or(targets.first())?;
     let application = &target.application.name;
@@ -157,7 +176,7 @@ fn finding(
             "there is no self-heal in sight, so it lasts until the next sync of `{application}`"
         ),
     };
-    let rule = house_rule(snapshot, file).map_or(String::new(), |rule| format!(" {rule}"));
+    let rule = house_rule.map_or(String::new(), |rule| format!(" {rule}"));
     let object = format!("{} `{}`", target.id.kind, target.id.name);
     let message = format!(
         "A live change to {object} will not last: git manages it, and {fate}. Change {} instead.{rule}",

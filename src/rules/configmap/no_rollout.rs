@@ -104,12 +104,8 @@ fn is_reloaded(change: &Change, workload: Workload, config: Placed) -> bool {
     let kind = config.id.kind.to_lowercase();
     let covers = |(key, value): &(&str, &Value)| {
         let value = value.as_str().unwrap_or_default();
-        let names_it = || {
-            value.split(',').any(|name| {
-                regex::Regex::new(&format!("^(?:{})$", name.trim()))
-                    .is_ok_and(|name| name.is_match(&config.id.name))
-            })
-        };
+        let names_it =
+            || value.split(',').any(|name| crate::patterns::may_name(name.trim(), &config.id.name));
         match key.strip_prefix(&format!("{kind}.")).unwrap_or(key) {
             "reloader.stakater.com/auto" | "wave.pusher.com/update-on-config-change" => {
                 value == "true"

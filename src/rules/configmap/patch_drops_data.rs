@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::embedded;
 use super::entries::{self, Entry, TRIALS};
+use crate::budget::Bound;
 use crate::discover::Application;
 use crate::manifest::{FieldPath, ValueExt};
 use crate::rules::docs::statements::occurrences;
@@ -13,7 +14,8 @@ pub const RULE: Rule =
     Rule { id: "configmap/patch-drops-data", page: include_str!("patch_drops_data.md"), check };
 
 /// By ConfigMap and file: the settings that go. Without a file, whole keys of the ConfigMap.
-type Losses = BTreeMap<(String, Option<String>), BTreeSet<String>>;
+type Losses = BTreeMap<(String, Option<String>), Settings>;
+type Settings = Result<BTreeSet<String>, Bound>;
 
 fn check(change: &Change) -> Vec<Finding> {
     let overrides_data = |entry: &&Entry| match entry.list {
@@ -63,14 +65,20 @@ fn dropped_by(change: &Change, entry: &Entry) -> Vec<Finding> {
         change.before.application(&user.key).filter(|_| !lost.is_empty()).zip(entry.earlier(change))
     {
         for (place, known) in losses(change, change.before, old_user, &old) {
-            lost.entry(place).or_default().retain(|setting| !known.contains(setting));
+            if let Some(settings) = lost.get_mut(&place) {
+                *settings = settings.clone().and_then(|settings| Ok(&settings - &known?));
+            }
         }
     }
-    let finding = |((name, file), settings): ((String, Option<String>), BTreeSet<String>)| {
+    let finding = |((name, file), settings): ((String, Option<String>), Settings)| {
         let map: Placed = change
             .after
             .resources_of(user)
             .find(|map| map.id.kind == "ConfigMap" && map.lasting_name() == name)?;
+        let settings = match settings {
+            Ok(settings) => settings,
+            Err(bound) => return Some(Finding::unjudged(map.place(FieldPath::default()), bound)),
+        };
         let outermost = settings.iter().filter(|setting| {
             setting.rsplit_once('.').is_none_or(|(parent, _)| !settings.contains(parent))
         });
@@ -118,25 +126,26 @@ fn losses(change: &Change, snapshot: &Snapshot, user: &Application, entry: &Entr
             continue;
         };
         for (key, content) in base.body().entries_at("data") {
-            match patched.body()["data"].get(key).and_then(|new| new.as_str()) {
+            let (file, gone) = match patched.body()["data"].get(key).and_then(|new| new.as_str()) {
                 // An entry that names the key removes it on purpose.
-                None if occurrences(&text, key).next().is_none() => {
-                    lost.entry((name.into(), None)).or_default().extend([key.into()])
-                }
+                None if occurrences(&text, key).next().is_none() => (None, Ok([key.into()].into())),
                 Some(new) if content != new => {
-                    if let Some((old, new)) =
-                        embedded::settings(key, content.as_str().unwrap_or_default())
-                            .zip(embedded::settings(key, new))
-                    {
-                        lost.entry((name.into(), Some(key.into())))
-                            .or_default()
-                            .extend(&old - &new);
-                    }
+                    (Some(key.into()), gone_from(key, content.as_str().unwrap_or_default(), new))
                 }
-                _ => {}
+                _ => continue,
+            };
+            match (lost.entry((name.into(), file)).or_insert(Ok(BTreeSet::new())), gone) {
+                (Ok(all), Ok(gone)) => all.extend(gone),
+                (all, Err(bound)) => *all = Err(bound),
+                (Err(_), Ok(_)) => {}
             }
         }
     }
-    lost.retain(|_, settings| !settings.is_empty());
+    lost.retain(|_, settings| !settings.as_ref().is_ok_and(BTreeSet::is_empty));
     lost
+}
+
+fn gone_from(file: &str, old: &str, new: &str) -> Settings {
+    let both = embedded::settings(file, old)?.zip(embedded::settings(file, new)?);
+    Ok(both.map(|(old, new)| &old - &new).unwrap_or_default())
 }

@@ -136,11 +136,7 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
             .map(|resource| resource.id.name.as_str())
     };
     let is_matched = of_its_kind().any(|other| {
-        name.is_none_or(|name| {
-            other.contains(name)
-                || regex::Regex::new(&format!("^(?:{name})$"))
-                    .is_ok_and(|name| name.is_match(other))
-        })
+        name.is_none_or(|name| other.contains(name) || crate::patterns::may_name(name, other))
     });
     let nearest =
         name.filter(|_| !is_matched).and_then(|name| spelling::nearest(name, of_its_kind()));

@@ -1,4 +1,5 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -6,18 +7,22 @@ use super::claims::{self, Claim};
 use super::facts::{self, Fact};
 use super::passages;
 use super::wording::{self, quote};
+use crate::budget::{Bound, Budget, steps_for};
 use crate::git::path;
-use crate::rules::configmap::live_writes::{self, LiveWrite, Stance};
-use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
+use crate::rules::configmap::live_writes::{self, LiveWrite, Stance, Write};
+use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Severity};
 
 pub const RULE: Rule =
     Rule { id: "docs/contradiction", page: include_str!("contradiction.md"), check };
 
+/// Each is located and shown with a new look at its whole file.
+const STEPS_PER_FINDING: usize = 10_000;
+
 struct Statement<'a> {
     file: &'a str,
     line: usize,
-    sentence: String,
-    headings: String,
+    sentence: Arc<str>,
+    headings: Arc<str>,
     claim: Claim,
 }
 
@@ -26,6 +31,7 @@ struct Statement<'a> {
 struct Said<'a> {
     statements: Vec<(bool, Statement<'a>)>,
     writes: Vec<(bool, &'a str, LiveWrite)>,
+    unjudged: Vec<Finding>,
 }
 
 fn check(change: &Change) -> Vec<Finding> {
@@ -46,29 +52,73 @@ fn check(change: &Change) -> Vec<Finding> {
     said.read(change, change.files.iter().map(String::as_str).collect(), &names);
     if facts.is_empty() && said.new_statements().next().is_none() && said.denials().next().is_none()
     {
-        return Vec::new();
+        return said.unjudged;
     }
     said.read(change, untouched_files(change, &said, &facts), &names);
 
-    let (new, old): (Vec<_>, Vec<_>) = said.statements.iter().partition(|(is_new, _)| *is_new);
-    let mut findings = Vec::new();
-    for (_, old) in old {
-        let by_text = new.iter().filter_map(|(_, new)| against_text(old, new));
-        let by_fact = facts.iter().filter_map(|fact| against_fact(old, fact));
-        // Of equals the last is taken, and a sentence is more telling than a setting.
-        findings.extend(by_fact.chain(by_text).max_by_key(|finding| finding.severity));
+    let mut findings = std::mem::take(&mut said.unjudged);
+    let mut new: HashMap<_, Vec<_>> = HashMap::new();
+    for statement in said.new_statements() {
+        let Claim { predicate, topic, holds, .. } = &statement.claim;
+        new.entry((predicate, topic, *holds)).or_default().push(statement);
     }
-    let denials: Vec<_> = said.denials().collect();
+    for of_file in said.statements.chunk_by(|(_, one), (_, other)| one.file == other.file) {
+        let budget = passages::budget();
+        for (_, old) in of_file.iter().filter(|(is_new, _)| !is_new) {
+            let Claim { predicate, topic, holds, .. } = &old.claim;
+            let opposed = new.get(&(predicate, topic, !holds)).map_or(&[][..], Vec::as_slice);
+            match strongest_against(old, opposed, &facts, &budget) {
+                Ok(finding) => findings.extend(finding),
+                Err(bound) => {
+                    findings.push(Finding::unjudged(Place::line(old.file, old.line), bound));
+                    break;
+                }
+            }
+        }
+    }
+    let mut denials = HashMap::new();
+    for (file, new) in said.denials() {
+        denials.entry((&new.write.kind, &new.write.name)).or_insert((file, new));
+    }
+    let (mut targets, mut budgets) = (HashMap::new(), HashMap::new());
     for (_, file, old) in
         said.writes.iter().filter(|(is_new, _, live)| !is_new && live.stance == Stance::Prescribed)
     {
-        findings.extend(
-            denials
-                .iter()
-                .find_map(|(new_file, new)| against_denial(change, (file, old), (new_file, new))),
-        );
+        let Write { kind, name, namespace, .. } = &old.write;
+        let Some(denial) = denials.get(&(kind, name)) else { continue };
+        let target = targets
+            .entry((kind, name, namespace))
+            .or_insert_with(|| old.targets(change.after).first().copied());
+        let budget = budgets.entry(file).or_insert_with(passages::budget);
+        let Some(target) = target.filter(|_| budget.check().is_ok()) else { continue };
+        findings.push(match budget.spend(STEPS_PER_FINDING) {
+            Ok(()) => against_denial(target, (file, old), *denial),
+            Err(bound) => Finding::unjudged(Place::line(file, old.line), bound),
+        });
     }
     findings
+}
+
+fn strongest_against(
+    old: &Statement,
+    opposed: &[&Statement],
+    facts: &[Fact],
+    budget: &Budget,
+) -> Result<Option<Finding>, Bound> {
+    budget.spend((opposed.len() + facts.len()) / 4)?;
+    let mut found: Vec<_> = facts.iter().filter_map(|fact| against_fact(old, fact)).collect();
+    for new in opposed {
+        let Some(severity) = severity_between(old, new) else { continue };
+        let texts = [&old.sentence, &old.headings, &new.sentence, &new.headings];
+        budget.spend(texts.iter().map(|text| 8 * steps_for(text.len())).sum())?;
+        if !in_other_environments(&old.setting(), &new.setting()) {
+            let deed = format!("says {} at `{}:{}`", quote(&new.sentence), new.file, new.line);
+            found.push(old.finding(severity, &deed));
+        }
+    }
+    budget.spend(if found.is_empty() { 0 } else { STEPS_PER_FINDING })?;
+    // Of equals the last is taken, and a sentence is more telling than a setting.
+    Ok(found.into_iter().max_by_key(|finding| finding.severity))
 }
 
 /// The files beside those that changed, and the docs that name a subject of the change or lie beside one.
@@ -85,9 +135,10 @@ fn untouched_files<'a>(change: &Change<'a>, said: &Said, facts: &[Fact]) -> Vec<
         // A name of several words may be wrapped.
         .filter_map(|name| name.split_whitespace().next())
         .collect();
+    let subjects = wording::any_of(subjects);
     let names_a_subject = |file: &str| {
         let text = change.after.tree.text(file).unwrap_or_default().to_lowercase();
-        subjects.iter().any(|subject| text.contains(subject))
+        subjects.as_ref().is_none_or(|subjects| subjects.is_match(&text))
     };
     let may_matter = |file: &&str| {
         let folder = path::parent(file);
@@ -121,6 +172,7 @@ impl<'a> Said<'a> {
         for said in by_file.collect::<Vec<_>>() {
             self.statements.extend(said.statements);
             self.writes.extend(said.writes);
+            self.unjudged.extend(said.unjudged);
         }
     }
 
@@ -128,19 +180,23 @@ impl<'a> Said<'a> {
         let Ok(text) = change.after.tree.text(file) else { return };
         let edits = change.diff.touches(file).then(|| change.lines_of(file));
         let is_new = |line| edits.as_ref().is_some_and(|edits| edits.is_new(line));
-        for passage in
-            passages::of(file, &text).iter().filter(|passage| !wording::is_history(file, passage))
+        let reading = passages::read(file, &text);
+        // A long comment that the change does not touch is no news.
+        let skipped =
+            reading.skipped.iter().find(|(line, _)| passages::is_doc(file) || is_new(*line));
+        self.unjudged.extend(
+            skipped.map(|(line, bound)| Finding::unjudged(Place::line(file, *line), *bound)),
+        );
+        for passage in reading.passages.iter().filter(|passage| !wording::is_history(file, passage))
         {
+            let headings: Arc<str> = passage.headings.join(" ").to_lowercase().into();
             for sentence in passage.sentences() {
-                for (offset, claim) in
-                    claims::in_sentence(&sentence.text, &|word| names.contains(word))
-                {
-                    let line = sentence.line_at(offset);
-                    let headings = passage.headings.join(" ").to_lowercase();
-                    self.statements.push((
-                        is_new(line),
-                        Statement { file, line, sentence: sentence.text.clone(), headings, claim },
-                    ));
+                let shared: Arc<str> = sentence.text.as_str().into();
+                for (offset, claim) in claims::in_sentence(&shared, &|word| names.contains(word)) {
+                    let (line, sentence, headings) =
+                        (sentence.line_at(offset), shared.clone(), headings.clone());
+                    self.statements
+                        .push((is_new(line), Statement { file, line, sentence, headings, claim }));
                 }
             }
         }
@@ -176,25 +232,20 @@ fn in_other_environments(one: &str, other: &str) -> bool {
         && !one.iter().any(|environment| other.contains(environment))
 }
 
-fn against_text(old: &Statement, new: &Statement) -> Option<Finding> {
-    if !old.claim.opposes(&new.claim) || in_other_environments(&old.setting(), &new.setting()) {
-        return None;
-    }
+/// `None` unless the two are of one thing, and cannot both be true.
+fn severity_between(old: &Statement, new: &Statement) -> Option<Severity> {
     let (ours, theirs) = (&old.claim.names, &new.claim.names);
     let severity = if !ours.is_empty() && ours == theirs {
         Severity::Warning
-    } else if (ours.is_subset(theirs) || theirs.is_subset(ours))
-        && old.claim.topic.len() > 1
+    } else if old.claim.topic.len() > 1
+        && (ours.is_subset(theirs) || theirs.is_subset(ours))
         && path::parent(old.file) == path::parent(new.file)
     {
         Severity::Notice
     } else {
         return None;
     };
-    Some(old.finding(
-        severity,
-        &format!("says {} at `{}:{}`", quote(&new.sentence), new.file, new.line),
-    ))
+    old.claim.opposes(&new.claim).then_some(severity)
 }
 
 fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
@@ -237,14 +288,10 @@ fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
 }
 
 fn against_denial(
-    change: &Change,
+    target: Placed,
     (file, old): (&str, &LiveWrite),
     (new_file, new): (&str, &LiveWrite),
-) -> Option<Finding> {
-    let target = *old
-        .targets(change.after)
-        .first()
-        .filter(|_| old.write.name == new.write.name && old.write.kind == new.write.kind)?;
+) -> Finding {
     let message = format!(
         "Readers will still change {} `{}` by hand, as this asks them to, although the change says {} at \
          `{new_file}:{}`. Remove the step here too.",
@@ -253,9 +300,7 @@ fn against_denial(
         quote(&new.context),
         new.line,
     );
-    Some(
-        Finding::warning(Outcome::Misleads, Place::line(file, old.line), message)
-            .about(&old.write.name)
-            .concerning(target.application),
-    )
+    Finding::warning(Outcome::Misleads, Place::line(file, old.line), message)
+        .about(&old.write.name)
+        .concerning(target.application)
 }

@@ -3,9 +3,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::passages::is_doc;
+use super::passages::{self, is_doc};
 use super::statements::{self, Statement, occurrences};
-use super::wording::{is_past, pattern, quote};
+use super::wording::{any_of, is_past, pattern, quote};
+use crate::budget::{Budget, steps_for};
 use crate::git::{Tree, path};
 use crate::manifest::ValueExt;
 use crate::rules::workload::Workload;
@@ -46,20 +47,24 @@ struct Losses<'a> {
     /// Files and folders that are gone, each with its new name if it has one.
     paths: BTreeMap<&'a str, Option<&'a str>>,
     resources: Vec<(Placed<'a>, Option<&'a str>)>,
+    /// The last parts of `paths`.
+    names: HashSet<&'a str>,
 }
 
 fn check(change: &Change) -> Vec<Finding> {
-    let losses = Losses { change, paths: lost_paths(change), resources: lost_resources(change) };
+    let paths = lost_paths(change);
+    let names = paths.keys().map(|lost| path::name(lost)).collect();
+    let losses = Losses { change, paths, names, resources: lost_resources(change) };
     let needles: BTreeSet<_> = losses
-        .paths
-        .keys()
-        .map(|lost| path::name(lost))
+        .names
+        .iter()
+        .copied()
         .chain(losses.resources.iter().map(|(lost, _)| lost.resource.id.name.as_str()))
         .collect();
     if needles.is_empty() {
         return Vec::new();
     }
-    let needles = regex::RegexSet::new(needles.iter().map(|needle| regex::escape(needle))).ok();
+    let needles = any_of(needles);
     let folders: HashSet<_> = change.files.iter().map(|file| path::parent(file)).collect();
     let has_comments_to_read = |file: &str| {
         let may_name_a_loss = !losses.paths.is_empty() || folders.contains(path::parent(file));
@@ -76,17 +81,22 @@ fn check(change: &Change) -> Vec<Finding> {
             .filter(|text| needles.as_ref().is_none_or(|needles| needles.is_match(text)))?;
         let statements = statements::of(file, &text);
         let current = statements.iter().filter(|statement| !is_excused(statement));
-        let dead: Vec<_> = current
-            .filter_map(|statement| {
-                Some((
-                    statement,
-                    losses.path_in(file, statement).or_else(|| losses.resource_in(statement))?,
-                ))
-            })
-            .collect();
-        dead.first().map(|(statement, first)| tell(file, statement, first, dead.len() - 1))
+        let (budget, mut dead, mut unjudged) = (passages::budget(), Vec::new(), None);
+        for statement in current {
+            let found = losses
+                .path_in(file, statement, &budget)
+                .or_else(|| losses.resource_in(statement, &budget));
+            if let Err(bound) = budget.check() {
+                unjudged = Some(Finding::unjudged(Place::line(file, statement.line_at(0)), bound));
+                break;
+            }
+            dead.extend(found.map(|found| (statement, found)));
+        }
+        let told =
+            dead.first().map(|(statement, first)| tell(file, statement, first, dead.len() - 1));
+        Some(told.into_iter().chain(unjudged))
     };
-    files.filter_map(finding).collect()
+    files.filter_map(finding).flatten().collect()
 }
 
 fn is_excused(statement: &Statement) -> bool {
@@ -186,15 +196,15 @@ fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)>
 }
 
 /// What a written path means in a tree: from the doc's folder, from the root, or as the end of just one path.
-fn meanings<'a>(tree: &'a Tree, folder: &str, written: &str) -> Vec<String> {
+fn meanings<'a>(tree: &'a Tree, folder: &str, written: &str, budget: &Budget) -> Vec<String> {
     let direct = path::ancestors(&path::child(folder, "_"))
         .filter_map(|above| path::join(above, written))
         .find(|meant| !meant.is_empty() && tree.exists(meant));
     let ending = format!("/{}", written.trim_matches('/'));
     let by_ending = || {
-        [tree.files(""), tree.folders()]
-            .concat()
-            .into_iter()
+        let all = [tree.files(""), tree.folders()].concat();
+        let _ = budget.spend(all.len());
+        all.into_iter()
             .filter(|candidate: &&'a str| candidate.ends_with(&ending))
             .map(String::from)
             .collect()
@@ -203,7 +213,7 @@ fn meanings<'a>(tree: &'a Tree, folder: &str, written: &str) -> Vec<String> {
 }
 
 impl Losses<'_> {
-    fn path_in(&self, file: &str, statement: &Statement) -> Option<Dead> {
+    fn path_in(&self, file: &str, statement: &Statement, budget: &Budget) -> Option<Dead> {
         let (before, after) = (&self.change.before.tree, &self.change.after.tree);
         let old_folder = path::parent(self.change.diff.old_name(file).unwrap_or(file));
         PATH.find_iter(&statement.text).find_map(|found| {
@@ -220,7 +230,7 @@ impl Losses<'_> {
             let last = path::name(written.trim_end_matches('/'));
             if !(written.contains('/') || written.contains('.'))
                 || written.contains(':')
-                || !self.paths.keys().any(|lost| path::name(lost) == last)
+                || !self.names.contains(last)
             {
                 return None;
             }
@@ -231,7 +241,8 @@ impl Losses<'_> {
             {
                 return None;
             }
-            let meant = meanings(before, old_folder, written);
+            budget.spend(20).ok()?;
+            let meant = meanings(before, old_folder, written, budget);
             let [meant] = meant.as_slice() else { return None };
             // A link from the doc's own folder has one meaning. A looser mention lives while anything fits it.
             let is_link =
@@ -240,7 +251,7 @@ impl Losses<'_> {
                 true => {
                     path::join(path::parent(file), written).is_some_and(|now| after.exists(&now))
                 }
-                false => !meanings(after, path::parent(file), written).is_empty(),
+                false => !meanings(after, path::parent(file), written, budget).is_empty(),
             };
             if still_resolves {
                 return None;
@@ -275,28 +286,33 @@ impl Losses<'_> {
     }
 
     /// Whether the name alone can only mean what is lost: it is no plain word, and its application knows it no more.
-    fn is_unmistakable(&self, lost: Placed) -> bool {
+    fn is_unmistakable(&self, lost: Placed, budget: &Budget) -> bool {
         let (after, name) = (self.change.after, &lost.id.name);
         let is_known_by_name = Workload::of(lost).is_some() || lost.id.group.is_empty();
         let lives_on = || {
             after.applications().iter().any(|application| {
-                application.name == *name
+                budget.spend(1 + application.render.resources.len() / 4).is_err()
+                    || application.name == *name
                     || application.render.resources.iter().any(|other| other.lasting_name() == name)
             })
         };
         let is_still_mentioned = || {
             let Some(application) = after.application(&lost.application.key) else { return true };
-            after
-                .resources_of(application)
-                .any(|other| other.body().to_string().contains(&format!("\"{name}\"")))
+            after.resources_of(application).map(|other| other.body().to_string()).any(|other| {
+                budget.spend(other.len() / 16).is_err() || other.contains(&format!("\"{name}\""))
+            })
         };
         is_known_by_name && name.contains('-') && !lives_on() && !is_still_mentioned()
     }
 
-    fn resource_in(&self, statement: &Statement) -> Option<Dead> {
+    fn resource_in(&self, statement: &Statement, budget: &Budget) -> Option<Dead> {
         let text = statement.text.to_ascii_lowercase();
         let namespace = NAMESPACE_FLAG.captures(&text).map(|found| found[1].to_owned());
-        self.resources.iter().find_map(|(lost, successor)| {
+        let size = steps_for(text.len());
+        budget.spend(self.resources.len() * size / 4).ok()?;
+        let mut named = self.resources.iter().filter(|(lost, _)| text.contains(&lost.id.name));
+        named.find_map(|(lost, successor)| {
+            budget.spend(20 * size).ok()?;
             let (kind, name) = (lost.id.kind.to_lowercase(), lost.id.name.as_str());
             let short = SHORT_NAMES
                 .iter()
@@ -330,7 +346,9 @@ impl Losses<'_> {
                 let at = match kind.as_str() {
                     "application" => commands.find(|named| named.as_str() == name)?.start(),
                     _ => {
-                        text.find(&format!("`{name}`")).filter(|_| self.is_unmistakable(*lost))? + 1
+                        text.find(&format!("`{name}`"))
+                            .filter(|_| self.is_unmistakable(*lost, budget))?
+                            + 1
                     }
                 };
                 Some((at, name.to_owned()))

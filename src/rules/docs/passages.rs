@@ -4,7 +4,12 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use crate::budget::{Bound, Budget, steps_for};
 use crate::git::path;
+use crate::limits;
+
+/// Of the text around a statement, so much is kept with it.
+pub const SURROUNDINGS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -33,6 +38,15 @@ pub struct Sentence {
     breaks: Vec<usize>,
 }
 
+/// What is read of a file. No line or sentence of it is long, and all of it together is little
+/// enough that a rule may look at each word with all that stands around it.
+pub struct Reading {
+    pub passages: Vec<Passage>,
+    /// The lines at which something was left out, and why.
+    pub skipped: Vec<(usize, Bound)>,
+    budget: Budget,
+}
+
 pub fn is_doc(file: &str) -> bool {
     let name = path::name(file).to_lowercase();
     name == "readme"
@@ -44,29 +58,112 @@ pub fn is_fenced(passage: &Passage) -> bool {
     passage.form == Form::Code && passage.in_doc
 }
 
-/// Nothing for a file that is neither a doc, YAML nor a script.
 pub fn of(file: &str, text: &str) -> Vec<Passage> {
-    let text = text.replace("\r\n", "\n");
+    read(file, text).passages
+}
+
+/// For one rule's work on one file.
+pub fn budget() -> Budget {
+    Budget::new(limits::PROSE_STEPS, Bound::ProseSteps)
+}
+
+/// Nothing for a file that is neither a doc, YAML nor a script.
+pub fn read(file: &str, text: &str) -> Reading {
+    let mut reading = Reading { passages: Vec::new(), skipped: Vec::new(), budget: budget() };
     let name = path::name(file).to_lowercase();
     let is_script =
         text.lines().next().is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
             || [".sh", ".bash", ".mk", ".just", "makefile", "justfile"]
                 .iter()
                 .any(|end| name.ends_with(end));
+    if is_doc(file) || is_script {
+        if text.len() > limits::PROSE_BYTES {
+            reading.skipped.push((1, Bound::ProseBytes));
+            return reading;
+        }
+    } else if !path::is_yaml(file) {
+        return reading;
+    }
+    let text = reading.short_lines(text, path::is_yaml(file));
     if name.ends_with(".adoc") {
-        markdown(&text.replace("\n----\n", "\n```\n"))
+        markdown(&text.replace("\n----\n", "\n```\n"), &mut reading);
     } else if is_doc(file) {
-        markdown(&text)
-    } else if is_script || path::is_yaml(file) {
-        commented(&text)
+        markdown(&text, &mut reading);
     } else {
-        Vec::new()
+        commented(&text).into_iter().all(|passage| reading.add(passage));
+    }
+    reading.skipped.sort();
+    reading
+}
+
+impl Reading {
+    /// A line that is left out keeps the sign that makes it a row, a heading or a comment.
+    fn short_lines(&mut self, text: &str, is_yaml: bool) -> String {
+        let mut short = String::with_capacity(text.len());
+        for (number, line) in (1..).zip(text.lines()) {
+            if line.len() <= limits::SENTENCE_BYTES {
+                short += line;
+            } else {
+                let sign = line.trim_start().get(..1).filter(|sign| matches!(*sign, "|" | "#"));
+                short += sign.unwrap_or_default();
+                // A long line of YAML is data, which nobody reads as text.
+                if !is_yaml || sign == Some("#") {
+                    self.skipped.push((number, Bound::SentenceBytes));
+                }
+            }
+            short.push('\n');
+        }
+        short
+    }
+
+    /// False once the budget is spent.
+    fn add(&mut self, passage: Passage) -> bool {
+        /// Up to here it is quicker to take a paragraph for one sentence.
+        const SHORT: usize = 512;
+        let above = passage.headings.iter().chain(&passage.lead_in).map(String::len).sum::<usize>();
+        let around = match is_fenced(&passage) {
+            true => above + SURROUNDINGS + passage.text.len().min(SURROUNDINGS),
+            false if passage.form == Form::Prose => above + passage.text.len().min(SURROUNDINGS),
+            false => 0,
+        };
+        let steps_of = |text: &str| {
+            let clauses = 1 + text.matches(|sign| ",;:.|&(`".contains(sign)).count();
+            (clauses + text.matches(' ').count()) * text.len() / 64 + clauses * steps_for(around)
+        };
+        let mut steps = 0;
+        if passage.form == Form::Code {
+            let may_run = |line: &&str| {
+                passage.in_doc
+                    || ["kubectl", "KUBECTL", "oc ", "k "].iter().any(|name| line.contains(name))
+            };
+            steps = passage.text.lines().filter(may_run).map(steps_of).sum();
+        } else if passage.text.len() > limits::PROSE_BYTES {
+            self.skipped.push((passage.line, Bound::ProseBytes));
+            return true;
+        } else if passage.text.len() <= SHORT {
+            steps = steps_of(&passage.text);
+        } else {
+            for sentence in passage.sentences_of_any_length() {
+                match sentence.text.len() <= limits::SENTENCE_BYTES {
+                    true => steps += steps_of(&sentence.text),
+                    false => self.skipped.push((sentence.line, Bound::SentenceBytes)),
+                }
+            }
+            // Commands in prose are read line by line, whatever sentence they are in.
+            steps +=
+                passage.text.lines().filter(|line| line.contains(';')).map(steps_of).sum::<usize>();
+        }
+        let paid = self.budget.spend(steps + steps_for(above));
+        match paid {
+            Ok(()) => self.passages.push(passage),
+            Err(bound) => self.skipped.push((passage.line, bound)),
+        }
+        paid.is_ok()
     }
 }
 
-fn markdown(text: &str) -> Vec<Passage> {
+fn markdown(text: &str, reading: &mut Reading) {
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-    let mut passages: Vec<Passage> = Vec::new();
     let mut headings: Vec<(usize, String)> = Vec::new();
     let mut run: Option<Range<usize>> = None;
     // For each open list or table, the passage that opens it.
@@ -79,6 +176,7 @@ fn markdown(text: &str) -> Vec<Passage> {
             run = Some(run.map_or(span.clone(), |run| run.start..run.end.max(span.end)));
             continue;
         }
+        let passages = &reading.passages;
         let opener = openers.last().copied().flatten();
         match event {
             // Within a tight list the text before a list is still to be added.
@@ -112,16 +210,18 @@ fn markdown(text: &str) -> Vec<Passage> {
             .collect();
         let lead_in =
             opener.and_then(|index| passages.get(index)).map(|opener| opener.text.clone());
-        passages.push(Passage {
+        let passage = Passage {
             form,
             line: line_ends.partition_point(|end| *end < run.start) + 1,
             text: lines.join("\n"),
             headings: headings.iter().map(|(_, heading)| heading.clone()).collect(),
             lead_in,
             in_doc: true,
-        });
+        };
+        if !reading.add(passage) {
+            break;
+        }
     }
-    passages
 }
 
 /// A table's cells count as inline, so that a row is one passage.
@@ -194,6 +294,12 @@ fn commented(text: &str) -> Vec<Passage> {
 impl Passage {
     /// None for code.
     pub fn sentences(&self) -> Vec<Sentence> {
+        let mut sentences = self.sentences_of_any_length();
+        sentences.retain(|sentence| sentence.text.len() <= limits::SENTENCE_BYTES);
+        sentences
+    }
+
+    fn sentences_of_any_length(&self) -> Vec<Sentence> {
         let mut sentences = Vec::new();
         let mut open: Option<Sentence> = None;
         for (line, text) in

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::wording::environments;
+use crate::budget::Bound;
 use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
+use crate::limits;
 use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
 use crate::rules::workload::Workload;
 use crate::rules::{Change, Placed};
@@ -59,7 +61,8 @@ pub struct Replaced {
     pub application: Option<Arc<Application>>,
 }
 
-pub fn by(change: &Change) -> Vec<Replaced> {
+/// With the limit, if there are more.
+pub fn by(change: &Change) -> (Vec<Replaced>, Option<Bound>) {
     // A base that many applications share is looked at once for each way in which it changes.
     let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
     for placed in change
@@ -87,7 +90,7 @@ pub fn by(change: &Change) -> Vec<Replaced> {
     let survey = &change.after.deployment.survey;
     let is_environment =
         |file: &String| path::ancestors(file).any(|chart| survey.is_environment_of(chart, file));
-    let written: Vec<_> = written.collect();
+    let written: Vec<_> = written.take(limits::REPLACED_VALUES + 1).collect();
     let in_defaults = written.iter().filter(|value| !value.files.iter().any(is_environment));
     let in_defaults: BTreeSet<_> =
         in_defaults.map(|value| (value.old.clone(), value.new.clone())).collect();
@@ -96,7 +99,10 @@ pub fn by(change: &Change) -> Vec<Replaced> {
             && !in_defaults.contains(&(value.old.clone(), value.new.clone())),
         ..value
     };
-    rendered.chain(written).map(marked).collect()
+    let rendered: Vec<_> = rendered.take(limits::REPLACED_VALUES + 1).collect();
+    let is_cut = rendered.len().max(written.len()) > limits::REPLACED_VALUES;
+    let all = rendered.into_iter().chain(written).map(marked).collect();
+    (all, is_cut.then_some(Bound::ReplacedValues))
 }
 
 /// Each field whose value differs, with the old and the new. Of an image, the part that differs.
@@ -170,10 +176,8 @@ fn described(
         .and_then(|item| item["name"].as_str())
         .or(field.last_key())?
         .to_owned();
-    let still_has_it = FieldPath::leaves(body).into_iter().any(|(_, value)| {
-        scalar_text(value).is_some_and(|text| {
-            text == old || old.len() > 4 && text.contains(&old) && !text.contains(&new)
-        })
+    let still_has_it = has_text(body, &|text| {
+        text == old || old.len() > 4 && text.contains(&old) && !text.contains(&new)
     });
     let none = Vec::new;
     (!crate::secrets::is_sensitive_key(&key)).then(|| Replaced {
@@ -191,6 +195,15 @@ fn described(
         is_an_override: false,
         application: None,
     })
+}
+
+fn has_text(value: &Value, is_it: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => is_it(text),
+        Value::Array(items) => items.iter().any(|item| has_text(item, is_it)),
+        Value::Object(map) => map.values().any(|item| has_text(item, is_it)),
+        other => scalar_text(other).is_some_and(|text| is_it(&text)),
+    }
 }
 
 fn telling<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
@@ -295,6 +308,7 @@ fn in_file(change: &Change, file: &str) -> Vec<Replaced> {
         for (field, was, is) in differing(&old.to_value(), &body)
             .into_iter()
             .filter(|_| body["kind"] != "Secret" && body.get("secretGenerator").is_none())
+            .take((limits::REPLACED_VALUES + 1).saturating_sub(found.len()))
         {
             let item = field.parent().and_then(|item| item.get(&body)?["name"].as_str());
             let names = if is_rendered {

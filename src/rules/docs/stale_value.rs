@@ -1,14 +1,16 @@
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::passages::is_doc;
+use super::passages::{self, is_doc};
 use super::replaced::{self, Replaced};
 use super::spellings::{self, Spelt, is_distinctive};
 use super::statements::{self, Statement, names};
 use super::wording::{environments, is_past, pattern, quote};
+use crate::budget::steps_for;
 use crate::git::path;
 use crate::rules::workload::Workload;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
@@ -32,9 +34,13 @@ static OPEN_ENDED: LazyLock<Regex> = pattern!(
 );
 
 fn check(change: &Change) -> Vec<Finding> {
-    let replaced = if change.diff.files.is_empty() { Vec::new() } else { replaced::by(change) };
-    if replaced.is_empty() {
+    let Some(first) = change.files.first().filter(|_| !change.diff.files.is_empty()) else {
         return Vec::new();
+    };
+    let (replaced, passed) = replaced::by(change);
+    let unjudged = passed.map(|bound| Finding::unjudged(Place::line(first, 1), bound));
+    if replaced.is_empty() {
+        return Vec::from_iter(unjudged);
     }
     let values: Vec<_> = replaced.into_iter().map(Spelt::of).collect();
     let in_file = |file: &str| {
@@ -43,7 +49,7 @@ fn check(change: &Change) -> Vec<Finding> {
         let present: Vec<_> = values.iter().filter(|value| value.may_be_in(&lower)).collect();
         if present.is_empty() { Vec::new() } else { stale_in(change, file, &text, &present) }
     };
-    readers(change).into_par_iter().flat_map_iter(in_file).collect()
+    readers(change).into_par_iter().flat_map_iter(in_file).chain(unjudged).collect()
 }
 
 /// The changed files' comments, the docs above them, and the docs that belong to no application.
@@ -64,23 +70,43 @@ fn readers<'a>(change: &Change<'a>) -> Vec<&'a str> {
 
 fn stale_in(change: &Change, file: &str, text: &str, values: &[&Spelt]) -> Vec<Finding> {
     let edits = change.diff.touches(file).then(|| change.lines_of(file));
+    let earlier = LazyCell::new(|| {
+        change
+            .diff
+            .old_name(file)
+            .and_then(|old| change.before.tree.text(old).ok())
+            .unwrap_or_default()
+    });
+    // To tell whose value it is, a statement's setting is searched for every name.
+    let names = LazyCell::new(|| change.after.applications().len() + change.resources().count());
+    let budget = passages::budget();
     let mut told = HashSet::new();
     let mut findings = Vec::new();
     for statement in statements::of(file, text)
         .iter()
         .filter(|statement| statement.is_code || !is_past(&statement.text))
     {
-        for spelt in values {
+        let lower = statement.text.to_ascii_lowercase();
+        let size = steps_for(lower.len());
+        let _ = budget.spend(values.len() * size / 4);
+        for spelt in values.iter().filter(|spelt| spelt.may_be_in(&lower)) {
             let value = &spelt.replaced;
+            if told.contains(value.old.trim_start_matches('v')) || budget.spend(4 * size).is_err() {
+                continue;
+            }
             let Some(at) =
                 spellings::stated_in(statement, spelt, stands_beside(file, statement, value))
             else {
                 continue;
             };
+            let setting =
+                statement.headings.iter().chain([&statement.surroundings]).map(String::len);
+            let _ =
+                budget.spend(20 + *names * steps_for(setting.sum()) / 16 + earlier.len() / 1024);
             let line = statement.line_at(at);
             // What the author has just written is meant. A comment at the end of a changed line is not new for that.
             let is_just_written = edits.as_ref().is_some_and(|edits| edits.is_new(line))
-                && !was_said_before(change, file, &statement.text);
+                && !earlier.contains(&statement.text);
             if !is_just_written
                 && !is_bound_or_example(statement, at, value)
                 && !is_said_of_a_neighbour(change, statement, at, value)
@@ -91,6 +117,10 @@ fn stale_in(change: &Change, file: &str, text: &str, values: &[&Spelt]) -> Vec<F
             {
                 findings.push(finding(file, line, statement, value));
             }
+        }
+        if let Err(bound) = budget.check() {
+            findings.push(Finding::unjudged(Place::line(file, statement.line_at(0)), bound));
+            break;
         }
     }
     findings
@@ -135,14 +165,6 @@ fn is_said_of_a_neighbour(
     is_one_of_several
         && !value.names.iter().any(|name| names(&clause, name))
         && workloads.any(|workload| names(start, workload.placed.lasting_name()))
-}
-
-fn was_said_before(change: &Change, file: &str, statement: &str) -> bool {
-    change
-        .diff
-        .old_name(file)
-        .and_then(|old| change.before.tree.text(old).ok())
-        .is_some_and(|old| old.contains(statement))
 }
 
 /// Whether the statement is about the owner of the value: by name, by heading, or by where it stands.
@@ -194,7 +216,8 @@ fn speaks_of(
         .filter(|name| name.len() > 3)
         .collect();
     let has_other = |text: &str| {
-        others.iter().any(|name| text.to_lowercase().contains(name) && names(text, name))
+        let lower = text.to_lowercase();
+        others.iter().any(|name| lower.contains(name) && names(text, name))
     };
     if has_other(&statement.text) && !is_distinctive {
         return false;

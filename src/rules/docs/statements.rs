@@ -1,13 +1,16 @@
 //! The statements of a file: its sentences, table rows and lines of example code, each with its setting.
 
-use super::passages::{self, Form, Passage};
+use std::rc::Rc;
+
+use super::passages::{self, Form, Passage, SURROUNDINGS};
 use super::wording::is_history;
+use crate::limits;
 
 pub struct Statement {
     pub text: String,
     pub is_code: bool,
     /// For a table row, the row of column titles.
-    pub columns: Option<String>,
+    pub columns: Option<Rc<str>>,
     /// Outermost first.
     pub headings: Vec<String>,
     /// The rest of its code block or paragraph, and for code the words that lead up to it.
@@ -45,8 +48,10 @@ pub fn of(file: &str, text: &str) -> Vec<Statement> {
             line,
         };
         if passages::is_fenced(&passage) {
-            let surroundings =
-                format!("{lead_in}\n{}", passage.text.get(..2000).unwrap_or(&passage.text));
+            let surroundings = format!(
+                "{lead_in}\n{}",
+                &passage.text[..passage.text.floor_char_boundary(SURROUNDINGS)]
+            );
             statements.extend((passage.line..).zip(passage.text.lines()).map(|(line, text)| {
                 Statement {
                     is_code: true,
@@ -55,15 +60,18 @@ pub fn of(file: &str, text: &str) -> Vec<Statement> {
                 }
             }));
         } else if is_row(passage.line) {
+            if passage.text.len() > limits::SENTENCE_BYTES {
+                continue;
+            }
             match is_row(passage.line - 1) {
                 true => statements.push(Statement {
                     columns: columns.clone(),
                     ..statement(&passage.text, passage.line, &passage)
                 }),
-                false => columns = Some(passage.text.clone()),
+                false => columns = Some(passage.text.as_str().into()),
             }
         } else if passage.form == Form::Prose {
-            lead_in = passage.text.get(..2000).unwrap_or(&passage.text).into();
+            lead_in = passage.text[..passage.text.floor_char_boundary(SURROUNDINGS)].into();
             for sentence in passage.sentences() {
                 let plain = statement(&sentence.text, passage.line, &passage);
                 statements.push(Statement {

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use regex::{Regex, RegexBuilder};
 
 use super::passages::Passage;
@@ -47,6 +48,11 @@ pub fn environments(text: &str) -> Vec<String> {
         .captures_iter(text)
         .filter_map(|found| Some(found.get(1)?.as_str().to_lowercase()))
         .collect()
+}
+
+/// Finds any of these texts in one pass. `None` if they are too many for that.
+pub fn any_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<AhoCorasick> {
+    AhoCorasick::new(texts).ok()
 }
 
 /// What stands in backticks, with its offset.

@@ -154,7 +154,7 @@ fn finding(Contested { placed, field, owner, managers }: Contested) -> Option<Fi
         || ignored.covers(&field)
         || ignored.trusts(|manager| managers.iter().any(|word| manager.contains(word)))
     {
-        return None;
+        return placed.unjudged(&ignored);
     }
     let (application, title) = (placed.application, placed.title());
     let fight = format!("Flux and {owner} will keep undoing each other");

@@ -112,7 +112,8 @@ fn by_argo(placed: Placed) -> Vec<Finding> {
         let finding =
             Finding::new(Severity::Error, Outcome::OutOfSync, placed.place(field), message)
                 .fix([Edit::Remove(whole.clone())]);
-        (!placed.ignored(&[manifest]).covers(&whole)).then_some(finding)
+        let ignored = placed.ignored(&[manifest]);
+        placed.unjudged(&ignored).or((!ignored.covers(&whole)).then_some(finding))
     };
     emptied.filter_map(finding).collect()
 }

@@ -9,11 +9,15 @@ pub const RULE: Rule =
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for application in change.applications().filter(|application| !application.is_flux()) {
-        let drifting: Vec<_> = change
-            .after
-            .resources_of(application)
-            .filter_map(|placed| Some((placed, drifting_field(placed)?)))
-            .collect();
+        let mut drifting = Vec::new();
+        for placed in change.after.resources_of(application).filter(is_unstable_and_compared) {
+            let ignored = placed.ignored(&[placed.body()]);
+            let is_compared = |field: &&FieldPath| !ignored.covers(&as_compared(placed, field));
+            drifting.extend(
+                placed.unstable.iter().find(is_compared).map(|field| (placed, field.clone())),
+            );
+            findings.extend(placed.unjudged(&ignored));
+        }
         // A checksum of a random Secret, or the CA of a random certificate, only echoes that Secret.
         let is_echo = |field: &FieldPath| {
             field.last_key().is_some_and(|key| key.contains("checksum") || key == "caBundle")
@@ -29,14 +33,9 @@ fn check(change: &Change) -> Vec<Finding> {
     findings
 }
 
-fn drifting_field(placed: Placed) -> Option<FieldPath> {
-    if placed.unstable.is_empty()
-        || placed.deliveries().iter().all(|delivery| delivery.diff.is_none())
-    {
-        return None;
-    }
-    let ignored = placed.ignored(&[placed.body()]);
-    placed.unstable.iter().find(|field| !ignored.covers(&as_compared(placed, field))).cloned()
+fn is_unstable_and_compared(placed: &Placed) -> bool {
+    !placed.unstable.is_empty()
+        && placed.deliveries().iter().any(|delivery| delivery.diff.is_some())
 }
 
 fn finding(placed: Placed, field: FieldPath) -> Finding {

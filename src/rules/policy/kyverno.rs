@@ -80,7 +80,7 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
         return pattern == "*" || pattern == text;
     }
     let expression = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
-    regex::Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(text))
+    crate::patterns::regex(&format!("^{expression}$")).is_ok_and(|own| own.regex.is_match(text))
 }
 
 /// Whether the reports controller applies the rule to existing resources.

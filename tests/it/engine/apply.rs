@@ -101,7 +101,7 @@ fn cel_rules_refuse_values_and_transitions() {
 
 #[test]
 fn a_cel_rule_that_cannot_be_evaluated_never_refuses() {
-    let endless = format!("{}false{}", "[1,2,3,4,5,6,7,8,9].all(x, ".repeat(11), ")".repeat(11));
+    let endless = format!("!{}true{}", "[1,2,3,4,5,6,7,8,9].all(x, ".repeat(11), ")".repeat(11));
     for rule in ["self.members.sortBy(m, m.name).size() == 0", "self.(", &endless] {
         let crds = include_str!("crds.yaml")
             .replace("!has(self.min) || !has(self.max) || self.min <= self.max", rule);

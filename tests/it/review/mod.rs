@@ -11,6 +11,7 @@ mod fixes;
 mod flux_sources;
 mod generators;
 mod input;
+mod limits;
 pub mod pages;
 mod remote;
 mod rendering;
