@@ -44,7 +44,7 @@ enum Command {
     /// Print a rule's page, or list the rules
     Explain(explain::Arguments),
     #[command(flatten)]
-    Service(service::Command),
+    Service(Box<service::Command>),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -68,7 +68,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Apps(arguments) => apps::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
-        Command::Service(command) => service::run(command),
+        Command::Service(command) => service::run(*command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "presync", &mut script);
