@@ -59,6 +59,7 @@ fn a_new_value_takes_the_form_of_the_old() {
         ("a: | # why\n  x\nb: 1\n", set("a", json!(1)), "# why\na: 1\nb: 1\n"),
         ("a: 0755 # mode\n", quote("a"), "a: \"0755\" # mode\n"),
         ("a: [&v 1.10, *v]\n", quote("a.0"), "a: [&v \"1.10\", *v]\n"),
+        ("x: &x {a: 1}\nb:\n  <<: *x\n", set("x", json!(1)), ""),
         ("a: !!int 5\n", quote("a"), ""),
         ("x: &x {a: yes}\nb:\n  <<: *x\n", quote("b.a"), "x: &x {a: \"yes\"}\nb:\n  <<: *x\n"),
     ]);
