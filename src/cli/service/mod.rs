@@ -20,7 +20,7 @@ use crate::store::{OPERATOR, SchemaCache};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run the GitHub App
-    Serve(Box<serve::Arguments>),
+    Serve(serve::Arguments),
     /// Store the schemas of a cluster, so that reviews know its CRDs
     #[command(subcommand)]
     Schemas(schemas::Command),
@@ -37,7 +37,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
     let status = match command {
         Command::Serve(arguments) => {
-            runtime.block_on(serve::run(*arguments)).map(|()| ExitCode::SUCCESS)
+            runtime.block_on(serve::run(arguments)).map(|()| ExitCode::SUCCESS)
         }
         Command::Schemas(command) => {
             runtime.block_on(schemas::run(command)).map(|()| ExitCode::SUCCESS)

@@ -98,6 +98,7 @@ fn in_document(text: &str, index: usize, edit: &Edit) -> Option<String> {
     let (value, comments) = (before.root.to_value(), before.sorted_comments());
     let is_faithful = |after: &Document| {
         after.sorted_comments() == comments
+            && after.text.ends_with('\n') != lacks_break
             && parse::parse(&after.text).is_ok()
             && (libyaml_reads(&after.text) || !libyaml_reads(own))
             && explains(std::slice::from_ref(&edit), &value, &after.root.to_value())

@@ -57,6 +57,7 @@ fn a_new_value_takes_the_form_of_the_old() {
             "a: >- # why\n  z=1,\n  y=2\n",
         ),
         ("a: | # why\n  x\nb: 1\n", set("a", json!(1)), "# why\na: 1\nb: 1\n"),
+        ("a:\n b: |2\n    x(\n", set("a.b", json!("on")), "a:\n b: \"on\"\n"),
         ("a: 0755 # mode\n", quote("a"), "a: \"0755\" # mode\n"),
         ("a: [&v 1.10, *v]\n", quote("a.0"), "a: [&v \"1.10\", *v]\n"),
         ("x: &x {a: 1}\nb:\n  <<: *x\n", set("x", json!(1)), ""),
