@@ -100,7 +100,6 @@ fn in_document(text: &str, index: usize, edit: &Edit) -> Option<String> {
         after.sorted_comments() == comments
             && after.text.ends_with('\n') != lacks_break
             && parse::parse(&after.text).is_ok()
-            && (libyaml_reads(&after.text) || !libyaml_reads(own))
             && explains(std::slice::from_ref(&edit), &value, &after.root.to_value())
     };
     let without_last_break = |mut text: String| {
@@ -109,7 +108,13 @@ fn in_document(text: &str, index: usize, edit: &Edit) -> Option<String> {
         text
     };
     let ways = ways(ended, &edit).into_iter().map(without_last_break);
-    spliced(text, range, &ways.filter_map(Document::read).find(is_faithful)?.text)
+    // What stands before the document's first value, such as an anchor, bears on how it is read.
+    let is_read_alike = |whole: &String| {
+        parse::parse(whole).is_ok_and(|all| all.len() == roots.len())
+            && (libyaml_reads(whole) || !libyaml_reads(text))
+    };
+    let faithful = ways.filter_map(Document::read).filter(is_faithful);
+    faithful.filter_map(|after| spliced(text, range.clone(), &after.text)).find(is_read_alike)
 }
 
 /// Kubernetes' reader descends from libyaml, which refuses some forms that ours takes, such as `{a:}`.
