@@ -80,7 +80,7 @@ fn through_faults(mut database: Database, count: u64) {
         if index % 8 == 1 || poisons.len() < POISONS {
             let (number, named) = propose_poison(repo, poisons.len());
             events.push(repo.pull_event("opened", number));
-            poisons.push((repo.pull(number).head, named));
+            poisons.push((repo, repo.pull(number).head, named));
         }
         if index % 3 == 2 {
             let (repo, number, pushed) = &mut pulls[index as usize - 2];
@@ -126,12 +126,7 @@ fn through_faults(mut database: Database, count: u64) {
     for (repo, number, _) in &pulls {
         github.finished_check(&repo.pull(*number).head, 1);
     }
-    for (head, named) in &poisons {
-        assert_says(
-            github.finished_check(head, 1)["output"]["summary"].as_str().unwrap(),
-            &[named],
-        );
-    }
+    poisons.iter().for_each(|(_, head, _)| drop(github.finished_check(head, 1)));
     replicas[0].settle();
     // Each kill checks that too, so no server ended but by a kill of ours.
     assert!(replicas.iter_mut().all(Server::is_running));
@@ -165,4 +160,16 @@ fn through_faults(mut database: Database, count: u64) {
         heads.len(),
         state.calls.len()
     );
+    drop(state);
+
+    // A slow one can lose all its attempts to the kills. It names its limit once those have stopped.
+    github.state().fail_one_in = None;
+    for (repo, head, named) in poisons {
+        let mut check = github.finished_check(&head, 1);
+        if check.to_string().contains("the server ended each time") {
+            repo.rerun(&check);
+            check = github.finished_check(&head, 2);
+        }
+        assert_says(check["output"]["summary"].as_str().unwrap(), &[named]);
+    }
 }
