@@ -4,3 +4,4 @@ mod promises;
 mod repo;
 mod review;
 mod service;
+mod structure;
