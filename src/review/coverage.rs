@@ -6,10 +6,10 @@ use super::Sides;
 use super::findings::Judged;
 use super::rendered_diff::differences;
 use super::session::Session;
-use crate::model::{Coverage, Seen, Side, Subject};
+use crate::model::{Coverage, Seen, Side, Snapshot, Subject};
 use crate::render::Gap;
 use crate::report::{self, NotChecked, Report, gaps};
-use crate::rules::{Place, Snapshot};
+use crate::rules::Place;
 
 pub fn of(session: &Session, sides: &Sides, unjudged: &[Judged]) -> Coverage {
     let Sides { before, after, scope, .. } = *sides;

@@ -7,7 +7,8 @@ use super::findings::{Judged, Located, lasting_name};
 use crate::discover::Application;
 use crate::manifest::Resource;
 use crate::manifest::edit::{Edit, explains};
-use crate::rules::{Place, Snapshot};
+use crate::model::Snapshot;
+use crate::rules::Place;
 
 /// Whether the renders differ in the fields that the fixes name, as they ask, and in nothing else.
 pub fn is_as_intended(before: &Snapshot, after: &Snapshot, fixes: &[&Located]) -> bool {

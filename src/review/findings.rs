@@ -10,9 +10,10 @@ use super::session::Session;
 use crate::discover::Application;
 use crate::git::{Diff, path};
 use crate::manifest::Resource;
+use crate::model::{Placed, Snapshot};
 use crate::render::{Gap, key_of};
 use crate::report;
-use crate::rules::{self, Change, Finding, Place, Placed, Rule, Severity, Snapshot};
+use crate::rules::{self, Change, Finding, Place, Rule, Severity};
 
 const MESSAGE_CHARACTERS: usize = 2000;
 
@@ -200,22 +201,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
         );
         merged[position].members.push(judged);
     }
-    // Where a rule of its own tells a refusal, the general one adds nothing.
-    let fault = |located: &Located| {
-        (
-            located.shown.path.clone(),
-            located.shown.line,
-            located.shown.field.clone(),
-            located.shown.outcome,
-        )
-    };
-    let told: HashSet<_> = merged
-        .iter()
-        .filter(|located| located.shown.rule.starts_with("wave/"))
-        .map(fault)
-        .collect();
-    merged
-        .retain(|located| located.shown.rule != "apply/invalid" || !told.contains(&fault(located)));
+    drop_superseded(&mut merged);
 
     let mut repeats: HashMap<String, usize> = HashMap::new();
     for Located { shown, .. } in &mut merged {
@@ -226,6 +212,18 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
         shown.fingerprint = key_of(format!("{} {repeat}", shown.fingerprint).as_bytes());
     }
     merged
+}
+
+fn drop_superseded(all: &mut Vec<Located>) {
+    let fault = |rule: &str, shown: &report::Finding| {
+        (rule.to_owned(), shown.path.clone(), shown.line, shown.field.clone(), shown.outcome)
+    };
+    let mut told = HashSet::new();
+    for Located { shown, members, .. } in all.iter() {
+        let superseded = members.first().into_iter().flat_map(|judged| judged.rule.supersedes);
+        told.extend(superseded.map(|rule| fault(rule, shown)));
+    }
+    all.retain(|Located { shown, .. }| !told.contains(&fault(&shown.rule, shown)));
 }
 
 /// How sure a finding can be, given what its application rests on. A chart's untouched default

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::discover::{Application, Inference};
 use crate::git::decode;
 use crate::manifest::ResourceId;
+use crate::model::Snapshot;
 use crate::render::flaw_of;
-use crate::rules::Snapshot;
 
 pub struct Lineage<'a> {
     with: &'a Snapshot,

@@ -51,7 +51,7 @@ pub fn secrets_of(sides: &Sides, judged: &[Judged]) -> Secrets {
     keys.extend(sides.scope.applications.iter().filter(|key| {
         !sides.is_audit() || sides.either(key).is_some_and(|own| !own.render.is_complete())
     }));
-    let in_side = |snapshot: &'_ crate::rules::Snapshot| {
+    let in_side = |snapshot: &'_ crate::model::Snapshot| {
         let applications = keys.iter().filter_map(|key| snapshot.application(key));
         (applications.cloned().collect::<Vec<_>>(), snapshot.tree.clone())
     };

@@ -31,10 +31,10 @@ use session::Session;
 pub use crate::discover::Live;
 use crate::discover::{Application, Deployment};
 use crate::git::{Comparison, Diff, Repository, Tree};
-use crate::model::Coverage;
+use crate::model::{Coverage, Snapshot};
 use crate::render::RemotePolicy;
 use crate::report::{Report, inferences};
-use crate::rules::{Severity, Snapshot};
+use crate::rules::Severity;
 use crate::schema::Crd;
 use crate::secrets::Secrets;
 

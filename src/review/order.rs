@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Sides;
 use crate::discover::Controller;
+use crate::model::Snapshot;
 use crate::predict;
 use crate::report::{SyncOrder, SyncStep};
-use crate::rules::Snapshot;
 
 const SHOWN: usize = 5;
 

@@ -9,8 +9,9 @@ use super::scope::Scope;
 use super::session::Session;
 use super::{Sides, effect};
 use crate::git::{ChangedFile, Diff, Entry};
+use crate::model::Snapshot;
 use crate::report::{Fix, Rewrite};
-use crate::rules::{Place, Severity, Snapshot};
+use crate::rules::{Place, Severity};
 
 /// Each proof renders again, so a change with hundreds of findings gets fixes for the worst.
 const PROOFS: usize = 25;

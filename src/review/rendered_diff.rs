@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::Sides;
 use super::findings::lasting_name;
 use crate::manifest::{FieldPath, Resource, Step, UNKNOWN, Value, scalar_text};
+use crate::model::{Placed, Snapshot};
 use crate::report::{Action, ImageChange, ResourceChange};
-use crate::rules::{Placed, Snapshot};
 use crate::secrets::Secrets;
 
 /// A resource before and after. At least one side is there.

@@ -7,9 +7,8 @@ use super::lineage::Lineage;
 use crate::discover::{self, Application, ArgoSettings, Controller, Survey};
 use crate::git::{Comparison, Diff, path};
 use crate::manifest::ValueExt;
-use crate::model::is_never_deployed;
+use crate::model::{Snapshot, is_never_deployed};
 use crate::render::{Input, Render};
-use crate::rules::Snapshot;
 
 #[derive(Default)]
 pub struct Scope {

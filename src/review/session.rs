@@ -9,8 +9,9 @@ use super::Request;
 use crate::discover::{self, Application, Context, Deployment, Survey, Surveyor};
 use crate::git::{Diff, Repository, Tree};
 use crate::manifest::{Origin, Resource};
+use crate::model::Snapshot;
 use crate::render::{Cache, Remote, Render, Renderer};
-use crate::rules::{self, Snapshot};
+use crate::rules::{self};
 use crate::schema::{Crd, Schemas, Source};
 use crate::settings::{EntryPoint, Invalid, Settings};
 

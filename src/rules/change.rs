@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Placed, Snapshot, outcomes};
+use super::outcomes;
 use crate::discover::{Application, Controller};
 use crate::git::{Diff, LineChanges};
+use crate::model::{Placed, Snapshot};
 use crate::render::Render;
 
 /// Renders an application of a snapshot as if one file had another text. It may run a renderer.

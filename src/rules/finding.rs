@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Placed;
 use crate::budget::Bound;
 use crate::discover::{Application, Inference};
 pub use crate::manifest::edit::Edit;
 use crate::manifest::{FieldPath, Resource};
+use crate::model::Placed;
 pub use crate::settings::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -16,23 +16,29 @@ mod outcomes;
 mod policy;
 mod reference;
 mod settings;
-mod snapshot;
-mod supply;
 mod wave;
-mod workload;
 
 pub use change::Change;
 pub use finding::{Edit, Finding, Outcome, Place, Severity};
-pub use snapshot::{Placed, Snapshot};
 
 pub struct Rule {
     pub id: &'static str,
     /// Markdown, in the form of `wave/misplaced.md`. A test runs its examples.
     pub page: &'static str,
+    /// The rules that add nothing where this one tells of the same field and outcome.
+    pub supersedes: &'static [&'static str],
     pub check: fn(&Change) -> Vec<Finding>,
 }
 
 impl Rule {
+    const fn new(id: &'static str, page: &'static str, check: fn(&Change) -> Vec<Finding>) -> Self {
+        Self { id, page, supersedes: &[], check }
+    }
+
+    const fn superseding(self, supersedes: &'static [&'static str]) -> Self {
+        Self { supersedes, ..self }
+    }
+
     /// The first paragraph of its page.
     pub fn summary(&self) -> String {
         self.page.lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")

@@ -4,10 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::{Change, Finding, Placed, Severity};
+use super::{Change, Finding, Severity};
 use crate::budget::Bound;
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Resource, Value};
+use crate::model::Placed;
 use crate::predict::{
     Admission, Alteration, Delivery, DiffMode, Ground, Ignored, Method, Refusal, admit,
     diff_refusals, differences, null_annotations,

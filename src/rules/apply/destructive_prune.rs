@@ -3,11 +3,12 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller, Inference};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
+use crate::model::Placed;
 use crate::predict::{has_sync_option, is_hook};
-use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Severity};
+use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "apply/destructive-prune", page: include_str!("destructive_prune.md"), check };
+    Rule::new("apply/destructive-prune", include_str!("destructive_prune.md"), check);
 
 /// Operators delete the volumes of these with them.
 const DATABASES: [(&str, &str); 14] = [
@@ -32,8 +33,7 @@ fn check(change: &Change) -> Vec<Finding> {
     for old in change.before.applications() {
         let new = change.after.application(&old.key);
         let has_lost_sight = |new: &Arc<Application>| {
-            new.render.failure.is_some()
-                || new.render.gaps.iter().any(|gap| !old.render.gaps.contains(gap))
+            new.failure().is_some() || new.gaps().iter().any(|gap| !old.gaps().contains(gap))
         };
         if !change.scope.contains(&old.key)
             || new.is_some_and(has_lost_sight)
@@ -193,7 +193,7 @@ fn pruned(
         .as_deref()
         .is_some_and(|file| !change.after.tree.is_folder(path::parent(file)));
     let is_deliberate =
-        successor.is_none() && (folder_is_gone || application.render.resources.is_empty());
+        successor.is_none() && (folder_is_gone || application.resources().is_empty());
     let severity = match application.controller {
         Controller::Unknown => Severity::Notice,
         _ if is_deliberate => Severity::Notice,
@@ -235,14 +235,14 @@ fn pruned(
 fn dropped_at(change: &Change, holder: Placed, application: &Arc<Application>) -> Option<Place> {
     let own = holder.origin.file.iter();
     let folder = holder.origin.file.as_deref().map_or("", path::parent);
-    let mut kustomizations: Vec<_> = application.render.kustomizations.iter().collect();
+    let mut kustomizations: Vec<_> = application.kustomizations().iter().collect();
     kustomizations
         .sort_by_key(|file| path::within(folder, path::parent(file)).map_or(usize::MAX, str::len));
     let is_edited = |file: &&String| change.diff.touches(file);
     let inputs = change
         .files
         .iter()
-        .filter(|file| application.render.reads(file) && change.diff.old_name(file).is_some());
+        .filter(|file| application.reads(file) && change.diff.old_name(file).is_some());
     let edited = own
         .chain(kustomizations)
         .find(is_edited)
@@ -273,7 +273,7 @@ fn deleting_parent<'a>(change: &Change<'a>, holder: Placed) -> Option<&'a Arc<Ap
         _ => prunes(old) && old.manifest().at("spec.deletionPolicy") != "Orphan",
     };
     let parent = parent.filter(|parent| {
-        parent.render.is_complete() && (declared.id.kind == "ApplicationSet" || prunes(parent))
+        parent.is_seen_whole() && (declared.id.kind == "ApplicationSet" || prunes(parent))
     })?;
     (cascades && !is_protected(holder, "Delete")).then_some(parent)
 }

@@ -1,10 +1,11 @@
 use crate::discover::Controller;
+use crate::model::Placed;
 use crate::predict::{DiffMode, Ground, Method, Refusal, has_sync_option};
 use crate::rules::outcomes::{Prediction, Run};
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "apply/immutable-field", page: include_str!("immutable_field.md"), check };
+    Rule::new("apply/immutable-field", include_str!("immutable_field.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();

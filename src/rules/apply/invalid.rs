@@ -1,11 +1,12 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
+use crate::model::Placed;
 use crate::predict::{Ground, Meant, Refusal};
 use crate::rules::drift::explains;
 use crate::rules::outcomes::{Prediction, Run};
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
-pub const RULE: Rule = Rule { id: "apply/invalid", page: include_str!("invalid.md"), check };
+pub const RULE: Rule = Rule::new("apply/invalid", include_str!("invalid.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -3,13 +3,13 @@ use std::sync::Arc;
 
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt, holds_unknown};
+use crate::model::{Gap, Placed};
 use crate::predict::glob_matches;
-use crate::render::Gap;
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 use crate::spelling;
 
 pub const RULE: Rule =
-    Rule { id: "apply/outside-project", page: include_str!("outside_project.md"), check };
+    Rule::new("apply/outside-project", include_str!("outside_project.md"), check);
 
 const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
@@ -92,11 +92,11 @@ impl Subject<'_> {
         let uses_it = |other: &Arc<Application>| other.manifest().at("spec.project") == self.name;
         // A published chart makes a project only if its values name one.
         let may_supply_it = |other: &Arc<Application>| {
-            let lacks_only_charts = other.render.failure.is_none()
-                && other.render.gaps.iter().all(|gap| matches!(gap, Gap::Chart { .. }));
+            let lacks_only_charts = other.failure().is_none()
+                && other.gaps().iter().all(|gap| matches!(gap, Gap::Chart { .. }));
             other.cluster == self.declaration.application.cluster
                 && other.key != self.application.key
-                && !other.render.is_complete()
+                && !other.is_seen_whole()
                 && (!lacks_only_charts || change.after.configuration_of(other).contains(self.name))
         };
         let is_unseen = !was_there

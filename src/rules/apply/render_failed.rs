@@ -2,20 +2,18 @@ use std::sync::Arc;
 
 use crate::discover::{Application, Controller, Inference};
 use crate::manifest::{FieldPath, ValueExt};
-use crate::render::{Failure, Fault, NeededOption};
+use crate::model::{Failure, Fault, NeededOption};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
-pub const RULE: Rule =
-    Rule { id: "apply/render-failed", page: include_str!("render_failed.md"), check };
+pub const RULE: Rule = Rule::new("apply/render-failed", include_str!("render_failed.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let failures = change.applications().filter_map(|application| {
-        failed(change, application, application.render.failure.as_ref()?)
-    });
+    let failures = change
+        .applications()
+        .filter_map(|application| failed(change, application, application.failure()?));
     let refusals = change.applications().flat_map(|application| {
         application
-            .render
-            .needs_options
+            .needed_options()
             .iter()
             .filter_map(move |needed| refused(change, application, needed))
     });
@@ -39,21 +37,19 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
                         )
                 })
             });
-            match (named, change.files.iter().find(|file| application.render.reads(file))) {
+            match (named, change.files.iter().find(|file| application.reads(file))) {
                 (Some((field, _)), _) => declaration.place(field),
                 (None, Some(file)) => Place::line(file, 0),
                 (None, None) => declaration.place(FieldPath::of("spec")),
             }
         }
-        (None, None) => {
-            Place::line(change.files.iter().find(|file| application.render.reads(file))?, 0)
-        }
+        (None, None) => Place::line(change.files.iter().find(|file| application.reads(file))?, 0),
     };
     // Positions move, and a fault that only moved is the same fault.
     let subject: String = failure.cause.chars().filter(|letter| !letter.is_ascii_digit()).collect();
     let folders = application.recipe.folders();
     let rendered_before = change.before.applications().iter().any(|old| {
-        old.render.failure.is_none()
+        old.failure().is_none()
             && (old.key == application.key
                 || !folders.is_empty() && old.recipe.folders() == folders)
     });
@@ -109,7 +105,7 @@ fn refused(
     let others = if change.is_audit() { change.after } else { change.before };
     let is_relied_on = !was_given
         && others.applications().iter().any(|old| {
-            old.render.needs_options.iter().any(|other| {
+            old.needed_options().iter().any(|other| {
                 other.option == needed.option && (!change.is_audit() || other.file != needed.file)
             })
         });

@@ -2,7 +2,7 @@ use crate::manifest::FieldPath;
 use crate::predict::Ground;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
-pub const RULE: Rule = Rule { id: "apply/too-large", page: include_str!("too_large.md"), check };
+pub const RULE: Rule = Rule::new("apply/too-large", include_str!("too_large.md"), check);
 
 const OPTIONS: &str = "argocd.argoproj.io/sync-options";
 

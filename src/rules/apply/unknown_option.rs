@@ -1,13 +1,13 @@
 use self::Slot::{ApplicationCompare, DeletePolicy, Hook, Policy, ResourceCompare, SyncAnnotation};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, UNKNOWN, Value};
+use crate::model::Placed;
+use crate::model::workload::Workload;
 use crate::predict::{Method, has_sync_option};
-use crate::rules::workload::Workload;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::spelling;
 
-pub const RULE: Rule =
-    Rule { id: "apply/unknown-option", page: include_str!("unknown_option.md"), check };
+pub const RULE: Rule = Rule::new("apply/unknown-option", include_str!("unknown_option.md"), check);
 
 const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 use crate::discover::Survey;
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Node, ValueExt};
+use crate::model::Placed;
 use crate::render::{self, Source};
-use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 use crate::settings::Pattern;
 
 pub const RULE: Rule =
-    Rule { id: "apply/unreferenced-file", page: include_str!("unreferenced_file.md"), check };
+    Rule::new("apply/unreferenced-file", include_str!("unreferenced_file.md"), check);
 
 /// Read once, and only if some file needs it.
 type Lazy<'a, T> = LazyCell<T, Box<dyn FnOnce() -> T + 'a>>;
@@ -180,7 +181,7 @@ impl<'a> Deployed<'a> {
             manifest::parse(&after.tree.text(file).unwrap_or_default()).unwrap_or_default();
         let written: Vec<_> = documents.iter().map(Node::to_value).collect();
         let users = after.deployment.readers_of(&kustomization);
-        users.iter().flat_map(|user| &user.render.resources).any(|resource| {
+        users.iter().flat_map(|user| user.resources()).any(|resource| {
             written.iter().any(|own| {
                 own["kind"] == resource.id.kind && own.at("metadata.name") == &resource.id.name
             })

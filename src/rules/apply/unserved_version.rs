@@ -1,10 +1,11 @@
 use crate::manifest::{FieldPath, UNKNOWN};
+use crate::model::Placed;
 use crate::rules::outcomes::is_doubtful;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::schema::{Basis, Source, Unserved};
 
 pub const RULE: Rule =
-    Rule { id: "apply/unserved-version", page: include_str!("unserved_version.md"), check };
+    Rule::new("apply/unserved-version", include_str!("unserved_version.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     change.resources().filter_map(unserved).collect()

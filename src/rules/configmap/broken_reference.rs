@@ -1,12 +1,13 @@
 use std::collections::HashSet;
 
-use crate::rules::supply::{self, Supply};
-use crate::rules::workload::{Reading, Use, Workload};
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity, listed};
+use crate::model::Placed;
+use crate::model::supply::{self, Supply};
+use crate::model::workload::{Reading, Use, Workload};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity, listed};
 use crate::spelling;
 
 pub const RULE: Rule =
-    Rule { id: "configmap/broken-reference", page: include_str!("broken_reference.md"), check };
+    Rule::new("configmap/broken-reference", include_str!("broken_reference.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let workloads = change
@@ -120,7 +121,7 @@ fn missing_object(
     }
     // A chart that is out of reach, or an operator, may supply it from now on.
     let is_blind = change.applications().any(|application| {
-        application.cluster == user.application.cluster && !application.render.is_complete()
+        application.cluster == user.application.cluster && !application.is_seen_whole()
     });
     let may_write_it = |other: Placed| {
         let has_operator = other.id.group.contains('.')
@@ -151,7 +152,7 @@ fn missing_object(
             old.placed.title()
         );
         return parent
-            .is_none_or(|parent| parent.render.failure.is_none())
+            .is_none_or(|parent| parent.failure().is_none())
             .then(|| finding(if is_blind { Severity::Notice } else { Severity::Warning }, cause));
     }
     let was_named = change

@@ -1,9 +1,10 @@
 use super::embedded;
 use crate::manifest::{FieldPath, ValueExt};
-use crate::rules::{Change, Finding, Outcome, Placed, Rule};
+use crate::model::Placed;
+use crate::rules::{Change, Finding, Outcome, Rule};
 
 pub const RULE: Rule =
-    Rule { id: "configmap/embedded-syntax", page: include_str!("embedded_syntax.md"), check };
+    Rule::new("configmap/embedded-syntax", include_str!("embedded_syntax.md"), check);
 
 const TEMPLATE_ACTIONS: [&str; 4] = ["{{", "{%", "<%", "[[ "];
 /// The programs that read files of these names allow comments in them.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use crate::discover::Application;
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Step, Value, ValueExt};
+use crate::model::Snapshot;
 use crate::render::Render;
-use crate::rules::{Change, Place, Snapshot};
+use crate::rules::{Change, Place};
 
 const LISTS: [&str; 6] = [
     "patches",
@@ -81,10 +82,10 @@ pub fn of_file(snapshot: &Snapshot, file: &str) -> Vec<Entry> {
 /// None in the run on "no change": the rules that use these compare with the base themselves.
 pub fn in_scope(change: &Change) -> Vec<Entry> {
     let applications = change.applications().filter(|application| {
-        application.render.is_complete() && !std::ptr::eq(change.before, change.after)
+        application.is_seen_whole() && !std::ptr::eq(change.before, change.after)
     });
     let files: BTreeSet<_> =
-        applications.flat_map(|application| &application.render.kustomizations).collect();
+        applications.flat_map(|application| application.kustomizations()).collect();
     files.into_iter().flat_map(|file| of_file(change.after, file)).collect()
 }
 
@@ -162,7 +163,7 @@ impl Entry {
         snapshot
             .applications()
             .iter()
-            .filter(|application| application.render.kustomizations.contains(&self.file))
+            .filter(|application| application.kustomizations().contains(&self.file))
             .collect()
     }
 

@@ -11,9 +11,9 @@ pub use super::kubectl::Write;
 use super::shell;
 pub use super::stance::Stance;
 use super::stance::remarks_on;
+use crate::model::{Placed, Snapshot};
 use crate::rules::docs::passages::{self, Form, Passage, Sentence};
 use crate::rules::docs::wording::{self, pattern};
-use crate::rules::{Placed, Snapshot};
 
 pub struct LiveWrite {
     pub write: Write,

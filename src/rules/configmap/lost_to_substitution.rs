@@ -4,15 +4,12 @@ use crate::budget::Bound;
 use crate::discover::{Application, is_crd};
 use crate::limits;
 use crate::manifest::FieldPath;
-use crate::render::LostVariable;
-use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
+use crate::model::{LostVariable, Placed};
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 use crate::spelling;
 
-pub const RULE: Rule = Rule {
-    id: "configmap/lost-to-substitution",
-    page: include_str!("lost_to_substitution.md"),
-    check,
-};
+pub const RULE: Rule =
+    Rule::new("configmap/lost-to-substitution", include_str!("lost_to_substitution.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -21,7 +18,7 @@ fn check(change: &Change) -> Vec<Finding> {
             Some(Placed {
                 snapshot: change.after,
                 application,
-                resource: application.render.resources.get(lost.resource)?,
+                resource: application.resources().get(lost.resource)?,
             })
         };
         // Nothing reads what a schema says of its fields.
@@ -32,7 +29,7 @@ fn check(change: &Change) -> Vec<Finding> {
         };
         let mut told = HashSet::new();
         let mut written = HashMap::new();
-        let all = application.render.lost.iter().filter(|lost| !is_harmless(lost));
+        let all = application.lost_variables().iter().filter(|lost| !is_harmless(lost));
         for (lost, placed) in all.filter_map(|lost| Some((lost, placed(lost)?))) {
             if !told.insert((lost.resource, &lost.field, &lost.expression)) {
                 continue;
@@ -123,12 +120,12 @@ fn where_written(
     placed: Placed,
     expression: &str,
 ) -> Option<(String, usize)> {
-    let read = application.render.inputs.iter().map(|input| &input.path);
+    let read = application.inputs().iter().map(|input| &input.path);
     let mut files = placed
         .origin
         .file
         .iter()
-        .chain(change.files.iter().filter(|file| application.render.reads(file)))
+        .chain(change.files.iter().filter(|file| application.reads(file)))
         .chain(read);
     let is_unescaped =
         |line: &str| line.match_indices(expression).any(|(at, _)| !line[..at].ends_with('$'));

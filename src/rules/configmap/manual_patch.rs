@@ -9,12 +9,12 @@ use super::live_writes::{self, LiveWrite, Stance};
 use crate::discover::Controller;
 use crate::git::path;
 use crate::manifest::{FieldPath, ValueExt};
+use crate::model::{Placed, Snapshot};
 use crate::rules::docs::passages;
 use crate::rules::docs::wording::{pattern, quote};
-use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Severity, Snapshot};
+use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
-pub const RULE: Rule =
-    Rule { id: "configmap/manual-patch", page: include_str!("manual_patch.md"), check };
+pub const RULE: Rule = Rule::new("configmap/manual-patch", include_str!("manual_patch.md"), check);
 
 /// Where a repository states how it is to be worked on.
 const HOUSE_RULES: [&str; 6] = [
@@ -34,7 +34,7 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     let touched: HashSet<_> = change.files.iter().map(String::as_str).collect();
     let applications = change.after.applications().iter();
-    let resources: usize = applications.map(|own| own.render.resources.len()).sum();
+    let resources: usize = applications.map(|own| own.resources().len()).sum();
     for file in files_to_read(change) {
         let Ok(text) = change.after.tree.text(file) else { continue };
         let is_touched = touched.contains(file);
@@ -92,12 +92,8 @@ fn files_to_read<'a>(change: &Change<'a>) -> BTreeSet<&'a str> {
 }
 
 fn is_adopted(change: &Change, placed: Placed) -> bool {
-    let was_seen = || {
-        change
-            .before
-            .application(&placed.application.key)
-            .is_none_or(|old| old.render.is_complete())
-    };
+    let was_seen =
+        || change.before.application(&placed.application.key).is_none_or(|old| old.is_seen_whole());
     placed.is("", "ConfigMap") && was_seen() && change.earlier(placed).is_none()
 }
 
@@ -192,7 +188,7 @@ fn finding(
 
 fn source_of(target: Placed) -> String {
     let is_values = |file: &&str| path::is_yaml(file) && path::name(file).contains("values");
-    let inputs = target.application.render.inputs.iter().filter(|input| input.id.is_some());
+    let inputs = target.application.inputs().iter().filter(|input| input.id.is_some());
     match (&target.origin.file, inputs.map(|input| input.path.as_str()).rfind(is_values)) {
         (Some(file), _) if !file.contains("templates/") => format!("`{file}`"),
         (_, Some(values)) => format!("the chart's values in `{values}`"),

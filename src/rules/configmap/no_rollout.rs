@@ -1,9 +1,9 @@
 use crate::manifest::{FieldPath, Value, ValueExt, is_unknown};
-use crate::rules::workload::{Reading, Workload};
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, listed};
+use crate::model::Placed;
+use crate::model::workload::{Reading, Workload};
+use crate::rules::{Change, Finding, Outcome, Rule, listed};
 
-pub const RULE: Rule =
-    Rule { id: "configmap/no-rollout", page: include_str!("no_rollout.md"), check };
+pub const RULE: Rule = Rule::new("configmap/no-rollout", include_str!("no_rollout.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     change
@@ -84,7 +84,7 @@ fn unread(change: &Change, config: Placed) -> Option<Finding> {
         "read it into their environment only when they start"
     };
     let workloads = listed(stale.iter().map(|(workload, ..)| workload.title()));
-    let remedy = if config.application.render.kustomizations.is_empty() {
+    let remedy = if config.application.kustomizations().is_empty() {
         "Add a checksum of it to the pod template's annotations"
     } else {
         "Let a generator with a name hash make it"

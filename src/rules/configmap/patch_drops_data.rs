@@ -7,11 +7,12 @@ use super::entries::{self, Entry, TRIALS};
 use crate::budget::Bound;
 use crate::discover::Application;
 use crate::manifest::{FieldPath, ValueExt};
+use crate::model::{Placed, Snapshot};
 use crate::rules::docs::statements::occurrences;
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Snapshot, listed};
+use crate::rules::{Change, Finding, Outcome, Rule, listed};
 
 pub const RULE: Rule =
-    Rule { id: "configmap/patch-drops-data", page: include_str!("patch_drops_data.md"), check };
+    Rule::new("configmap/patch-drops-data", include_str!("patch_drops_data.md"), check);
 
 /// By ConfigMap and file: the settings that go. Without a file, whole keys of the ConfigMap.
 type Losses = BTreeMap<(String, Option<String>), Settings>;
@@ -43,7 +44,7 @@ fn edits_a_base(change: &Change, entry: &Entry) -> bool {
     let mut maps = entry
         .users(change.after)
         .into_iter()
-        .flat_map(|user| &user.render.resources)
+        .flat_map(|user| user.resources())
         .filter(|resource| resource.id.kind == "ConfigMap");
     let is_a_file_of = |map: &crate::manifest::Resource, file: &str| {
         map.origin.file.as_deref() == Some(file) && !map.origin.generated
@@ -56,7 +57,7 @@ fn dropped_by(change: &Change, entry: &Entry) -> Vec<Finding> {
     let Some(user) = entry
         .users(change.after)
         .into_iter()
-        .find(|user| change.scope.contains(&user.key) && user.render.is_complete())
+        .find(|user| change.scope.contains(&user.key) && user.is_seen_whole())
     else {
         return Vec::new();
     };
@@ -118,7 +119,7 @@ fn losses(change: &Change, snapshot: &Snapshot, user: &Application, entry: &Entr
         .filter(|resource| resource.id.kind == "ConfigMap")
     {
         let name = base.lasting_name();
-        let Some(patched) = user.render.resources.iter().find(|other| {
+        let Some(patched) = user.resources().iter().find(|other| {
             other.id.kind == "ConfigMap"
                 && other.lasting_name() == name
                 && other.id.namespace == base.id.namespace

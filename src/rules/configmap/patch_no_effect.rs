@@ -2,12 +2,13 @@ use rayon::prelude::*;
 
 use super::entries::{self, Entry, TRIALS};
 use crate::manifest::{self, FieldPath, Resource, Value, ValueExt};
+use crate::model::Snapshot;
 use crate::render::Render;
-use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Severity, Snapshot};
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Severity};
 use crate::spelling;
 
 pub const RULE: Rule =
-    Rule { id: "configmap/patch-no-effect", page: include_str!("patch_no_effect.md"), check };
+    Rule::new("configmap/patch-no-effect", include_str!("patch_no_effect.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let entries = entries::in_scope(change);
@@ -34,7 +35,7 @@ fn lost_its_target(change: &Change, entry: &Entry) -> bool {
     let target = &entry.value["target"];
     let has_bearer = |snapshot: &Snapshot| {
         let users = entry.users(snapshot);
-        let mut resources = users.iter().flat_map(|user| &user.render.resources);
+        let mut resources = users.iter().flat_map(|user| user.resources());
         resources.any(|resource| is_named_by(target, resource) && has_version_of(target, resource))
     };
     (target.get("name").is_some() || target.get("version").is_some())
@@ -79,7 +80,7 @@ fn shows(change: &Change, entry: &Entry, literal: &str) -> bool {
     let mut maps = entry
         .users(change.after)
         .into_iter()
-        .flat_map(|user| &user.render.resources)
+        .flat_map(|user| user.resources())
         .filter(|resource| resource.id.kind == "ConfigMap");
     maps.any(|map| map.body()["data"][key] == value.trim_matches(['"', '\'']))
 }
@@ -93,8 +94,7 @@ fn has_visible_literal(change: &Change, entry: &Entry) -> bool {
 /// An image entry whose result is in the render needs no trial.
 fn is_visible_image(change: &Change, entry: &Entry) -> bool {
     let image = entry.value.text_at("newName").or(entry.value.text_at("name")).unwrap_or_default();
-    let mut resources =
-        entry.users(change.after).into_iter().flat_map(|user| &user.render.resources);
+    let mut resources = entry.users(change.after).into_iter().flat_map(|user| user.resources());
     let has_it =
         |spec: String| [':', '@', '"'].iter().any(|end| spec.contains(&format!("\"{image}{end}")));
     entry.list == "images"
@@ -117,8 +117,8 @@ fn is_idle(change: &Change, snapshot: &Snapshot, entry: &Entry, item: &FieldPath
         !entry.text(snapshot).contains("${") && !entry.text(snapshot).contains("ENC[");
     let is_same = |user: &&std::sync::Arc<crate::discover::Application>| {
         // A root with nothing in it is waiting for a tool to write its files.
-        user.render.is_complete()
-            && !user.render.resources.is_empty()
+        user.is_seen_whole()
+            && !user.resources().is_empty()
             && entry
                 .render_without(change, snapshot, user, item)
                 .is_some_and(|without| digests(&without) == digests(&user.render))
@@ -128,7 +128,7 @@ fn is_idle(change: &Change, snapshot: &Snapshot, entry: &Entry, item: &FieldPath
 
 fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
     let users = entry.users(change.after);
-    let resources = || users.iter().flat_map(|user| &user.render.resources);
+    let resources = || users.iter().flat_map(|user| user.resources());
     let (kind, name) = (entry.value.str_at("target.kind"), entry.value.str_at("target.name"));
     let of_its_kind = || {
         resources()

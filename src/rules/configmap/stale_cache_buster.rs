@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use crate::discover::{Application, Controller};
 use crate::manifest::{Value, ValueExt, parse_value};
-use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Snapshot};
+use crate::model::Snapshot;
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
 pub const RULE: Rule =
-    Rule { id: "configmap/stale-cache-buster", page: include_str!("stale_cache_buster.md"), check };
+    Rule::new("configmap/stale-cache-buster", include_str!("stale_cache_buster.md"), check);
 
 /// Parameters that mean something to the server, and so are not there to defeat a cache.
 const FUNCTIONAL: [&str; 8] =
@@ -45,7 +46,7 @@ fn stale(change: &Change, application: &Arc<Application>, address: &str) -> Opti
         // With the chart out of reach nothing was read, and only the address tells.
         let follows_branch =
             ["/main", "/master", "/HEAD"].iter().any(|branch| revision.ends_with(branch));
-        application.render.reads(file) || (!application.render.is_complete() && follows_branch)
+        application.reads(file) || (!application.is_seen_whole() && follows_branch)
     };
     let file = change.files.iter().filter(|file| change.diff.touches(file)).find(is_loaded)?;
     let values = |snapshot: &Snapshot| parse_value(&snapshot.tree.text(file).ok()?).ok();

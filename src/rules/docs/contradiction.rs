@@ -9,11 +9,11 @@ use super::passages;
 use super::wording::{self, quote};
 use crate::budget::{Bound, Budget, steps_for};
 use crate::git::path;
+use crate::model::Placed;
 use crate::rules::configmap::live_writes::{self, LiveWrite, Stance, Write};
-use crate::rules::{Change, Finding, Outcome, Place, Placed, Rule, Severity};
+use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
-pub const RULE: Rule =
-    Rule { id: "docs/contradiction", page: include_str!("contradiction.md"), check };
+pub const RULE: Rule = Rule::new("docs/contradiction", include_str!("contradiction.md"), check);
 
 /// Each is located and shown with a new look at its whole file.
 const STEPS_PER_FINDING: usize = 10_000;
@@ -124,7 +124,7 @@ fn strongest_against(
 /// The files beside those that changed, and the docs that name a subject of the change or lie beside one.
 fn untouched_files<'a>(change: &Change<'a>, said: &Said, facts: &[Fact]) -> Vec<&'a str> {
     let changed: HashSet<&str> = change.files.iter().map(|file| path::parent(file)).collect();
-    let inputs = facts.iter().flat_map(|fact| &fact.application.render.inputs);
+    let inputs = facts.iter().flat_map(|fact| fact.application.inputs());
     let beside: HashSet<&str> =
         inputs.flat_map(|input| [input.path.as_str(), path::parent(&input.path)]).collect();
     let subjects: BTreeSet<&str> = said
@@ -254,8 +254,7 @@ fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
     let is_beside = || {
         !folder.is_empty()
             && application
-                .render
-                .inputs
+                .inputs()
                 .iter()
                 .any(|input| input.path == folder || path::parent(&input.path) == folder)
     };
@@ -270,7 +269,7 @@ fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
         false if fact.name == own_name => {
             let is_part = |name: &String| {
                 *name != own_name
-                    && application.render.resources.iter().any(|part| part.id.name == *name)
+                    && application.resources().iter().any(|part| part.id.name == *name)
             };
             names.contains(&own_name) && !names.iter().any(is_part)
         }

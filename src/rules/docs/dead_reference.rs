@@ -9,11 +9,11 @@ use super::wording::{any_of, is_past, pattern, quote};
 use crate::budget::{Budget, steps_for};
 use crate::git::{Tree, path};
 use crate::manifest::ValueExt;
-use crate::rules::workload::Workload;
-use crate::rules::{Change, Edit, Finding, Outcome, Place, Placed, Rule};
+use crate::model::Placed;
+use crate::model::workload::Workload;
+use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
-pub const RULE: Rule =
-    Rule { id: "docs/dead-reference", page: include_str!("dead_reference.md"), check };
+pub const RULE: Rule = Rule::new("docs/dead-reference", include_str!("dead_reference.md"), check);
 
 static PATH: LazyLock<Regex> = pattern!(r"[a-z0-9_./:@%-]*[a-z0-9_/]");
 static SAYS_GONE: LazyLock<Regex> = pattern!(
@@ -154,7 +154,7 @@ fn lost_paths<'a>(change: &Change<'a>) -> BTreeMap<&'a str, Option<&'a str>> {
 /// Those that no application has any more, each with the one that took its place.
 fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)> {
     let is_seen = |key: &&String| {
-        change.after.application(key).is_none_or(|application| application.render.is_complete())
+        change.after.application(key).is_none_or(|application| application.is_seen_whole())
     };
     let old = change
         .scope
@@ -167,7 +167,7 @@ fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)>
             .after
             .application(&old.application.key)
             .into_iter()
-            .flat_map(|application| &application.render.resources);
+            .flat_map(|application| application.resources());
         let is_it = |other: &crate::manifest::Resource| {
             other.id.kind == old.id.kind && other.lasting_name() == old.lasting_name()
         };
@@ -291,9 +291,9 @@ impl Losses<'_> {
         let is_known_by_name = Workload::of(lost).is_some() || lost.id.group.is_empty();
         let lives_on = || {
             after.applications().iter().any(|application| {
-                budget.spend(1 + application.render.resources.len() / 4).is_err()
+                budget.spend(1 + application.resources().len() / 4).is_err()
                     || application.name == *name
-                    || application.render.resources.iter().any(|other| other.lasting_name() == name)
+                    || application.resources().iter().any(|other| other.lasting_name() == name)
             })
         };
         let is_still_mentioned = || {

@@ -8,7 +8,8 @@ use super::features::{self, Held};
 use crate::discover::Application;
 use crate::git::path;
 use crate::manifest::{FieldPath, Node, Step, Value, ValueExt, parse};
-use crate::rules::{Change, Placed};
+use crate::model::Placed;
+use crate::rules::Change;
 
 pub struct Fact<'a> {
     /// What it is about.
@@ -116,7 +117,7 @@ fn sync_policy<'a>(change: &Change, application: &'a Arc<Application>) -> Vec<Fa
 fn gains_and_losses<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
     let comparable = change.applications().filter_map(|new| {
         let old = change.before.application(&new.key)?;
-        let is_whole = old.render.is_complete() && new.render.is_complete();
+        let is_whole = old.is_seen_whole() && new.is_seen_whole();
         (is_whole && !Arc::ptr_eq(&old.render, &new.render)).then_some((old, new))
     });
     let (old, new): (Vec<_>, Vec<_>) = comparable.unzip();
@@ -170,9 +171,7 @@ fn switches<'a>(change: &Change<'a>, file: &str) -> Vec<Fact<'a>> {
                 on_or_off(holds),
                 node.span_of(&field).line
             );
-            for application in
-                change.applications().filter(|application| application.render.reads(file))
-            {
+            for application in change.applications().filter(|application| application.reads(file)) {
                 let names = new.str_at("metadata.name").into_iter().chain([&*application.name]);
                 facts.extend(names.map(|name| Fact {
                     name: name.to_lowercase(),

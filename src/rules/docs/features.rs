@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::discover::Application;
 use crate::manifest::{Value, ValueExt, selects};
-use crate::rules::workload::Workload;
-use crate::rules::{Placed, Snapshot};
+use crate::model::workload::Workload;
+use crate::model::{Placed, Snapshot};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Feature {

@@ -11,8 +11,9 @@ use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
 use crate::limits;
 use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
-use crate::rules::workload::Workload;
-use crate::rules::{Change, Placed};
+use crate::model::Placed;
+use crate::model::workload::Workload;
+use crate::rules::Change;
 
 /// Names too common to say which thing a doc speaks of.
 const COMMON: [&str; 16] = [
@@ -226,8 +227,7 @@ fn in_resources(
 ) -> Option<Replaced> {
     let (old, placed) = *pairs.first()?;
     let application = placed.application;
-    let files =
-        change.files.iter().filter(|file| application.render.reads(file)).cloned().collect();
+    let files = change.files.iter().filter(|file| application.reads(file)).cloned().collect();
     let is_alone = change.after.resources_of(application).filter_map(Workload::of).count() <= 1
         && !is_bootstrap(&placed);
     let applications =
@@ -301,7 +301,7 @@ fn in_file(change: &Change, file: &str) -> Vec<Replaced> {
     );
     let is_rendered = change
         .applications()
-        .any(|application| application.render.reads(file) && application.render.is_complete());
+        .any(|application| application.reads(file) && application.is_seen_whole());
     let mut found = Vec::new();
     for (old, node) in old.iter().zip(&new).filter(|_| old.len() == new.len()) {
         let body = node.to_value();

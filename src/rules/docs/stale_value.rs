@@ -12,10 +12,10 @@ use super::statements::{self, Statement, names};
 use super::wording::{environments, is_past, pattern, quote};
 use crate::budget::steps_for;
 use crate::git::path;
-use crate::rules::workload::Workload;
+use crate::model::workload::Workload;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
-pub const RULE: Rule = Rule { id: "docs/stale-value", page: include_str!("stale_value.md"), check };
+pub const RULE: Rule = Rule::new("docs/stale-value", include_str!("stale_value.md"), check);
 
 /// Words, just before a value, that make it a bound, an example or a point in time.
 static NOT_THE_VALUE: LazyLock<Regex> = pattern!(

@@ -1,13 +1,11 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, ValueExt, holds_unknown, parse_value};
+use crate::model::Placed;
 use crate::predict::{DiffMode, is_hook};
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
-pub const RULE: Rule = Rule {
-    id: "drift/controller-owned-field",
-    page: include_str!("controller_owned_field.md"),
-    check,
-};
+pub const RULE: Rule =
+    Rule::new("drift/controller-owned-field", include_str!("controller_owned_field.md"), check);
 
 /// The fields for the least and the most replicas, with their defaults.
 type Bounds = [(&'static str, i64); 2];

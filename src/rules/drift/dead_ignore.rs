@@ -2,13 +2,13 @@ use std::sync::Arc;
 
 use crate::discover::Application;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
+use crate::model::Placed;
 use crate::predict::{glob_matches, pointer_steps};
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule};
 use crate::schema::{Node, Type};
 use crate::spelling;
 
-pub const RULE: Rule =
-    Rule { id: "drift/dead-ignore", page: include_str!("dead_ignore.md"), check };
+pub const RULE: Rule = Rule::new("drift/dead-ignore", include_str!("dead_ignore.md"), check);
 
 /// Why a value matches nothing, and what to write instead.
 struct Fault {
@@ -47,7 +47,7 @@ fn dead_entries(declaration: Placed) -> Vec<Finding> {
     let applications: Vec<_> = snapshot.applications().iter().filter(declares).collect();
     let rendered: Vec<_> =
         applications.iter().flat_map(|application| snapshot.resources_of(application)).collect();
-    let complete = applications.iter().all(|application| application.render.is_complete());
+    let complete = applications.iter().all(|application| application.is_seen_whole());
 
     let mut faults = Vec::new();
     for (index, entry) in entries

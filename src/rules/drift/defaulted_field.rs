@@ -1,11 +1,12 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
+use crate::model::Placed;
 use crate::predict::Cause;
 use crate::rules::outcomes::Prediction;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule};
 
 pub const RULE: Rule =
-    Rule { id: "drift/defaulted-field", page: include_str!("defaulted_field.md"), check };
+    Rule::new("drift/defaulted-field", include_str!("defaulted_field.md"), check);
 
 const MOST_LISTED: usize = 8;
 

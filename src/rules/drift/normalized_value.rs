@@ -1,11 +1,12 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, ValueExt};
+use crate::model::Placed;
 use crate::predict::{Alteration, Cause};
 use crate::rules::outcomes::{Prediction, Run};
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "drift/normalized-value", page: include_str!("normalized_value.md"), check };
+    Rule::new("drift/normalized-value", include_str!("normalized_value.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let by_server =

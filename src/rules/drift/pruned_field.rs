@@ -1,13 +1,13 @@
 use super::intended_field::{Intent, follows_from, intent};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
+use crate::model::Placed;
 use crate::predict::{Cause, Ground};
 use crate::rules::outcomes::{Prediction, Run};
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::schema::Basis;
 
-pub const RULE: Rule =
-    Rule { id: "drift/pruned-field", page: include_str!("pruned_field.md"), check };
+pub const RULE: Rule = Rule::new("drift/pruned-field", include_str!("pruned_field.md"), check);
 
 /// For one resource.
 pub(super) const MOST: usize = 50;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller, Inference};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN};
+use crate::model::{Placed, Snapshot};
 use crate::predict::is_hook;
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity, Snapshot};
+use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "drift/shared-resource", page: include_str!("shared_resource.md"), check };
+    Rule::new("drift/shared-resource", include_str!("shared_resource.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = shared_resources(change);

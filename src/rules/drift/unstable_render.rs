@@ -1,10 +1,11 @@
 use crate::discover::Controller;
 use crate::manifest::FieldPath;
+use crate::model::Placed;
 use crate::rules::outcomes::as_compared;
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "drift/unstable-render", page: include_str!("unstable_render.md"), check };
+    Rule::new("drift/unstable-render", include_str!("unstable_render.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -1,9 +1,10 @@
 use crate::manifest::FieldPath;
+use crate::model::Placed;
+use crate::model::workload::items;
 use crate::rules::policy::kyverno::{matched_kinds, policies, scans_in_background};
-use crate::rules::workload::items;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, listed};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, listed};
 
-pub const RULE: Rule = Rule { id: "load/hot-policy", page: include_str!("hot_policy.md"), check };
+pub const RULE: Rule = Rule::new("load/hot-policy", include_str!("hot_policy.md"), check);
 
 /// Kinds that are rewritten every few seconds, or created in floods.
 const HOT: [&str; 7] =

@@ -1,8 +1,8 @@
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
-use crate::rules::{Change, Finding, Outcome, Placed, Rule};
+use crate::model::Placed;
+use crate::rules::{Change, Finding, Outcome, Rule};
 
-pub const RULE: Rule =
-    Rule { id: "load/uncapped-vpa", page: include_str!("uncapped_vpa.md"), check };
+pub const RULE: Rule = Rule::new("load/uncapped-vpa", include_str!("uncapped_vpa.md"), check);
 
 const MODE: &str = "spec.updatePolicy.updateMode";
 const POLICIES: &str = "spec.resourcePolicy.containerPolicies";

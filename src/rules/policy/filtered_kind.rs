@@ -3,10 +3,10 @@ use std::collections::HashMap;
 use super::filters::Filters;
 use super::kyverno::{self, MatchedKind};
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity};
+use crate::model::Placed;
+use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
-pub const RULE: Rule =
-    Rule { id: "policy/filtered-kind", page: include_str!("filtered_kind.md"), check };
+pub const RULE: Rule = Rule::new("policy/filtered-kind", include_str!("filtered_kind.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut by_cluster = HashMap::new();

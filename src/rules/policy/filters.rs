@@ -4,7 +4,7 @@ use super::kyverno::{KindSelector, wildcard};
 use crate::discover::Application;
 use crate::git::path;
 use crate::manifest::{Value, ValueExt, holds_unknown, merge, parse_value};
-use crate::rules::{Placed, Snapshot};
+use crate::model::{Placed, Snapshot};
 
 /// Those of the chart's defaults that hide more than Kyverno's own objects.
 const CHART_DEFAULTS: [&str; 12] = [
@@ -51,7 +51,7 @@ impl<'a> Filters<'a> {
         let unseen = snapshot
             .applications()
             .iter()
-            .filter(|app| app.cluster == cluster && !app.render.gaps.is_empty());
+            .filter(|app| app.cluster == cluster && !app.gaps().is_empty());
         unseen.into_iter().find_map(|application| {
             let config = chart_values(snapshot, application)?.at("config").clone();
             let known = !holds_unknown(&config) && config["create"] != false;
@@ -124,7 +124,7 @@ fn chart_values(snapshot: &Snapshot, application: &Application) -> Option<Value>
             helm["valuesObject"].clone(),
         ]);
     } else {
-        let (file, chart) = application.render.kustomizations.iter().find_map(|file| {
+        let (file, chart) = application.kustomizations().iter().find_map(|file| {
             let kustomization = read(file)?;
             Some((
                 file,

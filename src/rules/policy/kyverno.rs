@@ -1,7 +1,7 @@
 //! How Kyverno reads what a rule matches.
 
 use crate::manifest::{FieldPath, Value, ValueExt};
-use crate::rules::{Placed, Snapshot};
+use crate::model::{Placed, Snapshot};
 
 pub fn policies(snapshot: &Snapshot) -> impl Iterator<Item = Placed<'_>> {
     ["ClusterPolicy", "Policy"].into_iter().flat_map(|kind| snapshot.of_kind("kyverno.io", kind))

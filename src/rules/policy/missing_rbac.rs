@@ -1,11 +1,11 @@
 use super::kyverno::{matched_kinds, policies, scans_in_background};
 use super::rights::{Rights, is_built_in};
 use crate::manifest::{FieldPath, Value, ValueExt};
-use crate::rules::workload::items;
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, listed};
+use crate::model::Placed;
+use crate::model::workload::items;
+use crate::rules::{Change, Finding, Outcome, Rule, listed};
 
-pub const RULE: Rule =
-    Rule { id: "policy/missing-rbac", page: include_str!("missing_rbac.md"), check };
+pub const RULE: Rule = Rule::new("policy/missing-rbac", include_str!("missing_rbac.md"), check);
 
 /// What a rule has a controller do to a kind.
 struct Demand<'a> {
@@ -18,7 +18,7 @@ struct Demand<'a> {
 
 fn check(change: &Change) -> Vec<Finding> {
     // A change to a role concerns every policy.
-    let touches_roles = |snapshot: &crate::rules::Snapshot| {
+    let touches_roles = |snapshot: &crate::model::Snapshot| {
         snapshot
             .of_kind("rbac.authorization.k8s.io", "ClusterRole")
             .into_iter()

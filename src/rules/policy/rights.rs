@@ -1,8 +1,7 @@
 //! What one of Kyverno's controllers may do in a cluster.
 
 use crate::manifest::{Value, ValueExt, selects};
-use crate::render::Gap;
-use crate::rules::{Placed, Snapshot};
+use crate::model::{Gap, Placed, Snapshot};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 /// What the chart itself lets the background controller write.
@@ -79,8 +78,7 @@ impl<'a> Rights<'a> {
         let chart = snapshot.applications().iter().find(|application| {
             application.cluster == cluster
                 && application
-                    .render
-                    .gaps
+                    .gaps()
                     .iter()
                     .any(|gap| matches!(gap, Gap::Chart { name, .. } if name == "kyverno"))
         });

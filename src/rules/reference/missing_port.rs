@@ -1,10 +1,10 @@
 use super::selection::{self, MONITORING, selected_by};
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, scalar_text};
-use crate::rules::workload::{Workload, items};
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity, listed};
+use crate::model::Placed;
+use crate::model::workload::{Workload, items};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity, listed};
 
-pub const RULE: Rule =
-    Rule { id: "reference/missing-port", page: include_str!("missing_port.md"), check };
+pub const RULE: Rule = Rule::new("reference/missing-port", include_str!("missing_port.md"), check);
 
 const GATEWAY: &str = "gateway.networking.k8s.io";
 const KINDS: [(&str, &str); 12] = [

@@ -1,8 +1,9 @@
 //! Which rendered objects a selector picks.
 
 use crate::manifest::{FieldPath, Value, ValueExt, has_labels, holds_unknown, selects};
-use crate::rules::workload::Workload;
-use crate::rules::{Change, Placed};
+use crate::model::Placed;
+use crate::model::workload::Workload;
+use crate::rules::Change;
 
 pub const MONITORING: &str = "monitoring.coreos.com";
 const SELECTING: [(&str, &str); 4] = [

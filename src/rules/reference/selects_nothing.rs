@@ -1,9 +1,10 @@
 use super::selection::{self, selected_by};
 use crate::manifest::ValueExt;
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity};
+use crate::model::Placed;
+use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "reference/selects-nothing", page: include_str!("selects_nothing.md"), check };
+    Rule::new("reference/selects-nothing", include_str!("selects_nothing.md"), check);
 
 /// Labels that controllers put on the pods that they create.
 const ADDED_LATER: [&str; 6] = [
@@ -38,7 +39,7 @@ fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
     // With both gone at once it was pointed at something new, which an operator or a chart may create.
     if is_edited && survivor.is_none()
         || ADDED_LATER.iter().any(|label| selector.to_string().contains(label))
-        || survivor.is_none() && home.is_some_and(|home| !home.render.is_complete())
+        || survivor.is_none() && home.is_some_and(|home| !home.is_seen_whole())
     {
         return None;
     }
@@ -54,7 +55,7 @@ fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
         Some(_) if is_edited => "whose labels do not fit the new selector. Change both together",
         Some(_) => "whose labels this change edits. Change both together",
     };
-    let severity = if placed.application.render.is_complete() || !is_edited {
+    let severity = if placed.application.is_seen_whole() || !is_edited {
         Severity::Warning
     } else {
         Severity::Notice

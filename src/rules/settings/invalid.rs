@@ -1,7 +1,7 @@
 use crate::rules::{self, Change, Finding, Outcome, Place, Rule};
 use crate::settings::{FILES, Settings};
 
-pub const RULE: Rule = Rule { id: "settings/invalid", page: include_str!("invalid.md"), check };
+pub const RULE: Rule = Rule::new("settings/invalid", include_str!("invalid.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     if !change.files.iter().any(|file| FILES.contains(&file.as_str())) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::discover::{Application, ArgoSettings};
 use crate::manifest::{ValueExt, scalar_text};
-use crate::rules::Snapshot;
+use crate::model::Snapshot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wait {

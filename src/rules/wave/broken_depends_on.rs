@@ -2,12 +2,13 @@ use std::collections::{HashMap, VecDeque};
 
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
-use crate::rules::workload::items;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity, Snapshot};
+use crate::model::workload::items;
+use crate::model::{Placed, Snapshot};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::spelling;
 
 pub const RULE: Rule =
-    Rule { id: "wave/broken-depends-on", page: include_str!("broken_depends_on.md"), check };
+    Rule::new("wave/broken-depends-on", include_str!("broken_depends_on.md"), check);
 
 const KINDS: [(&str, &str); 2] =
     [("kustomize.toolkit.fluxcd.io", "Kustomization"), ("helm.toolkit.fluxcd.io", "HelmRelease")];
@@ -138,12 +139,10 @@ fn missing(
         || change.after.applications().iter().filter(|application| application.cluster == cluster);
     let is_blind = match earlier {
         Some(old) => change.after.application(&old.application.key).is_some_and(|parent| {
-            parent.render.failure.is_some()
-                || parent.render.gaps.len() > old.application.render.gaps.len()
+            parent.failure().is_some() || parent.gaps().len() > old.application.gaps().len()
         }),
         None => applications().any(|application| {
-            application.controller != Controller::FluxHelmRelease
-                && !application.render.is_complete()
+            application.controller != Controller::FluxHelmRelease && !application.is_seen_whole()
         }),
     };
     let namespace_is_unknown =

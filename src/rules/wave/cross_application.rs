@@ -3,10 +3,11 @@ use std::collections::HashSet;
 use super::across::{Wait, lineage, waits};
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Step, Value, ValueExt};
-use crate::rules::{Change, Finding, Outcome, Placed, Rule, Severity, Snapshot};
+use crate::model::{Placed, Snapshot};
+use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "wave/cross-application", page: include_str!("cross_application.md"), check };
+    Rule::new("wave/cross-application", include_str!("cross_application.md"), check);
 
 /// A field that names an object of the cluster as a whole, with that object's group and kind.
 const CLASSES: [(&str, &str, &str); 5] = [
@@ -46,7 +47,7 @@ fn check(change: &Change) -> Vec<Finding> {
     {
         let old = change.before.application(&application.key);
         if old.is_some_and(|old| {
-            !old.render.is_complete() || std::sync::Arc::ptr_eq(&old.render, &application.render)
+            !old.is_seen_whole() || std::sync::Arc::ptr_eq(&old.render, &application.render)
         }) {
             continue;
         }
@@ -123,7 +124,7 @@ fn provider<'a>(
 /// Whether the cluster certainly lacks it before the change.
 fn is_brought(change: &Change, provider: Placed) -> bool {
     let old = change.before.application(&provider.application.key);
-    change.earlier(provider).is_none() && old.is_none_or(|old| old.render.is_complete())
+    change.earlier(provider).is_none() && old.is_none_or(|old| old.is_seen_whole())
 }
 
 /// The resource's CRD, if another application installs it.

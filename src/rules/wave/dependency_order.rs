@@ -4,12 +4,13 @@ use super::across::lineage;
 use super::needs::{self, Need};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, ValueExt, has_labels};
+use crate::model::workload::Workload;
+use crate::model::{Placed, supply};
 use crate::predict::{SyncStep, WAVE, holds_its_step};
-use crate::rules::workload::Workload;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity, supply};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
-    Rule { id: "wave/dependency-order", page: include_str!("dependency_order.md"), check };
+    Rule::new("wave/dependency-order", include_str!("dependency_order.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -50,7 +51,7 @@ fn is_new(change: &Change, placed: Placed) -> bool {
     let was_seen = change
         .before
         .application(&placed.application.key)
-        .is_none_or(|old| old.render.failure.is_none());
+        .is_none_or(|old| old.failure().is_none());
     !change.is_audit() && was_seen && change.earlier(placed).is_none()
 }
 
@@ -243,7 +244,7 @@ fn defined_by_own_child(change: &Change, placed: Placed) -> Option<Finding> {
         .first()
         .filter(|_| definitions.iter().all(is_from_child) && !is_bootstrapped)?;
     let was_complete =
-        change.before.application(&crd.application.key).is_none_or(|old| old.render.is_complete());
+        change.before.application(&crd.application.key).is_none_or(|old| old.is_seen_whole());
     let remedy = match application.is_flux() {
         true => "Move it to another Kustomization that depends on this one.",
         false => {

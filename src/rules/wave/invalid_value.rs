@@ -1,10 +1,11 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, is_unknown, scalar_text};
+use crate::model::Placed;
 use crate::predict::WAVE;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
-pub const RULE: Rule =
-    Rule { id: "wave/invalid-value", page: include_str!("invalid_value.md"), check };
+pub const RULE: Rule = Rule::new("wave/invalid-value", include_str!("invalid_value.md"), check)
+    .superseding(&["apply/invalid"]);
 
 fn check(change: &Change) -> Vec<Finding> {
     change

@@ -1,9 +1,11 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
+use crate::model::Placed;
 use crate::predict::WAVE;
-use crate::rules::{Change, Edit, Finding, Outcome, Placed, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
-pub const RULE: Rule = Rule { id: "wave/misplaced", page: include_str!("misplaced.md"), check };
+pub const RULE: Rule = Rule::new("wave/misplaced", include_str!("misplaced.md"), check)
+    .superseding(&["apply/invalid"]);
 
 const HOOK: &str = "argocd.argoproj.io/hook";
 const DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";

@@ -1,9 +1,9 @@
 //! What a resource cannot become healthy without, within its own application.
 
 use crate::manifest::{FieldPath, ValueExt};
+use crate::model::workload::{Reading, Use, Workload, items};
+use crate::model::{Placed, supply};
 use crate::predict::SyncStep;
-use crate::rules::workload::{Reading, Use, Workload, items};
-use crate::rules::{Placed, supply};
 
 pub struct Need<'a> {
     pub field: FieldPath,

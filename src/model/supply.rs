@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::{Placed, Snapshot};
 use crate::manifest::{UNKNOWN, Value, ValueExt};
-use crate::rules::{Placed, Snapshot};
 
 /// Kinds whose controllers write a Secret, and the field that names it if it differs from their own.
 const SECRET_WRITERS: [(&str, &str, &str); 7] = [

@@ -1,7 +1,7 @@
 //! Pod templates, and the objects that they name.
 
+use super::{Placed, Snapshot};
 use crate::manifest::{FieldPath, Value, ValueExt, is_unknown};
-use crate::rules::{Placed, Snapshot};
 
 /// The kinds that run pods, and where each keeps its template.
 const KINDS: [(&str, &str, &str); 9] = [

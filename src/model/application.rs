@@ -1,0 +1,47 @@
+//! What rules may know of an application's render.
+
+use std::sync::Arc;
+
+use crate::discover::Application;
+use crate::manifest::Resource;
+use crate::render::{Failure, Gap, Input, LostVariable, NeededOption};
+
+impl Application {
+    /// Whether `resources` is all that the controller will apply.
+    pub fn is_seen_whole(&self) -> bool {
+        self.render.is_complete()
+    }
+
+    pub fn resources(&self) -> &[Arc<Resource>] {
+        &self.render.resources
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.render.failure.as_ref()
+    }
+
+    pub fn gaps(&self) -> &[Gap] {
+        &self.render.gaps
+    }
+
+    pub fn reads(&self, file: &str) -> bool {
+        self.render.reads(file)
+    }
+
+    pub fn inputs(&self) -> &[Input] {
+        &self.render.inputs
+    }
+
+    /// Outermost first.
+    pub fn kustomizations(&self) -> &[String] {
+        &self.render.kustomizations
+    }
+
+    pub fn lost_variables(&self) -> &[LostVariable] {
+        &self.render.lost
+    }
+
+    pub fn needed_options(&self) -> &[NeededOption] {
+        &self.render.needs_options
+    }
+}
