@@ -12,6 +12,7 @@ mod manifest;
 mod model;
 mod patterns;
 mod predict;
+mod prose;
 mod render;
 mod report;
 mod review;

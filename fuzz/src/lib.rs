@@ -22,13 +22,13 @@ pub mod git {
     pub mod path;
 }
 
-#[path = "../../src/rules/configmap"]
+#[path = "../../src/prose"]
 pub mod commands {
     pub mod kubectl;
     pub mod shell;
 }
 
-#[path = "../../src/rules/docs/passages.rs"]
+#[path = "../../src/prose/passages.rs"]
 pub mod passages;
 #[path = "../../src/predict/server/quantity.rs"]
 mod quantity;

@@ -4,16 +4,17 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::Sides;
 use super::locate::{Locator, Spot};
 use super::session::Session;
-use crate::discover::Application;
+use super::texts::Reader;
+use super::{Sides, probes};
+
 use crate::git::{Diff, path};
 use crate::manifest::Resource;
 use crate::model::{Placed, Snapshot};
 use crate::render::{Gap, key_of};
 use crate::report;
-use crate::rules::{self, Change, Finding, Place, Rule, Severity};
+use crate::rules::{self, Change, Finding, Place, Rule, Run, Severity};
 
 const MESSAGE_CHARACTERS: usize = 2000;
 
@@ -32,52 +33,23 @@ pub struct Located<'a> {
 }
 
 pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
-    let Sides { before, after, diff, scope } = *sides;
-    let what_if = |snapshot: &Snapshot, application: &Application, file: &str, text: &str| {
-        session.what_if(snapshot, application, file, text)
-    };
-    let nothing = Diff::default();
+    let Sides { run, before, after, diff, scope } = *sides;
+    let reader =
+        |after, diff, files| Reader::new(&session.library, &before.tree, after, diff, files);
+    let texts = reader(&after.tree, diff, &scope.files_after);
     let change =
-        Change::new(before, after, diff, &scope.files_after, &scope.applications, &what_if);
+        Change::new(run, before, after, diff, &scope.files_after, &scope.applications, &texts);
+
+    let (nothing, files) = (Diff::default(), &scope.files_before);
     let with_siblings = siblings(sides).chain(scope.applications.iter().cloned()).collect();
+    let texts = reader(&before.tree, &nothing, files);
     let no_change =
-        Change::new(before, before, &nothing, &scope.files_before, &with_siblings, &what_if);
-    let run = |rule: &'static Rule, change: &Change| -> Vec<Judged> {
-        (rule.check)(change)
-            .into_iter()
-            .map(|finding| Judged { rule, identity: identity(rule, &finding, change), finding })
-            .collect()
-    };
+        Change::new(Run::NoChange, before, before, &nothing, files, &with_siblings, &texts);
+
     let new_of = |rule: &'static Rule| {
-        let mut found = run(rule, &change);
-        if found.iter().any(|new| new.finding.passed.is_none()) {
-            let mut old: HashMap<_, Vec<_>> = HashMap::new();
-            let mut elsewhere = HashSet::new();
-            run(rule, &no_change).into_iter().for_each(|judged| {
-                elsewhere.extend(as_written(&judged.finding));
-                old.entry(judged.identity)
-                    .or_default()
-                    .push((judged.finding.severity, judged.finding.outcome))
-            });
-            // An old fault counts as new when the change makes its consequence worse.
-            found.retain(|new| {
-                new.finding.passed.is_some()
-                    || !old.get(&new.identity).is_some_and(|old| {
-                        old.iter().any(|(severity, outcome)| {
-                            *severity >= new.finding.severity && *outcome <= new.finding.outcome
-                        })
-                    })
-            });
-            // A new cluster or overlay brings along what its shared files already do to the others.
-            for Judged { finding, .. } in &mut found {
-                let is_added = finding
-                    .place
-                    .application()
-                    .is_some_and(|own| before.application(&own.key).is_none());
-                if is_added && as_written(finding).is_some_and(|fault| elsewhere.contains(&fault)) {
-                    finding.severity = Severity::Notice;
-                }
-            }
+        let mut found = judged_by(rule, session, &change);
+        if !sides.is_audit() && found.iter().any(|new| new.finding.passed.is_none()) {
+            keep_new(&mut found, &judged_by(rule, session, &no_change), before);
         }
         found
     };
@@ -91,9 +63,37 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
     found
 }
 
+fn judged_by(rule: &'static Rule, session: &Session, change: &Change) -> Vec<Judged> {
+    let probes = (rule.probe)(change).into_par_iter();
+    let mut found = (rule.check)(change);
+    found.par_extend(probes.flat_map_iter(|probe| probes::settle(session, probe)));
+    let judged = |finding| Judged { rule, identity: identity(rule, &finding, change), finding };
+    found.into_iter().map(judged).collect()
+}
+
+fn keep_new(found: &mut Vec<Judged>, old: &[Judged], before: &Snapshot) {
+    let mut by_identity: HashMap<_, Vec<_>> = HashMap::new();
+    old.iter().for_each(|old| by_identity.entry(&old.identity).or_default().push(&old.finding));
+    // An old fault counts as new when the change makes its consequence worse.
+    found.retain(|Judged { finding: new, identity, .. }| {
+        let mut same = by_identity.get(identity).into_iter().flatten();
+        new.passed.is_some()
+            || !same.any(|old| old.severity >= new.severity && old.outcome <= new.outcome)
+    });
+    // A new cluster or overlay brings along what its shared files already do to the others.
+    let elsewhere: HashSet<_> = old.iter().filter_map(|old| as_written(&old.finding)).collect();
+    for Judged { finding, .. } in found {
+        let application = finding.place.application();
+        let is_added = application.is_some_and(|own| before.application(&own.key).is_none());
+        if is_added && as_written(finding).is_some_and(|fault| elsewhere.contains(&fault)) {
+            finding.severity = Severity::Notice;
+        }
+    }
+}
+
 /// For each untouched file that an added application reads, one application that read it before.
 fn siblings<'a>(sides: &Sides<'a>) -> impl Iterator<Item = String> + use<'a> {
-    let Sides { before, after, diff, scope } = *sides;
+    let Sides { before, after, diff, scope, .. } = *sides;
     let added = scope.applications.iter().filter(|key| before.application(key).is_none());
     let resources = added
         .filter_map(|key| after.application(key))

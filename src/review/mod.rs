@@ -11,6 +11,7 @@ mod lineage;
 mod locate;
 mod masking;
 mod order;
+mod probes;
 mod prove;
 mod rendered_diff;
 mod rewrite;
@@ -18,6 +19,7 @@ mod scope;
 mod session;
 mod settings_notes;
 mod silence;
+mod texts;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -34,7 +36,7 @@ use crate::git::{Comparison, Diff, Repository, Tree};
 use crate::model::{Coverage, Snapshot};
 use crate::render::RemotePolicy;
 use crate::report::{Report, inferences};
-use crate::rules::Severity;
+use crate::rules::{Run, Severity};
 use crate::schema::Crd;
 use crate::secrets::Secrets;
 
@@ -66,7 +68,9 @@ pub struct Request {
 }
 
 /// The two states that a review compares.
+#[derive(Clone, Copy)]
 struct Sides<'a> {
+    run: Run,
     before: &'a Snapshot,
     after: &'a Snapshot,
     diff: &'a Diff,
@@ -75,7 +79,7 @@ struct Sides<'a> {
 
 impl<'a> Sides<'a> {
     fn is_audit(&self) -> bool {
-        !self.before.tree.exists("")
+        self.run == Run::Audit
     }
 
     /// As it is afterwards, or was if it is gone.
@@ -112,7 +116,8 @@ pub fn review(request: &Request) -> Result<Report> {
         }
         let (before, after) = session.snapshots(&comparison.base, &comparison.merged, &diff)?;
         let scope = Scope::between(&before, &after, &diff);
-        let sides = Sides { before: &before, after: &after, diff: &diff, scope: &scope };
+        let sides =
+            Sides { run: Run::Review, before: &before, after: &after, diff: &diff, scope: &scope };
         let described = || {
             (
                 rendered_diff::of(&sides),
@@ -142,7 +147,13 @@ pub fn audit(request: &Request) -> Result<Report> {
         };
         let before = session.empty_snapshot();
         let scope = Scope::everything(after);
-        let sides = Sides { before: &before, after, diff: &Diff::default(), scope: &scope };
+        let sides = Sides {
+            run: Run::Audit,
+            before: &before,
+            after,
+            diff: &Diff::default(),
+            scope: &scope,
+        };
         let (report, secrets) = judge(session, &sides, &comparison);
         masking::masked(report, secrets)
     })?

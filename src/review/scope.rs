@@ -7,6 +7,7 @@ use super::lineage::Lineage;
 use crate::discover::{self, Application, ArgoSettings, Controller, Survey};
 use crate::git::{Comparison, Diff, path};
 use crate::manifest::ValueExt;
+use crate::model::are_alike;
 use crate::model::{Snapshot, is_never_deployed};
 use crate::render::{Input, Render};
 
@@ -141,9 +142,6 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey
     if Arc::ptr_eq(&old.render, &new.render) {
         return false;
     }
-    let digests = |render: &Render| {
-        render.resources.iter().map(|resource| resource.digest).collect::<Vec<_>>()
-    };
     // A chart's folder holds the values of every environment, so there only the output counts.
     let reads_touched = |render: &Render| {
         let is_among = |input: &Input, file: &str| {
@@ -159,7 +157,7 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey
         };
         render.inputs.iter().any(|input| touched.contains(input.path.as_str()) || may_read(input))
     };
-    digests(&old.render) != digests(&new.render)
+    !are_alike(old.resources(), new.resources())
         || old.render.failure != new.render.failure
         || old.render.gaps != new.render.gaps
         || reads_touched(&old.render)

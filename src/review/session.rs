@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 
 use super::Request;
+use super::texts::Library;
 use crate::discover::{self, Application, Context, Deployment, Survey, Surveyor};
 use crate::git::{Diff, Repository, Tree};
 use crate::manifest::{Origin, Resource};
@@ -22,6 +23,7 @@ pub struct Session<'a> {
     /// What was left out of them.
     pub settings_faults: Vec<Invalid>,
     pub renderer: Renderer,
+    pub library: Library,
     surveyor: Mutex<Surveyor>,
     base: (Tree, Arc<Survey>),
 }
@@ -79,6 +81,7 @@ impl<'a> Session<'a> {
             settings,
             settings_faults,
             renderer,
+            library: Library::default(),
             surveyor: Mutex::new(surveyor),
             base: (base.clone(), survey),
         }
@@ -195,21 +198,12 @@ impl<'a> Session<'a> {
         )
     }
 
-    pub fn what_if(
-        &self,
-        snapshot: &Snapshot,
-        application: &Application,
-        file: &str,
-        text: &str,
-    ) -> Arc<Render> {
+    /// From an edited tree, in a cluster that serves what it did.
+    pub fn render_again(&self, tree: &Tree, application: &Application) -> Arc<Render> {
         let served = |api: &str| {
             application.render.capabilities.iter().any(|(asked, answer)| asked == api && *answer)
         };
-        self.renderer.render(
-            &snapshot.tree.with_file(file, text.as_bytes()),
-            &application.recipe,
-            &served,
-        )
+        self.renderer.render(tree, &application.recipe, &served)
     }
 }
 

@@ -3,16 +3,23 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::outcomes;
+use super::{ChangedText, Texts, outcomes};
 use crate::discover::{Application, Controller};
 use crate::git::{Diff, LineChanges};
 use crate::model::{Placed, Snapshot};
-use crate::render::Render;
+use crate::prose::kubectl::Write;
 
-/// Renders an application of a snapshot as if one file had another text. It may run a renderer.
-pub type WhatIf<'a> = &'a (dyn Fn(&Snapshot, &Application, &str, &str) -> Arc<Render> + Sync);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Run {
+    Review,
+    /// The base is both sides, to learn which faults are old.
+    NoChange,
+    /// The whole repository is judged, with nothing before it.
+    Audit,
+}
 
 pub struct Change<'a> {
+    run: Run,
     pub before: &'a Snapshot,
     pub after: &'a Snapshot,
     /// Empty in the run on "no change", and in an audit.
@@ -21,25 +28,29 @@ pub struct Change<'a> {
     pub files: &'a [String],
     /// The keys of the applications in scope: those whose render, declaration or schemas changed.
     pub scope: &'a BTreeSet<String>,
-    pub what_if: WhatIf<'a>,
+    pub texts: &'a dyn Texts,
     pub(super) memo: outcomes::Memo,
 }
 
 impl<'a> Change<'a> {
     pub fn new(
+        run: Run,
         before: &'a Snapshot,
         after: &'a Snapshot,
         diff: &'a Diff,
         files: &'a [String],
         scope: &'a BTreeSet<String>,
-        what_if: WhatIf<'a>,
+        texts: &'a dyn Texts,
     ) -> Self {
-        Self { before, after, diff, files, scope, what_if, memo: outcomes::Memo::default() }
+        Self { run, before, after, diff, files, scope, texts, memo: outcomes::Memo::default() }
     }
 
-    /// Whether the whole repository is judged, with nothing before it.
     pub fn is_audit(&self) -> bool {
-        !self.before.tree.exists("")
+        self.run == Run::Audit
+    }
+
+    pub fn is_no_change(&self) -> bool {
+        self.run == Run::NoChange
     }
 
     pub fn concerns(&self, placed: Placed) -> bool {
@@ -94,10 +105,17 @@ impl<'a> Change<'a> {
 
     /// How the change edits a file, named as in `after`.
     pub fn lines_of(&self, file: &str) -> LineChanges {
-        let old = self.diff.old_name(file).and_then(|old| self.before.tree.text(old).ok());
-        LineChanges::between(
-            &old.unwrap_or_default(),
-            &self.after.tree.text(file).unwrap_or_default(),
-        )
+        let text = self.diff.touches(file).then(|| self.texts.changed(file)).flatten();
+        let ChangedText { before, after } = text.unwrap_or_default();
+        LineChanges::between(&before.unwrap_or_default(), &after)
+    }
+
+    /// What git renders that a command would write to, in any cluster.
+    pub fn targets_of(&self, write: &Write) -> Vec<Placed<'a>> {
+        let applications = self.after.applications().iter().filter(|own| !own.is_entry_file);
+        applications
+            .flat_map(|application| self.after.resources_of(application))
+            .filter(|placed| write.may_mean(&placed.id) && write.may_be_in(placed.namespace()))
+            .collect()
     }
 }

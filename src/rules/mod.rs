@@ -14,12 +14,16 @@ mod finding;
 mod load;
 mod outcomes;
 mod policy;
+mod probe;
 mod reference;
 mod settings;
+mod texts;
 mod wave;
 
-pub use change::Change;
+pub use change::{Change, Run};
 pub use finding::{Edit, Finding, Outcome, Place, Severity};
+pub use probe::{Effect, Probe, Trial};
+pub use texts::{ChangedText, Texts};
 
 pub struct Rule {
     pub id: &'static str,
@@ -28,11 +32,21 @@ pub struct Rule {
     /// The rules that add nothing where this one tells of the same field and outcome.
     pub supersedes: &'static [&'static str],
     pub check: fn(&Change) -> Vec<Finding>,
+    /// For a rule that needs trial renders.
+    pub probe: for<'a> fn(&'a Change) -> Vec<Probe<'a>>,
 }
 
 impl Rule {
     const fn new(id: &'static str, page: &'static str, check: fn(&Change) -> Vec<Finding>) -> Self {
-        Self { id, page, supersedes: &[], check }
+        Self { id, page, supersedes: &[], check, probe: |_| Vec::new() }
+    }
+
+    const fn probing(
+        id: &'static str,
+        page: &'static str,
+        probe: for<'a> fn(&'a Change) -> Vec<Probe<'a>>,
+    ) -> Self {
+        Self { probe, ..Self::new(id, page, |_| Vec::new()) }
     }
 
     const fn superseding(self, supersedes: &'static [&'static str]) -> Self {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use crate::discover::Survey;
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Node, ValueExt};
-use crate::model::Placed;
-use crate::render::{self, Source};
+use crate::model::{Placed, is_kustomization};
+
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 use crate::settings::Pattern;
 
@@ -41,7 +41,7 @@ fn check(change: &Change) -> Vec<Finding> {
             || change.is_audit()
     };
     let is_candidate = |file: &&String| {
-        (render::is_kustomization(file) || survey.facts(file).is_some_and(|facts| facts.objects))
+        (is_kustomization(file) || survey.facts(file).is_some_and(|facts| facts.objects))
             && !survey.is_example(file)
             && survey.chart_above(file).is_none()
             && !change.after.deployment.deploys(file)
@@ -61,7 +61,7 @@ fn check(change: &Change) -> Vec<Finding> {
 
 impl<'a> Deployed<'a> {
     fn new(change: &'a Change<'a>) -> Self {
-        let (tree, survey) = (&change.after.tree, &*change.after.deployment.survey);
+        let survey = &*change.after.deployment.survey;
         let applications =
             || change.after.applications().iter().filter(|application| !application.is_stray());
         let named = survey
@@ -70,15 +70,16 @@ impl<'a> Deployed<'a> {
             .filter(|folder| !folder.is_empty());
         let texts = move |is_wanted: fn(&str) -> bool| {
             let files = change.files.iter().filter(move |file| is_wanted(file));
-            files.filter_map(move |file| Some((file.as_str(), tree.text(file).ok()?)))
+            files.filter_map(move |file| Some((file.as_str(), change.texts.changed(file)?.after)))
         };
-        let subfolders = move || {
-            let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
-            tree.folders()
-                .into_iter()
-                .for_each(|folder| by_parent.entry(path::parent(folder)).or_default().push(folder));
-            by_parent
-        };
+        let subfolders =
+            move || {
+                let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
+                change.after.folders().into_iter().for_each(|folder| {
+                    by_parent.entry(path::parent(folder)).or_default().push(folder)
+                });
+                by_parent
+            };
         let commands = move || {
             let applies = |line: &&str| line.contains("apply ") || line.contains("create -f");
             texts(|file| !path::is_manifest(file) || file.starts_with(".github/"))
@@ -95,18 +96,7 @@ impl<'a> Deployed<'a> {
         };
         let shallow = move || {
             let declared = applications().filter(|application| application.declaration.is_some());
-            let folder = |source: &'a Source| match source {
-                Source::Directory(directory)
-                    if !directory.recurse && directory.include.is_none() =>
-                {
-                    directory.at.here()
-                }
-                _ => None,
-            };
-            declared
-                .flat_map(|application| &application.recipe.sources)
-                .filter_map(folder)
-                .collect()
+            declared.flat_map(|application| application.shallow_folders()).collect()
         };
         Self {
             change,
@@ -126,7 +116,9 @@ impl<'a> Deployed<'a> {
     /// By the kustomizations' own text, which holds even where a build fails.
     fn includes(&self, place: &str) -> bool {
         let is_generated_into = |folder: &str| {
-            render::kustomization_in(&self.change.after.tree, folder)
+            self.change
+                .after
+                .kustomization_in(folder)
                 .is_some_and(|file| self.change.after.deployment.deploys(&file))
         };
         self.survey
@@ -138,7 +130,7 @@ impl<'a> Deployed<'a> {
 
     fn left_out(&self, file: &str) -> Option<Finding> {
         let folder = path::parent(file);
-        if render::is_kustomization(file) {
+        if is_kustomization(file) {
             // In an audit a folder that nothing includes is as likely parked, and is listed as not checked.
             let is_loose = !self.change.is_audit()
                 && !self.survey.is_included(folder)
@@ -174,11 +166,10 @@ impl<'a> Deployed<'a> {
             return false;
         }
         let after = self.change.after;
-        let Some(kustomization) = render::kustomization_in(&after.tree, path::parent(file)) else {
+        let Some(kustomization) = after.kustomization_in(path::parent(file)) else {
             return self.shallow_root_above(file).is_none();
         };
-        let documents =
-            manifest::parse(&after.tree.text(file).unwrap_or_default()).unwrap_or_default();
+        let documents = manifest::parse(&self.text_of(file)).unwrap_or_default();
         let written: Vec<_> = documents.iter().map(Node::to_value).collect();
         let users = after.deployment.readers_of(&kustomization);
         users.iter().flat_map(|user| user.resources()).any(|resource| {
@@ -193,8 +184,8 @@ impl<'a> Deployed<'a> {
         let leaves_it_out = |other: &&&str| {
             let twin = path::child(other, relative);
             **other != owner
-                && (self.change.is_audit() || self.change.before.tree.exists(&twin))
-                && self.change.after.tree.exists(&twin)
+                && (self.change.is_audit() || self.change.before.has_path(&twin))
+                && self.change.after.has_path(&twin)
                 && !self.survey.is_included(&twin)
                 && self.includes(other)
         };
@@ -218,9 +209,13 @@ impl<'a> Deployed<'a> {
         inner.into_iter().any(|target| self.includes(target))
     }
 
+    fn text_of(&self, file: &str) -> String {
+        self.change.texts.changed(file).map(|text| text.after).unwrap_or_default()
+    }
+
     /// Not a patch, values or a template.
     fn holds_whole_objects(&self, file: &str) -> bool {
-        let text = self.change.after.tree.text(file).unwrap_or_default();
+        let text = self.text_of(file);
         let is_object = |document: &Node| {
             document.get(&FieldPath::of("metadata.name")).is_some()
                 && document.child("apiVersion").and_then(Node::as_str).is_some_and(|version| {
@@ -248,12 +243,10 @@ impl<'a> Deployed<'a> {
 
     /// `entry`, a file or folder, is missing from the kustomization in `owner`.
     fn unlisted(&self, file: &str, entry: &str, owner: &str) -> Option<Finding> {
-        let kustomization = render::kustomization_in(&self.change.after.tree, owner)?;
-        let text = self.change.after.tree.text(&kustomization).ok()?;
+        let kustomization = self.change.after.kustomization_in(owner)?;
+        let written = self.change.after.kustomization(&kustomization)?;
         let relative = path::relative(owner, entry);
-        if manifest::comments(&text)
-            .iter()
-            .any(|comment| comment.text.contains(relative.trim_end_matches(".yaml")))
+        if written.has_in_a_comment(relative.trim_end_matches(".yaml"))
             || self.is_used_by_other_means(entry)
             || self.is_customary(owner, &relative)
         {
@@ -264,20 +257,7 @@ impl<'a> Deployed<'a> {
         );
         let finding =
             Finding::warning(Outcome::NoEffect, Place::line(file, 1), message).about(entry);
-        let last = manifest::parse(&text)
-            .ok()?
-            .first()
-            .and_then(|document| document.child("resources")?.items().last().map(|last| last.span));
-        let Some((line, old)) = last.and_then(|last| {
-            Some((
-                last.line,
-                text.lines()
-                    .nth(last.line - 1)
-                    .filter(|line| line.trim_start().starts_with('-'))?,
-            ))
-        }) else {
-            return Some(finding);
-        };
+        let Some((line, old)) = written.last_resource() else { return Some(finding) };
         let new = format!("{old}\n{}- {relative}", &old[..old.len() - old.trim_start().len()]);
         Some(finding.unsafe_fix([Edit::Text { path: kustomization, line, old: old.into(), new }]))
     }
@@ -294,7 +274,7 @@ impl<'a> Deployed<'a> {
             return self.unlisted(file, folder, owner);
         }
         let above = path::parent(folder);
-        let is_new = !self.change.before.tree.is_folder(folder);
+        let is_new = !self.change.before.has_folder(folder);
         let neighbour = || {
             self.subfolders
                 .get(above)?
@@ -312,7 +292,7 @@ impl<'a> Deployed<'a> {
             {
                 format!(
                     "no kustomization or application includes it, as one does `{}`. Add it where that is listed",
-                    neighbour().filter(|_| !above.is_empty() || render::is_kustomization(file))?
+                    neighbour().filter(|_| !above.is_empty() || is_kustomization(file))?
                 )
             }
             None => return None,

@@ -7,8 +7,8 @@ use regex::Regex;
 
 use crate::budget::{Bound, Budget, steps_for};
 use crate::manifest::{self, Node, Value};
-use crate::rules::docs::passages;
-use crate::rules::docs::wording::pattern;
+use crate::prose::passages;
+use crate::prose::wording::pattern;
 
 static PLACEHOLDER: LazyLock<Regex> =
     pattern!(r"\$\{[^}\n]*\}|\$\(\w+\)|\$\w+|%\w+%|@\w+@|__\w+__|presync-unknown-value");

@@ -129,13 +129,5 @@ fn where_written(
         .chain(read);
     let is_unescaped =
         |line: &str| line.match_indices(expression).any(|(at, _)| !line[..at].ends_with('$'));
-    files.find_map(|file| {
-        let text = change.after.tree.text(file).ok()?;
-        let mut lines = text.lines().enumerate().filter(|(_, line)| is_unescaped(line));
-        let (index, _) = lines
-            .clone()
-            .find(|(_, line)| !line.trim_start().starts_with('#'))
-            .or_else(|| lines.next())?;
-        Some((file.clone(), index + 1))
-    })
+    files.find_map(|file| Some((file.clone(), change.after.line_in(file, is_unescaped)?)))
 }

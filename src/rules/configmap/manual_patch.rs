@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::kubectl::Write;
-use super::live_writes::{self, LiveWrite, Stance};
 use crate::discover::Controller;
 use crate::git::path;
 use crate::manifest::{FieldPath, ValueExt};
-use crate::model::{Placed, Snapshot};
-use crate::rules::docs::passages;
-use crate::rules::docs::wording::{pattern, quote};
+use crate::model::Placed;
+use crate::prose::kubectl::Write;
+use crate::prose::live_writes::{self, LiveWrite, Stance};
+use crate::prose::passages;
+use crate::prose::wording::{pattern, quote};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("configmap/manual-patch", include_str!("manual_patch.md"), check);
@@ -36,21 +36,22 @@ fn check(change: &Change) -> Vec<Finding> {
     let applications = change.after.applications().iter();
     let resources: usize = applications.map(|own| own.resources().len()).sum();
     for file in files_to_read(change) {
-        let Ok(text) = change.after.tree.text(file) else { continue };
+        let Some(document) = change.texts.prose(file) else { continue };
         let is_touched = touched.contains(file);
         // In a review `docs/contradiction` tells this.
         if change.is_audit() && passages::is_doc(file) {
-            let skipped = passages::read(file, &text).skipped.into_iter().take(1);
+            let skipped = document.reading().skipped.iter().copied().take(1);
             findings.extend(
                 skipped.map(|(line, bound)| Finding::unjudged(Place::line(file, line), bound)),
             );
         }
-        let (budget, rule) = (passages::budget(), LazyCell::new(|| house_rule(change.after, file)));
-        let paused_from = PAUSES_THE_CONTROLLER
-            .find(&text)
-            .and_then(|found| Some(text.get(..found.start())?.matches('\n').count()));
+        let (budget, rule) = (passages::budget(), LazyCell::new(|| house_rule(change, file)));
+        let paused_from = LazyCell::new(|| {
+            let start = PAUSES_THE_CONTROLLER.find(&document.text)?.start();
+            Some(document.text.get(..start)?.matches('\n').count())
+        });
         let mut told = HashSet::new();
-        for live in live_writes::in_file(file, &text) {
+        for live in document.live_writes() {
             if live.stance != Stance::Prescribed || paused_from.is_some_and(|line| line < live.line)
             {
                 continue;
@@ -59,7 +60,7 @@ fn check(change: &Change) -> Vec<Finding> {
                 findings.push(Finding::unjudged(Place::line(file, live.line), bound));
                 break;
             }
-            let mut targets = live.targets(change.after);
+            let mut targets = change.targets_of(&live.write);
             let _ = budget.spend(10 * targets.len());
             targets.retain(|target| {
                 // An audit reads every script, those for a developer's own cluster too.
@@ -71,7 +72,7 @@ fn check(change: &Change) -> Vec<Finding> {
             if told.insert((live.write.kind.clone(), live.write.name.clone(), targets.len()))
                 && !targets.is_empty()
             {
-                findings.extend(finding(file, &live, &targets, rule.as_deref()));
+                findings.extend(finding(file, live, &targets, rule.as_deref()));
             }
         }
     }
@@ -82,7 +83,7 @@ fn check(change: &Change) -> Vec<Finding> {
 fn files_to_read<'a>(change: &Change<'a>) -> BTreeSet<&'a str> {
     let mut files: BTreeSet<&str> = change.files.iter().map(String::as_str).collect();
     if change.resources().any(|placed| is_adopted(change, placed)) {
-        files.extend(change.after.tree.files("").into_iter().filter(|file| passages::is_doc(file)));
+        files.extend(change.after.files().into_iter().filter(|file| passages::is_doc(file)));
     }
     files.retain(|file| {
         !path::ancestors(file)
@@ -196,12 +197,13 @@ fn source_of(target: Placed) -> String {
     }
 }
 
-fn house_rule(snapshot: &Snapshot, file: &str) -> Option<String> {
+fn house_rule(change: &Change, file: &str) -> Option<String> {
     let candidates =
         path::ancestors(file).flat_map(|folder| HOUSE_RULES.map(|name| path::child(folder, name)));
     candidates.into_iter().find_map(|candidate| {
-        let passages = passages::of(&candidate, &snapshot.tree.text(&candidate).ok()?);
-        let mut sentences = passages.iter().flat_map(|passage| passage.sentences());
+        let document = change.texts.prose(&candidate)?;
+        let mut sentences =
+            document.reading().passages.iter().flat_map(|passage| passage.sentences());
         let rule = sentences.find(|sentence| live_writes::forbids_live_writes(&sentence.text))?;
         Some(format!("`{candidate}:{}` says so too: {}.", rule.line_at(0), quote(&rule.text)))
     })

@@ -4,16 +4,12 @@ mod broken_reference;
 mod embedded;
 mod embedded_syntax;
 mod entries;
-mod kubectl;
-pub(in crate::rules) mod live_writes;
 mod lost_to_substitution;
 mod manual_patch;
 mod no_rollout;
 mod patch_drops_data;
 mod patch_no_effect;
-mod shell;
 mod stale_cache_buster;
-mod stance;
 
 use super::Rule;
 

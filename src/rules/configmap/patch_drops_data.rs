@@ -1,25 +1,25 @@
 use std::collections::{BTreeMap, BTreeSet};
-
-use rayon::prelude::*;
+use std::sync::Arc;
 
 use super::embedded;
-use super::entries::{self, Entry, TRIALS};
+use super::entries::{self, TRIALS};
 use crate::budget::Bound;
 use crate::discover::Application;
-use crate::manifest::{FieldPath, ValueExt};
-use crate::model::{Placed, Snapshot};
-use crate::rules::docs::statements::occurrences;
-use crate::rules::{Change, Finding, Outcome, Rule, listed};
+use crate::git::path;
+use crate::manifest::{FieldPath, Resource, ValueExt};
+use crate::model::Entry;
+use crate::prose::wording::occurrences;
+use crate::rules::{Change, Effect, Finding, Outcome, Probe, Rule, listed};
 
 pub const RULE: Rule =
-    Rule::new("configmap/patch-drops-data", include_str!("patch_drops_data.md"), check);
+    Rule::probing("configmap/patch-drops-data", include_str!("patch_drops_data.md"), probes);
 
 /// By ConfigMap and file: the settings that go. Without a file, whole keys of the ConfigMap.
 type Losses = BTreeMap<(String, Option<String>), Settings>;
 type Settings = Result<BTreeSet<String>, Bound>;
 
-fn check(change: &Change) -> Vec<Finding> {
-    let overrides_data = |entry: &&Entry| match entry.list {
+fn probes<'a>(change: &'a Change) -> Vec<Probe<'a>> {
+    let overrides_data = |entry: &Entry| match entry.list {
         "configMapGenerator" => {
             entry.value["behavior"] == "replace"
                 || entry.value["behavior"] == "merge" && !entry.files.is_empty()
@@ -27,55 +27,55 @@ fn check(change: &Change) -> Vec<Finding> {
         _ => {
             !entry.is_generator()
                 && entry.list != "images"
-                && entry.text(change.after).contains("ConfigMap")
+                && entry.search()(&|text| text.contains("ConfigMap"))
         }
     };
-    let entries = entries::in_scope(change);
-    let suspects = entries
-        .iter()
+    let suspects = entries::in_scope(change)
+        .into_iter()
         .filter(overrides_data)
-        .filter(|entry| entry.is_edited(change) || edits_a_base(change, entry));
-    let suspects: Vec<_> = suspects.take(TRIALS).collect();
-    suspects.into_par_iter().flat_map_iter(|entry| dropped_by(change, entry)).collect()
+        .filter(|entry| entries::is_edited(change, entry) || edits_a_base(change, entry));
+    suspects.take(TRIALS).filter_map(|entry| probe(change, entry)).collect()
 }
 
 /// A setting that a base gains never arrives where an overlay has its own copy of the file.
 fn edits_a_base(change: &Change, entry: &Entry) -> bool {
-    let mut maps = entry
-        .users(change.after)
-        .into_iter()
-        .flat_map(|user| user.resources())
-        .filter(|resource| resource.id.kind == "ConfigMap");
-    let is_a_file_of = |map: &crate::manifest::Resource, file: &str| {
+    let mut maps = entry.resources().filter(|resource| resource.id.kind == "ConfigMap");
+    let is_a_file_of = |map: &Resource, file: &str| {
         map.origin.file.as_deref() == Some(file) && !map.origin.generated
-            || map.body()["data"].get(crate::git::path::name(file)).is_some()
+            || map.body()["data"].get(path::name(file)).is_some()
     };
     maps.any(|map| change.files.iter().any(|file| is_a_file_of(map, file)))
 }
 
-fn dropped_by(change: &Change, entry: &Entry) -> Vec<Finding> {
-    let Some(user) = entry
-        .users(change.after)
-        .into_iter()
-        .find(|user| change.scope.contains(&user.key) && user.is_seen_whole())
-    else {
-        return Vec::new();
-    };
-    let mut lost = losses(change, change.after, user, entry);
-    if let Some((old_user, old)) =
-        change.before.application(&user.key).filter(|_| !lost.is_empty()).zip(entry.earlier(change))
-    {
-        for (place, known) in losses(change, change.before, old_user, &old) {
-            if let Some(settings) = lost.get_mut(&place) {
-                *settings = settings.clone().and_then(|settings| Ok(&settings - &known?));
+/// What the entry drops is told, less what it already dropped.
+fn probe<'a>(change: &'a Change, entry: Entry<'a>) -> Option<Probe<'a>> {
+    let mut users = entry.users().into_iter();
+    let user = users.find(|user| change.scope.contains(&user.key) && user.is_seen_whole())?;
+    Some(entries::without(&entry, &entry.field, vec![user])?.then(move |effect| {
+        let mut lost = losses(&entry, user, effect);
+        let old_user = change.before.application(&user.key).filter(|_| !lost.is_empty());
+        let earlier = old_user.and_then(|old_user| {
+            let old = entries::earlier(change, &entry)?;
+            Some((entries::without(&old, &old.field, vec![old_user])?, old, old_user))
+        });
+        let Some((trial, old, old_user)) = earlier else {
+            return Probe::Done(findings(&entry, user, lost));
+        };
+        trial.then(move |effect| {
+            for (place, known) in losses(&old, old_user, effect) {
+                if let Some(settings) = lost.get_mut(&place) {
+                    *settings = settings.clone().and_then(|settings| Ok(&settings - &known?));
+                }
             }
-        }
-    }
+            Probe::Done(findings(&entry, user, lost))
+        })
+    }))
+}
+
+fn findings(entry: &Entry, user: &Arc<Application>, lost: Losses) -> Vec<Finding> {
     let finding = |((name, file), settings): ((String, Option<String>), Settings)| {
-        let map: Placed = change
-            .after
-            .resources_of(user)
-            .find(|map| map.id.kind == "ConfigMap" && map.lasting_name() == name)?;
+        let mut all = entry.of.snapshot.resources_of(user);
+        let map = all.find(|map| map.id.kind == "ConfigMap" && map.lasting_name() == name)?;
         let settings = match settings {
             Ok(settings) => settings,
             Err(bound) => return Some(Finding::unjudged(map.place(FieldPath::default()), bound)),
@@ -100,7 +100,7 @@ fn dropped_by(change: &Change, entry: &Entry) -> Vec<Finding> {
                 let message = format!(
                     "ConfigMap `{name}` will lack {settings}: this entry replaces the base's whole map of data. Merge into it, or repeat those keys."
                 );
-                Finding::warning(Outcome::Runtime, entry.place(), message)
+                Finding::warning(Outcome::Runtime, entries::place(entry, &entry.field), message)
                     .about(name)
                     .concerning(user)
             }
@@ -109,15 +109,11 @@ fn dropped_by(change: &Change, entry: &Entry) -> Vec<Finding> {
     lost.into_iter().filter_map(finding).collect()
 }
 
-fn losses(change: &Change, snapshot: &Snapshot, user: &Application, entry: &Entry) -> Losses {
+fn losses(entry: &Entry, user: &Application, effect: Effect) -> Losses {
     let mut lost = Losses::new();
-    let text = entry.text(snapshot);
-    let without = entry.render_without(change, snapshot, user, &entry.field);
-    for base in without
-        .iter()
-        .flat_map(|render| &render.resources)
-        .filter(|resource| resource.id.kind == "ConfigMap")
-    {
+    let Effect::Differs(without) = effect else { return lost };
+    let search = entry.search();
+    for base in without.iter().filter(|resource| resource.id.kind == "ConfigMap") {
         let name = base.lasting_name();
         let Some(patched) = user.resources().iter().find(|other| {
             other.id.kind == "ConfigMap"
@@ -129,7 +125,9 @@ fn losses(change: &Change, snapshot: &Snapshot, user: &Application, entry: &Entr
         for (key, content) in base.body().entries_at("data") {
             let (file, gone) = match patched.body()["data"].get(key).and_then(|new| new.as_str()) {
                 // An entry that names the key removes it on purpose.
-                None if occurrences(&text, key).next().is_none() => (None, Ok([key.into()].into())),
+                None if !search(&|text| occurrences(text, key).next().is_some()) => {
+                    (None, Ok([key.into()].into()))
+                }
                 Some(new) if content != new => {
                     (Some(key.into()), gone_from(key, content.as_str().unwrap_or_default(), new))
                 }

@@ -1,46 +1,58 @@
-use rayon::prelude::*;
-
-use super::entries::{self, Entry, TRIALS};
-use crate::manifest::{self, FieldPath, Resource, Value, ValueExt};
-use crate::model::Snapshot;
-use crate::render::Render;
-use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Severity};
+use super::entries::{self, TRIALS};
+use crate::manifest::{FieldPath, Resource, Value, ValueExt};
+use crate::model::Entry;
+use crate::rules::{Change, Edit, Effect, Finding, Outcome, Probe, Rule, Severity, Trial};
 use crate::spelling;
 
 pub const RULE: Rule =
-    Rule::new("configmap/patch-no-effect", include_str!("patch_no_effect.md"), check);
+    Rule::probing("configmap/patch-no-effect", include_str!("patch_no_effect.md"), probes);
 
-fn check(change: &Change) -> Vec<Finding> {
+fn probes<'a>(change: &'a Change) -> Vec<Probe<'a>> {
     let entries = entries::in_scope(change);
     let suspects = entries
         .iter()
-        .filter(|entry| entry.is_edited(change) || lost_its_target(change, entry))
+        .filter(|entry| entries::is_edited(change, entry) || lost_its_target(change, entry))
         .flat_map(|entry| items_to_try(change, entry).into_iter().map(move |item| (entry, item)));
-    let suspects: Vec<_> = suspects.take(TRIALS).collect();
-    let idle =
-        suspects.into_par_iter().filter(|(entry, item)| is_idle(change, change.after, entry, item));
-    let was_idle = |entry: &Entry, item: &FieldPath| {
-        *item == entry.field
-            && entry.earlier(change).is_some_and(|old| {
-                old.value == entry.value && is_idle(change, change.before, &old, &old.field)
-            })
-    };
-    idle.filter(|(entry, item)| !was_idle(entry, item))
-        .map(|(entry, item)| finding(change, entry, &item))
-        .collect()
+    suspects.take(TRIALS).filter_map(|(entry, item)| probe(change, entry.clone(), item)).collect()
+}
+
+/// An entry is told if the renders are the same without it, unless they already were.
+fn probe<'a>(change: &'a Change, entry: Entry<'a>, item: FieldPath) -> Option<Probe<'a>> {
+    Some(trial(&entry, &item)?.then(move |effect| {
+        let Effect::None = effect else { return Probe::Done(Vec::new()) };
+        let told = Probe::Done(vec![finding(&entry, &item)]);
+        let old = entries::earlier(change, &entry);
+        let same = old.filter(|old| item == entry.field && old.value == entry.value);
+        match same.and_then(|old| trial(&old, &old.field)) {
+            Some(earlier) => earlier.then(|effect| match effect {
+                Effect::None => Probe::Done(Vec::new()),
+                Effect::Differs(_) => told,
+            }),
+            None => told,
+        }
+    }))
+}
+
+/// `None` where equal renders would prove nothing.
+fn trial<'a>(entry: &Entry<'a>, item: &FieldPath) -> Option<Trial<'a>> {
+    let users = entry.users();
+    // A root with nothing in it is waiting for a tool to write its files.
+    let are_seen = users.iter().all(|user| user.is_seen_whole() && !user.resources().is_empty());
+    // What a variable or a cipher hides could differ without showing.
+    let is_hidden = entry.search()(&|text| text.contains("${") || text.contains("ENC["));
+    (are_seen && !is_hidden && !users.is_empty()).then(|| entries::without(entry, item, users))?
 }
 
 /// Whether the change removes what the entry's target named, or gives it another name or version.
 fn lost_its_target(change: &Change, entry: &Entry) -> bool {
     let target = &entry.value["target"];
-    let has_bearer = |snapshot: &Snapshot| {
-        let users = entry.users(snapshot);
-        let mut resources = users.iter().flat_map(|user| user.resources());
-        resources.any(|resource| is_named_by(target, resource) && has_version_of(target, resource))
-    };
+    let is_bearer =
+        |resource: &Resource| is_named_by(target, resource) && has_version_of(target, resource);
+    let users = change.before.applications().iter();
+    let old = users.filter(|user| user.kustomizations().contains(&entry.of.file));
     (target.get("name").is_some() || target.get("version").is_some())
-        && !has_bearer(change.after)
-        && has_bearer(change.before)
+        && !entry.resources().any(is_bearer)
+        && old.flat_map(|user| user.resources()).any(|resource| is_bearer(resource))
 }
 
 fn is_named_by(target: &Value, resource: &Resource) -> bool {
@@ -57,81 +69,56 @@ fn has_version_of(target: &Value, resource: &Resource) -> bool {
 
 /// The entry itself, or for a generator that certainly does something, its literals that do not show.
 fn items_to_try(change: &Change, entry: &Entry) -> Vec<FieldPath> {
-    let earlier = entry.earlier(change);
+    let earlier = entries::earlier(change, entry);
     if !entry.is_generator()
-        || entry.value["behavior"] == "merge"
-            && earlier.is_none()
-            && !has_visible_literal(change, entry)
+        || entry.value["behavior"] == "merge" && earlier.is_none() && !has_visible_literal(entry)
     {
-        return Vec::from_iter((!is_visible_image(change, entry)).then(|| entry.field.clone()));
+        return Vec::from_iter((!is_visible_image(entry)).then(|| entry.field.clone()));
     }
     let old = earlier.map(|old| old.value).unwrap_or_default();
     let literals = entry.value.strings_at("literals").into_iter().enumerate();
     let hidden = literals.filter(|(_, literal)| {
         entry.list == "configMapGenerator"
             && !old.strings_at("literals").contains(literal)
-            && !shows(change, entry, literal)
+            && !shows(entry, literal)
     });
     hidden.map(|(index, _)| entry.field.key("literals").index(index)).collect()
 }
 
-fn shows(change: &Change, entry: &Entry, literal: &str) -> bool {
+fn shows(entry: &Entry, literal: &str) -> bool {
     let (key, value) = literal.split_once('=').unwrap_or((literal, ""));
-    let mut maps = entry
-        .users(change.after)
-        .into_iter()
-        .flat_map(|user| user.resources())
-        .filter(|resource| resource.id.kind == "ConfigMap");
+    let mut maps = entry.resources().filter(|resource| resource.id.kind == "ConfigMap");
     maps.any(|map| map.body()["data"][key] == value.trim_matches(['"', '\'']))
 }
 
-fn has_visible_literal(change: &Change, entry: &Entry) -> bool {
+fn has_visible_literal(entry: &Entry) -> bool {
     let literals = entry.value.strings_at("literals");
-    literals.iter().any(|literal| shows(change, entry, literal))
-        && !literals.iter().all(|literal| shows(change, entry, literal))
+    literals.iter().any(|literal| shows(entry, literal))
+        && !literals.iter().all(|literal| shows(entry, literal))
 }
 
 /// An image entry whose result is in the render needs no trial.
-fn is_visible_image(change: &Change, entry: &Entry) -> bool {
+fn is_visible_image(entry: &Entry) -> bool {
     let image = entry.value.text_at("newName").or(entry.value.text_at("name")).unwrap_or_default();
-    let mut resources = entry.users(change.after).into_iter().flat_map(|user| user.resources());
-    let has_it =
-        |spec: String| [':', '@', '"'].iter().any(|end| spec.contains(&format!("\"{image}{end}")));
+    let is_it = |text: &str| {
+        text.strip_prefix(&image)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '@']))
+    };
     entry.list == "images"
-        && resources.any(|resource| {
+        && entry.resources().any(|resource| {
             FieldPath::leaves(resource.body()).iter().any(|(field, value)| {
-                field.last_key() != Some("name")
+                value.as_str().is_some_and(is_it)
+                    && field.last_key() != Some("name")
                     && field.to_string().to_lowercase().contains("image")
-                    && has_it(value.to_string())
             })
         })
 }
 
-fn is_idle(change: &Change, snapshot: &Snapshot, entry: &Entry, item: &FieldPath) -> bool {
-    let digests = |render: &Render| {
-        render.resources.iter().map(|resource| resource.digest).collect::<Vec<_>>()
-    };
-    let users = entry.users(snapshot);
-    // What a variable or a cipher hides could differ without showing.
-    let is_readable =
-        !entry.text(snapshot).contains("${") && !entry.text(snapshot).contains("ENC[");
-    let is_same = |user: &&std::sync::Arc<crate::discover::Application>| {
-        // A root with nothing in it is waiting for a tool to write its files.
-        user.is_seen_whole()
-            && !user.resources().is_empty()
-            && entry
-                .render_without(change, snapshot, user, item)
-                .is_some_and(|without| digests(&without) == digests(&user.render))
-    };
-    is_readable && !users.is_empty() && users.iter().all(is_same)
-}
-
-fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
-    let users = entry.users(change.after);
-    let resources = || users.iter().flat_map(|user| user.resources());
+fn finding(entry: &Entry, item: &FieldPath) -> Finding {
     let (kind, name) = (entry.value.str_at("target.kind"), entry.value.str_at("target.name"));
     let of_its_kind = || {
-        resources()
+        entry
+            .resources()
             .filter(|resource| kind.is_none_or(|kind| kind == resource.id.kind))
             .map(|resource| resource.id.name.as_str())
     };
@@ -142,7 +129,7 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
         name.filter(|_| !is_matched).and_then(|name| spelling::nearest(name, of_its_kind()));
     let target = &entry.value["target"];
     let mut namesakes =
-        resources().filter(|resource| target.is_object() && is_named_by(target, resource));
+        entry.resources().filter(|resource| target.is_object() && is_named_by(target, resource));
     let other_version = namesakes
         .clone()
         .next()
@@ -176,16 +163,6 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
         }
         _ => "its target selects nothing, already has these values, or gets others from a later patch.".into(),
     };
-    let node = change
-        .after
-        .tree
-        .text(&entry.file)
-        .ok()
-        .and_then(|text| manifest::parse(&text).ok()?.into_iter().next());
-    let line_of =
-        |field: &FieldPath| node.as_ref().map_or(entry.line, |node| node.span_of(field).line);
-    let place =
-        if *item == entry.field { entry.place() } else { Place::line(&entry.file, line_of(item)) };
     // A patch for a whole kind waits for resources to come, unless the kind is misspelt.
     let is_blanket = entry.value.get("target").is_some()
         && entry
@@ -194,13 +171,14 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
             .iter()
             .all(|(key, _)| matches!(*key, "group" | "version" | "kind"));
     let resembles_a_kind = kind.is_some_and(|kind| {
-        spelling::nearest(kind, resources().map(|resource| resource.id.kind.as_str())).is_some()
+        spelling::nearest(kind, entry.resources().map(|resource| resource.id.kind.as_str()))
+            .is_some()
     });
     // Values that are only said again are what the author wants.
     let literals = entry.value.strings_at("literals");
     let is_restated = *item == entry.field
         && !literals.is_empty()
-        && literals.iter().all(|literal| shows(change, entry, literal));
+        && literals.iter().all(|literal| shows(entry, literal));
     let severity = if is_restated || is_blanket && !resembles_a_kind && other_version.is_none() {
         Severity::Notice
     } else {
@@ -209,15 +187,15 @@ fn finding(change: &Change, entry: &Entry, item: &FieldPath) -> Finding {
     let finding = Finding::new(
         severity,
         Outcome::NoEffect,
-        place,
+        entries::place(entry, item),
         format!("This entry does nothing: the render is the same without it, because {cause}"),
     )
     .about(entry.subject());
-    let finding = users.iter().fold(finding, |finding, user| finding.concerning(user));
+    let finding = entry.users().iter().fold(finding, |finding, user| finding.concerning(user));
     match name.zip(nearest) {
         Some((old, new)) => finding.unsafe_fix([Edit::Text {
-            path: entry.file.clone(),
-            line: line_of(&entry.field.join("target.name")),
+            path: entry.of.file.clone(),
+            line: entry.of.line_of(&entry.field.join("target.name")),
             old: old.into(),
             new: new.into(),
         }]),

@@ -49,8 +49,8 @@ fn stale(change: &Change, application: &Arc<Application>, address: &str) -> Opti
         application.reads(file) || (!application.is_seen_whole() && follows_branch)
     };
     let file = change.files.iter().filter(|file| change.diff.touches(file)).find(is_loaded)?;
-    let values = |snapshot: &Snapshot| parse_value(&snapshot.tree.text(file).ok()?).ok();
-    if values(change.before)? == values(change.after)? {
+    let text = change.texts.changed(file)?;
+    if parse_value(text.before.as_ref()?).ok()? == parse_value(&text.after).ok()? {
         return None;
     }
     let query = if version.is_empty() { key.to_string() } else { format!("{key}={version}") };
@@ -62,11 +62,7 @@ fn stale(change: &Change, application: &Arc<Application>, address: &str) -> Opti
          Argo CD serves its cached render while that stays the same. Raise the version{place}.",
         application.name
     );
-    let line = change
-        .lines_of(file)
-        .first()?
-        .min(change.after.tree.text(file).ok()?.lines().count().max(1));
-    let finding = Finding::warning(Outcome::NoEffect, Place::line(file, line), message)
+    let finding = Finding::warning(Outcome::NoEffect, Place::line(file, 0), message)
         .about(&query)
         .concerning(application);
     let next = version.parse::<u64>().ok().and_then(|number| number.checked_add(1));
@@ -87,9 +83,8 @@ fn written_at(
     query: &str,
 ) -> Option<(String, usize)> {
     let path = application.declaration.as_ref()?.resource.origin.file.clone()?;
-    let text = snapshot.tree.text(&path).ok()?;
-    let line_with = |wanted: &str| text.lines().position(|line| line.contains(wanted));
-    let index = line_with(address)
+    let line_with = |wanted: &str| snapshot.line_in(&path, |line| line.contains(wanted));
+    let line = line_with(address)
         .or_else(|| line_with(&format!("{}?{query}", crate::git::path::name(file))))?;
-    Some((path, index + 1))
+    Some((path, line))
 }

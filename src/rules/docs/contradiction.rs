@@ -3,14 +3,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::claims::{self, Claim};
 use super::facts::{self, Fact};
-use super::passages;
-use super::wording::{self, quote};
 use crate::budget::{Bound, Budget, steps_for};
 use crate::git::path;
 use crate::model::Placed;
-use crate::rules::configmap::live_writes::{self, LiveWrite, Stance, Write};
+use crate::prose::claims::{self, Claim};
+use crate::prose::live_writes::{LiveWrite, Stance, Write};
+use crate::prose::passages;
+use crate::prose::wording::{self, quote};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("docs/contradiction", include_str!("contradiction.md"), check);
@@ -88,7 +88,7 @@ fn check(change: &Change) -> Vec<Finding> {
         let Some(denial) = denials.get(&(kind, name)) else { continue };
         let target = targets
             .entry((kind, name, namespace))
-            .or_insert_with(|| old.targets(change.after).first().copied());
+            .or_insert_with(|| change.targets_of(&old.write).first().copied());
         let budget = budgets.entry(file).or_insert_with(passages::budget);
         let Some(target) = target.filter(|_| budget.check().is_ok()) else { continue };
         findings.push(match budget.spend(STEPS_PER_FINDING) {
@@ -137,8 +137,9 @@ fn untouched_files<'a>(change: &Change<'a>, said: &Said, facts: &[Fact]) -> Vec<
         .collect();
     let subjects = wording::any_of(subjects);
     let names_a_subject = |file: &str| {
-        let text = change.after.tree.text(file).unwrap_or_default().to_lowercase();
-        subjects.as_ref().is_none_or(|subjects| subjects.is_match(&text))
+        change.texts.prose(file).is_some_and(|document| {
+            subjects.as_ref().is_none_or(|subjects| subjects.is_match(document.lower()))
+        })
     };
     let may_matter = |file: &&str| {
         let folder = path::parent(file);
@@ -147,7 +148,7 @@ fn untouched_files<'a>(change: &Change<'a>, said: &Said, facts: &[Fact]) -> Vec<
             false => path::is_yaml(file) && changed.contains(folder),
         }
     };
-    let files = change.after.tree.files("").into_par_iter();
+    let files = change.after.files().into_par_iter();
     files.filter(may_matter).filter(|file| !change.diff.touches(file)).collect()
 }
 
@@ -177,10 +178,10 @@ impl<'a> Said<'a> {
     }
 
     fn read_file(&mut self, change: &Change, file: &'a str, names: &HashSet<String>) {
-        let Ok(text) = change.after.tree.text(file) else { return };
-        let edits = change.diff.touches(file).then(|| change.lines_of(file));
-        let is_new = |line| edits.as_ref().is_some_and(|edits| edits.is_new(line));
-        let reading = passages::read(file, &text);
+        let Some(document) = change.texts.prose(file) else { return };
+        let edits = change.lines_of(file);
+        let is_new = |line| edits.is_new(line);
+        let reading = document.reading();
         // A long comment that the change does not touch is no news.
         let skipped =
             reading.skipped.iter().find(|(line, _)| passages::is_doc(file) || is_new(*line));
@@ -201,9 +202,7 @@ impl<'a> Said<'a> {
             }
         }
         self.writes.extend(
-            live_writes::in_file(file, &text)
-                .into_iter()
-                .map(|live| (is_new(live.line), file, live)),
+            document.live_writes().iter().cloned().map(|live| (is_new(live.line), file, live)),
         );
     }
 }

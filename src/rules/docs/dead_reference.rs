@@ -3,14 +3,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::passages::{self, is_doc};
-use super::statements::{self, Statement, occurrences};
-use super::wording::{any_of, is_past, pattern, quote};
-use crate::budget::{Budget, steps_for};
-use crate::git::{Tree, path};
+use crate::budget::{Budget, steps_for, weight};
+use crate::git::path;
 use crate::manifest::ValueExt;
-use crate::model::Placed;
 use crate::model::workload::Workload;
+use crate::model::{Placed, Snapshot, has_text};
+use crate::prose::passages::{self, is_doc};
+use crate::prose::statements::Statement;
+use crate::prose::wording::{any_of, is_past, occurrences, pattern, quote};
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
 pub const RULE: Rule = Rule::new("docs/dead-reference", include_str!("dead_reference.md"), check);
@@ -70,17 +70,12 @@ fn check(change: &Change) -> Vec<Finding> {
         let may_name_a_loss = !losses.paths.is_empty() || folders.contains(path::parent(file));
         may_name_a_loss && (path::is_yaml(file) || file.ends_with(".sh"))
     };
-    let files = change.after.tree.files("").into_iter();
+    let files = change.after.files().into_iter();
     let files = files.filter(|file| is_doc(file) || has_comments_to_read(file));
     let finding = |file: &str| {
-        let text = change
-            .after
-            .tree
-            .text(file)
-            .ok()
-            .filter(|text| needles.as_ref().is_none_or(|needles| needles.is_match(text)))?;
-        let statements = statements::of(file, &text);
-        let current = statements.iter().filter(|statement| !is_excused(statement));
+        let document = change.texts.prose(file)?;
+        needles.as_ref().is_none_or(|needles| needles.is_match(&document.text)).then_some(())?;
+        let current = document.statements().iter().filter(|statement| !is_excused(statement));
         let (budget, mut dead, mut unjudged) = (passages::budget(), Vec::new(), None);
         for statement in current {
             let found = losses
@@ -138,13 +133,13 @@ fn tell(file: &str, statement: &Statement, dead: &Dead, more: usize) -> Finding 
 fn lost_paths<'a>(change: &Change<'a>) -> BTreeMap<&'a str, Option<&'a str>> {
     let mut lost = BTreeMap::new();
     for file in &change.diff.files {
-        let Some(old) = file.before.as_deref().filter(|old| !change.after.tree.exists(old)) else {
+        let Some(old) = file.before.as_deref().filter(|old| !change.after.has_path(old)) else {
             continue;
         };
         lost.insert(old, file.after.as_deref());
         lost.extend(
             path::ancestors(old)
-                .filter(|folder| !change.after.tree.exists(folder))
+                .filter(|folder| !change.after.has_path(folder))
                 .map(|folder| (folder, None)),
         );
     }
@@ -177,8 +172,7 @@ fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)>
         };
         !own.into_iter().any(|other| {
             is_it(other)
-                || may_produce(other)
-                    && other.body().to_string().contains(&format!("\"{}\"", old.id.name))
+                || may_produce(other) && has_text(other.body(), &|text| text == old.id.name)
         }) && !change.after.of_kind(&old.id.group, &old.id.kind).iter().any(|other| is_it(other))
     };
     let successor = |old: Placed<'a>| {
@@ -196,13 +190,18 @@ fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)>
 }
 
 /// What a written path means in a tree: from the doc's folder, from the root, or as the end of just one path.
-fn meanings<'a>(tree: &'a Tree, folder: &str, written: &str, budget: &Budget) -> Vec<String> {
+fn meanings<'a>(
+    snapshot: &'a Snapshot,
+    folder: &str,
+    written: &str,
+    budget: &Budget,
+) -> Vec<String> {
     let direct = path::ancestors(&path::child(folder, "_"))
         .filter_map(|above| path::join(above, written))
-        .find(|meant| !meant.is_empty() && tree.exists(meant));
+        .find(|meant| !meant.is_empty() && snapshot.has_path(meant));
     let ending = format!("/{}", written.trim_matches('/'));
     let by_ending = || {
-        let all = [tree.files(""), tree.folders()].concat();
+        let all = [snapshot.files(), snapshot.folders()].concat();
         let _ = budget.spend(all.len());
         all.into_iter()
             .filter(|candidate: &&'a str| candidate.ends_with(&ending))
@@ -214,7 +213,7 @@ fn meanings<'a>(tree: &'a Tree, folder: &str, written: &str, budget: &Budget) ->
 
 impl Losses<'_> {
     fn path_in(&self, file: &str, statement: &Statement, budget: &Budget) -> Option<Dead> {
-        let (before, after) = (&self.change.before.tree, &self.change.after.tree);
+        let (before, after) = (self.change.before, self.change.after);
         let old_folder = path::parent(self.change.diff.old_name(file).unwrap_or(file));
         PATH.find_iter(&statement.text).find_map(|found| {
             let on_github = ["/blob/", "/tree/"].iter().find_map(|view| {
@@ -249,7 +248,7 @@ impl Losses<'_> {
                 written.contains('/') && path::join(old_folder, written).as_ref() == Some(meant);
             let still_resolves = match is_link {
                 true => {
-                    path::join(path::parent(file), written).is_some_and(|now| after.exists(&now))
+                    path::join(path::parent(file), written).is_some_and(|now| after.has_path(&now))
                 }
                 false => !meanings(after, path::parent(file), written, budget).is_empty(),
             };
@@ -298,8 +297,8 @@ impl Losses<'_> {
         };
         let is_still_mentioned = || {
             let Some(application) = after.application(&lost.application.key) else { return true };
-            after.resources_of(application).map(|other| other.body().to_string()).any(|other| {
-                budget.spend(other.len() / 16).is_err() || other.contains(&format!("\"{name}\""))
+            application.resources().iter().map(|other| other.body()).any(|other| {
+                budget.spend(weight(other)).is_err() || has_text(other, &|text| text == name)
             })
         };
         is_known_by_name && name.contains('-') && !lives_on() && !is_still_mentioned()

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::claims::{CONTROLLERS, Claim, stem, stems, topic_words};
 use super::features::{self, Held};
 use crate::discover::Application;
 use crate::git::path;
-use crate::manifest::{FieldPath, Node, Step, Value, ValueExt, parse};
-use crate::model::Placed;
+use crate::manifest::{FieldPath, Node, Step, Value, ValueExt};
+use crate::model::{Placed, are_alike};
+use crate::prose::claims::{CONTROLLERS, Claim, stem, stems, topic_words};
 use crate::rules::Change;
 
 pub struct Fact<'a> {
@@ -118,7 +118,7 @@ fn gains_and_losses<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
     let comparable = change.applications().filter_map(|new| {
         let old = change.before.application(&new.key)?;
         let is_whole = old.is_seen_whole() && new.is_seen_whole();
-        (is_whole && !Arc::ptr_eq(&old.render, &new.render)).then_some((old, new))
+        (is_whole && !are_alike(old.resources(), new.resources())).then_some((old, new))
     });
     let (old, new): (Vec<_>, Vec<_>) = comparable.unzip();
     let (old, new) = (features::held(change.before, old), features::held(change.after, new));
@@ -148,13 +148,7 @@ fn shift<'a>(change: &Change<'a>, held: &Held, by: Placed, holds: bool) -> Optio
 
 /// Settings such as `metrics.enabled` that the change flips in a file.
 fn switches<'a>(change: &Change<'a>, file: &str) -> Vec<Fact<'a>> {
-    let old_text = change
-        .diff
-        .old_name(file)
-        .filter(|_| change.diff.touches(file))
-        .and_then(|old| change.before.tree.text(old).ok());
-    let read = |text: String| parse(&text).unwrap_or_default();
-    let (Some(old), Ok(new)) = (old_text.map(read), change.after.tree.text(file).map(read)) else {
+    let Some([old, new]) = change.texts.changed(file).map(|text| text.documents()) else {
         return Vec::new();
     };
     let mut facts = Vec::new();

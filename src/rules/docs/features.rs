@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::discover::Application;
 use crate::manifest::{Value, ValueExt, selects};
 use crate::model::workload::Workload;
-use crate::model::{Placed, Snapshot};
+use crate::model::{Placed, Snapshot, has_text};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Feature {
@@ -86,9 +86,12 @@ pub fn held<'a>(
 fn provided_by(placed: Placed) -> Vec<&'static Feature> {
     let way_in = || {
         // A load balancer or gateway may be a private one, so only one that does not say so is public.
-        let text = placed.body().to_string();
+        let says_so = |text: &str| {
+            ["internal", "private", "tailscale"].iter().any(|word| text.contains(word))
+        };
+        let annotations = placed.body().entries_at("metadata.annotations");
         let is_private =
-            ["internal", "private", "tailscale"].iter().any(|word| text.contains(word));
+            has_text(placed.body(), &says_so) || annotations.iter().any(|(key, _)| says_so(key));
         if is_private { vec![&WAY_IN] } else { vec![&WAY_IN, &PUBLIC] }
     };
     match placed.id.kind.as_str() {

@@ -1,16 +1,12 @@
 //! Docs and comments, held against what the change does.
 
-mod claims;
 mod contradiction;
 mod dead_reference;
 mod facts;
 mod features;
-pub(in crate::rules) mod passages;
 mod replaced;
 mod spellings;
 mod stale_value;
-pub(in crate::rules) mod statements;
-pub(in crate::rules) mod wording;
 
 use super::Rule;
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::wording::environments;
 use crate::budget::Bound;
 use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
 use crate::limits;
-use crate::manifest::{self, FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
-use crate::model::Placed;
+use crate::manifest::{FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
 use crate::model::workload::Workload;
+use crate::model::{Placed, has_text};
+use crate::prose::wording::environments;
 use crate::rules::Change;
 
 /// Names too common to say which thing a doc speaks of.
@@ -198,15 +198,6 @@ fn described(
     })
 }
 
-fn has_text(value: &Value, is_it: &dyn Fn(&str) -> bool) -> bool {
-    match value {
-        Value::String(text) => is_it(text),
-        Value::Array(items) => items.iter().any(|item| has_text(item, is_it)),
-        Value::Object(map) => map.values().any(|item| has_text(item, is_it)),
-        other => scalar_text(other).is_some_and(|text| is_it(&text)),
-    }
-}
-
 fn telling<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
     names
         .into_iter()
@@ -242,9 +233,7 @@ fn in_resources(
     let host = Some(was.as_str()).filter(|host| {
         is_host
             && host.contains('.')
-            && change
-                .resources()
-                .all(|other| !other.body().to_string().contains(&format!("\"{host}\"")))
+            && change.resources().all(|other| !has_text(other.body(), &|text| text == *host))
     });
     let names = telling(
         [placed.lasting_name()]
@@ -292,13 +281,9 @@ fn in_resources(
 
 /// A file's own values count too: comments speak of them, and a chart may be out of reach.
 fn in_file(change: &Change, file: &str) -> Vec<Replaced> {
-    let documents = |text: Option<String>| {
-        text.and_then(|text| manifest::parse(&text).ok()).unwrap_or_default()
+    let Some([old, new]) = change.texts.changed(file).map(|text| text.documents()) else {
+        return Vec::new();
     };
-    let (old, new) = (
-        documents(change.diff.old_name(file).and_then(|old| change.before.tree.text(old).ok())),
-        documents(change.after.tree.text(file).ok()),
-    );
     let is_rendered = change
         .applications()
         .any(|application| application.reads(file) && application.is_seen_whole());

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::replaced::{self, Replaced};
-use super::statements::{Statement, occurrences};
-use super::wording::pattern;
 use crate::manifest::Step;
+use crate::prose::statements::Statement;
+use crate::prose::wording::{occurrences, pattern};
 
 const NUMBERS: [&str; 11] =
     ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];

@@ -5,14 +5,16 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::passages::{self, is_doc};
 use super::replaced::{self, Replaced};
 use super::spellings::{self, Spelt, is_distinctive};
-use super::statements::{self, Statement, names};
-use super::wording::{environments, is_past, pattern, quote};
 use crate::budget::steps_for;
 use crate::git::path;
+use crate::manifest::ValueExt;
 use crate::model::workload::Workload;
+use crate::prose::Document;
+use crate::prose::passages::{self, is_doc};
+use crate::prose::statements::Statement;
+use crate::prose::wording::{environments, is_past, names, pattern, quote};
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
 pub const RULE: Rule = Rule::new("docs/stale-value", include_str!("stale_value.md"), check);
@@ -44,10 +46,10 @@ fn check(change: &Change) -> Vec<Finding> {
     }
     let values: Vec<_> = replaced.into_iter().map(Spelt::of).collect();
     let in_file = |file: &str| {
-        let text = change.after.tree.text(file).unwrap_or_default();
-        let lower = text.to_lowercase();
-        let present: Vec<_> = values.iter().filter(|value| value.may_be_in(&lower)).collect();
-        if present.is_empty() { Vec::new() } else { stale_in(change, file, &text, &present) }
+        let Some(document) = change.texts.prose(file) else { return Vec::new() };
+        let present: Vec<_> =
+            values.iter().filter(|value| value.may_be_in(document.lower())).collect();
+        if present.is_empty() { Vec::new() } else { stale_in(change, file, &document, &present) }
     };
     readers(change).into_par_iter().flat_map_iter(in_file).chain(unjudged).collect()
 }
@@ -62,27 +64,24 @@ fn readers<'a>(change: &Change<'a>) -> Vec<&'a str> {
         .filter(|application| !change.scope.contains(&application.key))
         .flat_map(|application| application.recipe.folders());
     let others: HashSet<_> = others.filter(|folder| !above.contains(&folder.as_str())).collect();
-    let docs = change.after.tree.files("").into_iter().filter(|file| {
+    let docs = change.after.files().into_iter().filter(|file| {
         is_doc(file) && !path::ancestors(file).any(|folder| others.contains(folder))
     });
     docs.chain(change.files.iter().map(String::as_str).filter(|file| path::is_yaml(file))).collect()
 }
 
-fn stale_in(change: &Change, file: &str, text: &str, values: &[&Spelt]) -> Vec<Finding> {
-    let edits = change.diff.touches(file).then(|| change.lines_of(file));
+fn stale_in(change: &Change, file: &str, document: &Document, values: &[&Spelt]) -> Vec<Finding> {
+    let edits = change.lines_of(file);
     let earlier = LazyCell::new(|| {
-        change
-            .diff
-            .old_name(file)
-            .and_then(|old| change.before.tree.text(old).ok())
-            .unwrap_or_default()
+        change.texts.changed(file).and_then(|text| text.before).unwrap_or_default()
     });
     // To tell whose value it is, a statement's setting is searched for every name.
     let names = LazyCell::new(|| change.after.applications().len() + change.resources().count());
     let budget = passages::budget();
     let mut told = HashSet::new();
     let mut findings = Vec::new();
-    for statement in statements::of(file, text)
+    for statement in document
+        .statements()
         .iter()
         .filter(|statement| statement.is_code || !is_past(&statement.text))
     {
@@ -99,14 +98,12 @@ fn stale_in(change: &Change, file: &str, text: &str, values: &[&Spelt]) -> Vec<F
             else {
                 continue;
             };
-            let setting =
-                statement.headings.iter().chain([&statement.surroundings]).map(String::len);
+            let setting = statement.contexts().map(str::len);
             let _ =
                 budget.spend(20 + *names * steps_for(setting.sum()) / 16 + earlier.len() / 1024);
             let line = statement.line_at(at);
             // What the author has just written is meant. A comment at the end of a changed line is not new for that.
-            let is_just_written = edits.as_ref().is_some_and(|edits| edits.is_new(line))
-                && !earlier.contains(&statement.text);
+            let is_just_written = edits.is_new(line) && !earlier.contains(&statement.text);
             if !is_just_written
                 && !is_bound_or_example(statement, at, value)
                 && !is_said_of_a_neighbour(change, statement, at, value)
@@ -222,7 +219,7 @@ fn speaks_of(
     if has_other(&statement.text) && !is_distinctive {
         return false;
     }
-    let context = std::iter::once(&statement.surroundings).chain(statement.headings.iter().rev());
+    let context = statement.contexts();
     let nearest =
         context.map(|text| (has_name(text), has_other(text))).find(|(own, other)| *own || *other);
     let folder = path::parent(file);
@@ -248,16 +245,15 @@ fn speaks_of(
 
 /// Whether no ConfigMap or workload still gives the variable its old value.
 fn is_the_only_setter(change: &Change, value: &Replaced) -> bool {
-    let holders = [("", "ConfigMap"), ("apps", "Deployment"), ("apps", "StatefulSet")]
-        .into_iter()
-        .flat_map(|(group, kind)| change.after.of_kind(group, kind));
-    let settings = [
-        format!("\"{}\":\"{}\"", value.key, value.old),
-        format!("\"{}\",\"value\":\"{}\"", value.key, value.old),
-    ];
-    holders
-        .map(|holder| holder.body().to_string())
-        .all(|text| settings.iter().all(|setting| !text.contains(setting)))
+    let (key, old) = (value.key.as_str(), value.old.as_str());
+    let mut maps = change.after.of_kind("", "ConfigMap").into_iter();
+    let workloads = ["Deployment", "StatefulSet"].map(|kind| change.after.of_kind("apps", kind));
+    let pods = workloads.iter().flatten().map(|workload| workload.body().at("spec.template.spec"));
+    let containers = pods
+        .flat_map(|pod| pod.items_at("containers").iter().chain(pod.items_at("initContainers")));
+    let mut variables = containers.flat_map(|container| container.items_at("env"));
+    !maps.any(|map| map.body()["data"][key] == old)
+        && !variables.any(|variable| variable["name"] == key && variable["value"] == old)
 }
 
 /// Whether the folder is one application's, with its overlays, and not a shelf of many.

@@ -1,5 +1,5 @@
-use crate::rules::{self, Change, Finding, Outcome, Place, Rule};
-use crate::settings::{FILES, Settings};
+use crate::rules::{Change, Finding, Outcome, Place, Rule};
+use crate::settings::FILES;
 
 pub const RULE: Rule = Rule::new("settings/invalid", include_str!("invalid.md"), check);
 
@@ -7,8 +7,7 @@ fn check(change: &Change) -> Vec<Finding> {
     if !change.files.iter().any(|file| FILES.contains(&file.as_str())) {
         return Vec::new();
     }
-    let (_, faults) = Settings::load(&change.after.tree, &rules::ids());
-    let findings = faults.into_iter().map(|fault| {
+    let findings = change.texts.settings_faults().into_iter().map(|fault| {
         let message = format!(
             "Reviews will leave this setting out, since presync cannot read it: {}",
             fault.cause

@@ -58,8 +58,15 @@ pub fn is_fenced(passage: &Passage) -> bool {
     passage.form == Form::Code && passage.in_doc
 }
 
-pub fn of(file: &str, text: &str) -> Vec<Passage> {
-    read(file, text).passages
+fn is_script(file: &str, text: &str) -> bool {
+    let name = path::name(file).to_lowercase();
+    let endings = [".sh", ".bash", ".mk", ".just", "makefile", "justfile"];
+    text.lines().next().is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
+        || endings.iter().any(|end| name.ends_with(end))
+}
+
+pub fn has_any(file: &str, text: &str) -> bool {
+    is_doc(file) || path::is_yaml(file) || is_script(file, text)
 }
 
 /// For one rule's work on one file.
@@ -67,25 +74,14 @@ pub fn budget() -> Budget {
     Budget::new(limits::PROSE_STEPS, Bound::ProseSteps)
 }
 
-/// Nothing for a file that is neither a doc, YAML nor a script.
 pub fn read(file: &str, text: &str) -> Reading {
     let mut reading = Reading { passages: Vec::new(), skipped: Vec::new(), budget: budget() };
-    let name = path::name(file).to_lowercase();
-    let is_script =
-        text.lines().next().is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
-            || [".sh", ".bash", ".mk", ".just", "makefile", "justfile"]
-                .iter()
-                .any(|end| name.ends_with(end));
-    if is_doc(file) || is_script {
-        if text.len() > limits::PROSE_BYTES {
-            reading.skipped.push((1, Bound::ProseBytes));
-            return reading;
-        }
-    } else if !path::is_yaml(file) {
+    if text.len() > limits::PROSE_BYTES && (is_doc(file) || is_script(file, text)) {
+        reading.skipped.push((1, Bound::ProseBytes));
         return reading;
     }
     let text = reading.short_lines(text, path::is_yaml(file));
-    if name.ends_with(".adoc") {
+    if file.to_lowercase().ends_with(".adoc") {
         markdown(&text.replace("\n----\n", "\n```\n"), &mut reading);
     } else if is_doc(file) {
         markdown(&text, &mut reading);
@@ -347,7 +343,7 @@ mod tests {
     #[test]
     fn markdown_keeps_its_lines_and_headings() {
         let text = "# Top\r\n\r\n- One. Two\r\n  lines.\r\n\r\n  ```sh\r\n  a \\\r\n    b\r\n  ```\r\n## In\n| x | y |\n|---|---|\n| 1 | `2` |\n";
-        let passages = of("README.md", text);
+        let passages = read("README.md", text).passages;
         let shape: Vec<_> =
             passages.iter().map(|p| (p.line, p.text.trim(), p.headings.len())).collect();
         assert_eq!(
@@ -364,7 +360,7 @@ mod tests {
     proptest::proptest! {
         #[test]
         fn every_sentence_lies_within_the_file(text in "([a é.`|>#*\r\n-]|```){0,60}", file in "a\\.(md|yaml)") {
-            for sentence in of(&file, &text).iter().flat_map(Passage::sentences) {
+            for sentence in read(&file, &text).passages.iter().flat_map(Passage::sentences) {
                 proptest::prop_assert!(sentence.line_at(usize::MAX) <= text.split('\n').count());
             }
         }

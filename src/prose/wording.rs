@@ -10,10 +10,10 @@ use super::passages::Passage;
 /// A case-insensitive expression that is compiled on first use.
 macro_rules! pattern {
     ($expression:expr $(,)?) => {
-        std::sync::LazyLock::new(|| $crate::rules::docs::wording::compile($expression))
+        std::sync::LazyLock::new(|| $crate::prose::wording::compile($expression))
     };
 }
-pub(in crate::rules) use pattern;
+pub(crate) use pattern;
 
 pub fn compile(expression: &'static str) -> Regex {
     // Word boundaries in ASCII keep the fast engine in use on any text.
@@ -84,4 +84,24 @@ pub fn quote(sentence: &str) -> String {
     let plain = plain.trim().trim_end_matches(['.', ':']);
     let short: String = plain.chars().take(LONGEST).collect();
     format!("`{short}{}`", if short.len() < plain.len() { "…" } else { "" })
+}
+
+/// Where `word` stands in `text` on its own, and not as a part of a longer name or number.
+pub fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let joins = |mut letters: Box<dyn Iterator<Item = char> + '_>| match letters.next() {
+        Some('.' | '-' | '_' | ',') => letters.next().is_some_and(char::is_alphanumeric),
+        next => next.is_some_and(char::is_alphanumeric),
+    };
+    let found = text.match_indices(word).map(|(at, _)| at).filter(move |_| !word.is_empty());
+    found.filter(move |at| {
+        !joins(Box::new(text[..*at].chars().rev()))
+            && !joins(Box::new(text[at + word.len()..].chars()))
+    })
+}
+
+/// Whether the text has this name, in any letter case, perhaps with spaces for its hyphens.
+pub fn names(text: &str, name: &str) -> bool {
+    let (text, name) = (text.to_lowercase(), name.to_lowercase());
+    occurrences(&text, &name).next().is_some()
+        || name.contains('-') && occurrences(&text, &name.replace('-', " ")).next().is_some()
 }

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::rules::docs::passages::{Form, Passage};
-use crate::rules::docs::wording::{self, pattern};
+use super::passages::{Form, Passage};
+use super::wording::{self, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stance {

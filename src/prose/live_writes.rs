@@ -8,13 +8,13 @@ use regex::Regex;
 
 use super::kubectl;
 pub use super::kubectl::Write;
+use super::passages::{self, Form, Passage, Sentence};
 use super::shell;
 pub use super::stance::Stance;
 use super::stance::remarks_on;
-use crate::model::{Placed, Snapshot};
-use crate::rules::docs::passages::{self, Form, Passage, Sentence};
-use crate::rules::docs::wording::{self, pattern};
+use super::wording::{self, pattern};
 
+#[derive(Clone)]
 pub struct LiveWrite {
     pub write: Write,
     pub line: usize,
@@ -41,19 +41,21 @@ static ASSIGNMENT: LazyLock<Regex> = pattern!(
     r#"(?m)^\s*(?:export |readonly |local )?(\w+) ?[:?]?= ?["']?(?:\$\{\w+:-)?([\w.-]+)\}?["']?\s*$"#
 );
 
-pub fn in_file(file: &str, text: &str) -> Vec<LiveWrite> {
+/// A quick test, which saves reading most files.
+pub fn may_be_in(text: &str) -> bool {
     static RELEVANT: LazyLock<Regex> = pattern!(r"kubectl|\b(oc|k) |config ?map");
-    if !RELEVANT.is_match(text) {
-        return Vec::new();
-    }
+    RELEVANT.is_match(text)
+}
+
+pub fn of(file: &str, text: &str, passages: &[Passage]) -> Vec<LiveWrite> {
     let variables: HashMap<&str, &str> =
         ASSIGNMENT.captures_iter(text).map(|found| found.extract().1.into()).collect();
-    let passages = passages::of(file, text);
+
     let mut found = Vec::new();
     for (index, passage) in passages.iter().enumerate() {
         let start = found.len();
         match passage.form {
-            Form::Code => found.extend(in_lines(passage, &remarks_on(&passages, index))),
+            Form::Code => found.extend(in_lines(passage, &remarks_on(passages, index))),
             Form::Prose => {
                 found.extend(in_lines(passage, &[]));
                 let has_command = found.len() > start;
@@ -161,30 +163,6 @@ fn in_sentence(sentence: &Sentence, has_command: bool) -> Vec<LiveWrite> {
         found.dedup_by(|a, b| a.write == b.write);
     }
     found
-}
-
-impl LiveWrite {
-    /// What git renders that this would write to, in any cluster.
-    pub fn targets<'a>(&self, snapshot: &'a Snapshot) -> Vec<Placed<'a>> {
-        let write = &self.write;
-        let in_namespace = |placed: &Placed| {
-            write.namespace.as_ref().is_none_or(|namespace| {
-                placed.namespace().is_empty()
-                    || namespace.contains(['$', '<', '{'])
-                    || namespace == placed.namespace()
-            })
-        };
-        let applications =
-            snapshot.applications().iter().filter(|application| !application.is_entry_file);
-        applications
-            .flat_map(|application| snapshot.resources_of(application))
-            .filter(|placed| {
-                placed.id.name == write.name
-                    && write.is_of_kind(&placed.id.kind)
-                    && in_namespace(placed)
-            })
-            .collect()
-    }
 }
 
 /// Whether a sentence is a rule against changing the cluster by hand.

@@ -1,0 +1,39 @@
+//! The names of a snapshot's files and folders, without their content.
+
+use super::Snapshot;
+use crate::discover::Application;
+use crate::render::{self, Source};
+
+impl Snapshot {
+    /// Sorted.
+    pub fn files(&self) -> Vec<&str> {
+        self.tree.files("")
+    }
+
+    /// All but the root, sorted.
+    pub fn folders(&self) -> Vec<&str> {
+        self.tree.folders()
+    }
+
+    pub fn has_path(&self, path: &str) -> bool {
+        self.tree.exists(path)
+    }
+
+    pub fn has_folder(&self, path: &str) -> bool {
+        self.tree.is_folder(path)
+    }
+
+    pub fn kustomization_in(&self, folder: &str) -> Option<String> {
+        render::kustomization_in(&self.tree, folder)
+    }
+}
+
+impl Application {
+    /// The folders that it syncs without their subfolders.
+    pub fn shallow_folders(&self) -> impl Iterator<Item = &str> {
+        self.recipe.sources.iter().filter_map(|source| match source {
+            Source::Directory(own) if !own.recurse && own.include.is_none() => own.at.here(),
+            _ => None,
+        })
+    }
+}

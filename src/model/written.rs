@@ -1,0 +1,29 @@
+//! What is written in objects, and in the files that they come from.
+
+use std::sync::Arc;
+
+use super::Snapshot;
+use crate::manifest::{Resource, Value, scalar_text};
+
+/// Whether any value inside, as text, passes the test. Keys do not count.
+pub fn has_text(value: &Value, is_it: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => is_it(text),
+        Value::Array(items) => items.iter().any(|item| has_text(item, is_it)),
+        Value::Object(map) => map.values().any(|item| has_text(item, is_it)),
+        other => scalar_text(other).is_some_and(|text| is_it(&text)),
+    }
+}
+
+pub fn are_alike(ones: &[Arc<Resource>], others: &[Arc<Resource>]) -> bool {
+    ones.iter().map(|one| one.digest).eq(others.iter().map(|other| other.digest))
+}
+
+impl Snapshot {
+    /// The first line of a file that passes the test. A comment counts only if no other line does.
+    pub fn line_in(&self, file: &str, is_it: impl Fn(&str) -> bool) -> Option<usize> {
+        let text = self.tree.text(file).ok()?;
+        let found = (1..).zip(text.lines()).filter(|(_, line)| is_it(line));
+        found.min_by_key(|(_, line)| line.trim_start().starts_with('#')).map(|(number, _)| number)
+    }
+}

@@ -1,0 +1,13 @@
+//! What docs, comments and scripts say, read without regard to any cluster.
+
+pub mod claims;
+mod document;
+pub mod kubectl;
+pub mod live_writes;
+pub mod passages;
+mod shell;
+mod stance;
+pub mod statements;
+pub mod wording;
+
+pub use document::Document;

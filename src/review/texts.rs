@@ -1,0 +1,70 @@
+//! Reads for the rules, which read nothing themselves.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::budget::{Bound, Budget};
+use crate::git::{Diff, Tree};
+use crate::prose::Document;
+use crate::rules::{self, ChangedText, Texts};
+use crate::settings::{Invalid, Settings};
+
+/// Of more text than this, the rest is read each time that it is asked for.
+const KEPT_BYTES: usize = 32 << 20;
+
+/// The prose of one review, by name and content, so that all rules and proofs read a file once.
+pub struct Library {
+    documents: Mutex<HashMap<(String, String), Arc<Document>>>,
+    room: Budget,
+}
+
+impl Default for Library {
+    fn default() -> Self {
+        Self { documents: Mutex::default(), room: Budget::new(KEPT_BYTES, Bound::ProseBytes) }
+    }
+}
+
+pub struct Reader<'a> {
+    library: &'a Library,
+    before: &'a Tree,
+    after: &'a Tree,
+    diff: &'a Diff,
+    in_scope: HashSet<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        library: &'a Library,
+        before: &'a Tree,
+        after: &'a Tree,
+        diff: &'a Diff,
+        files: &'a [String],
+    ) -> Self {
+        Self { library, before, after, diff, in_scope: files.iter().map(String::as_str).collect() }
+    }
+}
+
+impl Texts for Reader<'_> {
+    fn changed(&self, file: &str) -> Option<ChangedText> {
+        let after = self.after.text(self.in_scope.get(file)?).ok()?;
+        let before = self.diff.old_name(file).and_then(|old| self.before.text(old).ok());
+        Some(ChangedText { before, after })
+    }
+
+    fn prose(&self, file: &str) -> Option<Arc<Document>> {
+        let kept = || self.library.documents.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (file.to_owned(), self.after.id(file)?.to_owned());
+        if let Some(known) = kept().get(&key) {
+            return Some(known.clone());
+        }
+        let document = Arc::new(Document::of(file, self.after.text(file).ok()?)?);
+        Some(match self.library.room.spend(document.text.len()) {
+            Ok(()) => kept().entry(key).or_insert(document).clone(),
+            Err(_) => document,
+        })
+    }
+
+    fn settings_faults(&self) -> Vec<Invalid> {
+        Settings::load(self.after, &rules::ids()).1
+    }
+}
