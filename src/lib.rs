@@ -8,6 +8,7 @@ mod discover;
 mod git;
 mod github;
 mod limits;
+mod locks;
 mod manifest;
 mod model;
 mod patterns;

@@ -15,22 +15,12 @@ use crate::limits;
 /// Rules try one pattern on many names.
 const REMEMBERED: usize = 64;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refused {
+    #[error("{0}")]
     Invalid(String),
+    #[error("a pattern passes the limit of {} KiB or {} groups", limits::PATTERN_BYTES >> 10, limits::GLOB_GROUPS)]
     Past(Bound),
-}
-
-impl std::fmt::Display for Refused {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (kibibytes, groups) = (limits::PATTERN_BYTES >> 10, limits::GLOB_GROUPS);
-        match self {
-            Self::Invalid(cause) => out.write_str(cause),
-            Self::Past(_) => {
-                write!(out, "a pattern passes the limit of {kibibytes} KiB or {groups} groups")
-            }
-        }
-    }
 }
 
 pub struct Expression {
@@ -151,6 +141,11 @@ pub fn glob(text: &str, within_folder: bool) -> Result<GlobMatcher, Refused> {
         let glob = GlobBuilder::new(text).literal_separator(within_folder).build();
         Ok(glob.map_err(|error| Refused::Invalid(error.to_string()))?.compile_matcher())
     })
+}
+
+/// One of presync's own.
+pub fn fixed(text: &str) -> Regex {
+    Regex::new(text).expect("valid pattern")
 }
 
 #[cfg(test)]

@@ -61,10 +61,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             file.display()
         ));
     }
-    let content = std::fs::read(file).with_context(|| {
+    let content = crate::git::read_text(file).with_context(|| {
         format!("{} cannot be read; --write-baseline creates it", file.display())
     })?;
-    let baseline: Baseline = serde_json::from_str(&crate::git::decode(content))
+    let baseline: Baseline = serde_json::from_str(&content)
         .with_context(|| format!("{} is not a baseline", file.display()))?;
     let accepted: BTreeSet<_> =
         baseline.accepted.iter().map(|accepted| &accepted.fingerprint).collect();

@@ -3,6 +3,7 @@
 mod apps;
 mod check;
 mod explain;
+mod files;
 mod fix;
 mod init;
 mod options;

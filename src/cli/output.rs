@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::report::escape::printable;
 use crate::report::{Report, Severity, html, markdown, sarif, terminal};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -72,4 +73,9 @@ pub fn with_progress<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     spinner.finish_and_clear();
     result
+}
+
+pub fn say(text: &str) {
+    let lines: Vec<String> = text.lines().map(printable).collect();
+    let _ = print(&(lines.join("\n") + "\n"));
 }

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::walk::{Walk, declarations_in, plan};
+use super::pending::declarations_in;
+use super::walk::{Walk, plan};
 use super::{Application, Scene};
 use crate::git::path;
 use crate::render::{Directory, Source};

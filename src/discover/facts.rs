@@ -8,18 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Node, Value, ValueExt};
+use crate::patterns::fixed;
 use crate::render;
 
-static KIND: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)(?:^|[{,])\s*(?:- )?"?kind"?\s*:\s*["']?(\w+)"#).expect("valid pattern")
-});
+static KIND: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r#"(?m)(?:^|[{,])\s*(?:- )?"?kind"?\s*:\s*["']?(\w+)"#));
 
-static TOP_KEY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?mR)^["']?([\w.-]+)["']?:(?:\s|$)"#).expect("valid pattern"));
-static VALUE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\.Values\.(\w+)").expect("valid pattern"));
-static STATEMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?mR)^(\{%|\{\{|#@)").expect("valid pattern"));
+static TOP_KEY: LazyLock<Regex> = LazyLock::new(|| fixed(r#"(?mR)^["']?([\w.-]+)["']?:(?:\s|$)"#));
+static VALUE: LazyLock<Regex> = LazyLock::new(|| fixed(r"\.Values\.(\w+)"));
+static STATEMENT: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?mR)^(\{%|\{\{|#@)"));
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

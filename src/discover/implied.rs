@@ -10,15 +10,14 @@ use super::Scene;
 use super::layout::is_part_name;
 use crate::git::path;
 use crate::manifest::UNKNOWN;
+use crate::patterns::fixed;
 
 /// More than this many guesses are no guess.
 const MOST: usize = 256;
 
-static HOLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!(r"{UNKNOWN}(\d{{1,9}})x")).expect("valid pattern"));
-static OPEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r"{UNKNOWN}(-[0-9a-f]{{8}})?|\$\{{[^}}]*\}}")).expect("valid pattern")
-});
+static HOLE: LazyLock<Regex> = LazyLock::new(|| fixed(&format!(r"{UNKNOWN}(\d{{1,9}})x")));
+static OPEN: LazyLock<Regex> =
+    LazyLock::new(|| fixed(&format!(r"{UNKNOWN}(-[0-9a-f]{{8}})?|\$\{{[^}}]*\}}")));
 
 /// What stands in each hole, by its number.
 pub type Binding = BTreeMap<usize, String>;

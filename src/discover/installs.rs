@@ -7,18 +7,17 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::implied::{self, Binding, Target};
+use super::pending::is_declaration;
 use super::roots::root;
-use super::walk::is_declaration;
 use super::{Scene, argo};
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Map, UNKNOWN, Value, ValueExt};
+use crate::patterns::fixed;
 use crate::settings::EntryPoint;
 
-static VALUE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\.Values\.(\w+(?:\.\w+){0,8})").expect("valid pattern"));
+static VALUE: LazyLock<Regex> = LazyLock::new(|| fixed(r"\.Values\.(\w+(?:\.\w+){0,8})"));
 /// Where a template builds a path, keeps a value for later or insists on one.
-static TELLING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"path:|\.ya?ml\b|:=|\brequired\b").expect("valid pattern"));
+static TELLING: LazyLock<Regex> = LazyLock::new(|| fixed(r"path:|\.ya?ml\b|:=|\brequired\b"));
 
 pub fn of(scene: &Scene, chart: &str) -> Vec<EntryPoint> {
     let earlier: Vec<_> = scene

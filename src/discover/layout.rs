@@ -3,6 +3,7 @@
 use crate::settings::{self, Settings};
 
 pub const DEFAULT_CLUSTER: &str = "in-cluster";
+pub const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 /// The folders whose subfolders are named after clusters.
 pub const ENVIRONMENTS: [&str; 6] =

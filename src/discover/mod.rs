@@ -15,14 +15,16 @@ mod implied;
 mod inference;
 mod installs;
 mod layout;
+mod pending;
 mod roots;
+mod scene;
 mod start;
 mod strays;
 mod survey;
 mod trees;
 mod walk;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
@@ -30,43 +32,14 @@ pub use deployment::Deployment;
 pub use home::home;
 pub use inference::{AssumedCluster, Inference};
 pub use layout::{DEFAULT_CLUSTER, unqualified};
+pub use pending::is_bootstrap;
+use scene::Scene;
+pub use scene::{Context, Live, crd_serves, is_crd};
 pub use survey::{Survey, Surveyor};
-pub use walk::is_bootstrap;
 
 use crate::git::Tree;
-use crate::manifest::{Resource, ValueExt};
-use crate::render::{Recipe, Render, Renderer, Served, Source};
-use crate::settings::{DiffMode, EntryPoint, Settings};
-
-/// What is known of the clusters from outside the repository.
-#[derive(Clone, Debug, Default)]
-pub struct Live {
-    /// Kubernetes versions, such as `1.34`, by cluster.
-    pub versions: BTreeMap<String, String>,
-    pub argo: ArgoSettings,
-    /// Argo CD Applications. Those that deploy a part of this repository that it does not itself declare are used.
-    pub applications: Vec<Arc<Resource>>,
-}
-
-pub struct Context<'a> {
-    pub renderer: &'a Renderer,
-    pub settings: &'a Settings,
-    pub live: &'a Live,
-    /// What the cluster serves apart from the CRDs in git.
-    pub served: Served<'a>,
-}
-
-/// One tree on its way to a deployment.
-struct Scene<'a> {
-    context: &'a Context<'a>,
-    tree: &'a Tree,
-    survey: &'a Survey,
-    /// What the tree deployed before the change that led to it.
-    earlier: Option<&'a Deployment>,
-    installation: argo::Installation,
-    crds: Vec<Arc<Resource>>,
-    consulted: Mutex<BTreeSet<String>>,
-}
+use crate::manifest::Resource;
+use crate::settings::{DiffMode, EntryPoint};
 
 pub fn discover(
     context: &Context,
@@ -91,7 +64,7 @@ pub fn discover(
         (applications, start) = start::everything(&scene)?;
     }
 
-    let applications = scene.settle(applications);
+    let applications = settle(&scene, applications);
     let consulted = scene.consulted.into_inner().unwrap_or_else(PoisonError::into_inner);
     // A folder that a declaration deploys is no example, whatever its name.
     let declared = applications.iter().filter(|application| application.declaration.is_some());
@@ -134,7 +107,7 @@ pub fn with_strays(
     let rendered = crds_of(deployment.applications.iter().map(Arc::as_ref));
     let crds = rendered.chain(deployment.crd_files.iter().cloned()).collect();
     let scene = Scene { crds, ..Scene::new(context, tree, &deployment.survey) };
-    let added = scene.settle(strays::follow(&scene, &deployment, strays)?);
+    let added = settle(&scene, strays::follow(&scene, &deployment, strays)?);
     deployment.applications.extend(added);
     deployment.start.strays = strays.into();
     deployment.readers.take();
@@ -146,23 +119,6 @@ fn crds_of<'a>(
 ) -> impl Iterator<Item = Arc<Resource>> {
     let resources = applications.flat_map(|application| &application.render.resources);
     resources.filter(|resource| is_crd(resource)).cloned()
-}
-
-pub fn is_crd(resource: &Resource) -> bool {
-    resource.is("apiextensions.k8s.io", "CustomResourceDefinition")
-}
-
-/// Whether a CRD serves `group/version` or `group/version/Kind`.
-pub fn crd_serves(crd: &Resource, api: &str) -> bool {
-    let mut parts = api.split('/');
-    let (group, version, kind) = (parts.next(), parts.next(), parts.next());
-    crd.id.name.split_once('.').map(|(_, group)| group) == group
-        && (kind.is_none() || crd.body().str_at("spec.names.kind") == kind)
-        && crd
-            .body()
-            .items_at("spec.versions")
-            .iter()
-            .any(|served| served.str_at("name") == version)
 }
 
 fn assume_mode(application: &mut Application, mode: Option<DiffMode>) {
@@ -179,61 +135,11 @@ fn assume_mode(application: &mut Application, mode: Option<DiffMode>) {
     }
 }
 
-impl<'a> Scene<'a> {
-    fn new(context: &'a Context<'a>, tree: &'a Tree, survey: &'a Survey) -> Self {
-        let installation = argo::Installation::read(context, tree, survey);
-        Self {
-            context,
-            tree,
-            survey,
-            earlier: None,
-            installation,
-            crds: Vec::new(),
-            consulted: Mutex::default(),
-        }
+/// Gives the applications their controllers' settings.
+fn settle(scene: &Scene, mut applications: Vec<Application>) -> Vec<Arc<Application>> {
+    for application in &mut applications {
+        assume_mode(application, scene.context.settings.diff_mode);
     }
-
-    /// Gives the applications their controllers' settings.
-    fn settle(&self, mut applications: Vec<Application>) -> Vec<Arc<Application>> {
-        for application in &mut applications {
-            assume_mode(application, self.context.settings.diff_mode);
-        }
-        argo::apply_settings(self, &mut applications);
-        applications.into_iter().map(Arc::new).collect()
-    }
-
-    fn earlier_entries(&self) -> impl Iterator<Item = &'a deployment::Entry> + use<'a> {
-        self.earlier.into_iter().flat_map(|earlier| &earlier.start.entries)
-    }
-
-    fn consult(&self, file: &str) {
-        self.consulted.lock().unwrap_or_else(PoisonError::into_inner).insert(file.into());
-    }
-
-    fn serves(&self, api: &str) -> bool {
-        (self.context.served)(api) || self.crds.iter().any(|crd| crd_serves(crd, api))
-    }
-
-    fn render(&self, recipe: &Recipe) -> Arc<Render> {
-        self.context.renderer.render(self.tree, recipe, &|api| self.serves(api))
-    }
-
-    fn read_files(&self, files: Vec<&str>) -> Vec<Arc<Resource>> {
-        use rayon::prelude::*;
-        files
-            .par_iter()
-            .flat_map_iter(|file| {
-                self.render(&Recipe::of(Source::File(file.to_string()))).resources.clone()
-            })
-            .collect()
-    }
-
-    fn kubernetes_version(&self, cluster: &str) -> Option<String> {
-        let of = |cluster: &str| {
-            let configured = self.context.settings.clusters.get(cluster);
-            let configured = configured.and_then(|cluster| cluster.kubernetes_version.as_ref());
-            configured.or(self.context.live.versions.get(cluster)).cloned()
-        };
-        of(cluster).or_else(|| of(unqualified(cluster)))
-    }
+    argo::apply_settings(scene, &mut applications);
+    applications.into_iter().map(Arc::new).collect()
 }

@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::claims::Claims;
 use super::deployment::{Entry, Start};
 use super::layout::{DEFAULT_CLUSTER, is_part};
-use super::walk::{Walk, declarations_in, rendered};
+use super::pending::declarations_in;
+use super::walk::{Walk, rendered};
 use super::{Application, Controller, Scene, appset, argo, entries, trees};
 use crate::git::path;
 use crate::manifest::Resource;
@@ -48,7 +49,7 @@ pub fn everything(scene: &Scene) -> Result<(Vec<Application>, Start)> {
         scene
             .survey
             .sources()
-            .any(|source| scene.context.renderer.home.is_at(&source.url) && !source.path.is_empty())
+            .any(|source| scene.home().is_at(&source.url) && !source.path.is_empty())
     };
     start.has_bare_roots = match scene.earlier.filter(|earlier| !earlier.applications.is_empty()) {
         Some(earlier) => earlier.start.has_bare_roots,
@@ -210,9 +211,9 @@ fn deploys_from_here(application: &Application) -> bool {
 /// Applications that only the cluster knows of, as far as they deploy this repository.
 fn live_entry(scene: &Scene, walk: &Walk) -> Option<Application> {
     let is_ours = |live: &&Arc<Resource>| {
-        argo::sources_of(live.body()).iter().any(|source| {
-            source["repoURL"].as_str().is_some_and(|url| scene.context.renderer.home.is_at(url))
-        })
+        argo::sources_of(live.body())
+            .iter()
+            .any(|source| source["repoURL"].as_str().is_some_and(|url| scene.home().is_at(url)))
     };
     scene.context.live.applications.first()?;
     let declared: HashSet<_> =

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::facts::{Facts, GitSource, examine};
 use crate::git::{Tree, path};
+use crate::render::SURVEYS;
 use crate::render::{self, Cache};
 use crate::settings::{self, Settings};
 
@@ -115,7 +116,7 @@ impl Surveyor {
     pub fn new(cache: &Cache, repository: &str) -> Self {
         let key = render::key_of(format!("{repository} {:?}", render::own_identity()).as_bytes());
         let known = cache
-            .get(Cache::SURVEYS, &key)
+            .get(SURVEYS, &key)
             .and_then(|bytes| serde_json::from_slice(&bytes).ok())
             .unwrap_or_default();
         Self { cache: cache.clone(), key, known, has_learnt: false }
@@ -168,7 +169,7 @@ impl Surveyor {
     pub fn save(&self) {
         if self.has_learnt {
             self.cache.put(
-                Cache::SURVEYS,
+                SURVEYS,
                 &self.key,
                 &serde_json::to_vec(&self.known).unwrap_or_default(),
             );

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::deployment::Entry;
 use super::layout::{DEFAULT_CLUSTER, qualified};
-use super::walk::declarations_in;
+use super::pending::declarations_in;
 use super::{Application, Scene};
 use crate::git::path;
 

@@ -1,67 +1,25 @@
 //! Follows declarations from the entries down, rendering each application on the way.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::{Application, Controller, Declaration, Inference, Scene, appset, argo, flux};
+use super::pending::{Pending, declarations_in, is_bootstrap};
+use super::{Application, Controller, Scene, appset, argo, flux};
 use crate::git::path;
 use crate::limits;
-use crate::manifest::Resource;
 use crate::render::Source;
 
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
 const DEPTH: usize = 32;
-
-pub fn is_declaration(resource: &Resource) -> bool {
-    matches!(
-        (resource.id.kind.as_str(), resource.id.group.as_str()),
-        ("Application" | "ApplicationSet", "argoproj.io")
-            | ("Kustomization", "kustomize.toolkit.fluxcd.io")
-            | ("HelmRelease", "helm.toolkit.fluxcd.io")
-            | ("FluxInstance" | "ResourceSet", "fluxcd.controlplane.io")
-    )
-}
-
-/// What sets a controller to work. Someone must apply it, if no application does.
-pub fn is_bootstrap(resource: &Resource) -> bool {
-    is_declaration(resource) || resource.is("argoproj.io", "AppProject")
-}
-
-/// A declaration that has not been followed yet.
-pub struct Pending {
-    pub parent: String,
-    /// The cluster that the declaration is in, where its controller runs.
-    pub cluster: String,
-    pub namespace: String,
-    pub resource: Arc<Resource>,
-    /// Nothing has substituted its variables.
-    pub is_applied_by_hand: bool,
-    root: String,
-    inferences: Vec<Arc<Inference>>,
-    depth: usize,
-}
-
-impl Pending {
-    pub fn declaration(&self) -> Declaration {
-        Declaration {
-            parent: self.parent.clone(),
-            resource: self.resource.clone(),
-            cluster: self.cluster.clone(),
-            generated: None,
-        }
-    }
-}
 
 /// The applications found so far.
 #[derive(Default)]
 pub struct Walk {
     pub applications: Vec<Application>,
     by_key: HashMap<String, usize>,
-    /// What Flux's declarations refer to, by cluster, kind and name.
-    named: HashMap<[String; 3], Vec<Named>>,
+    named: flux::Named,
     /// The files whose declarations and projects declared applications render.
     read: HashSet<String>,
     /// The same for the folders that are entries.
@@ -72,12 +30,6 @@ pub struct Walk {
     folders: HashSet<String>,
 }
 
-struct Named {
-    namespace: String,
-    resource: Arc<Resource>,
-    is_applied_by_hand: bool,
-}
-
 pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
     let render = |application: Application| Application {
         render: scene.render(&application.recipe),
@@ -86,34 +38,11 @@ pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Applicatio
     applications.into_par_iter().with_max_len(8).map(render).collect()
 }
 
-pub fn declarations_in(application: &Application, depth: usize) -> impl Iterator<Item = Pending> {
-    application.render.resources.iter().filter(|resource| is_declaration(resource)).map(
-        move |resource| Pending {
-            parent: application.key.clone(),
-            cluster: application.cluster.clone(),
-            namespace: namespace_in(application, resource).into(),
-            resource: resource.clone(),
-            is_applied_by_hand: application.declaration.is_none(),
-            root: application.root.clone(),
-            inferences: application.inferences.clone(),
-            depth,
-        },
-    )
-}
-
-fn namespace_in<'a>(application: &'a Application, resource: &'a Resource) -> &'a str {
-    if resource.id.namespace.is_empty() {
-        application.namespace.as_deref().unwrap_or_default()
-    } else {
-        &resource.id.namespace
-    }
-}
-
 pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
     let mut planned = match pending.resource.id.kind.as_str() {
         "Application" => vec![argo::plan(scene, pending, None)],
         "ApplicationSet" => appset::plan(scene, pending),
-        _ => flux::plan(scene, walk, pending),
+        _ => flux::plan(scene, &walk.named, pending),
     };
     for application in &mut planned {
         application.root.clone_from(&pending.root);
@@ -123,25 +52,6 @@ pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
 }
 
 impl Walk {
-    pub fn find(
-        &self,
-        cluster: &str,
-        kind: &str,
-        namespace: &str,
-        name: &str,
-    ) -> Option<&Arc<Resource>> {
-        let within = |cluster: &str| {
-            let found = self.named.get(&[cluster, kind, name].map(String::from))?;
-            let fits = |named: &&Named| {
-                named.namespace == namespace || named.namespace.is_empty() || namespace.is_empty()
-            };
-            found.iter().filter(fits).min_by_key(|named| named.is_applied_by_hand)
-        };
-        let mut wider =
-            std::iter::successors(Some(cluster), |cluster| Some(cluster.rsplit_once('@')?.0));
-        wider.find_map(within).map(|named| &named.resource)
-    }
-
     /// Adds rendered roots and all that they declare.
     pub fn follow(&mut self, scene: &Scene, roots: Vec<Application>) -> Result<()> {
         let waiting = self.add(roots.into_iter().map(|root| (root, 0)));
@@ -154,10 +64,10 @@ impl Walk {
         let (mut deferred, others): (Vec<_>, Vec<_>) =
             others.into_iter().partition(|pending| managed.contains(&pending.parent));
         // It may read a ConfigMap that it deploys itself, which was applied by hand the first time.
-        let lacking = own.iter().filter(|pending| flux::lacks_data(self, pending));
+        let lacking = own.iter().filter(|pending| flux::lacks_data(&self.named, pending));
         let trials =
             rendered(scene, lacking.flat_map(|pending| plan(scene, self, pending)).collect());
-        trials.iter().for_each(|trial| self.name_all_of(trial, true));
+        trials.iter().for_each(|trial| self.named.add_all_of(trial, true));
         self.descend(scene, own.into_iter().chain(others).collect())?;
         deferred.retain(|pending| {
             pending.resource.origin.file.as_ref().is_none_or(|file| !self.read.contains(file))
@@ -167,7 +77,7 @@ impl Walk {
 
     fn descend(&mut self, scene: &Scene, mut waiting: Vec<Pending>) -> Result<()> {
         while !waiting.is_empty() {
-            let (ready, later) = flux::ready_first(self, waiting);
+            let (ready, later) = flux::ready_first(&self.named, waiting);
             let planned: Vec<_> = ready
                 .par_iter()
                 .flat_map_iter(|pending| {
@@ -234,7 +144,7 @@ impl Walk {
             };
             waiting.extend(declarations_in(&application, depth + 1).filter(is_followed));
             if application.controller != Controller::Argo {
-                self.name_all_of(&application, application.declaration.is_none());
+                self.named.add_all_of(&application, application.declaration.is_none());
             }
             if application.declaration.is_some()
                 || depth == 0 && !application.recipe.folders().is_empty()
@@ -264,21 +174,6 @@ impl Walk {
             self.applications.push(application);
         }
         waiting
-    }
-
-    fn name_all_of(&mut self, application: &Application, is_applied_by_hand: bool) {
-        for resource in &application.render.resources {
-            for (kind, name) in flux::names_of(resource) {
-                self.named
-                    .entry([application.cluster.clone(), kind.into(), name])
-                    .or_default()
-                    .push(Named {
-                        namespace: namespace_in(application, resource).into(),
-                        resource: resource.clone(),
-                        is_applied_by_hand,
-                    });
-            }
-        }
     }
 
     /// Whether what has been followed renders all the declarations of this entry.

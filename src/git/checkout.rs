@@ -23,11 +23,11 @@ impl Replacement {
         let file = top.canonicalize()?.join(name);
         ensure!(file.canonicalize().is_ok_and(|real| real == file), MOVED);
         let old = String::from_utf8(fs::read(&file)?).ok().context("it is not UTF-8")?;
+        let text = super::decode(&old);
+        let mark = old.strip_suffix(&text).unwrap_or_default();
         // Git may check a file out with other line ends than it stores.
-        let new = ["\n", "\r\n"].iter().find_map(|line_end| {
-            let mark = old.strip_suffix(&before.replace('\n', line_end))?;
-            matches!(mark, "" | "\u{FEFF}").then(|| [mark, &after.replace('\n', line_end)].concat())
-        });
+        let line_end = ["\n", "\r\n"].into_iter().find(|end| before.replace('\n', end) == text);
+        let new = line_end.map(|end| [mark, &after.replace('\n', end)].concat());
         Ok(Self { name: name.into(), file, new: new.context(MOVED)?, old })
     }
 

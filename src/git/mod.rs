@@ -7,11 +7,13 @@ mod environment;
 mod objects;
 pub mod path;
 mod repository;
+mod text;
 mod tree;
 
 pub use address::Address;
 pub use checkout::{Replacement, replace_files};
 pub use diff::{ChangedFile, Diff, LineChanges};
-pub use environment::network_variables;
+pub use environment::{fetching_git, network_variables};
 pub use repository::{Commit, Comparison, Repository};
-pub use tree::{Entry, ReadError, Tree, decode};
+pub use text::{ReadError, Text, decode, read_text};
+pub use tree::{Entry, Tree};

@@ -3,13 +3,14 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
 use super::ReadError;
 use crate::limits;
+use crate::locks::lock;
 
 pub struct Objects {
     folder: PathBuf,
@@ -70,13 +71,13 @@ impl Objects {
         if self.scratch.get().is_none() {
             let folder = tempfile::tempdir().context("no temporary folder can be made")?;
             let _ = self.scratch.set((folder, self.git_path("objects")?));
-            *self.reader.lock().unwrap_or_else(PoisonError::into_inner) = None;
+            *lock(&self.reader) = None;
         }
         Ok(self.scratch.get().context("no temporary folder")?.0.path())
     }
 
     pub fn blob(&self, id: &str) -> Result<Vec<u8>, ReadError> {
-        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reader = lock(&self.reader);
         if reader.is_none() {
             *reader = Reader::start(self.command()).ok();
         }

@@ -1,41 +1,12 @@
 //! The files of one commit.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
 use super::objects::Objects;
-use super::path;
-use crate::limits;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum ReadError {
-    Absent,
-    NotInClone,
-    TooLarge,
-    /// A symbolic link that leads out of the repository, or a submodule.
-    Outside,
-    InLfs,
-}
-
-impl fmt::Display for ReadError {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Absent => out.write_str("does not exist"),
-            Self::NotInClone => out.write_str("is missing from this partial clone"),
-            Self::InLfs => out.write_str("is a pointer to Git LFS, which holds its content"),
-            Self::TooLarge => {
-                write!(out, "is larger than the limit of {} MiB", limits::FILE_BYTES >> 20)
-            }
-            Self::Outside => {
-                out.write_str("is in a submodule, or behind a link that leaves the repository")
-            }
-        }
-    }
-}
+use super::{ReadError, decode, path};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -324,9 +295,4 @@ impl Tree {
 /// A crafted tree can hold names that would leave the folder that it is written to.
 fn is_safe(name: &str) -> bool {
     name.split('/').all(|part| !matches!(part, "" | "." | ".."))
-}
-
-/// UTF-8, or UTF-16 with a byte order mark, as go-yaml reads them.
-pub fn decode(bytes: Vec<u8>) -> String {
-    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
 }

@@ -2,7 +2,6 @@
 //! something is sent once, and the caller looks at what is there before it tries again.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use http::{Method, StatusCode};
 use secrecy::SecretString;
@@ -10,15 +9,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Error;
-use super::app::{App, Grant};
-use super::transport::{Answer, Transport};
-
-const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
+use super::tokens::{Grant, Tokens};
+use super::transport::{Answer, Transport, repeat};
 
 #[derive(Clone)]
 pub(super) enum Auth {
-    App(Arc<App>),
-    Installation(Arc<App>, Grant),
+    App(Arc<Tokens>),
+    Installation(Arc<Tokens>, Grant),
     Token(SecretString),
 }
 
@@ -118,10 +115,10 @@ impl Client {
             let answer = self.transport.send(method.clone(), path, Some(&token), body).await;
             match (&answer, &self.auth) {
                 // A refused call had no effect, so it may go again.
-                (Err(error), Auth::Installation(app, grant))
+                (Err(error), Auth::Installation(tokens, grant))
                     if error.is(StatusCode::UNAUTHORIZED) =>
                 {
-                    match app.note_refusal(*grant) {
+                    match tokens.note_refusal(*grant) {
                         Some(refusals) => self.transport.wait(refusals).await,
                         None if is_replaced => return answer,
                         None => is_replaced = true,
@@ -134,23 +131,9 @@ impl Client {
 
     async fn token(&self) -> Result<SecretString, Error> {
         match &self.auth {
-            Auth::App(app) => app.jwt(),
-            Auth::Installation(app, grant) => Ok(app.token(*grant).await?.secret),
+            Auth::App(tokens) => tokens.jwt(),
+            Auth::Installation(tokens, grant) => Ok(tokens.token(*grant).await?.secret),
             Auth::Token(token) => Ok(token.clone()),
         }
     }
-}
-
-/// Rides out a short fault, for a call that does no harm when it arrives twice.
-pub(super) async fn repeat<T, Call>(call: impl Fn() -> Call) -> Result<T, Error>
-where
-    Call: Future<Output = Result<T, Error>>,
-{
-    for pause in PAUSES {
-        match call().await {
-            Err(Error::Unavailable(_)) => tokio::time::sleep(pause).await,
-            settled => return settled,
-        }
-    }
-    call().await
 }

@@ -1,20 +1,26 @@
 //! Why a call failed, in the ways that call for different handling.
 
-use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The call had no effect.
+    #[error("{cause}")]
     Refused { status: StatusCode, cause: String },
     /// Nothing more may be sent for this long, or for a while that GitHub does not state.
+    #[error("{}", match .0 {
+        Some(wait) => format!("GitHub's rate limit holds for {} s", wait.as_secs()),
+        None => "GitHub's secondary rate limit was met".into(),
+    })]
     RateLimited(Option<Duration>),
     /// Nothing more may be sent until someone ends the installation's suspension.
+    #[error("GitHub says that this access is suspended")]
     Suspended,
     /// The call may or may not have taken effect.
+    #[error("{0}")]
     Unavailable(String),
 }
 
@@ -140,21 +146,6 @@ fn stated_wait(headers: &HeaderMap) -> Option<Duration> {
     let seconds = number(headers, "retry-after").or_else(until_reset)?;
     Some(Duration::from_secs(seconds.clamp(1, 3600)))
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Refused { cause, .. } | Self::Unavailable(cause) => f.write_str(cause),
-            Self::RateLimited(Some(wait)) => {
-                write!(f, "GitHub's rate limit holds for {} s", wait.as_secs())
-            }
-            Self::RateLimited(None) => f.write_str("GitHub's secondary rate limit was met"),
-            Self::Suspended => f.write_str("GitHub says that this access is suspended"),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 #[cfg(test)]
 mod tests {

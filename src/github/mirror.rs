@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -104,20 +103,9 @@ impl Mirror {
     }
 
     fn git(&self, settings: &[(&str, &str)]) -> Command {
-        let mut git = Command::new("git");
-        git.env_clear().envs(crate::git::network_variables());
+        let mut git = Command::from(crate::git::fetching_git(settings));
         git.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
-        git.envs([
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("GIT_ALLOW_PROTOCOL", "http:https"),
-        ]);
-        git.env("GIT_DIR", &self.git_dir).env("GIT_CONFIG_COUNT", settings.len().to_string());
-        for (index, (key, value)) in settings.iter().enumerate() {
-            git.env(format!("GIT_CONFIG_KEY_{index}"), key)
-                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
-        }
-        git.stdin(Stdio::null()).kill_on_drop(true);
+        git.env("GIT_DIR", &self.git_dir).kill_on_drop(true);
         git
     }
 }

@@ -1,8 +1,10 @@
 //! Spaces out writes, of which GitHub takes about one a second from an installation.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
+
+use crate::locks::lock;
 
 /// This many may go at once after a quiet time, so that an ordinary review does not wait.
 const BURST: u32 = 5;
@@ -20,7 +22,7 @@ impl Pace {
 
     /// Books a write, and returns how long it must wait.
     pub fn book(&self, installation: i64, now: Instant) -> Duration {
-        let mut busy_until = self.busy_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut busy_until = lock(&self.busy_until);
         busy_until.retain(|_, until| *until > now);
         let until = busy_until.entry(installation).or_insert(now);
         *until += self.interval;

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::client::{Auth, Client, repeat};
+use super::client::{Auth, Client};
 use super::hunks::Hunks;
+use super::transport::repeat;
 use super::{Error, Sha, Transport, unless_missing, unless_refused};
 
 const VIEWER: &str = "query { viewer { login } }";

@@ -38,10 +38,10 @@ impl Repository {
 
     /// Resolving takes push access, which the App has only if its operator added it.
     async fn may_resolve(&self) -> Result<bool, Error> {
-        let Auth::Installation(app, grant) = &self.client.auth else {
+        let Auth::Installation(tokens, grant) = &self.client.auth else {
             return Ok(false);
         };
-        Ok(app
+        Ok(tokens
             .token(*grant)
             .await?
             .permissions

@@ -153,6 +153,22 @@ impl Answer {
     }
 }
 
+const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
+
+/// Rides out a short fault, for a call that does no harm when it arrives twice.
+pub(super) async fn repeat<T, Call>(call: impl Fn() -> Call) -> Result<T, Error>
+where
+    Call: Future<Output = Result<T, Error>>,
+{
+    for pause in PAUSES {
+        match call().await {
+            Err(Error::Unavailable(_)) => tokio::time::sleep(pause).await,
+            settled => return settled,
+        }
+    }
+    call().await
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

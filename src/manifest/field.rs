@@ -138,3 +138,13 @@ impl fmt::Display for FieldPath {
         Ok(())
     }
 }
+
+/// The steps of a JSON Pointer as Argo CD and kubectl read it: what stands before the first slash
+/// is dropped, and a stray `~` stands for itself.
+pub fn pointer_steps(pointer: &str) -> Option<Vec<String>> {
+    let decoded = |step: &str| {
+        jsonptr::Token::from_encoded(step).map_or(step.into(), |token| token.decoded().into())
+    };
+    (pointer.is_empty() || pointer.contains('/'))
+        .then(|| pointer.split('/').skip(1).map(decoded).collect())
+}

@@ -9,7 +9,7 @@ mod scalar;
 mod selector;
 mod value;
 
-pub use field::{FieldPath, Step};
+pub use field::{FieldPath, Step, pointer_steps};
 pub use node::{Entry, Node, NodeKind, Span, Style};
 pub use parse::{ParseError, comments, parse, parse_value};
 pub use resource::{Origin, Resource, ResourceId};

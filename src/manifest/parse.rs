@@ -1,7 +1,6 @@
 //! Builds nodes from YAML events: anchors, merge keys and the limits on both.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarKind, ScalarStyle, StrInput, StructureStyle, Tag};
@@ -10,20 +9,13 @@ use serde_json::Value;
 use super::{Entry, Node, NodeKind, Span, Step, Style, scalar, scalar_text};
 use crate::limits;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {cause}")]
 pub struct ParseError {
     pub line: usize,
     pub column: usize,
     pub cause: String,
 }
-
-impl fmt::Display for ParseError {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "line {}, column {}: {}", self.line, self.column, self.cause)
-    }
-}
-
-impl std::error::Error for ParseError {}
 
 /// A comment without its `#`.
 #[derive(Clone, Debug, PartialEq, Eq)]

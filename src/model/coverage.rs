@@ -166,7 +166,7 @@ fn pin_of(side: Side, file: &str) -> Option<Gap> {
         side.deployment.applications.iter().flat_map(|application| &application.recipe.sources);
     sources.filter_map(Source::location).find_map(|location| match location {
         Location::Git { url, revision, path }
-            if path::within(file, path).is_some() && side.renderer.home.is_at(url) =>
+            if path::within(file, path).is_some() && side.renderer.trees.home.is_at(url) =>
         {
             Some(Gap::Pinned(revision.clone()))
         }

@@ -70,6 +70,7 @@ pub fn null_annotations(manifest: &Value) -> Vec<Refusal> {
         .into_iter()
         .filter(|(_, value)| value.is_null());
     let refusal = |(key, _)| Refusal {
+        shows_value: false,
         ground: Ground::Unreadable,
         path: FieldPath::of("metadata.annotations").key(key),
         problem: "is null, but must be a string".to_owned(),

@@ -5,6 +5,7 @@ mod diff;
 #[cfg(test)]
 mod differential;
 mod ignore;
+mod intent;
 mod jq;
 mod order;
 #[cfg(test)]
@@ -14,5 +15,6 @@ mod server;
 pub use delivery::{Delivery, DiffMode, has_sync_option, is_hook};
 pub use diff::{diff_refusals, differences, null_annotations};
 pub use ignore::{Ignored, glob_matches, pointer_steps};
+pub use intent::{Intent, UnknownField, unknown_fields};
 pub use order::{SyncStep, WAVE, holds_its_step};
 pub use server::{Admission, Alteration, Cause, Ground, Meant, Method, Refusal, admit};

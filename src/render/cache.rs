@@ -5,6 +5,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+pub const SURVEYS: &str = "surveys";
+pub const INDEX: &str = "index";
+pub const BODIES: &str = "bodies";
+pub const OUTPUTS: &str = "outputs";
+pub const DOWNLOADS: &str = "downloads";
+pub const CLONES: &str = "clones";
+const SHELVES: [&str; 6] = [SURVEYS, INDEX, BODIES, OUTPUTS, DOWNLOADS, CLONES];
+
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const KEPT_BYTES: u64 = 2 << 30;
@@ -19,8 +27,6 @@ pub fn key_of(content: &[u8]) -> String {
 }
 
 impl Cache {
-    pub const SURVEYS: &str = "surveys";
-
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.into() }
     }
@@ -59,8 +65,7 @@ impl Cache {
         }
         self.put("marks", "trimmed", b"");
         let listed = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-        let entries =
-            super::renderer::SHELVES.iter().flat_map(|shelf| listed(self.folder.join(shelf)));
+        let entries = SHELVES.iter().flat_map(|shelf| listed(self.folder.join(shelf)));
         let mut entries: Vec<_> = entries
             .filter_map(|entry| {
                 entry

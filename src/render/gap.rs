@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Stop, Tool};
+use super::Tool;
 use crate::budget::Bound;
 use crate::git::ReadError;
 
@@ -129,12 +129,6 @@ pub enum Flaw {
 impl From<Bound> for Gap {
     fn from(bound: Bound) -> Self {
         Self::Limit(Limit::Work(bound))
-    }
-}
-
-impl From<Bound> for Stop {
-    fn from(bound: Bound) -> Self {
-        Self::Gap(bound.into())
     }
 }
 

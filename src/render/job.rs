@@ -1,16 +1,13 @@
 //! One render in progress: it notes everything that it reads and everything that it misses.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
-use super::objects::{self, Object};
-use super::{
-    Fault, Flaw, Gap, Input, Limit, Location, Recipe, Render, Renderer, Served, Source, Stop,
-    cache, directory, helm, kustomize, substitute,
-};
-use crate::budget::Budget;
-use crate::git::{ReadError, Tree, decode};
-use crate::limits;
-use crate::manifest::Origin;
+use super::trees::Trees;
+use super::{Cache, Fault, Gap, Input, Location, Render, Stop, cache};
+use crate::git::{ReadError, Text, Tree};
+
+/// Whether the cluster serves `group/version`, or `group/version/Kind`.
+pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
 /// Where the tree under review is written in a workspace.
 pub const HERE: &str = "repo";
@@ -38,109 +35,29 @@ impl Mount {
     }
 }
 
+/// The outputs of kustomize and helm, and how often they were made or reused.
+pub struct Outputs {
+    pub cache: Cache,
+    pub runs: AtomicUsize,
+    pub hits: AtomicUsize,
+}
+
 pub struct Job<'a> {
-    pub renderer: &'a Renderer,
+    pub trees: &'a Trees,
+    pub outputs: &'a Outputs,
     pub here: Mount,
     pub served: Served<'a>,
     pub render: Render,
 }
 
-impl<'a> Job<'a> {
-    pub fn new(renderer: &'a Renderer, tree: &Tree, served: Served<'a>) -> Self {
-        Self {
-            renderer,
-            here: Mount { tree: tree.clone(), folder: HERE.into() },
-            served,
-            render: Render::default(),
-        }
-    }
-
-    pub fn run(mut self, recipe: &Recipe) -> Render {
-        let mut objects: Vec<Object> = Vec::new();
-        for (index, source) in recipe.sources.iter().enumerate() {
-            match self.objects_of(source).and_then(|found| self.all_typed(found)) {
-                Ok(mut found) => {
-                    found.iter_mut().for_each(|object| object.origin.source = index);
-                    // Of two sources that give one resource, Argo CD takes the later.
-                    objects.retain(|earlier| {
-                        !found.iter().any(|later| later.has_identity_of(earlier))
-                    });
-                    objects.extend(found);
-                }
-                Err(Stop::Gap(gap)) => self.render.gaps.push(gap),
-                Err(Stop::Failure(failure)) => drop(self.render.failure.get_or_insert(failure)),
-            }
-        }
-        if objects.len() > limits::RESOURCES_PER_APPLICATION {
-            self.render.gaps.push(Gap::Limit(Limit::Resources));
-        } else if self.render.failure.is_none() {
-            let budget = substitute::budget();
-            objects.into_iter().for_each(|object| self.keep(object, recipe, &budget));
-            self.render.gaps.extend(budget.check().err().map(Gap::from));
-        }
-        self.render.inputs.sort();
-        self.render.inputs.dedup();
-        self.render.gaps.sort();
-        self.render.gaps.dedup();
-        self.render
-    }
-
-    /// Both renderers print an object without an `apiVersion`, which no controller can apply.
-    fn all_typed(&self, found: Vec<Object>) -> Result<Vec<Object>, Stop> {
-        let untyped = found.iter().find_map(|object| Some((object, object.missing_key()?)));
-        let Some((object, key)) = untyped else { return Ok(found) };
-        let Some(file) = &object.origin.file else {
-            return Err(Stop::declared("", format!("an object has no `{key}`")));
-        };
-        let line = match objects::flaw_of(&self.here.tree.text(file).unwrap_or_default()) {
-            Some(Flaw::Lacks { line, .. }) => line,
-            _ => 0,
-        };
-        Err(Stop::at(file, line, format!("an object in `{file}` has no `{key}`")))
-    }
-
-    fn keep(&mut self, mut object: Object, recipe: &Recipe, budget: &Budget) {
-        objects::hide_encrypted(&mut object.body);
-        let index = self.render.resources.len();
-        let lost = recipe
-            .variables
-            .as_ref()
-            .map(|variables| substitute::apply(&mut object.body, variables, index, budget));
-        if let Some(resource) = object.into_resource() {
-            self.render.lost.extend(lost.into_iter().flatten());
-            self.render.resources.push(Arc::new(resource));
-        }
-    }
-
-    fn objects_of(&mut self, source: &Source) -> Result<Vec<Object>, Stop> {
-        match source {
-            Source::File(file) => directory::read_file(self, &self.here.clone(), file),
-            Source::Directory(directory) => directory::render(self, directory),
-            // A build stops at its first fault, and the files after that one concern it too.
-            Source::Kustomize(source) => kustomize::render(self, source).inspect_err(|_| {
-                source.at.here().into_iter().for_each(|root| kustomize::note_named(self, root))
-            }),
-            Source::Objects { bodies, file } => {
-                let origin = Origin { file: file.clone(), generated: true, source: 0 };
-                Ok(objects::of_values(bodies.clone(), &origin))
-            }
-            Source::Helm(helm) => helm::render(self, helm),
-            Source::Stopped { stop, folder } => {
-                if let Some(folder) = folder {
-                    kustomize::note_reachable(self, folder);
-                }
-                Err(stop.clone())
-            }
-        }
-    }
-
+impl Job<'_> {
     /// The tree of a location, and the path in it.
     pub fn open(&mut self, location: &Location) -> Result<(Mount, String), Gap> {
-        let remote = &self.renderer.remote;
+        let remote = &self.trees.remote;
         let (tree, path, is_fixed) = match location {
             Location::Here(path) => return Ok((self.here.clone(), path.clone())),
             Location::Git { url, revision, path } => {
-                (self.renderer.tree_at(url, revision), path.as_str(), revision.len() == 40)
+                (self.trees.tree_at(url, revision), path.as_str(), revision.len() == 40)
             }
             Location::Artifact { url, version, path } => {
                 (remote.artifact(url, version), path.as_str(), version.starts_with("sha256:"))
@@ -155,9 +72,9 @@ impl<'a> Job<'a> {
             ),
         };
         let is_pinned_here =
-            matches!(location, Location::Git { url, .. } if self.renderer.home.is_at(url));
+            matches!(location, Location::Git { url, .. } if self.trees.home.is_at(url));
         self.render.volatile |=
-            !(is_fixed && tree.is_ok()) && (is_pinned_here || self.renderer.remote.is_online());
+            !(is_fixed && tree.is_ok()) && (is_pinned_here || self.trees.remote.is_online());
         let whole_tree = match location {
             Location::Url(_) => location.clone(),
             _ => location.with_path(String::new()),
@@ -229,6 +146,8 @@ impl<'a> Job<'a> {
     }
 
     pub fn read_text(&mut self, mount: &Mount, file: &str) -> Result<Option<String>, Gap> {
-        Ok(self.read(mount, file)?.map(decode))
+        let Some(text) = self.read(mount, file)?.as_deref().map(Text::of) else { return Ok(None) };
+        self.render.gaps.extend(text.flaw.map(|why| Gap::unreadable(file, why)));
+        Ok(Some(text.content))
     }
 }

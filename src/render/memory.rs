@@ -6,18 +6,17 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::cache::key_of;
+use super::cache::{BODIES, INDEX};
 use super::{Cache, Render};
+use crate::locks::lock;
 use crate::manifest::Value;
-
-pub const INDEX: &str = "index";
-pub const BODIES: &str = "bodies";
 
 #[derive(Serialize, Deserialize)]
 struct Row<'a> {
@@ -54,7 +53,7 @@ impl Memory {
         let memory = Self::empty(cache, key);
         let rows: Vec<_> = index.par_lines().filter_map(|line| memory.read_row(line)).collect();
         for (recipe, variant) in rows {
-            memory.variants().entry(recipe).or_default().push(variant);
+            lock(&memory.variants).entry(recipe).or_default().push(variant);
         }
         memory
     }
@@ -78,12 +77,8 @@ impl Memory {
         ))
     }
 
-    fn variants(&self) -> std::sync::MutexGuard<'_, HashMap<String, Vec<Variant>>> {
-        self.variants.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn find(&self, recipe: &str, holds: impl Fn(&Render) -> bool) -> Option<Arc<Render>> {
-        let mut variants = self.variants();
+        let mut variants = lock(&self.variants);
         let variant =
             variants.get_mut(recipe)?.iter_mut().find(|variant| holds(&variant.render))?;
         variant.used = true;
@@ -91,7 +86,11 @@ impl Memory {
     }
 
     pub fn add(&self, recipe: String, render: Arc<Render>) {
-        self.variants().entry(recipe).or_default().push(Variant { render, row: None, used: true });
+        lock(&self.variants).entry(recipe).or_default().push(Variant {
+            render,
+            row: None,
+            used: true,
+        });
     }
 
     /// Whether a body was asked for and could not be read. Nothing learnt since can be trusted.
@@ -101,7 +100,7 @@ impl Memory {
 
     /// Keeps the renders that were used.
     pub fn save(&self) {
-        let variants = self.variants();
+        let variants = lock(&self.variants);
         let all = variants
             .iter()
             .flat_map(|(recipe, variants)| variants.iter().map(move |variant| (recipe, variant)));

@@ -1,12 +1,14 @@
 //! A source becomes resources that remember where they were written.
 
 mod artifact;
+mod build;
 mod cache;
 mod directory;
 mod gap;
 mod helm;
 mod job;
 mod kustomize;
+mod location;
 mod memory;
 mod objects;
 mod recipe;
@@ -17,19 +19,20 @@ pub mod sandbox;
 mod source_ignore;
 mod substitute;
 mod tool;
+mod trees;
 mod view;
 mod workspace;
 
 pub use artifact::{Artifact, Copying, Filter, Strategy};
-pub use cache::{Cache, key_of};
+pub use cache::{Cache, SURVEYS, key_of};
 pub use gap::{Flaw, Gap, Limit, Unreachable};
+pub use job::Served;
 pub use kustomize::{is_kustomization, kustomization_in, local_references};
+pub use location::{Home, Location};
 pub use objects::{flaw_of, replace_strings};
-pub use recipe::{
-    Chart, Directory, Helm, Home, Kustomize, Location, Parameter, Recipe, Source, Values,
-};
+pub use recipe::{Chart, Directory, Helm, Kustomize, Parameter, Recipe, Source, Values};
 pub use remote::{Credential, Remote, RemotePolicy};
-pub use renderer::{Renderer, Served, Statistics};
+pub use renderer::{Renderer, Statistics};
 pub use result::{Failure, Fault, Input, NeededOption, Render, Stop};
 pub use source_ignore::FILE_NAME as SOURCE_IGNORE;
 pub use substitute::{LostVariable, Variables};

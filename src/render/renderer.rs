@@ -1,31 +1,20 @@
 //! Renders recipes, and remembers the results.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::job::Job;
-use super::memory::{self, Memory};
+use super::job::{HERE, Job, Mount, Outputs};
+use super::memory::Memory;
+use super::trees::Trees;
 use super::view::View;
 use super::{
-    Artifact, Cache, Gap, Home, Location, Recipe, Remote, Render, Source, Tool, cache, directory,
-    remote, tool, workspace,
+    Artifact, Cache, Home, Location, Recipe, Remote, Render, Served, Source, Tool, build, cache,
+    directory, tool,
 };
 use crate::git::{Repository, Tree, path};
-
-/// Whether the cluster serves `group/version`, or `group/version/Kind`.
-pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
-
-pub(super) const SHELVES: [&str; 6] = [
-    Cache::SURVEYS,
-    memory::INDEX,
-    memory::BODIES,
-    workspace::OUTPUTS,
-    remote::DOWNLOADS,
-    remote::CLONES,
-];
+use crate::locks::{Done, once};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statistics {
@@ -36,15 +25,10 @@ pub struct Statistics {
 }
 
 pub struct Renderer {
-    pub home: Home,
-    pub(super) cache: Cache,
-    pub(super) remote: Remote,
-    pub(super) runs: AtomicUsize,
-    pub(super) hits: AtomicUsize,
-    repository: Repository,
+    pub trees: Trees,
+    outputs: Outputs,
     memory: Memory,
-    pinned: Mutex<HashMap<String, Option<Tree>>>,
-    views: Mutex<HashMap<String, Arc<OnceLock<Arc<View>>>>>,
+    views: Done<Arc<View>>,
 }
 
 impl Renderer {
@@ -60,65 +44,53 @@ impl Renderer {
         let key = cache::key_of(format!("{home:?} {programs:?} {}", remote.identity()).as_bytes());
         let memory = if recall { Memory::load(cache, key) } else { Memory::empty(cache, key) };
         Self {
-            home,
-            cache: cache.clone(),
-            remote,
-            runs: 0.into(),
-            hits: 0.into(),
-            repository: repository.clone(),
+            trees: Trees {
+                home,
+                remote,
+                repository: repository.clone(),
+                pinned: Default::default(),
+            },
+            outputs: Outputs { cache: cache.clone(), runs: 0.into(), hits: 0.into() },
             memory,
-            pinned: Mutex::default(),
-            views: Mutex::default(),
+            views: Done::default(),
         }
     }
 
     pub fn render(&self, tree: &Tree, recipe: &Recipe, served: Served) -> Arc<Render> {
         let Some(artifact) = &recipe.artifact else {
-            return self
-                .recall(tree, recipe.key(), served, || Job::new(self, tree, served).run(recipe));
+            return self.recall(tree, recipe, "", served);
         };
         let view = self.view(tree, artifact);
-        let render = self.recall(&view.tree, recipe.key() + &view.patterns, served, || {
-            Job::new(self, &view.tree, served).run(recipe)
-        });
+        let render = self.recall(&view.tree, recipe, &view.patterns, served);
         view.in_repository(render, tree)
     }
 
-    fn recall(
-        &self,
-        tree: &Tree,
-        key: String,
-        served: Served,
-        run: impl FnOnce() -> Render,
-    ) -> Arc<Render> {
+    fn recall(&self, tree: &Tree, recipe: &Recipe, patterns: &str, served: Served) -> Arc<Render> {
+        let key = recipe.key() + patterns;
         let holds = |render: &Render| {
             render.holds_in(tree)
                 && render.capabilities.iter().all(|(api, answer)| served(api) == *answer)
         };
         if let Some(render) = self.memory.find(&key, holds) {
-            self.hits.fetch_add(1, Ordering::Relaxed);
+            self.outputs.hits.fetch_add(1, Ordering::Relaxed);
             return render;
         }
-        let render = Arc::new(run());
+        let here = Mount { tree: tree.clone(), folder: HERE.into() };
+        let (trees, outputs) = (&self.trees, &self.outputs);
+        let job = Job { trees, outputs, here, served, render: Render::default() };
+        let render = Arc::new(build::run(job, recipe));
         self.memory.add(key, render.clone());
         render
     }
 
     fn view(&self, tree: &Tree, artifact: &Artifact) -> Arc<View> {
         let key = format!("{:?} {artifact:?}", tree.id(""));
-        let cell = self
-            .views
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key)
-            .or_default()
-            .clone();
         let open = |location: &Location| match location {
-            Location::Git { url, revision, .. } => self.tree_at(url, revision),
-            Location::Artifact { url, version, .. } => self.artifact(url, version),
+            Location::Git { url, revision, .. } => self.trees.tree_at(url, revision),
+            Location::Artifact { url, version, .. } => self.trees.remote.artifact(url, version),
             _ => Ok(tree.clone()),
         };
-        cell.get_or_init(|| Arc::new(View::of(tree, artifact, &open))).clone()
+        once(&self.views, &key, || Arc::new(View::of(tree, artifact, &open)))
     }
 
     /// The tree as a Flux source serves it.
@@ -145,28 +117,9 @@ impl Renderer {
         recipe.sources.iter().any(is_excluded) || recipe.artifact.as_ref().is_some_and(is_ignored)
     }
 
-    /// Another repository's tree, or this one's at another revision.
-    pub fn tree_at(&self, url: &str, revision: &str) -> Result<Tree, Gap> {
-        if !self.home.is_at(url) {
-            return self.remote.git(url, revision);
-        }
-        let mut pinned = self.pinned.lock().unwrap_or_else(PoisonError::into_inner);
-        let load = || {
-            [format!("origin/{revision}"), revision.into()]
-                .iter()
-                .find_map(|name| self.repository.tree(Some(name)).ok())
-        };
-        let found = pinned.entry(revision.into()).or_insert_with(load).clone();
-        found.ok_or_else(|| Gap::RevisionNotInClone(revision.into()))
-    }
-
-    pub fn artifact(&self, url: &str, version: &str) -> Result<Tree, Gap> {
-        self.remote.artifact(url, version)
-    }
-
     pub fn save(&self) {
         self.memory.save();
-        self.cache.trim();
+        self.outputs.cache.trim();
     }
 
     /// Whether the cache turned out to be damaged. The work must then be done again without `recall`.
@@ -176,8 +129,8 @@ impl Renderer {
 
     pub fn statistics(&self) -> Statistics {
         Statistics {
-            renderer_runs: self.runs.load(Ordering::Relaxed),
-            cache_hits: self.hits.load(Ordering::Relaxed),
+            renderer_runs: self.outputs.runs.load(Ordering::Relaxed),
+            cache_hits: self.outputs.hits.load(Ordering::Relaxed),
         }
     }
 }

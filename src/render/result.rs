@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Gap, LostVariable};
+use crate::budget::Bound;
 use crate::git::{Tree, path};
 use crate::manifest::Resource;
 
@@ -126,5 +127,11 @@ impl Stop {
 impl From<Gap> for Stop {
     fn from(gap: Gap) -> Self {
         Self::Gap(gap)
+    }
+}
+
+impl From<Bound> for Stop {
+    fn from(bound: Bound) -> Self {
+        Self::Gap(bound.into())
     }
 }

@@ -7,13 +7,13 @@ use std::sync::atomic::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+use super::cache::OUTPUTS;
 use super::job::Job;
 use super::{Gap, Limit, Tool, sandbox};
 use crate::git::decode;
 use crate::limits;
 use crate::secrets::Secrets;
 
-pub const OUTPUTS: &str = "outputs";
 const IN_MEMORY_BYTES: usize = 1 << 20;
 const MESSAGE_CHARACTERS: usize = 400;
 
@@ -56,19 +56,19 @@ impl Workspace {
 
     pub fn run(&self, job: &mut Job, call: &Call) -> Result<Output, Gap> {
         let key = self.key(call);
-        let renderer = job.renderer;
+        let outputs = job.outputs;
         if let Some(output) =
-            renderer.cache.get(OUTPUTS, &key).and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            outputs.cache.get(OUTPUTS, &key).and_then(|bytes| serde_json::from_slice(&bytes).ok())
         {
-            renderer.hits.fetch_add(1, Ordering::Relaxed);
+            outputs.hits.fetch_add(1, Ordering::Relaxed);
             return Ok(output);
         }
         if call.again == Some(true) {
             std::thread::sleep(std::time::Duration::from_secs(1));
         }
-        renderer.runs.fetch_add(1, Ordering::Relaxed);
+        outputs.runs.fetch_add(1, Ordering::Relaxed);
         let output = self.run_in_sandbox(call).inspect_err(|_| job.render.volatile = true)?;
-        renderer.cache.put(OUTPUTS, &key, &serde_json::to_vec(&output).unwrap_or_default());
+        outputs.cache.put(OUTPUTS, &key, &serde_json::to_vec(&output).unwrap_or_default());
         Ok(output)
     }
 
@@ -133,7 +133,7 @@ impl Workspace {
     pub fn for_display(&self, message: &str) -> String {
         let mut secrets = Secrets::default();
         for (path, content) in &self.files {
-            secrets.learn(path, &decode(content.clone()));
+            secrets.learn(path, &decode(content));
         }
         let message = secrets.hide(message.split("Use --debug flag").next().unwrap_or(message));
         let line = message

@@ -338,6 +338,7 @@ pub fn remedy(gap: &Gap) -> String {
         },
         Gap::Unreadable { why: ReadError::NotInClone, .. } => "Review a full clone.",
         Gap::Unreadable { why: ReadError::TooLarge, .. } => "Split the file.",
+        Gap::Unreadable { why: ReadError::Malformed, .. } => "Save it as UTF-8.",
         Gap::Unreadable { .. } | Gap::InPublishedChart(_) => {
             "Keep the file itself in this repository."
         }

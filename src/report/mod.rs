@@ -11,6 +11,7 @@ pub mod mermaid;
 pub mod sarif;
 pub mod settings_text;
 pub mod terminal;
+mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::gaps::{Cause, Unseen};
 pub use self::inferences::Assumed;
+pub use self::words::{counted, listed};
 pub use crate::model::FileStatus;
 use crate::render::Statistics;
 pub use crate::rules::{Outcome, Severity};
@@ -400,15 +402,4 @@ impl Application {
             (_, counts) => counts,
         }
     }
-}
-
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// The first few names, and how many more there are.
-pub fn listed(names: &[String], show: impl Fn(&str) -> String) -> String {
-    const SHOWN: usize = 6;
-    let shown = names.iter().take(SHOWN).map(|name| show(name)).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }

@@ -1,12 +1,13 @@
 //! Finds the schema of a kind in a cluster. Nothing is read or parsed before it is asked for.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use serde_json::Value;
 
 use super::{Basis, Crd, Node, Schema, Source, Type, openapi, releases, types};
 use crate::discover::unqualified;
+use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt, holds_unknown};
 use crate::spelling;
 
@@ -96,8 +97,12 @@ impl Schemas {
 
     pub fn of(&self, cluster: &str, resource: &Resource) -> Arc<Schema> {
         static METADATA_ONLY: LazyLock<Arc<Schema>> = LazyLock::new(|| {
-            let root =
-                Node { holds: Type::Object, open: true, is_resource: true, ..Node::default() };
+            let root = Node {
+                holds: Type::Object,
+                open: true,
+                metadata: Some(types::object_metadata()),
+                ..Node::default()
+            };
             Arc::new(Schema { root, basis: Basis::None, namespaced: None, has_status: false })
         });
         let from_crd = self
@@ -207,7 +212,7 @@ impl Entry {
     }
 
     fn schema(&self, version: &str) -> Option<Arc<Schema>> {
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut parsed = lock(&self.parsed);
         if let Some(schema) = parsed.get(version) {
             return Some(schema.clone());
         }
@@ -223,7 +228,7 @@ impl Entry {
             }
             schema => openapi::parse(schema),
         };
-        (root.holds, root.is_resource) = (Type::Object, true);
+        (root.holds, root.metadata) = (Type::Object, Some(types::object_metadata()));
         let schema = Arc::new(Schema {
             root,
             basis: Basis::Crd(self.crd.source.clone()),

@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use kube_cel::cel::IdedExpr;
 use serde_json::Value;
 
-use super::types::Definition;
 use crate::budget;
 use crate::manifest::Step;
 use crate::patterns::{Expression, Refused};
@@ -39,6 +38,19 @@ pub(super) enum Fields {
     Named(&'static Definition),
 }
 
+/// A compiled-in type.
+pub(super) struct Definition {
+    pub name: &'static str,
+    pub atomic: bool,
+    pub parsed: LazyLock<Parsed, Box<dyn FnOnce() -> Parsed + Send>>,
+}
+
+#[derive(Default)]
+pub(super) struct Parsed {
+    pub fields: IndexMap<String, Node>,
+    pub required: Vec<String>,
+}
+
 impl Default for Fields {
     fn default() -> Self {
         Self::Own(IndexMap::new())
@@ -55,8 +67,8 @@ pub struct Node {
     pub values: Option<Box<Node>>,
     /// Fields that the schema does not name are kept.
     pub open: bool,
-    /// A whole object, with `apiVersion`, `kind` and `metadata`.
-    pub is_resource: bool,
+    /// Set for a whole object, which has `apiVersion`, `kind` and this `metadata`.
+    pub metadata: Option<&'static Node>,
     pub nullable: bool,
     pub default: Option<Value>,
     pub list: ListType,
@@ -120,7 +132,7 @@ impl Node {
     pub fn fields(&self) -> &IndexMap<String, Node> {
         match &self.fields {
             Fields::Own(fields) => fields,
-            Fields::Named(definition) => &definition.parsed().fields,
+            Fields::Named(definition) => &definition.parsed.fields,
         }
     }
 
@@ -135,7 +147,7 @@ impl Node {
     pub fn required(&self) -> &[String] {
         match &self.fields {
             Fields::Own(_) => &self.constraints.required,
-            Fields::Named(definition) => &definition.parsed().required,
+            Fields::Named(definition) => &definition.parsed.required,
         }
     }
 
@@ -144,8 +156,8 @@ impl Node {
         static NAME: LazyLock<Node> =
             LazyLock::new(|| Node { holds: Type::String, ..Node::default() });
         match key {
-            "metadata" if self.is_resource => Some(super::types::object_metadata()),
-            "apiVersion" | "kind" if self.is_resource => Some(&NAME),
+            "metadata" if self.metadata.is_some() => self.metadata,
+            "apiVersion" | "kind" if self.metadata.is_some() => Some(&NAME),
             _ => self.fields().get(key).or(self.values.as_deref()),
         }
     }

@@ -32,7 +32,7 @@ pub(super) fn parse(schema: &Value) -> Node {
             .filter(|values| **values != false)
             .map(|values| Box::new(parse(values))),
         open: flag("x-kubernetes-preserve-unknown-fields"),
-        is_resource: flag("x-kubernetes-embedded-resource"),
+        metadata: flag("x-kubernetes-embedded-resource").then(super::types::object_metadata),
         nullable: flag("nullable"),
         default: schema.get("default").filter(|default| !default.is_null()).cloned(),
         list: match schema["x-kubernetes-list-type"].as_str() {

@@ -10,12 +10,11 @@
 //! A shape is a scalar, `any`, a type, `[]shape` or `{}shape`. A type that is declared again gains fields.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::node::{Fields, GoField, ListType, Node, Type};
+use super::node::{Definition, Fields, GoField, ListType, Node, Parsed, Type};
 
 /// Each file, and whether its kinds are Go types of the API server rather than custom resources.
 const FILES: [(&str, bool); 4] = [
@@ -27,7 +26,6 @@ const FILES: [(&str, bool); 4] = [
 
 static INDEX: LazyLock<Index> = LazyLock::new(Index::read);
 
-#[derive(Default)]
 struct Index {
     kinds: Vec<Kind>,
     types: HashMap<&'static str, Definition>,
@@ -41,21 +39,6 @@ pub(super) struct Kind {
     type_name: &'static str,
 }
 
-#[derive(Default)]
-pub(super) struct Definition {
-    pub name: &'static str,
-    pub atomic: bool,
-    built_in: bool,
-    lines: Vec<&'static str>,
-    parsed: OnceLock<Parsed>,
-}
-
-#[derive(Default)]
-pub(super) struct Parsed {
-    pub fields: IndexMap<String, Node>,
-    pub required: Vec<String>,
-}
-
 pub(super) fn kinds() -> &'static [Kind] {
     &INDEX.kinds
 }
@@ -67,13 +50,14 @@ pub(super) fn object_metadata() -> &'static Node {
 
 impl Kind {
     pub fn root(&self) -> Node {
-        Node { is_resource: true, ..shape(self.type_name, self.built_in) }
+        Node { metadata: Some(object_metadata()), ..shape(self.type_name, self.built_in) }
     }
 }
 
 impl Index {
     fn read() -> Self {
-        let mut index = Self::default();
+        let mut kinds = Vec::new();
+        let mut written = HashMap::<_, (bool, bool, Vec<_>)>::new();
         for (text, built_in) in FILES {
             let mut lines =
                 text.lines().filter(|line| !line.trim_start().starts_with('#')).peekable();
@@ -88,14 +72,12 @@ impl Index {
                             built_in,
                             type_name,
                         };
-                        index.kinds.extend(api_versions.split(',').map(kind));
+                        kinds.extend(api_versions.split(',').map(kind));
                     }
                     ["type", name, ref flags @ ..] => {
-                        let definition = index.types.entry(name).or_default();
-                        definition.name = name;
-                        definition.built_in = built_in;
-                        definition.atomic |= flags.contains(&"atomic");
-                        definition.lines.extend(std::iter::from_fn(|| {
+                        let (is_go, atomic, fields) = written.entry(name).or_default();
+                        (*is_go, *atomic) = (built_in, *atomic || flags.contains(&"atomic"));
+                        fields.extend(std::iter::from_fn(|| {
                             lines.next_if(|line| line.starts_with(' '))
                         }));
                     }
@@ -103,28 +85,27 @@ impl Index {
                 }
             }
         }
-        index
+        let types = written.into_iter().map(|(name, (is_go, atomic, lines))| {
+            let parsed = LazyLock::new(Box::new(move || parse(&lines, is_go)) as Box<_>);
+            (name, Definition { name, atomic, parsed })
+        });
+        Self { kinds, types: types.collect() }
     }
 }
 
-impl Definition {
-    pub fn parsed(&self) -> &Parsed {
-        self.parsed.get_or_init(|| {
-            let mut parsed = Parsed::default();
-            for line in &self.lines {
-                let [names, shape, ref flags @ ..] = *line.split_whitespace().collect::<Vec<_>>()
-                else {
-                    continue;
-                };
-                for name in names.split(',') {
-                    parsed.fields.insert(name.to_owned(), field(shape, flags, self.built_in));
-                    parsed.required.retain(|required| required != name);
-                    parsed.required.extend(flags.contains(&"required").then(|| name.to_owned()));
-                }
-            }
-            parsed
-        })
+fn parse(lines: &[&'static str], built_in: bool) -> Parsed {
+    let mut parsed = Parsed::default();
+    for line in lines {
+        let [names, shape, ref flags @ ..] = *line.split_whitespace().collect::<Vec<_>>() else {
+            continue;
+        };
+        for name in names.split(',') {
+            parsed.fields.insert(name.to_owned(), field(shape, flags, built_in));
+            parsed.required.retain(|required| required != name);
+            parsed.required.extend(flags.contains(&"required").then(|| name.to_owned()));
+        }
     }
+    parsed
 }
 
 fn field(shape_text: &str, flags: &[&'static str], built_in: bool) -> Node {
@@ -197,19 +178,22 @@ mod tests {
             "always",
             "required",
         ];
-        for (name, definition) in &INDEX.types {
-            for line in &definition.lines {
+        for (text, _) in FILES {
+            for line in text
+                .lines()
+                .filter(|line| line.starts_with(' ') && !line.trim_start().starts_with('#'))
+            {
                 let words: Vec<_> = line.split_whitespace().collect();
                 let inner = words[1].trim_start_matches(['[', ']', '{', '}']);
-                assert!(inner == "any" || shape(inner, true).holds != Type::Any, "{name}:{line}");
+                assert!(inner == "any" || shape(inner, true).holds != Type::Any, "{line}");
                 assert!(
                     words[2..].iter().all(|flag| FLAGS.contains(&flag.split('=').next().unwrap())),
-                    "{name}:{line}"
+                    "{line}"
                 );
                 assert_eq!(
                     line.contains(" default="),
                     field(words[1], &words[2..], true).default.is_some(),
-                    "{name}:{line}"
+                    "{line}"
                 );
             }
         }

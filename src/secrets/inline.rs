@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::outline::quoted;
-use super::pattern;
 use super::signs::{Sign, is_literal};
+use crate::patterns::fixed;
 
 /// A key that may be sensitive, and what parts it from its value.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed(
         r#"(?i-u)([\w.-]*(?:pass|pw|psk|secret|token|key|auth|cred|salt|sig)[\w.-]*)(?:\\?["']\]?)?(?:[ \t]*(=>|:=|=|:)[ \t]*|(>)|[ \t]+)"#,
     )
 });
@@ -51,17 +51,17 @@ static SHAPES: LazyLock<Vec<(Regex, Sign)>> = LazyLock::new(|| {
         ),
         (r"(?-u:\b)(A[KS]IA[A-Z0-9]{16})(?-u:\b)", Sign::Certain),
     ];
-    shapes.map(|(shape, sign)| (pattern(shape), sign)).into()
+    shapes.map(|(shape, sign)| (fixed(shape), sign)).into()
 });
 
 /// Without its last line, a key goes on for as long as there is base 64.
 static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed(
         r"PRIVATE KEY(?: BLOCK)?-----(?:(?s:(.+?))-----END|((?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+))",
     )
 });
-static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^\s"'`:=,;()<>\[\]{}]+"#));
-static BASE64_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\\n)?([A-Za-z0-9+/=]{4,})"));
+static WORD: LazyLock<Regex> = LazyLock::new(|| fixed(r#"[^\s"'`:=,;()<>\[\]{}]+"#));
+static BASE64_LINE: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?:\\n)?([A-Za-z0-9+/=]{4,})"));
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = pairs(text);

@@ -15,22 +15,19 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
 use serde_json::Value;
 
+use crate::patterns::fixed;
 use scan::Scan;
+use signs::MASK;
 
-const MASK: &str = "***";
 /// Masking a shorter value everywhere would garble the text and hide nothing.
 const SHORTEST: usize = 4;
 /// A longer value is known by its start, or a few large keys would fill the memory.
 const LONGEST: usize = 256;
 
-static BASE64: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9+/]{6,}={0,2}"));
+static BASE64: LazyLock<Regex> = LazyLock::new(|| fixed("[A-Za-z0-9+/]{6,}={0,2}"));
 /// What is left of a value that a message cut short.
 static STUB: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"([^\s"'`…]{4,}?)(?:\.\.\.|…)|(?:\.\.\.|…)([^\s"'`…]{4,})"#));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("valid pattern")
-}
+    LazyLock::new(|| fixed(r#"([^\s"'`…]{4,}?)(?:\.\.\.|…)|(?:\.\.\.|…)([^\s"'`…]{4,})"#));
 
 /// The values that texts and objects hold as secrets.
 #[derive(Clone, Default)]

@@ -6,16 +6,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::pattern;
+use crate::patterns::fixed;
 
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"^(?:"([^"]*)"[ \t]*:|'([^']*)'[ \t]*:|([^\s"'#,={}\[\]]+)[ \t]*:(?:[ \t]|$))[ \t]*"#)
+    fixed(r#"^(?:"([^"]*)"[ \t]*:|'([^']*)'[ \t]*:|([^\s"'#,={}\[\]]+)[ \t]*:(?:[ \t]|$))[ \t]*"#)
 });
 static PROPERTIES: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:&([\w-]+)(?:[ \t]+|$)|!![a-z]+[ \t]+)+"));
+    LazyLock::new(|| fixed(r"^(?:&([\w-]+)(?:[ \t]+|$)|!![a-z]+[ \t]+)+"));
 static QUOTED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"#));
-static BLOCK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[|>][-+0-9]*[ \t]*(?:#.*)?$"));
+    LazyLock::new(|| fixed(r#"^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"#));
+static BLOCK: LazyLock<Regex> = LazyLock::new(|| fixed(r"^[|>][-+0-9]*[ \t]*(?:#.*)?$"));
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Opens {

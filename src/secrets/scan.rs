@@ -7,16 +7,17 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 
+use super::inline;
 use super::outline::{self, Item, Opens};
 use super::signs::{self, Sign};
-use super::{inline, pattern};
+use crate::patterns::fixed;
 
 /// Files inside strings inside files.
 const DEEPEST: usize = 3;
 
 /// A line of a properties, ini or env file, an argument, or a directive of two words.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:export +)?([A-Za-z0-9_.-]+)(?:[ \t]*=[ \t]*(.*)|[ \t]+([^\s;]+);?)$")
+    fixed(r"^(?:export +)?([A-Za-z0-9_.-]+)(?:[ \t]*=[ \t]*(.*)|[ \t]+([^\s;]+);?)$")
 });
 
 #[derive(Default)]
@@ -212,11 +213,16 @@ impl<'a> Scanner<'a> {
             starts.push(joined.len());
             joined += text;
         }
-        let (mut found, mut start) = (inline::find(&joined), 0);
+        let (mut found, mut start) = (Vec::new(), 0);
         for line in joined.split('\n') {
-            found.extend(
-                inline::after_sensitive_word(line).map(|word| start + word.start..start + word.end),
-            );
+            // A part that is neither joined to another nor unquoted was searched with the whole text.
+            let is_searched = starts.binary_search(&start).is_ok_and(|index| {
+                parts[index].len() == line.len()
+                    && !self.text[..parts[index].start].ends_with(|c: char| !c.is_whitespace())
+            });
+            let shapes = if is_searched { Vec::new() } else { inline::find(line) };
+            let words = shapes.into_iter().chain(inline::after_sensitive_word(line));
+            found.extend(words.map(|word| start + word.start..start + word.end));
             start += line.len() + 1;
         }
         for place in found {

@@ -1,5 +1,7 @@
 //! What a key's name and a value's look say about whether the value is secret.
 
+pub const MASK: &str = "***";
+
 const PASSWORDS: [&str; 11] = [
     "password",
     "passwd",
@@ -229,7 +231,7 @@ pub fn describes(key: &str) -> bool {
 /// False for a switch, and for what only says where the value comes from.
 pub fn is_literal(value: &str) -> bool {
     const EMPTY: [&str; 11] =
-        ["", "true", "false", "null", "none", "unset", "disabled", "~", "{}", "[]", super::MASK];
+        ["", "true", "false", "null", "none", "unset", "disabled", "~", "{}", "[]", MASK];
     const POINTERS: [&str; 6] = ["${", "$(", "<path:", "vault:", "ref+", "ENC["];
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::queue::Run;
+use super::run::Run;
 use crate::github::{
     Command, Event, Marker, Place, Remote, Repository, Request, Task, first_word, unless_refused,
 };

@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
+use super::faults::Final;
 use super::isolation::{Reviewed, Work};
-use super::queue::{Final, Run};
-use super::reviewing::Target;
+use super::run::Run;
 use super::workspaces::Workspace;
-use crate::github::{Mirror, Remote, Wanted};
+use crate::github::{Mirror, Pull, Remote, Sha, Wanted};
 use crate::render::RemotePolicy;
 use crate::report::Report;
 use crate::review::Request;
@@ -17,6 +17,28 @@ use crate::store::Bundle;
 
 /// After this many failed attempts the local copy is suspected, and fetched afresh.
 const ATTEMPTS_ON_ONE_COPY: i64 = 6;
+
+/// What is to be reviewed, as it stands now.
+pub struct Target {
+    pub head: Sha,
+    pub branch: String,
+    /// The commit that a merge group builds on. A pull request is held against the branch's tip.
+    pub group_base: Option<Sha>,
+    /// For a merge group, the pull request that it adds.
+    pub pull: Option<Pull>,
+}
+
+impl Target {
+    /// What tells one round from another on the same head.
+    pub fn base(&self) -> &str {
+        self.group_base.as_deref().unwrap_or(&self.branch)
+    }
+
+    /// The pull request, if it is itself what is reviewed.
+    pub fn own_pull(&self) -> Option<&Pull> {
+        self.pull.as_ref().filter(|_| self.group_base.is_none())
+    }
+}
 
 pub async fn review(run: &Run, remote: &Remote, target: &Target) -> Result<Report> {
     let started = Instant::now();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::queue::Run;
+use super::run::Run;
 use super::shared_heads;
 use crate::github::{Remote, Seen, Task};
 use crate::store::{Round, Scope};

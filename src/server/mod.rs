@@ -3,6 +3,7 @@
 mod commands;
 mod connections;
 mod engine;
+mod faults;
 mod installations;
 mod isolation;
 mod metrics;
@@ -11,8 +12,10 @@ mod retries;
 mod reviewing;
 mod rounds;
 mod routes;
+mod run;
 mod setup;
 mod shared_heads;
+mod state;
 mod sweep;
 mod tasks;
 mod upkeep;
@@ -20,7 +23,6 @@ mod upload;
 mod webhook;
 mod workspaces;
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -30,63 +32,15 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::github::{App, Transport};
-use crate::render::RemotePolicy;
-use crate::store::{Credentials, Seal, Store};
+use crate::store::{Credentials, Store};
 pub use isolation::{Isolation, REVIEW_COMMAND, review_for_server};
-use queue::Role;
 pub use setup::SETUP_LOG;
+pub use state::Config;
+use state::{Phase, Role, Server};
 
 /// How long running jobs get to finish after SIGTERM. Kubernetes' default grace is 30 seconds.
 const DRAIN_TIME: Duration = Duration::from_secs(25);
 const CLERKS: usize = 2;
-
-pub struct Config {
-    pub listen: String,
-    pub public_url: Option<String>,
-    pub workers: usize,
-    pub cache: PathBuf,
-    pub cache_bytes: u64,
-    pub remote: RemotePolicy,
-    pub credentials_folder: Option<PathBuf>,
-    /// `None` if there are to be no report pages.
-    pub page_life: Option<Duration>,
-    pub lease: Duration,
-    pub retry_delay: Duration,
-    pub connection_life: Duration,
-    pub isolation: Isolation,
-    pub seal: Seal,
-}
-
-struct Server {
-    config: Config,
-    store: Store,
-    transport: Transport,
-    /// Empty until the set-up page has created one.
-    app: OnceLock<Arc<App>>,
-    metrics: metrics::Metrics,
-    workspaces: workspaces::Workspaces,
-    schemas: crate::store::SchemaCache,
-    /// Wakes this replica's idle workers, by role.
-    queued: [watch::Sender<()>; 3],
-    phase: watch::Sender<Phase>,
-}
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Phase {
-    Serving,
-    Draining,
-    Stopping,
-}
-
-impl Server {
-    fn is_draining(&self) -> bool {
-        *self.phase.borrow() > Phase::Serving
-    }
-
-    async fn out_of_time(&self) {
-        let _ = self.phase.subscribe().wait_for(|phase| *phase == Phase::Stopping).await;
-    }
-}
 
 /// Runs until SIGTERM or SIGINT, then drains.
 pub async fn serve(

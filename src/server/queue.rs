@@ -1,7 +1,7 @@
-//! From an event to a job, and from the queue to a worker.
+//! From the queue to a worker.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,9 +9,9 @@ use anyhow::Result;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::Instrument;
 
-use super::{Server, reviewing, tasks};
-use crate::github::{Event, Task};
-use crate::store::{Job, Lane, Lease, NewJob, Scope, random_token};
+use super::run::Run;
+use super::{Role, Server, reviewing, tasks};
+use crate::store::{Job, Lane, Lease};
 
 /// How often an idle worker looks for jobs that another replica stored, or that came due.
 const POLL: Duration = Duration::from_millis(500);
@@ -19,61 +19,6 @@ const POLL: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(1);
 /// A review that has waited this long may get the standby worker.
 const STARVED: Duration = Duration::from_secs(5);
-
-#[derive(Clone, Copy)]
-pub enum Role {
-    Reviewer,
-    Clerk,
-    /// Stays free for an installation that the slow reviews of others keep waiting.
-    Standby,
-}
-
-/// One run of a job.
-pub struct Run {
-    pub server: Arc<Server>,
-    pub job: Job,
-    /// Set once its result is no longer wanted, or can no longer be published.
-    pub cancel: Arc<AtomicBool>,
-}
-
-impl Server {
-    pub(super) fn wake(&self, role: Role) {
-        self.queued[role as usize].send_replace(());
-    }
-
-    /// False if the delivery was stored before.
-    pub(super) async fn enqueue(&self, delivery: &str, event: &Event) -> Result<bool> {
-        let Scope { installation, repository } = event.scope;
-        let (lane, id) = match &event.task {
-            Task::Pull { number, .. } => (Lane::Review, format!("{repository}/pull/{number}")),
-            Task::MergeGroup { head, .. } => (Lane::Review, format!("{repository}/group/{head}")),
-            Task::DefaultBranch { .. } => {
-                (Lane::Background, format!("{repository}/default-branch"))
-            }
-            Task::SharedHead { head } => (Lane::Quick, format!("{repository}/commit/{head}")),
-            Task::OpenPulls { .. } => (Lane::Background, format!("{repository}/open-pulls")),
-            Task::CatchUp => (Lane::Quick, format!("installation/{installation}/catch-up")),
-            Task::Redeliver => (Lane::Quick, "redeliver".to_owned()),
-            _ => (Lane::Quick, format!("delivery/{delivery}")),
-        };
-        let job = NewJob {
-            id,
-            scope: event.scope,
-            lane,
-            task: serde_json::to_string(&event.task)?,
-            forced: event.forced,
-        };
-        if matches!(event.task, Task::CatchUp | Task::Uninstall) {
-            self.store.resume(installation).await?;
-        }
-        let stored = self.store.enqueue(delivery, &job).await?;
-        if stored {
-            tracing::info!(delivery, job = job.id, "queued");
-            self.wake(if lane == Lane::Quick { Role::Clerk } else { Role::Reviewer });
-        }
-        Ok(stored)
-    }
-}
 
 /// Runs jobs until the server drains.
 pub async fn work(server: Arc<Server>, role: Role) {
@@ -128,28 +73,6 @@ async fn take_one(server: &Arc<Server>, role: Role) -> Result<Duration> {
 }
 
 impl Run {
-    /// Queues more work, each time that it is asked to.
-    pub async fn follow_up(&self, scope: Scope, task: Task) -> Result<()> {
-        self.server.enqueue(&random_token()?, &Event { scope, task, forced: false }).await.map(drop)
-    }
-
-    /// `None` if a newer event came before the work was done.
-    pub async fn unless_cancelled<T>(
-        &self,
-        work: impl Future<Output = Result<T>>,
-    ) -> Result<Option<T>> {
-        let is_cancelled = || self.cancel.load(Ordering::Relaxed);
-        let cancelled = async {
-            while !is_cancelled() {
-                sleep(POLL / 5).await;
-            }
-        };
-        tokio::select! {
-            result = work => if is_cancelled() { Ok(None) } else { result.map(Some) },
-            () = cancelled => Ok(None),
-        }
-    }
-
     /// `None` if the work had to be dropped half-way.
     async fn under_lease(&self, work: impl Future<Output = Result<()>>) -> Option<Result<()>> {
         let outcome = tokio::select! {
@@ -183,15 +106,3 @@ impl Run {
         }
     }
 }
-
-/// A fault that trying again would not mend.
-#[derive(Debug)]
-pub struct Final(pub anyhow::Error);
-
-impl std::fmt::Display for Final {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{:#}", self.0)
-    }
-}
-
-impl std::error::Error for Final {}

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::queue::{Final, Run};
+use super::faults::Final;
+use super::run::{ATTEMPTS, Run};
 use crate::github::{self, Task};
 use crate::store::Lane;
 
-pub const ATTEMPTS: i64 = 10;
 /// A required check must not stay away, so saying that a review failed is tried for hours more.
 const ATTEMPTS_TO_SAY_SO: i64 = 100;
 /// In retry delays: the first wait after a rate limit of unstated length.
@@ -17,11 +17,6 @@ const UNSTATED_LIMIT: u32 = 60;
 const SUSPENSION: u32 = 600;
 
 impl Run {
-    /// Whether all that is left to a review's job is to fail the check.
-    pub fn is_out_of_attempts(&self) -> bool {
-        self.job.attempts > ATTEMPTS
-    }
-
     pub(super) async fn settle(&self, outcome: Option<Result<()>>) -> Result<()> {
         let (store, job, jobs) = (&self.server.store, &self.job, &self.server.metrics.jobs);
         match outcome {

@@ -2,38 +2,15 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::engine;
-use super::queue::Run;
-use super::retries::ATTEMPTS;
+use super::engine::{self, Target};
 use super::rounds::{Open, Rounds};
+use super::run::{ATTEMPTS, Run};
 use crate::github::{
-    self, Mirror, Publication, Pull, Remote, Repository, Seen, Sha, Status, Task, Verdict,
+    self, Mirror, Publication, Remote, Repository, Seen, Sha, Status, Task, Verdict,
     unless_missing, unless_refused,
 };
 use crate::report::{Finding, Report, html};
 use crate::store::Dismissal;
-
-/// What is to be reviewed, as it stands now.
-pub struct Target {
-    pub head: Sha,
-    pub branch: String,
-    /// The commit that a merge group builds on. A pull request is held against the branch's tip.
-    pub group_base: Option<Sha>,
-    /// For a merge group, the pull request that it adds.
-    pub pull: Option<Pull>,
-}
-
-impl Target {
-    /// What tells one round from another on the same head.
-    fn base(&self) -> &str {
-        self.group_base.as_deref().unwrap_or(&self.branch)
-    }
-
-    /// The pull request, if it is itself what is reviewed.
-    pub fn own_pull(&self) -> Option<&Pull> {
-        self.pull.as_ref().filter(|_| self.group_base.is_none())
-    }
-}
 
 struct Subject<'a> {
     rounds: Rounds<'a>,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::queue::Run;
+use super::run::Run;
 use super::shared_heads;
 use crate::github::{
     self, CheckRun, Conclusion, Outcome, Repository, Status, Verdict, unless_missing,

@@ -4,39 +4,12 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Path, State};
-use axum::http::{HeaderName, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post, put};
 
+use super::faults::Unavailable;
 use super::{Server, setup, upload, webhook};
-
-/// For pages whose address is their secret.
-pub const PRIVATE_PAGE: [(HeaderName, &str); 4] = [
-    (
-        header::CONTENT_SECURITY_POLICY,
-        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'",
-    ),
-    (header::REFERRER_POLICY, "no-referrer"),
-    (header::CACHE_CONTROL, "no-store"),
-    (HeaderName::from_static("x-robots-tag"), "noindex"),
-];
-
-/// A fault of ours, which is logged and not shown.
-pub struct Unavailable(anyhow::Error);
-
-impl<E: Into<anyhow::Error>> From<E> for Unavailable {
-    fn from(error: E) -> Self {
-        Self(error.into())
-    }
-}
-
-impl IntoResponse for Unavailable {
-    fn into_response(self) -> Response {
-        tracing::error!("cannot answer a request: {:#}", self.0);
-        (StatusCode::SERVICE_UNAVAILABLE, "presync cannot answer now; its log says why\n")
-            .into_response()
-    }
-}
 
 pub fn all(server: Arc<Server>) -> Router {
     let name_the_limit = async |response: Response| match response.status() {
@@ -93,7 +66,7 @@ async fn report(
     Path(token): Path<String>,
 ) -> Result<Response, Unavailable> {
     Ok(match server.store.page(&token).await? {
-        Some(html) => (PRIVATE_PAGE, Html(html)).into_response(),
+        Some(html) => (setup::PRIVATE_PAGE, Html(html)).into_response(),
         None => {
             (StatusCode::NOT_FOUND, "There is no such report, or it has expired.\n").into_response()
         }

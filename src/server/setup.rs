@@ -12,8 +12,20 @@ use serde::Deserialize;
 use url::Url;
 
 use super::Server;
-use super::routes::{PRIVATE_PAGE, Unavailable};
+use super::faults::Unavailable;
 use crate::github::{App, Manifest};
+use axum::http::HeaderName;
+
+/// For pages whose address is their secret.
+pub const PRIVATE_PAGE: [(HeaderName, &str); 4] = [
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'",
+    ),
+    (header::REFERRER_POLICY, "no-referrer"),
+    (header::CACHE_CONTROL, "no-store"),
+    (HeaderName::from_static("x-robots-tag"), "noindex"),
+];
 
 /// The one event of the log that is not masked: its token is there for the operator to read.
 pub const SETUP_LOG: &str = "presync::setup_address";

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::queue::Run;
+use super::run::Run;
 use crate::github::{CheckRun, Outcome, Repository, Sha, Standing, Task, Verdict, unless_missing};
 use crate::store::Round;
 

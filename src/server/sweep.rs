@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::queue::Run;
 use super::rounds::{Open, Rounds};
+use super::run::Run;
 use super::{Server, shared_heads};
 use crate::github::{self, Task, Verdict};
 use crate::store::OpenCheck;

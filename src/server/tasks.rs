@@ -1,40 +1,11 @@
 //! What each kind of job does.
 
-use std::sync::Arc;
+use anyhow::Result;
 
-use anyhow::{Context, Result};
-
-use super::queue::{Final, Run};
+use super::run::Run;
 use super::{commands, engine, installations, reviewing, shared_heads, sweep, upkeep};
-use crate::github::{App, Event, Remote, Repository, Sha, Task};
+use crate::github::{Event, Remote, Sha, Task};
 use crate::store::{Round, SetId};
-
-impl Run {
-    pub fn task(&self) -> Result<Task> {
-        let task = serde_json::from_str(&self.job.task)
-            .context("this job is of a kind that only a newer presync knows");
-        // Until its attempts run out, a newer replica may take it.
-        task.map_err(|error| if self.is_out_of_attempts() { Final(error).into() } else { error })
-    }
-
-    pub fn app(&self) -> Result<&Arc<App>> {
-        self.server.app.get().context("there is no App yet")
-    }
-
-    /// The job's repository. A rename may be why an attempt failed, so after the first the name
-    /// that the event gave is not trusted.
-    pub async fn repository(&self, named: Remote) -> Result<(Repository, Remote)> {
-        let (app, scope) = (self.app()?, self.job.scope);
-        let remote = if self.job.attempts > 1 { app.locate(scope).await? } else { named };
-        Ok((app.repository(scope, &remote.full_name).await?, remote))
-    }
-
-    /// The repository of a job that no event named one for.
-    pub async fn locate_repository(&self) -> Result<Repository> {
-        let (app, scope) = (self.app()?, self.job.scope);
-        Ok(app.repository(scope, &app.locate(scope).await?.full_name).await?)
-    }
-}
 
 pub async fn perform(run: &Run) -> Result<()> {
     let (server, scope) = (&run.server, run.job.scope);

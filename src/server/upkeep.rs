@@ -48,7 +48,7 @@ pub async fn trim_cache(server: &Server) -> Result<()> {
 }
 
 /// GitHub never retries, so this asks again for each delivery that no server took.
-pub async fn redeliver(server: &Server, app: &Arc<App>) -> Result<()> {
+pub async fn redeliver(server: &Server, app: &App) -> Result<()> {
     let started = now();
     let since = server.store.mark(MARK).await?.map_or(0, |mark| mark - millis(OVERLAP));
     let since = DateTime::from_timestamp_millis(since.max(started - millis(REDELIVERY_WINDOW)))

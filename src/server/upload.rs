@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 
 use super::Server;
-use super::routes::Unavailable;
+use super::faults::Unavailable;
 use crate::store::{Bundle, SetId};
 
 const LARGEST: usize = 64 << 20;

@@ -9,20 +9,13 @@ use crate::manifest::{self, Entry, Node, NodeKind, Style, Value};
 use crate::spelling;
 
 /// A fault in the settings file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{file}:{line}: {cause}")]
 pub struct Invalid {
     pub file: &'static str,
     pub line: usize,
     pub cause: String,
 }
-
-impl std::fmt::Display for Invalid {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}:{}: {}", self.file, self.line, self.cause)
-    }
-}
-
-impl std::error::Error for Invalid {}
 
 struct Reading<'a> {
     file: &'static str,

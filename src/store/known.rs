@@ -1,12 +1,13 @@
 //! Stored schemas in the form that a review takes them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
 use super::{Bundle, OPERATOR, SchemaSet, SetId, Store};
 use crate::discover::{ArgoSettings, DEFAULT_CLUSTER};
+use crate::locks::lock;
 use crate::manifest::{Origin, Resource, Value};
 use crate::review::Stored;
 use crate::schema::{Crd, Source};
@@ -66,25 +67,21 @@ impl SchemaCache {
     }
 
     pub fn clear(&self) {
-        self.sets().clear();
+        lock(&self.0).clear();
     }
 
     async fn parsed(&self, store: &Store, set: &SchemaSet) -> Result<Arc<Parsed>> {
-        if let Some(parsed) = self.sets().get(&set.digest) {
+        if let Some(parsed) = lock(&self.0).get(&set.digest) {
             return Ok(parsed.clone());
         }
         let bundle = store.schema_content(set).await?;
         let parsed = Arc::new(tokio::task::spawn_blocking(|| parse(bundle)).await?);
-        let mut sets = self.sets();
+        let mut sets = lock(&self.0);
         if sets.values().map(|cached| cached.crds.len() + 1).sum::<usize>() > MOST_CACHED_CRDS {
             sets.clear();
         }
         sets.insert(set.digest.clone(), parsed.clone());
         Ok(parsed)
-    }
-
-    fn sets(&self) -> MutexGuard<'_, HashMap<String, Arc<Parsed>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

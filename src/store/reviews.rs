@@ -42,21 +42,25 @@ impl Dismissal {
 
 impl Store {
     pub async fn latest_round(&self, scope: Scope, subject: &str) -> Result<Option<Round>> {
-        let query = sqlx::query(
-            "SELECT subject, head, base, request, external_id, finished, outcome FROM reviews
-             WHERE installation = $1 AND repository = $2 AND subject = $3",
-        );
-        let query = query.bind(scope.installation).bind(scope.repository).bind(subject);
-        Ok(query.try_map(round_from).fetch_optional(&self.pool).await?)
+        Ok(self.rounds_with(scope, "subject", subject).await?.pop())
     }
 
     /// The latest round of each subject, where that is of this commit.
     pub async fn rounds_at(&self, scope: Scope, head: &str) -> Result<Vec<Round>> {
-        let query = sqlx::query(
+        self.rounds_with(scope, "head", head).await
+    }
+
+    async fn rounds_with(
+        &self,
+        scope: Scope,
+        column: &'static str,
+        is: &str,
+    ) -> Result<Vec<Round>> {
+        let query = sqlx::query(sqlx::AssertSqlSafe(format!(
             "SELECT subject, head, base, request, external_id, finished, outcome FROM reviews
-             WHERE installation = $1 AND repository = $2 AND head = $3",
-        );
-        let query = query.bind(scope.installation).bind(scope.repository).bind(head);
+             WHERE installation = $1 AND repository = $2 AND {column} = $3"
+        )));
+        let query = query.bind(scope.installation).bind(scope.repository).bind(is);
         Ok(query.try_map(round_from).fetch_all(&self.pool).await?)
     }
 

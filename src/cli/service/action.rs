@@ -10,8 +10,8 @@ use http::StatusCode;
 use secrecy::SecretString;
 use tokio::runtime::Runtime;
 
-use super::say;
-use crate::cli::options::{read_crds, user_folder};
+use crate::cli::files::{read_crds, user_folder};
+use crate::cli::output::say;
 use crate::github::{
     self, Annotation, Host, Mirror, Publication, Repository, Task, Transport, Wanted,
 };

@@ -1,12 +1,12 @@
 //! `presync doctor`: whether this machine and this App can do a review.
 
 use std::process::{Command, ExitCode};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::options;
 use super::schemas::age;
-use super::{options, say};
+use crate::cli::output::say;
 use crate::github::{App, Manifest};
 use crate::render::{Tool, sandbox};
 use crate::store::{Store, now};
@@ -123,14 +123,14 @@ async fn schemas(store: &Store) -> Result<State> {
     })
 }
 
-async fn app(github: &options::GitHub, store: &Store) -> Result<Option<(Arc<App>, String)>> {
+async fn app(github: &options::GitHub, store: &Store) -> Result<Option<(App, String)>> {
     let Some(credentials) = github.credentials(store).await? else { return Ok(None) };
     let app = App::new(github.transport()?, credentials)?;
     let slug = app.profile().await?.slug.clone();
     Ok(Some((app, slug)))
 }
 
-async fn permissions(app: &Arc<App>) -> Result<State> {
+async fn permissions(app: &App) -> Result<State> {
     let (manifest, profile) = (Manifest::bundled()?, app.profile().await?);
     let mut lacking = manifest.lacking(&profile.permissions);
     lacking.extend(

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, ensure};
 use url::Url;
 
-use crate::cli::options::read_crds;
+use crate::cli::files::read_crds;
 use crate::render::{Cache, Remote, RemotePolicy};
 use crate::store::Bundle;
 

@@ -11,11 +11,9 @@ mod serve;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::report::escape::printable;
-use crate::review::Stored;
-use crate::store::{OPERATOR, SchemaCache};
+pub use self::options::stored;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -49,25 +47,4 @@ pub fn run(command: Command) -> Result<ExitCode> {
     // A thread that still waits for a lock must not keep the process alive.
     runtime.shutdown_background();
     status
-}
-
-/// The operator's schemas, if there is a store. A review never creates one.
-pub fn stored(offline: bool) -> Result<Stored> {
-    let database = options::Database { database_url: std::env::var("PRESYNC_DATABASE_URL").ok() };
-    let is_there = match database.url()?.strip_prefix("sqlite:") {
-        Some(address) => crate::store::sqlite_file(address).exists(),
-        None => !offline,
-    };
-    if !is_there {
-        return Ok(Stored::default());
-    }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let read = runtime
-        .block_on(async { SchemaCache::default().stored(&database.open().await?, OPERATOR).await });
-    read.context("the stored schemas cannot be read")
-}
-
-fn say(text: &str) {
-    let lines: Vec<String> = text.lines().map(printable).collect();
-    let _ = super::output::print(&(lines.join("\n") + "\n"));
 }

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::cli::options::user_folder;
+use crate::cli::files::user_folder;
 use crate::github::{Host, Transport};
-use crate::store::{Credentials, Seal, Store};
+use crate::review::Stored;
+use crate::store::{Credentials, OPERATOR, SchemaCache, Seal, Store};
 
 #[derive(clap::Args)]
 pub struct Database {
@@ -94,4 +95,20 @@ impl GitHub {
             ),
         }
     }
+}
+
+/// The operator's schemas, if there is a store. A review never creates one.
+pub fn stored(offline: bool) -> Result<Stored> {
+    let database = Database { database_url: std::env::var("PRESYNC_DATABASE_URL").ok() };
+    let is_there = match database.url()?.strip_prefix("sqlite:") {
+        Some(address) => crate::store::sqlite_file(address).exists(),
+        None => !offline,
+    };
+    if !is_there {
+        return Ok(Stored::default());
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let read = runtime
+        .block_on(async { SchemaCache::default().stored(&database.open().await?, OPERATOR).await });
+    read.context("the stored schemas cannot be read")
 }

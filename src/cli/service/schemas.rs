@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::cluster::Cluster;
 use super::import::Sources;
-use super::{options, say};
+use super::options;
+use crate::cli::output::say;
 use crate::store::{Bundle, OPERATOR, SetId, Store, now};
 
 const AFTER_A_FAILURE: Duration = Duration::from_secs(30);

@@ -8,7 +8,7 @@ use clap::value_parser;
 use tracing_subscriber::filter::LevelFilter;
 
 use super::{log, options};
-use crate::cli::options::user_folder;
+use crate::cli::files::user_folder;
 use crate::render::RemotePolicy;
 use crate::server::{self, Config, Isolation};
 

@@ -5,7 +5,7 @@
 //! for each way in which the tree fills them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use regex::Regex;
 use serde_json::json;
@@ -14,17 +14,17 @@ use super::sprig::normalized;
 use crate::discover::argo::{KnownCluster, OWN_SERVER};
 use crate::discover::implied::{self, Binding, Target};
 use crate::discover::{AssumedCluster, DEFAULT_CLUSTER, Scene};
+use crate::locks::lock;
 use crate::manifest::{self, FieldPath, Value, ValueExt, holds_unknown, scalar_text, selects};
+use crate::patterns::fixed;
 
 /// The parameter that says which assumed cluster a set of parameters is for.
 pub const MARK: &str = "presync-cluster";
 /// Its value for Argo CD's own cluster, where no Secret says what that is called.
 pub const OWN: &str = "own";
 
-static METADATA: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"metadata\.(labels|annotations)(?:\.([\w./-]+)|\s+"([^"]+)")"#)
-        .expect("valid pattern")
-});
+static METADATA: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r#"metadata\.(labels|annotations)(?:\.([\w./-]+)|\s+"([^"]+)")"#));
 
 /// Where a cluster's parameters have it, such as `["metadata", "labels", "stage"]`.
 type Attribute = Vec<String>;
@@ -43,10 +43,6 @@ pub struct Assumptions {
     targets: Mutex<BTreeSet<Target>>,
     /// By sketch, after the first run.
     bindings: Vec<Vec<Binding>>,
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn in_metadata(kind: &str, key: &str) -> Attribute {

@@ -18,7 +18,7 @@ pub use template::Filler;
 
 use super::implied::{self, Target};
 use super::layout::{DEFAULT_CLUSTER, qualified};
-use super::walk::Pending;
+use super::pending::Pending;
 use super::{Application, AssumedCluster, Controller, Inference, Scene, argo};
 use crate::manifest::{self, Value, ValueExt, holds_unknown};
 use crate::render::{Gap, Recipe, Source, Stop};
@@ -137,7 +137,7 @@ fn for_assumed(
     mut manifest: Value,
     assumed: AssumedCluster,
 ) -> Application {
-    let home = &scene.context.renderer.home;
+    let home = scene.home();
     let name = manifest.str_at("metadata.name").unwrap_or_default();
     manifest["metadata"]["name"] = implied::fill(name, |_| Some("any".into())).into();
     // A repository that only the cluster's annotations name is taken for this one.
@@ -203,8 +203,8 @@ fn merge_set_fields(under: &mut Value, over: &Value) {
 
 /// The part of the template's path that is the same for every Application.
 fn likely_folder(scene: &Scene, spec: &Value) -> Option<String> {
-    let source = argo::sources_of(&spec["template"]).iter().find(|source| {
-        source.str_at("repoURL").is_some_and(|url| scene.context.renderer.home.is_at(url))
-    })?;
+    let source = argo::sources_of(&spec["template"])
+        .iter()
+        .find(|source| source.str_at("repoURL").is_some_and(|url| scene.home().is_at(url)))?;
     Some(implied::fixed_folder(source.str_at("path").unwrap_or_default()))
 }

@@ -6,10 +6,10 @@ use base64::Engine;
 use serde_json::json;
 
 use super::OWN_SERVER;
-use crate::discover::{ArgoSettings, Context, DEFAULT_CLUSTER, Survey};
+use crate::discover::{ArgoSettings, DEFAULT_CLUSTER, Survey};
 use crate::git::Tree;
 use crate::manifest::{self, Node, Value, ValueExt, scalar_text};
-use crate::settings::Wrapped;
+use crate::settings::{Settings, Wrapped};
 
 #[derive(Clone)]
 pub struct KnownCluster {
@@ -31,9 +31,9 @@ pub struct Installation {
 
 impl Installation {
     /// Reads files, not renders, because Argo CD's own chart is often out of reach or installed by other means.
-    pub fn read(context: &Context, tree: &Tree, survey: &Survey) -> Self {
+    pub fn read(settings: &Settings, tree: &Tree, survey: &Survey) -> Self {
         let mut found = Self::default();
-        for (name, cluster) in &context.settings.clusters {
+        for (name, cluster) in &settings.clusters {
             let mut labels = json!(cluster.labels);
             labels[SECRET_TYPE] = "cluster".into();
             found.clusters.push(KnownCluster {

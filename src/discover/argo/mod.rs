@@ -9,35 +9,23 @@ use std::sync::Arc;
 
 pub use installation::{Installation, KnownCluster};
 pub use settings::apply_settings;
+pub use source::sources_of;
 
 use super::implied::Target;
 use super::layout::DEFAULT_CLUSTER;
-use super::walk::Pending;
+pub use super::layout::OWN_SERVER;
+use super::pending::Pending;
 use super::{Application, Controller, Declaration, Scene};
 use crate::git::path;
 use crate::manifest::{Value, ValueExt, holds_unknown};
 use crate::render::Recipe;
-
-pub const OWN_SERVER: &str = "https://kubernetes.default.svc";
-
-/// With a hydrator, what is rendered is the dry source: the branch that is synced only holds the result.
-pub fn sources_of(manifest: &Value) -> &[Value] {
-    let spec = &manifest["spec"];
-    match (spec["sourceHydrator"].get("drySource"), spec.items_at("sources")) {
-        (Some(dry), _) => std::slice::from_ref(dry),
-        (None, []) => spec.get("source").map_or(&[], std::slice::from_ref),
-        (None, several) => several,
-    }
-}
 
 /// The folders and values files of this repository that an Application names.
 pub fn targets_of(scene: &Scene, manifest: &Value) -> Vec<Target> {
     let is_here = |source: &Value| {
         source.get("chart").is_none()
             && (holds_unknown(&source["repoURL"])
-                || source
-                    .str_at("repoURL")
-                    .is_some_and(|url| scene.context.renderer.home.is_at(url)))
+                || source.str_at("repoURL").is_some_and(|url| scene.home().is_at(url)))
     };
     let (sources, mut targets) = (sources_of(manifest), Vec::new());
     for source in sources {

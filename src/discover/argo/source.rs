@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::sources_of;
 use crate::discover::{Scene, implied};
 use crate::git::{ReadError, Tree, decode, path};
 use crate::manifest::{self, Map, Value, ValueExt};
@@ -73,7 +72,7 @@ impl Reading<'_> {
         if url.starts_with("oci://") {
             return Ok(Location::Artifact { url: url.into(), version: revision, path: folder });
         }
-        Ok(self.scene.context.renderer.home.locate(url, &revision, folder))
+        Ok(self.scene.home().locate(url, &revision, folder))
     }
 
     fn source(&self, source: &Value) -> Result<Source, Stop> {
@@ -106,10 +105,10 @@ impl Reading<'_> {
         let at = self.locate(source, source.str_at("path").unwrap_or_default())?;
         let tree = match &at {
             Location::Git { url, revision, .. } => {
-                self.scene.context.renderer.tree_at(url, revision)?
+                self.scene.context.renderer.trees.tree_at(url, revision)?
             }
             Location::Artifact { url, version, .. } => {
-                self.scene.context.renderer.artifact(url, version)?
+                self.scene.context.renderer.trees.remote.artifact(url, version)?
             }
             _ => self.scene.tree.clone(),
         };
@@ -303,7 +302,7 @@ impl Reading<'_> {
 
     fn values_file(&self, entry: &str, chart: &Chart) -> Result<Location, Stop> {
         if entry.starts_with("http://") || entry.starts_with("https://") {
-            return Ok(self.scene.context.renderer.home.locate_url(entry));
+            return Ok(self.scene.home().locate_url(entry));
         }
         if entry.contains("://") {
             return Err(
@@ -396,4 +395,14 @@ fn image(text: &str) -> Value {
         ("digest", digest),
     ];
     fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+}
+
+/// With a hydrator, what is rendered is the dry source: the branch that is synced only holds the result.
+pub fn sources_of(manifest: &Value) -> &[Value] {
+    let spec = &manifest["spec"];
+    match (spec["sourceHydrator"].get("drySource"), spec.items_at("sources")) {
+        (Some(dry), _) => std::slice::from_ref(dry),
+        (None, []) => spec.get("source").map_or(&[], std::slice::from_ref),
+        (None, several) => several,
+    }
 }

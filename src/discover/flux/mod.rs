@@ -1,5 +1,7 @@
 //! Flux Kustomizations and HelmReleases.
 
+mod named;
+mod reading;
 mod release;
 mod resource_set;
 mod source;
@@ -7,41 +9,17 @@ mod source;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub use named::Named;
+use reading::{Reading, kustomize_edits};
 use serde_json::json;
 
 use super::implied::{self, Target};
 use super::layout::qualified;
-use super::walk::{Pending, Walk};
+use super::pending::Pending;
 use super::{Application, Controller, Declaration, Inference, Scene};
 use crate::git::path;
-use crate::manifest::{Map, Resource, UNKNOWN, Value, ValueExt, scalar_text};
+use crate::manifest::{UNKNOWN, Value, ValueExt, scalar_text};
 use crate::render::{Kustomize, Recipe, Source, Variables};
-
-/// A declaration, with what has been rendered before it.
-struct Reading<'a> {
-    scene: &'a Scene<'a>,
-    walk: &'a Walk,
-    pending: &'a Pending,
-    spec: &'a Value,
-}
-
-/// The kinds and names by which declarations can refer to a resource.
-pub fn names_of(resource: &Resource) -> Vec<(&str, String)> {
-    match (resource.id.group.as_str(), resource.id.kind.as_str()) {
-        ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
-            let artifacts = resource.body().items_at("spec.artifacts").iter();
-            artifacts
-                .filter_map(|artifact| Some(("ExternalArtifact", artifact.text_at("name")?)))
-                .collect()
-        }
-        ("source.toolkit.fluxcd.io", kind)
-        | ("", kind @ ("ConfigMap" | "Secret"))
-        | ("fluxcd.controlplane.io", kind @ "ResourceSetInputProvider") => {
-            vec![(kind, resource.id.name.clone())]
-        }
-        _ => Vec::new(),
-    }
-}
 
 /// Whether a Kustomization deploys the file or folder that it is declared in.
 pub fn manages(pending: &Pending, place: &str) -> bool {
@@ -64,12 +42,12 @@ fn own_variables(spec: &Value) -> Variables {
 
 /// Splits off the declarations that can be followed now. One that reads a ConfigMap, Secret or
 /// source waits for as long as another Kustomization might still bring it.
-pub fn ready_first(walk: &Walk, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pending>) {
+pub fn ready_first(named: &Named, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pending>) {
     let (ready, later): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|pending| {
         let spec = &pending.resource.body()["spec"];
         let providers: Vec<_> =
             spec.items_at("inputsFrom").iter().map(resource_set::provider).collect();
-        references(spec).chain(&providers).all(|reference| find(walk, pending, reference).is_some())
+        references(spec).chain(&providers).all(|reference| named.find(pending, reference).is_some())
     });
     if !ready.is_empty() {
         return (ready, later);
@@ -87,7 +65,7 @@ pub fn ready_first(walk: &Walk, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pen
         };
         (!is_release(pending)).then(|| {
             std::cmp::Reverse((
-                lacks_data(walk, pending),
+                lacks_data(named, pending),
                 spec.items_at("dependsOn").iter().any(is_waiting),
             ))
         })
@@ -96,9 +74,9 @@ pub fn ready_first(walk: &Walk, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pen
     later.into_iter().partition(|pending| Some(rank(pending)) == best)
 }
 
-pub fn lacks_data(walk: &Walk, pending: &Pending) -> bool {
+pub fn lacks_data(named: &Named, pending: &Pending) -> bool {
     data_references(&pending.resource.body()["spec"])
-        .any(|reference| find(walk, pending, reference).is_none())
+        .any(|reference| named.find(pending, reference).is_none())
 }
 
 fn references(spec: &Value) -> impl Iterator<Item = &Value> {
@@ -111,16 +89,7 @@ fn data_references(spec: &Value) -> impl Iterator<Item = &Value> {
     spec.items_at("postBuild.substituteFrom").iter().chain(spec.items_at("valuesFrom"))
 }
 
-fn find<'a>(walk: &'a Walk, pending: &Pending, reference: &Value) -> Option<&'a Arc<Resource>> {
-    walk.find(
-        &pending.cluster,
-        reference.str_at("kind")?,
-        reference.str_at("namespace").unwrap_or(&pending.namespace),
-        reference.str_at("name")?,
-    )
-}
-
-pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
+pub fn plan(scene: &Scene, named: &Named, pending: &Pending) -> Vec<Application> {
     let (body, kind) = (pending.resource.body(), pending.resource.id.kind.as_str());
     let generated = match (kind, body["spec"].get("sync")) {
         ("FluxInstance", None) => return Vec::new(),
@@ -135,7 +104,7 @@ pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
     };
     let manifest = generated.as_deref().unwrap_or(body);
     let spec = if kind == "ResourceSet" { &body["spec"] } else { &manifest["spec"] };
-    let reading = Reading { scene, walk, pending, spec };
+    let reading = Reading { scene, named, pending, spec };
     let Some((name, own_kind)) = manifest.str_at("metadata.name").zip(manifest.str_at("kind"))
     else {
         return Vec::new();
@@ -203,10 +172,6 @@ fn synced_by_operator(sync: &Value, namespace: &str) -> Value {
 }
 
 impl Reading<'_> {
-    fn find(&self, reference: &Value) -> Option<&Arc<Resource>> {
-        find(self.walk, self.pending, reference)
-    }
-
     /// Whoever applies a root by hand fills in the variables that it will give itself.
     fn path(&self) -> String {
         let written = self.spec.str_at("path").unwrap_or_default();
@@ -271,50 +236,4 @@ impl Reading<'_> {
         variables.defined.extend(own_variables(self.spec).defined);
         (variables.open || !variables.defined.is_empty()).then_some(variables)
     }
-}
-
-/// The fields of a Kustomization, or of a post-renderer, that go into a kustomization file.
-fn kustomize_edits(spec: &Value) -> Map<String, Value> {
-    let copied = ["patches", "patchesJson6902", "images", "components", "namePrefix", "nameSuffix"]
-        .map(|key| (key, key));
-    let renamed =
-        [("namespace", "targetNamespace"), ("commonAnnotations", "commonMetadata.annotations")];
-    let given = copied
-        .into_iter()
-        .chain(renamed)
-        .map(|(key, field)| (key.to_owned(), spec.at(field).clone()));
-    let mut edits: Map<_, _> = given.filter(|(_, value)| !value.is_null()).collect();
-    // Flux sets these on the objects alone, and kustomize would put annotations on pod templates too.
-    let metadata: Map<_, _> = [
-        ("labels", spec.at("commonMetadata.labels").clone()),
-        ("annotations", edits.shift_remove("commonAnnotations").unwrap_or_default()),
-    ]
-    .into_iter()
-    .filter(|(_, value)| value.is_object())
-    .map(|(key, value)| (key.to_owned(), value))
-    .collect();
-    let mut patches: Vec<_> = spec
-        .items_at("patchesStrategicMerge")
-        .iter()
-        .map(|patch| json!({"patch": patch.to_string()}))
-        .collect();
-    if !metadata.is_empty() {
-        let mut patch = json!({"apiVersion": "v1", "kind": "Any", "metadata": metadata});
-        patch["metadata"]["name"] = "any".into();
-        patches.push(json!({"target": {"name": ".*"}, "patch": patch.to_string()}));
-    }
-    if !patches.is_empty() {
-        edits.insert(
-            "patches".into(),
-            spec.items_at("patches").iter().cloned().chain(patches).collect(),
-        );
-    }
-    if let Some(Value::Array(legacy)) = edits.get_mut("patchesJson6902") {
-        legacy
-            .iter_mut()
-            .filter_map(|entry| entry.get_mut("patch"))
-            .filter(|patch| patch.is_array())
-            .for_each(|patch| *patch = patch.to_string().into());
-    }
-    edits
 }

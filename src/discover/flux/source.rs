@@ -67,7 +67,7 @@ fn plain(
         }),
         ..Found::at(Location::Here(folder))
     };
-    let (tree, home) = (reading.scene.tree, &reading.scene.context.renderer.home);
+    let (tree, home) = (reading.scene.tree, reading.scene.home());
     let spec = reading.find(reference).map(|source| &source.body()["spec"]);
     let url = spec.and_then(|spec| spec.str_at("url")).filter(|url| !is_open(url));
     let filter = spec.map_or_else(Filter::default, |spec| Filter {

@@ -1,7 +1,45 @@
 //! What edits mean, told on plain values. Both the edited text and its render are held to this.
 
-use super::Edit;
 use crate::manifest::{FieldPath, Map, Step, Value, scalar};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// Replaces a value, or adds the field and any maps above it.
+    Set(FieldPath, Value),
+    /// Makes a number or a boolean the string that it is spelt as.
+    Quote(FieldPath),
+    /// Takes a key with its value and comments to another place, or gives it another name.
+    Move(FieldPath, FieldPath),
+    /// Its comments stay.
+    Remove(FieldPath),
+    /// Replaces the first `old` on a line of any file; `new` may hold line breaks.
+    Text { path: String, line: usize, old: String, new: String },
+}
+
+impl Edit {
+    pub fn rename(field: FieldPath, name: &str) -> Self {
+        let renamed = field.parent().unwrap_or_default().key(name);
+        Self::Move(field, renamed)
+    }
+
+    /// The same edit, with each field at the place that `to` gives for it.
+    pub fn placed(&self, to: impl Fn(&FieldPath) -> Option<FieldPath>) -> Option<Self> {
+        Some(match self {
+            Self::Set(field, value) => Self::Set(to(field)?, value.clone()),
+            Self::Quote(field) => Self::Quote(to(field)?),
+            Self::Move(from, place) => Self::Move(to(from)?, to(place)?),
+            Self::Remove(field) => Self::Remove(to(field)?),
+            Self::Text { .. } => self.clone(),
+        })
+    }
+
+    pub(super) fn vacated(&self) -> Option<&FieldPath> {
+        match self {
+            Self::Move(field, _) | Self::Remove(field) => Some(field),
+            _ => None,
+        }
+    }
+}
 
 /// Whether `after` is `before` with these edits, and with no other difference.
 pub fn explains(edits: &[Edit], before: &Value, after: &Value) -> bool {

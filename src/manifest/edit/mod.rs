@@ -11,51 +11,12 @@ mod replace;
 mod tests;
 
 use document::{Document, line_break_at, line_start, spliced};
-pub use meaning::explains;
+pub use meaning::{Edit, explains};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{FieldPath, Value, parse};
+use super::{FieldPath, parse};
 use crate::limits;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Edit {
-    /// Replaces a value, or adds the field and any maps above it.
-    Set(FieldPath, Value),
-    /// Makes a number or a boolean the string that it is spelt as.
-    Quote(FieldPath),
-    /// Takes a key with its value and comments to another place, or gives it another name.
-    Move(FieldPath, FieldPath),
-    /// Its comments stay.
-    Remove(FieldPath),
-    /// Replaces the first `old` on a line of any file; `new` may hold line breaks.
-    Text { path: String, line: usize, old: String, new: String },
-}
-
-impl Edit {
-    pub fn rename(field: FieldPath, name: &str) -> Self {
-        let renamed = field.parent().unwrap_or_default().key(name);
-        Self::Move(field, renamed)
-    }
-
-    /// The same edit, with each field at the place that `to` gives for it.
-    pub fn placed(&self, to: impl Fn(&FieldPath) -> Option<FieldPath>) -> Option<Self> {
-        Some(match self {
-            Self::Set(field, value) => Self::Set(to(field)?, value.clone()),
-            Self::Quote(field) => Self::Quote(to(field)?),
-            Self::Move(from, place) => Self::Move(to(from)?, to(place)?),
-            Self::Remove(field) => Self::Remove(to(field)?),
-            Self::Text { .. } => self.clone(),
-        })
-    }
-
-    fn vacated(&self) -> Option<&FieldPath> {
-        match self {
-            Self::Move(field, _) | Self::Remove(field) => Some(field),
-            _ => None,
-        }
-    }
-}
 
 /// Fields are those of the text's `document`th document. `None` if an edit cannot be made in the
 /// form that the text has.

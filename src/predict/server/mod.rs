@@ -1,5 +1,6 @@
 //! A model of the API server: what it stores for a manifest, what it changes on the way, and why it refuses one.
 
+mod alteration;
 mod builtin;
 mod cel;
 mod cel_cost;
@@ -12,52 +13,20 @@ mod quantity;
 mod refusal;
 mod size;
 mod spot;
+mod traverse;
 mod update;
 mod validate;
 
 use serde_json::Value;
 
+pub use self::alteration::{Alteration, Cause, Method};
 use self::refusal::Refusals;
 pub use self::refusal::{Ground, Meant, Refusal};
+pub(super) use self::traverse::children;
+use self::traverse::{is_unknown_key, walk, walk_mut};
 use self::update::Update;
 use crate::budget::Bound;
-use crate::manifest::{FieldPath, Step, UNKNOWN};
-use crate::schema::{Node, Schema};
-
-/// How a manifest reaches the server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Method {
-    /// `kubectl apply`, which drops nulls and keeps a copy of the manifest in an annotation.
-    ClientSide,
-    ServerSide,
-    /// A plain create or update, as with `Replace=true` and Helm.
-    Whole,
-}
-
-/// One way in which the stored object departs from the manifest.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Alteration {
-    pub path: FieldPath,
-    pub cause: Cause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// The schema has no such field.
-    Unknown,
-    Null,
-    /// `""`, `0`, `false`, `[]` or `{}` where a Go type cannot tell it from nothing.
-    Empty,
-    Defaulted,
-    /// A Go type writes the field out though nobody gave it and no default names it.
-    Serialized,
-    /// Added by the conversion from the server's internal type.
-    Converted,
-    /// A quantity, spelt the canonical way.
-    Canonical,
-    /// Overwritten from another field.
-    Rewritten,
-}
+use crate::schema::Schema;
 
 pub struct Admission {
     pub stored: Value,
@@ -160,70 +129,4 @@ fn store(
         fields.shift_remove("status");
     }
     (object, alterations)
-}
-
-impl Alteration {
-    fn new(parent: &[Step], key: &str, cause: Cause) -> Self {
-        Self { path: FieldPath(parent.to_vec()).key(key), cause }
-    }
-}
-
-/// Visits a value, then whatever is in it afterwards that the schema describes.
-fn walk_mut(
-    node: &Node,
-    value: &mut Value,
-    path: &mut Vec<Step>,
-    visit: &mut impl FnMut(&Node, &mut Value, &[Step]),
-) {
-    visit(node, value, path);
-    let mut descend = |step: Step, child: &mut Value| {
-        if let Some(node) = node.child(&step) {
-            path.push(step);
-            walk_mut(node, child, path, visit);
-            path.pop();
-        }
-    };
-    match value {
-        Value::Object(fields) => {
-            fields.iter_mut().for_each(|(key, child)| descend(Step::Key(key.clone()), child))
-        }
-        Value::Array(items) => items
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, child)| descend(Step::Index(index), child)),
-        _ => {}
-    }
-}
-
-fn walk(
-    node: &Node,
-    value: &Value,
-    path: &mut Vec<Step>,
-    visit: &mut impl FnMut(&Node, &Value, &[Step]),
-) {
-    visit(node, value, path);
-    for (step, child) in children(value) {
-        if let Some(node) = node.child(&step) {
-            path.push(step);
-            walk(node, child, path, visit);
-            path.pop();
-        }
-    }
-}
-
-pub(super) fn children(value: &Value) -> impl Iterator<Item = (Step, &Value)> {
-    let fields =
-        value.as_object().into_iter().flatten().map(|(key, child)| (Step::Key(key.clone()), child));
-    fields.chain(
-        value
-            .as_array()
-            .into_iter()
-            .flatten()
-            .enumerate()
-            .map(|(index, child)| (Step::Index(index), child)),
-    )
-}
-
-fn is_unknown_key(key: &str) -> bool {
-    key.contains(UNKNOWN)
 }

@@ -11,7 +11,26 @@ pub struct Refusal {
     pub path: FieldPath,
     /// Completes a sentence that starts with the field: "must be at most 15 characters long".
     pub problem: String,
+    /// `problem` shows the value, so two that read alike are one value that was copied.
+    pub shows_value: bool,
     pub instead: Option<Meant>,
+}
+
+pub(super) struct Problem {
+    text: String,
+    shows_value: bool,
+}
+
+impl Problem {
+    pub fn of_value(value: &str, rest: &str) -> Self {
+        Self { text: format!("is `{value}`, {rest}"), shows_value: true }
+    }
+}
+
+impl<T: Into<String>> From<T> for Problem {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), shows_value: false }
+    }
 }
 
 /// What was plainly meant.
@@ -51,7 +70,7 @@ impl Refusals {
         Self { list: Vec::new(), secret: manifest["kind"] == "Secret" }
     }
 
-    pub fn push(&mut self, ground: Ground, path: &[Step], problem: impl Into<String>) {
+    pub fn push(&mut self, ground: Ground, path: &[Step], problem: impl Into<Problem>) {
         self.suggest(ground, path, problem, None);
     }
 
@@ -60,17 +79,18 @@ impl Refusals {
         &mut self,
         ground: Ground,
         path: &[Step],
-        problem: impl Into<String>,
+        problem: impl Into<Problem>,
         instead: Option<Meant>,
     ) {
         const ENOUGH: usize = 200;
         if self.list.len() < ENOUGH && !self.list.iter().any(|known| known.path.0 == path) {
             let (path, instead) = (FieldPath(path.to_vec()), instead.filter(|_| !self.secret));
-            self.list.push(Refusal { ground, path, problem: problem.into(), instead });
+            let Problem { text: problem, shows_value } = problem.into();
+            self.list.push(Refusal { ground, path, problem, shows_value, instead });
         }
     }
 
-    pub fn invalid(&mut self, spot: &Spot, problem: impl Into<String>) {
+    pub fn invalid(&mut self, spot: &Spot, problem: impl Into<Problem>) {
         self.push(Ground::Invalid, &spot.path, problem);
     }
 
@@ -85,18 +105,17 @@ impl Refusals {
         }
     }
 
-    pub fn but(&self, value: &Value, expected: &str) -> String {
+    pub fn but(&self, value: &Value, expected: &str) -> Problem {
         const LONGEST: usize = 70;
         let text = value.to_string();
-        let found = match value {
-            Value::Object(_) => "a map".to_owned(),
-            Value::Array(_) => "a list".to_owned(),
+        match value {
+            Value::Object(_) => format!("is a map, but must be {expected}").into(),
+            Value::Array(_) => format!("is a list, but must be {expected}").into(),
             _ if self.secret || text.len() > LONGEST || text.contains('`') => {
-                return format!("must be {expected}");
+                format!("must be {expected}").into()
             }
-            _ => format!("`{text}`"),
-        };
-        format!("is {found}, but must be {expected}")
+            _ => Problem::of_value(&text, &format!("but must be {expected}")),
+        }
     }
 
     pub fn any(&self, ground: Ground) -> bool {

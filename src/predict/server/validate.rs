@@ -92,7 +92,8 @@ fn check(node: &Node, value: &Value, path: &[Step], refusals: &mut Refusals) {
             );
         }
     }
-    for key in ["apiVersion", "kind"].into_iter().filter(|_| node.is_resource && value.is_object())
+    for key in
+        ["apiVersion", "kind"].into_iter().filter(|_| node.metadata.is_some() && value.is_object())
     {
         if value[key].is_null() || value[key] == "" {
             refusals.push(
@@ -192,7 +193,7 @@ pub(super) fn refuse_type(node: &Node, value: &Value, path: &[Step], refusals: &
     refusals.suggest(
         Ground::Invalid,
         path,
-        refusals.but(value, type_name(node.holds)) + hint,
+        refusals.but(value, &[type_name(node.holds), hint].concat()),
         instead,
     );
 }

@@ -54,7 +54,7 @@ impl ChartFiles {
         name: &str,
         version: &str,
     ) -> Result<Self, Stop> {
-        let remote = &job.renderer.remote;
+        let remote = &job.trees.remote;
         let found = remote.chart(repository, name, version);
         job.render.volatile |= remote.is_online()
             && (found.is_err() || semver::Version::parse(version.trim_start_matches('v')).is_err());
@@ -96,7 +96,7 @@ impl ChartFiles {
     }
 
     fn text(&self, file: &str) -> String {
-        self.0.get(file).cloned().map(decode).unwrap_or_default()
+        self.0.get(file).map(decode).unwrap_or_default()
     }
 
     /// Does what `helm dependency build` would. A dependency that is out of reach is struck off the list.

@@ -14,14 +14,13 @@ use super::workspace::{Call, Output, Workspace};
 use super::{Chart, Fault, Gap, Helm, Location, Parameter, Stop, Tool, Values, kustomize};
 use crate::git::{decode, path};
 use crate::manifest::{self, Origin, UNKNOWN};
+use crate::patterns::fixed;
 
 /// Told to a chart when nothing says which version its cluster has.
 const KUBERNETES_VERSION: &str = "1.34.0";
 
-static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\w.-]+/((?:charts/[\w.-]+/)*templates/[\w./-]*\w)(?::(\d+))?")
-        .expect("valid pattern")
-});
+static TEMPLATE: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r"[\w.-]+/((?:charts/[\w.-]+/)*templates/[\w./-]*\w)(?::(\d+))?"));
 
 pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     let earlier_gaps = job.render.gaps.len();
@@ -187,7 +186,7 @@ fn add_values(
 fn read_values(job: &mut Job, at: &Location, is_yaml: bool) -> Result<Option<Vec<u8>>, Stop> {
     let (mount, file) = job.open(at)?;
     let content = job.read(&mount, &file)?;
-    let Some(text) = content.clone().filter(|_| is_yaml).map(decode) else { return Ok(content) };
+    let Some(text) = content.as_ref().filter(|_| is_yaml).map(decode) else { return Ok(content) };
     let mut values =
         manifest::parse_value(&text).map_err(|error| syntax_fault(&mount, &file, &error))?;
     if !values["sops"].is_object() {

@@ -1,78 +1,92 @@
 //! Puts the charts of `helmCharts` where kustomize looks before it would pull them.
 
-use super::gather::{Gathering, Site};
+use std::collections::BTreeMap;
+
+use super::site::Site;
 use crate::git::path;
 use crate::manifest::{FieldPath, Value, ValueExt};
-use crate::render::helm::ChartFiles;
+use crate::render::helm::{Chance, ChartFiles};
+use crate::render::job::Job;
 use crate::render::{Gap, Stop, Tool};
 
 pub const HOME: &str = "charts";
 
-/// Returns the entries that must be left out.
-pub fn add(
-    gathering: &mut Gathering,
-    site: &Site,
-    kustomization: &Value,
-) -> Result<Vec<FieldPath>, Stop> {
-    let home = kustomization.str_at("helmGlobals.chartHome").unwrap_or(HOME);
-    let mut missing = Vec::new();
-    for list in ["helmCharts", "helmChartInflationGenerator"] {
-        for (index, chart) in kustomization.items_at(list).iter().enumerate() {
-            let field = FieldPath::of(list).index(index);
-            gathering.needs_option(site, &field, "--enable-helm");
-            match add_chart(gathering, site, home, chart, &field) {
-                Err(Stop::Gap(gap)) => {
-                    gathering.job.render.gaps.push(gap);
-                    missing.push(field);
-                }
-                other => other?,
-            }
-        }
-    }
-    Ok(missing)
+#[derive(Default)]
+pub struct Charts {
+    pub by_folder: BTreeMap<String, ChartFiles>,
 }
 
-pub fn add_chart(
-    gathering: &mut Gathering,
-    site: &Site,
-    home: &str,
-    chart: &Value,
-    field: &FieldPath,
-) -> Result<(), Stop> {
-    let name = chart.str_at("name").ok_or(Gap::ChartEntry)?;
-    Tool::Helm.path().ok_or(Gap::ToolMissing(Tool::Helm))?;
-    let (repository, version) = (chart.str_at("repo"), chart.text_at("version"));
-    let folder = match (repository, &version) {
-        (Some(_), Some(version)) => format!("{home}/{name}-{version}/{name}"),
-        _ => format!("{home}/{name}"),
-    };
-    let folder = path::join(site.folder, &folder)
-        .filter(|_| !home.starts_with('/'))
-        .ok_or(Gap::ChartEntry)?;
-    gathering.job.note(site.mount, &folder);
-    let files = match repository {
-        _ if site.mount.tree.is_folder(&folder) => {
-            ChartFiles::from_folder(gathering.job, site.mount, &folder)?
+impl Charts {
+    pub fn chance(&self) -> Chance {
+        self.by_folder.values().map(ChartFiles::chance).max().unwrap_or_default()
+    }
+
+    /// Returns the entries that must be left out.
+    pub fn add_all(
+        &mut self,
+        job: &mut Job,
+        site: &Site,
+        kustomization: &Value,
+    ) -> Result<Vec<FieldPath>, Stop> {
+        let home = kustomization.str_at("helmGlobals.chartHome").unwrap_or(HOME);
+        let mut missing = Vec::new();
+        for list in ["helmCharts", "helmChartInflationGenerator"] {
+            for (index, chart) in kustomization.items_at(list).iter().enumerate() {
+                let field = FieldPath::of(list).index(index);
+                site.needs_option(job, &field, "--enable-helm");
+                match self.add(job, site, home, chart, &field) {
+                    Err(Stop::Gap(gap)) => {
+                        job.render.gaps.push(gap);
+                        missing.push(field);
+                    }
+                    other => other?,
+                }
+            }
         }
-        Some(repository) => ChartFiles::published(
-            gathering.job,
-            repository,
-            name,
-            version.as_deref().unwrap_or_default(),
-        )
-        .map_err(|stop| match stop {
-            Stop::Failure(failure) => site.fault(&field.key("version"), name, failure.cause),
-            gap => gap,
-        })?,
-        None => {
-            return Err(site.fault(
-                field,
-                name,
-                format!("the chart `{name}` has no `repo`, and `{folder}` does not exist"),
-            ));
-        }
-    };
-    gathering.has_charts = true;
-    gathering.chance = gathering.chance.max(files.chance());
-    Ok(files.write_to(&mut gathering.files, &site.mount.in_workspace(&folder))?)
+        Ok(missing)
+    }
+
+    pub fn add(
+        &mut self,
+        job: &mut Job,
+        site: &Site,
+        home: &str,
+        chart: &Value,
+        field: &FieldPath,
+    ) -> Result<(), Stop> {
+        let name = chart.str_at("name").ok_or(Gap::ChartEntry)?;
+        Tool::Helm.path().ok_or(Gap::ToolMissing(Tool::Helm))?;
+        let (repository, version) = (chart.str_at("repo"), chart.text_at("version"));
+        let folder = match (repository, &version) {
+            (Some(_), Some(version)) => format!("{home}/{name}-{version}/{name}"),
+            _ => format!("{home}/{name}"),
+        };
+        let folder = path::join(site.folder, &folder)
+            .filter(|_| !home.starts_with('/'))
+            .ok_or(Gap::ChartEntry)?;
+        job.note(site.mount, &folder);
+        let files = match repository {
+            _ if site.mount.tree.is_folder(&folder) => {
+                ChartFiles::from_folder(job, site.mount, &folder)?
+            }
+            Some(repository) => {
+                ChartFiles::published(job, repository, name, version.as_deref().unwrap_or_default())
+                    .map_err(|stop| match stop {
+                        Stop::Failure(failure) => {
+                            site.fault(&field.key("version"), name, failure.cause)
+                        }
+                        gap => gap,
+                    })?
+            }
+            None => {
+                return Err(site.fault(
+                    field,
+                    name,
+                    format!("the chart `{name}` has no `repo`, and `{folder}` does not exist"),
+                ));
+            }
+        };
+        self.by_folder.insert(site.mount.in_workspace(&folder), files);
+        Ok(())
+    }
 }

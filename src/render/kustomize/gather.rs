@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::charts::{self, Charts};
+use super::edits;
 use super::references::{self, FILE_NAMES, Reference, Role};
-use super::{charts, edits};
+use super::site::Site;
 use crate::git::{ReadError, decode, path};
 use crate::limits;
 use crate::manifest::{self, FieldPath, Node, Value, ValueExt};
 use crate::render::directory::syntax_fault;
-use crate::render::helm::Chance;
 use crate::render::job::{Job, Mount};
-use crate::render::result::NeededOption;
 use crate::render::workspace::Workspace;
 use crate::render::{Gap, Kustomize, Limit, Stop};
 
@@ -19,35 +19,11 @@ pub struct Gathering<'j, 'a> {
     pub files: Workspace,
     /// The files that must parse as YAML, by their paths in the workspace.
     pub manifests: BTreeSet<String>,
-    pub has_charts: bool,
-    pub chance: Chance,
+    pub charts: Charts,
     kustomizations: BTreeMap<String, Value>,
     entered: BTreeSet<String>,
     depth: usize,
     earlier_gaps: usize,
-}
-
-/// The kustomization that is being read.
-pub struct Site<'a> {
-    pub mount: &'a Mount,
-    pub folder: &'a str,
-    pub file: &'a str,
-    node: Option<&'a Node>,
-    /// Its resources are plugin configurations for the kustomization in this folder.
-    plugins_for: Option<&'a str>,
-}
-
-impl Site<'_> {
-    pub fn line_of(&self, field: &FieldPath) -> usize {
-        self.node.map_or(1, |node| node.span_of(field).line)
-    }
-
-    pub fn fault(&self, field: &FieldPath, target: &str, cause: String) -> Stop {
-        match self.node.and_then(|node| node.get(field)) {
-            Some(_) => self.mount.fault(self.file, self.line_of(field), cause),
-            None => Stop::declared(target, cause),
-        }
-    }
 }
 
 impl<'j, 'a> Gathering<'j, 'a> {
@@ -57,8 +33,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
             job,
             files: Workspace::default(),
             manifests: BTreeSet::new(),
-            has_charts: false,
-            chance: Chance::default(),
+            charts: Charts::default(),
             kustomizations: BTreeMap::new(),
             entered: BTreeSet::new(),
             depth: 0,
@@ -73,13 +48,14 @@ impl<'j, 'a> Gathering<'j, 'a> {
     /// With `tolerant`, what would fail for want of a missing piece is loosened or left out.
     pub fn workspace(&self, tolerant: bool) -> Result<Workspace, Gap> {
         let mut workspace = self.files.clone();
+        for (folder, chart) in &self.charts.by_folder {
+            chart.write_to(&mut workspace, folder)?;
+        }
         for (file, kustomization) in &self.kustomizations {
             let mut kustomization = kustomization.clone();
             if tolerant {
                 edits::tolerate_missing_targets(&mut kustomization, |patch| {
-                    Some(decode(
-                        self.files.files.get(&path::join(path::parent(file), patch)?)?.clone(),
-                    ))
+                    self.files.files.get(&path::join(path::parent(file), patch)?).map(decode)
                 });
             }
             workspace.add(file.clone(), kustomization.to_string().into())?;
@@ -193,7 +169,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
                 Err(stop) => return Err(stop),
             }
         }
-        missing.extend(charts::add(self, site, kustomization)?);
+        missing.extend(self.charts.add_all(self.job, site, kustomization)?);
         edits::leave_out(kustomization, &missing);
         Ok(())
     }
@@ -213,7 +189,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
             && !relative.as_ref().is_some_and(|relative| site.mount.tree.exists(relative));
         let (mount, name) = match relative {
             _ if is_remote => {
-                self.job.open(&references::locate(target, *role, &self.job.renderer.home))?
+                self.job.open(&references::locate(target, *role, &self.job.trees.home))?
             }
             Some(relative) => (site.mount.clone(), relative),
             None => {
@@ -252,11 +228,11 @@ impl<'j, 'a> Gathering<'j, 'a> {
                 if let Some(folder) = plugins_for {
                     self.add_plugin_inputs(
                         &Site { folder, node: None, plugins_for: None, ..*site },
-                        &decode(content.clone()),
+                        &decode(&content),
                     )?;
                 }
                 if !is_remote && path::within(&name, site.folder).is_none() {
-                    self.needs_option(site, field, "LoadRestrictionsNone");
+                    site.needs_option(self.job, field, "LoadRestrictionsNone");
                 }
                 self.manifests.extend((*role != Role::Data).then(|| mount.in_workspace(&name)));
                 self.files.add(mount.in_workspace(&name), content)?;
@@ -297,19 +273,9 @@ impl<'j, 'a> Gathering<'j, 'a> {
             if kind == "HelmChartInflationGenerator" {
                 let home = configuration.str_at("chartHome").unwrap_or(charts::HOME);
                 let site = Site { node: None, ..*site };
-                charts::add_chart(self, &site, home, &configuration, &FieldPath::default())?;
+                self.charts.add(self.job, &site, home, &configuration, &FieldPath::default())?;
             }
         }
         Ok(())
-    }
-
-    pub fn needs_option(&mut self, site: &Site, field: &FieldPath, option: &str) {
-        if site.mount.is_here() {
-            self.job.render.needs_options.push(NeededOption {
-                option: option.into(),
-                file: site.file.into(),
-                line: site.line_of(field),
-            });
-        }
     }
 }

@@ -4,6 +4,7 @@ mod charts;
 mod edits;
 mod gather;
 mod references;
+mod site;
 
 use std::collections::BTreeSet;
 
@@ -25,7 +26,7 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
     let mut gathering = Gathering::new(job);
     gathering.add_root(&mount, &folder, source)?;
     let root = mount.in_workspace(&folder);
-    let args = arguments(&root, gathering.has_charts);
+    let args = arguments(&root, !gathering.charts.by_folder.is_empty());
     let call = Call { tool: Tool::Kustomize, args: &args, again: None };
     let mut workspace = gathering.workspace(false)?;
     let mut output = workspace.run(gathering.job, &call)?;
@@ -39,7 +40,8 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
     };
     let mut found = read_output(&printed)?;
     if let Some(Output::Printed(again)) = gathering
-        .chance
+        .charts
+        .chance()
         .second_call(&call)
         .map(|call| workspace.run(gathering.job, &call))
         .transpose()?
@@ -155,7 +157,7 @@ fn blame(gathering: &Gathering, workspace: &Workspace, complaint: &str) -> Stop 
     let local = |file: &'_ String| Some(path::within(file, HERE)?.to_owned());
     for file in &gathering.manifests {
         if let (Some(name), Some(content)) = (local(file), workspace.files.get(file))
-            && let Err(error) = manifest::parse(&decode(content.clone()))
+            && let Err(error) = manifest::parse(&decode(content))
         {
             return syntax_fault(here, &name, &error);
         }

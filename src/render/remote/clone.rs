@@ -1,7 +1,7 @@
 //! One revision of another git repository, over HTTP(S).
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use base64::Engine;
 use secrecy::ExposeSecret;
@@ -76,24 +76,8 @@ impl Remote {
             settings.push(("http.extraHeader", format!("Authorization: Basic {login}")));
         }
         let git = |args: &[&str]| {
-            let mut git = Command::new("git");
-            git.env_clear().envs(crate::git::network_variables()).envs([
-                ("GIT_CONFIG_NOSYSTEM", "1"),
-                ("GIT_TERMINAL_PROMPT", "0"),
-                ("GIT_ALLOW_PROTOCOL", "http:https"),
-            ]);
-            // In the environment, so that the login shows in no process list.
-            git.env("GIT_CONFIG_COUNT", settings.len().to_string());
-            for (index, (key, value)) in settings.iter().enumerate() {
-                git.env(format!("GIT_CONFIG_KEY_{index}"), key)
-                    .env(format!("GIT_CONFIG_VALUE_{index}"), value);
-            }
-            git.arg("--git-dir")
-                .arg(folder)
-                .args(args)
-                .stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null());
+            let mut git = crate::git::fetching_git(&settings);
+            git.arg("--git-dir").arg(folder).args(args).stdout(Stdio::null()).stderr(Stdio::null());
             crate::render::sandbox::wait_at_most(&mut git, limits::RENDER_TIME)
                 .is_ok_and(|status| status.is_some_and(|status| status.success()))
         };

@@ -6,26 +6,24 @@ mod index;
 mod policy;
 mod registry;
 
-use std::collections::HashMap;
 use std::io::Read;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use policy::{Credential, RemotePolicy};
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::cache::key_of;
+use super::cache::{CLONES, DOWNLOADS, key_of};
 use super::{Cache, Gap, Stop};
 use crate::git::{Tree, path};
 use crate::limits;
+use crate::locks::{Done, once};
 
-pub(super) const DOWNLOADS: &str = "downloads";
-pub(super) const CLONES: &str = "clones";
 /// How long something that may move, such as an index or a branch, is taken from the cache.
 const FRESH_FOR: Duration = Duration::from_secs(10 * 60);
 
-type Once<T> = Mutex<HashMap<String, Arc<OnceLock<Result<T, Gap>>>>>;
+type Once<T> = Done<Result<T, Gap>>;
 
 pub struct Remote {
     policy: RemotePolicy,
@@ -33,17 +31,6 @@ pub struct Remote {
     clients: Once<reqwest::blocking::Client>,
     downloads: Once<Arc<[u8]>>,
     clones: Once<Tree>,
-}
-
-/// Does the work once for a key, however many renders wait for it.
-fn once<T: Clone>(
-    done: &Once<T>,
-    key: &str,
-    work: impl FnOnce() -> Result<T, Gap>,
-) -> Result<T, Gap> {
-    let cell =
-        done.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
-    cell.get_or_init(work).clone()
 }
 
 impl Remote {

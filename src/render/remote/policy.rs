@@ -30,9 +30,8 @@ pub struct Credential {
 impl RemotePolicy {
     /// Reads a list of `url`, `username` and `password`. An error never quotes the file.
     pub fn read_credentials(file: &std::path::Path) -> anyhow::Result<Vec<Credential>> {
-        let text = crate::git::decode(
-            std::fs::read(file).map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?,
-        );
+        let text = crate::git::read_text(file)
+            .map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?;
         serde_yaml::from_str(&text).map_err(|error| {
             let line = error.location().map_or(1, |place| place.line());
             anyhow::anyhow!(

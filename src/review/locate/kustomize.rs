@@ -119,13 +119,7 @@ fn in_patch(wanted: &Wanted, file: &File, has_target: bool) -> Option<Spot> {
 
 /// The place in a JSON patch's operation that gives the field.
 fn in_operation(wanted: &Wanted, operation: &Node) -> Option<FieldPath> {
-    let tokens: Vec<_> = operation
-        .child("path")?
-        .as_str()?
-        .split('/')
-        .skip(1)
-        .map(|token| token.replace("~1", "/").replace("~0", "~"))
-        .collect();
+    let tokens = crate::manifest::pointer_steps(operation.child("path")?.as_str()?)?;
     let agrees = tokens.iter().zip(&wanted.field.0).all(|(token, step)| match step {
         Step::Key(key) => key == token,
         Step::Index(index) => token == "-" || *token == index.to_string(),

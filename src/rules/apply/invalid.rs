@@ -1,8 +1,7 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
-use crate::predict::{Ground, Meant, Refusal};
-use crate::rules::drift::explains;
+use crate::predict::{Ground, Meant, Refusal, unknown_fields};
 use crate::rules::outcomes::{Prediction, Run};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
@@ -21,11 +20,13 @@ fn check(change: &Change) -> Vec<Finding> {
         ]) {
             let field = as_written(placed, &refusal.path);
             // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
-            let is_repeat = told.contains(&(&refusal.problem, refusal.path.last_key()))
-                && refusal.problem.starts_with("is `");
+            let is_repeat =
+                told.contains(&(&refusal.problem, refusal.path.last_key())) && refusal.shows_value;
+            let mut unknown =
+                unknown_fields(&prediction.schema.root, placed.body(), &run.admission);
             if !is_repeat
                 && !is_placeholder(placed, &field)
-                && !explains(&prediction.schema.root, placed.body(), &run.admission, refusal)
+                && !unknown.any(|unknown| unknown.explains(refusal))
             {
                 told.push((&refusal.problem, refusal.path.last_key()));
                 findings.push(finding(placed, prediction, run, refusal, field, in_every_mode));

@@ -1,13 +1,11 @@
 mod controller_owned_field;
 mod dead_ignore;
 mod defaulted_field;
-mod intended_field;
 mod normalized_value;
 mod pruned_field;
 mod shared_resource;
 mod unstable_render;
 
-pub(super) use self::intended_field::explains;
 use super::Rule;
 
 pub const RULES: &[Rule] = &[

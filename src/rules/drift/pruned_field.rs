@@ -1,29 +1,19 @@
-use super::intended_field::{Intent, follows_from, intent};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
-use crate::predict::{Cause, Ground};
+use crate::predict::{Ground, Intent, UnknownField, unknown_fields};
 use crate::rules::outcomes::{Prediction, Run};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::schema::Basis;
 
 pub const RULE: Rule = Rule::new("drift/pruned-field", include_str!("pruned_field.md"), check);
 
-/// For one resource.
-pub(super) const MOST: usize = 50;
-
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (placed, prediction) in change.predictions() {
         let Some(run) = prediction.runs.first() else { continue };
-        let unknown = run
-            .admission
-            .alterations
-            .iter()
-            .filter(|alteration| alteration.cause == Cause::Unknown)
-            .take(MOST);
-        findings
-            .extend(unknown.filter_map(|unknown| finding(placed, prediction, run, &unknown.path)));
+        let unknown = unknown_fields(&prediction.schema.root, placed.body(), &run.admission);
+        findings.extend(unknown.filter_map(|unknown| finding(placed, prediction, run, unknown)));
     }
     findings
 }
@@ -32,15 +22,14 @@ fn finding(
     placed: Placed,
     prediction: &Prediction,
     run: &Run,
-    field: &FieldPath,
+    unknown: UnknownField,
 ) -> Option<Finding> {
     let (manifest, mode, title) = (placed.body(), run.mode(placed.application), placed.title());
-    let intent = intent(&prediction.schema.root, manifest, field);
-    let refusals = &run.admission.refusals;
+    let (field, refusals) = (unknown.path, &run.admission.refusals);
     let is_refused = refusals
         .iter()
         .any(|refusal| refusal.ground == Ground::UnknownField && refusal.path == *field);
-    let missed = refusals.iter().find(|refusal| follows_from(refusal, field, intent.as_ref()));
+    let missed = refusals.iter().find(|refusal| unknown.explains(refusal));
     let differs = run.differences.iter().any(|difference| difference.path == *field);
     let says_nothing = field.get(manifest).is_none_or(Value::is_null)
         || field.starts_with(&FieldPath::of("status"));
@@ -88,10 +77,10 @@ fn finding(
         )
     };
     // It may be a field of a version that is newer than our list.
-    if prediction.schema.basis == Basis::Listed && intent.is_none() {
+    if prediction.schema.basis == Basis::Listed && unknown.intent.is_none() {
         severity = severity.min(Severity::Warning);
     }
-    let remedy = match &intent {
+    let remedy = match &unknown.intent {
         Some(Intent::Renamed(name)) => format!("The field is called `{name}`."),
         Some(Intent::Moved(place)) => format!("It belongs at `{place}`."),
         None => "Remove it.".to_owned(),
@@ -100,24 +89,15 @@ fn finding(
         "{consequence}. The {} has no `{field}` in {title}, {effect}. {remedy}",
         prediction.authority(field)
     );
-    Some(with_fix(
-        Finding::new(severity, outcome, placed.place(field.clone()), message),
-        placed,
-        field,
-        intent,
-    ))
+    let finding = Finding::new(severity, outcome, placed.place(field.clone()), message);
+    Some(with_fix(finding, placed, unknown))
 }
 
-fn with_fix(
-    finding: Finding,
-    placed: Placed,
-    field: &FieldPath,
-    intent: Option<Intent>,
-) -> Finding {
-    let manifest = placed.body();
+fn with_fix(finding: Finding, placed: Placed, unknown: UnknownField) -> Finding {
+    let (manifest, field) = (placed.body(), unknown.path);
     let is_free =
         |name: &str| field.parent().is_some_and(|parent| parent.key(name).get(manifest).is_none());
-    match intent {
+    match unknown.intent {
         // A suggestion would repeat the value.
         _ if placed.is("", "Secret") && !field.starts_with(&FieldPath::of("metadata")) => finding,
         Some(Intent::Renamed(name)) if is_free(&name) => {

@@ -17,7 +17,7 @@ use tokio::process::{Child, Command};
 pub use self::order::{Reviewed, Work};
 pub use self::process::review_for_server;
 use self::session::Session;
-use super::queue::Final;
+use super::faults::Final;
 use crate::render::{self, sandbox};
 use crate::review::Request;
 

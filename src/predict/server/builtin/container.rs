@@ -1,10 +1,10 @@
 //! A container: its ports, mounts, variables, probes and resources.
 
-use super::super::quantity::Quantity;
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::names::{self, Name};
-use super::{exactly_one_of, not_negative, one_word_of, pod, unique, within};
+use super::{
+    Problem, Quantity, Refusals, Spot, exactly_one_of, not_negative, one_word_of, pod, unique,
+    within,
+};
 
 pub(super) fn container(container: &Spot, refusals: &mut Refusals) {
     Name::Label.check(&container.key("name"), refusals);
@@ -33,7 +33,7 @@ pub(super) fn container(container: &Spot, refusals: &mut Refusals) {
         {
             refusals.invalid(
                 &mount.key("mountPropagation"),
-                "is `Bidirectional`, which needs a privileged container",
+                Problem::of_value("Bidirectional", "which needs a privileged container"),
             );
         }
     }

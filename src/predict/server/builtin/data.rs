@@ -1,10 +1,7 @@
 //! ConfigMaps, Secrets, claims and volumes.
 
-use super::super::quantity::Quantity;
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::names::Name;
-use super::one_word_of;
+use super::{Problem, Quantity, Refusals, Spot, one_word_of};
 
 pub(super) fn config_map(object: &Spot, refusals: &mut Refusals) {
     for (key, entry) in [object.key("data").entries(), object.key("binaryData").entries()].concat()
@@ -44,7 +41,10 @@ pub(super) fn secret(object: &Spot, refusals: &mut Refusals) {
         _ => None,
     };
     if let Some(key) = missing {
-        refusals.invalid(&object.key("type"), format!("is `{kind}`, which needs the key `{key}`"));
+        refusals.invalid(
+            &object.key("type"),
+            Problem::of_value(kind, &format!("which needs the key `{key}`")),
+        );
     }
 }
 

@@ -1,7 +1,6 @@
 //! CRDs and admission webhooks.
 
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
+use super::{Refusals, Spot};
 use super::{exactly_one_of, one_word_of, unique, within};
 use crate::manifest::holds_unknown;
 

@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use super::super::Method;
-use super::super::quantity::Quantity;
 use super::super::refusal::{Ground, Refusals};
-use super::super::spot::Spot;
 use super::super::update::Update;
+use super::{Quantity, Spot};
 use crate::manifest::{Step, holds_unknown, is_unknown};
 
 pub(in super::super) fn validate_update(update: &Update, stored: &Value, refusals: &mut Refusals) {

@@ -1,9 +1,7 @@
 //! Names, labels, annotations and selectors.
 
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::names::Name;
-use super::one_word_of;
+use super::{Refusals, Spot, one_word_of};
 use crate::schema::{Basis, Schema};
 
 pub(super) fn object(schema: &Schema, object: &Spot, refusals: &mut Refusals) {

@@ -1,5 +1,6 @@
 //! What the server does to built-in kinds in code, where no schema shows it.
 
+mod checks;
 mod container;
 mod data;
 mod defaults;
@@ -15,9 +16,11 @@ mod workload;
 
 use serde_json::Value;
 
+use self::checks::{exactly_one_of, not_negative, one_word_of, positive, unique, within};
 pub(super) use self::defaults::dependent_defaults;
 pub(super) use self::immutable::validate_update;
-use super::refusal::Refusals;
+use super::quantity::Quantity;
+use super::refusal::{Problem, Refusals};
 use super::spot::Spot;
 use super::walk;
 use crate::schema::Schema;
@@ -79,60 +82,4 @@ fn check_for(type_name: &str) -> Option<Check> {
         | "admissionregistration.v1.ValidatingWebhook" => extension::webhook,
         _ => return None,
     })
-}
-
-fn within(spot: &Spot, least: i64, most: i64, refusals: &mut Refusals) {
-    if spot.int().is_some_and(|number| number < least || number > most) {
-        refusals.expected(spot, &format!("between {least} and {most}"));
-    }
-}
-
-fn positive(spot: &Spot, refusals: &mut Refusals) {
-    if spot.int().is_some_and(|number| number < 1) {
-        refusals.expected(spot, "1 or more");
-    }
-}
-
-fn not_negative(spot: &Spot, keys: &[&str], refusals: &mut Refusals) {
-    for number in keys
-        .iter()
-        .map(|key| spot.get(key))
-        .filter(|number| number.int().is_some_and(i64::is_negative))
-    {
-        refusals.expected(&number, "0 or more");
-    }
-}
-
-fn one_word_of(spot: &Spot, words: &[&str], refusals: &mut Refusals) {
-    if spot.is_not(words) {
-        let meant = words
-            .iter()
-            .find(|word| spot.text().is_some_and(|text| text.eq_ignore_ascii_case(word)));
-        let problem = refusals.but(spot.value, &format!("one of `{}`", words.join("`, `")));
-        refusals.suggest(
-            super::Ground::Invalid,
-            &spot.path,
-            problem,
-            meant.map(|word| super::Meant::Value((*word).into())),
-        );
-    }
-}
-
-fn exactly_one_of(spot: &Spot, keys: &[&str], refusals: &mut Refusals) {
-    if let [first, second, ..] = spot.given(keys)[..] {
-        refusals.invalid(&spot.key(second), format!("cannot be set together with `{first}`"));
-    } else if spot.is_given() && keys.iter().all(|key| spot.key(key).is_missing()) {
-        refusals.invalid(spot, format!("needs one of `{}`", keys.join("`, `")));
-    }
-}
-
-fn unique(items: &[Spot], key: &str, refusals: &mut Refusals) {
-    let mut seen = std::collections::HashSet::new();
-    for repeated in items
-        .iter()
-        .map(|item| item.key(key))
-        .filter(|spot| spot.text().is_some_and(|text| !seen.insert(text)))
-    {
-        refusals.expected(&repeated, "different from that of every earlier item");
-    }
 }

@@ -1,7 +1,6 @@
 //! The shapes that Kubernetes asks of names.
 
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
+use super::{Refusals, Spot};
 use crate::predict::{Ground, Meant};
 
 #[derive(Clone, Copy)]

@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 
 use super::super::formats;
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::names::{self, Name};
-use super::{exactly_one_of, metadata, one_word_of, unique, within};
+use super::{Refusals, Spot, exactly_one_of, metadata, one_word_of, unique, within};
 use crate::manifest::{holds_unknown, is_unknown};
 
 pub(super) fn service(spec: &Spot, refusals: &mut Refusals) {

@@ -1,9 +1,7 @@
 //! The spec of a pod, apart from its containers.
 
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::names::Name;
-use super::{metadata, one_word_of, positive, unique, within};
+use super::{Problem, Refusals, Spot, metadata, one_word_of, positive, unique, within};
 use crate::manifest::{holds_unknown, is_unknown};
 
 pub(super) fn spec(pod: &Spot, refusals: &mut Refusals) {
@@ -35,7 +33,10 @@ pub(super) fn spec(pod: &Spot, refusals: &mut Refusals) {
         }
     }
     if pod.key("dnsPolicy").is("None") && pod.get("dnsConfig.nameservers").is_missing() {
-        refusals.invalid(&pod.key("dnsPolicy"), "is `None`, which needs `dnsConfig.nameservers`");
+        refusals.invalid(
+            &pod.key("dnsPolicy"),
+            Problem::of_value("None", "which needs `dnsConfig.nameservers`"),
+        );
     }
     metadata::labels(&pod.key("nodeSelector"), refusals);
     for key in ["serviceAccountName", "priorityClassName", "runtimeClassName", "nodeName"] {

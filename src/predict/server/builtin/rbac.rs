@@ -1,9 +1,7 @@
 //! Roles and their bindings.
 
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::names::Name;
-use super::one_word_of;
+use super::{Refusals, Spot, one_word_of};
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 

@@ -1,8 +1,7 @@
 //! The schedule of a CronJob.
 
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::not_negative;
+use super::{Refusals, Spot};
 
 /// Each field: its name, its range, and the words for its values from the first on.
 const FIELDS: [(&str, u32, u32, &str); 5] = [

@@ -1,9 +1,7 @@
 //! Controllers of pods, and what scales and protects them.
 
-use super::super::refusal::Refusals;
-use super::super::spot::Spot;
 use super::names::Name;
-use super::{not_negative, one_word_of, pod, positive, within};
+use super::{Refusals, Spot, not_negative, one_word_of, pod, positive, within};
 use crate::manifest::holds_unknown;
 
 pub(super) fn replicated(spec: &Spot, refusals: &mut Refusals) {

@@ -2,19 +2,52 @@
 
 use std::collections::VecDeque;
 
+use super::{Admission, Cause, Ground, Refusal};
 use crate::manifest::{FieldPath, Step, Value};
-use crate::predict::{Admission, Cause, Ground, Refusal};
 use crate::schema::{Node, Type};
 use crate::spelling;
 
-pub(super) enum Intent {
+pub enum Intent {
     /// Another name at the same level.
     Renamed(String),
     /// The same name at another level.
     Moved(FieldPath),
 }
 
-pub(super) fn intent(root: &Node, manifest: &Value, field: &FieldPath) -> Option<Intent> {
+pub struct UnknownField<'a> {
+    pub path: &'a FieldPath,
+    pub intent: Option<Intent>,
+}
+
+/// The first of the fields that the server drops.
+pub fn unknown_fields<'a>(
+    root: &'a Node,
+    manifest: &'a Value,
+    admission: &'a Admission,
+) -> impl Iterator<Item = UnknownField<'a>> {
+    const MOST: usize = 50;
+    let unknown = admission.alterations.iter().filter(|own| own.cause == Cause::Unknown);
+    unknown
+        .take(MOST)
+        .map(|own| UnknownField { path: &own.path, intent: intent(root, manifest, &own.path) })
+}
+
+impl UnknownField<'_> {
+    /// Whether the server only refuses because it dropped this, and misses what it was meant to be.
+    pub fn explains(&self, refusal: &Refusal) -> bool {
+        let meant = match &self.intent {
+            Some(Intent::Renamed(name)) => self.path.parent().map(|parent| parent.key(name)),
+            Some(Intent::Moved(place)) => Some(place.clone()),
+            None => None,
+        };
+        refusal.ground == Ground::Invalid
+            && meant.is_some_and(|meant| {
+                refusal.path.starts_with(&meant) || meant.parent().as_ref() == Some(&refusal.path)
+            })
+    }
+}
+
+fn intent(root: &Node, manifest: &Value, field: &FieldPath) -> Option<Intent> {
     let (parent, key, value) = (field.parent()?, field.last_key()?, field.get(manifest)?);
     let (node, siblings) = (root.at(&parent.0)?, parent.get(manifest)?);
     let names = || node.fields().keys().map(String::as_str);
@@ -103,38 +136,4 @@ fn other_level(
         }
     }
     None
-}
-
-/// Whether a refusal only follows from an unknown field: the server drops that, then misses what it was meant to be.
-pub(super) fn follows_from(
-    refusal: &Refusal,
-    unknown: &FieldPath,
-    intent: Option<&Intent>,
-) -> bool {
-    let meant = match intent {
-        Some(Intent::Renamed(name)) => unknown.parent().map(|parent| parent.key(name)),
-        Some(Intent::Moved(place)) => Some(place.clone()),
-        None => None,
-    };
-    refusal.ground == Ground::Invalid
-        && meant.is_some_and(|meant| {
-            refusal.path.starts_with(&meant) || meant.parent().as_ref() == Some(&refusal.path)
-        })
-}
-
-/// Whether `drift/pruned-field` tells of this refusal.
-pub(in crate::rules) fn explains(
-    root: &Node,
-    manifest: &Value,
-    admission: &Admission,
-    refusal: &Refusal,
-) -> bool {
-    let mut unknown = admission
-        .alterations
-        .iter()
-        .filter(|alteration| alteration.cause == Cause::Unknown)
-        .take(super::pruned_field::MOST);
-    unknown.any(|unknown| {
-        follows_from(refusal, &unknown.path, intent(root, manifest, &unknown.path).as_ref())
-    })
 }

@@ -1,0 +1,69 @@
+//! The declarations among what an application renders.
+
+use std::sync::Arc;
+
+use super::{Application, Declaration, Inference};
+use crate::manifest::Resource;
+
+pub fn is_declaration(resource: &Resource) -> bool {
+    matches!(
+        (resource.id.kind.as_str(), resource.id.group.as_str()),
+        ("Application" | "ApplicationSet", "argoproj.io")
+            | ("Kustomization", "kustomize.toolkit.fluxcd.io")
+            | ("HelmRelease", "helm.toolkit.fluxcd.io")
+            | ("FluxInstance" | "ResourceSet", "fluxcd.controlplane.io")
+    )
+}
+
+/// What sets a controller to work. Someone must apply it, if no application does.
+pub fn is_bootstrap(resource: &Resource) -> bool {
+    is_declaration(resource) || resource.is("argoproj.io", "AppProject")
+}
+
+/// A declaration that has not been followed yet.
+pub struct Pending {
+    pub parent: String,
+    /// The cluster that the declaration is in, where its controller runs.
+    pub cluster: String,
+    pub namespace: String,
+    pub resource: Arc<Resource>,
+    /// Nothing has substituted its variables.
+    pub is_applied_by_hand: bool,
+    pub root: String,
+    pub inferences: Vec<Arc<Inference>>,
+    pub depth: usize,
+}
+
+impl Pending {
+    pub fn declaration(&self) -> Declaration {
+        Declaration {
+            parent: self.parent.clone(),
+            resource: self.resource.clone(),
+            cluster: self.cluster.clone(),
+            generated: None,
+        }
+    }
+}
+
+pub fn declarations_in(application: &Application, depth: usize) -> impl Iterator<Item = Pending> {
+    application.render.resources.iter().filter(|resource| is_declaration(resource)).map(
+        move |resource| Pending {
+            parent: application.key.clone(),
+            cluster: application.cluster.clone(),
+            namespace: namespace_in(application, resource).into(),
+            resource: resource.clone(),
+            is_applied_by_hand: application.declaration.is_none(),
+            root: application.root.clone(),
+            inferences: application.inferences.clone(),
+            depth,
+        },
+    )
+}
+
+pub fn namespace_in<'a>(application: &'a Application, resource: &'a Resource) -> &'a str {
+    if resource.id.namespace.is_empty() {
+        application.namespace.as_deref().unwrap_or_default()
+    } else {
+        &resource.id.namespace
+    }
+}

@@ -1,0 +1,115 @@
+//! What every step of discovery works with.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+
+use super::argo::Installation;
+use super::deployment::Entry;
+use super::{ArgoSettings, Deployment, Survey, unqualified};
+use crate::git::Tree;
+use crate::locks::lock;
+use crate::manifest::{Resource, ValueExt};
+use crate::render::{Home, Recipe, Render, Renderer, Served, Source};
+use crate::settings::Settings;
+
+/// What is known of the clusters from outside the repository.
+#[derive(Clone, Debug, Default)]
+pub struct Live {
+    /// Kubernetes versions, such as `1.34`, by cluster.
+    pub versions: BTreeMap<String, String>,
+    pub argo: ArgoSettings,
+    /// Argo CD Applications. Those that deploy a part of this repository that it does not itself declare are used.
+    pub applications: Vec<Arc<Resource>>,
+}
+
+pub struct Context<'a> {
+    pub renderer: &'a Renderer,
+    pub settings: &'a Settings,
+    pub live: &'a Live,
+    /// What the cluster serves apart from the CRDs in git.
+    pub served: Served<'a>,
+}
+
+/// One tree on its way to a deployment.
+pub struct Scene<'a> {
+    pub context: &'a Context<'a>,
+    pub tree: &'a Tree,
+    pub survey: &'a Survey,
+    /// What the tree deployed before the change that led to it.
+    pub earlier: Option<&'a Deployment>,
+    pub installation: Installation,
+    pub crds: Vec<Arc<Resource>>,
+    pub consulted: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(context: &'a Context<'a>, tree: &'a Tree, survey: &'a Survey) -> Self {
+        let installation = Installation::read(context.settings, tree, survey);
+        Self {
+            context,
+            tree,
+            survey,
+            earlier: None,
+            installation,
+            crds: Vec::new(),
+            consulted: Mutex::default(),
+        }
+    }
+
+    pub fn earlier_entries(&self) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        self.earlier.into_iter().flat_map(|earlier| &earlier.start.entries)
+    }
+
+    pub fn home(&self) -> &'a Home {
+        &self.context.renderer.trees.home
+    }
+
+    pub fn consult(&self, file: &str) {
+        lock(&self.consulted).insert(file.into());
+    }
+
+    pub fn serves(&self, api: &str) -> bool {
+        (self.context.served)(api) || self.crds.iter().any(|crd| crd_serves(crd, api))
+    }
+
+    pub fn render(&self, recipe: &Recipe) -> Arc<Render> {
+        self.context.renderer.render(self.tree, recipe, &|api| self.serves(api))
+    }
+
+    pub fn read_files(&self, files: Vec<&str>) -> Vec<Arc<Resource>> {
+        files
+            .par_iter()
+            .flat_map_iter(|file| {
+                self.render(&Recipe::of(Source::File(file.to_string()))).resources.clone()
+            })
+            .collect()
+    }
+
+    pub fn kubernetes_version(&self, cluster: &str) -> Option<String> {
+        let of = |cluster: &str| {
+            let configured = self.context.settings.clusters.get(cluster);
+            let configured = configured.and_then(|cluster| cluster.kubernetes_version.as_ref());
+            configured.or(self.context.live.versions.get(cluster)).cloned()
+        };
+        of(cluster).or_else(|| of(unqualified(cluster)))
+    }
+}
+
+pub fn is_crd(resource: &Resource) -> bool {
+    resource.is("apiextensions.k8s.io", "CustomResourceDefinition")
+}
+
+/// Whether a CRD serves `group/version` or `group/version/Kind`.
+pub fn crd_serves(crd: &Resource, api: &str) -> bool {
+    let mut parts = api.split('/');
+    let (group, version, kind) = (parts.next(), parts.next(), parts.next());
+    crd.id.name.split_once('.').map(|(_, group)| group) == group
+        && (kind.is_none() || crd.body().str_at("spec.names.kind") == kind)
+        && crd
+            .body()
+            .items_at("spec.versions")
+            .iter()
+            .any(|served| served.str_at("name") == version)
+}
