@@ -3,6 +3,7 @@
 mod applications;
 mod coverage;
 mod edit;
+mod edited;
 mod effect;
 mod findings;
 mod history;

@@ -7,8 +7,8 @@ use super::findings::{self, Judged, Located};
 use super::rewrite;
 use super::scope::Scope;
 use super::session::Session;
-use super::{Sides, effect};
-use crate::git::{ChangedFile, Diff, Entry};
+use super::{Sides, edited, effect};
+use crate::git::{ChangedFile, Diff};
 use crate::model::Snapshot;
 use crate::report::{Fix, Rewrite};
 use crate::rules::{Place, Severity};
@@ -103,10 +103,7 @@ impl Prover<'_> {
     /// What is deployed with these texts, if that ends the findings and brings no others.
     pub fn mended(&self, texts: &[(&str, &str)], fixes: &[&Located]) -> Option<Snapshot> {
         let sides = self.sides;
-        let entries =
-            texts.iter().map(|&(file, text)| (file.to_owned(), Entry::Content(text.into())));
-        let tree = sides.after.tree.with_entries(entries.collect());
-        let fixed = self.session.snapshot(&tree, Some(&sides.after.deployment)).ok()?;
+        let fixed = edited::snapshot(self.session, sides.after, texts).ok()?;
         let members: Vec<_> = fixes.iter().flat_map(|fix| fix.members.iter().copied()).collect();
         let files: Vec<_> = texts.iter().map(|(file, _)| *file).collect();
         let (diff, scope) = self.concerned(&fixed, &files, &members);

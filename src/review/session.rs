@@ -92,6 +92,11 @@ impl<'a> Session<'a> {
         &self.base.1
     }
 
+    pub fn survey_of(&self, tree: &Tree) -> Arc<Survey> {
+        let mut surveyor = self.surveyor.lock().unwrap_or_else(PoisonError::into_inner);
+        surveyor.survey(tree, &self.settings, false)
+    }
+
     /// The two sides of a change, each with the same roots for the changed files that nothing reads.
     pub fn snapshots(&self, base: &Tree, head: &Tree, diff: &Diff) -> Result<(Snapshot, Snapshot)> {
         let before = self.discover(base, None)?;
@@ -117,15 +122,8 @@ impl<'a> Session<'a> {
 
     fn discover(&self, tree: &Tree, earlier: Option<&Deployment>) -> Result<Deployment> {
         let (base, base_survey) = &self.base;
-        let survey = if tree.id("") == base.id("") {
-            base_survey.clone()
-        } else {
-            self.surveyor.lock().unwrap_or_else(PoisonError::into_inner).survey(
-                tree,
-                &self.settings,
-                false,
-            )
-        };
+        let survey =
+            if tree.id("") == base.id("") { base_survey.clone() } else { self.survey_of(tree) };
         self.with_context(|context| discover::discover(context, tree, survey, earlier))
     }
 

@@ -11,9 +11,11 @@ use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt, holds_unknown};
 use crate::spelling;
 
+/// Cheap to clone, and clones share what is parsed.
+#[derive(Clone)]
 pub struct Schemas {
     /// In order of precedence.
-    by_group: HashMap<String, Vec<Entry>>,
+    by_group: Arc<HashMap<String, Vec<Entry>>>,
     versions: BTreeMap<String, String>,
 }
 
@@ -76,7 +78,7 @@ impl Schemas {
                     .push(Entry { crd, parsed: Mutex::default() });
             }
         }
-        Self { by_group, versions }
+        Self { by_group: Arc::new(by_group), versions }
     }
 
     /// `None` if nothing says.

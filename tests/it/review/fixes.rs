@@ -1,7 +1,9 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Output};
 
-use crate::repo::{Repo, chart_file, config_map, deployment, service, service_account};
+use crate::repo::{
+    Repo, application, chart_file, config_map, deployment, service, service_account,
+};
 
 const LABELLED: &str = "\u{FEFF}# why\r\napiVersion: v1\r\nkind: ServiceAccount\r\nmetadata:\r\n    name: 'web' # who\r\n    labels:\r\n        argocd.argoproj.io/sync-wave: \"1\"\r\n        team: shop\r\n";
 
@@ -218,4 +220,35 @@ fn a_merge_that_cannot_be_stored_is_no_conflict() {
     let review = ["review", "--offline", "--base", "main", "--head", "change"];
     let said = complaint(&on_a_full_disk(&repo, &review));
     assert!(said.contains("could not merge") && said.contains("too large"), "{said}");
+}
+
+/// How many renders a review makes or recalls, among `others` applications that the change leaves alone.
+fn renders_to_review(others: usize, file: &str, text: &str) -> (usize, bool) {
+    let repo = (0..others).fold(Repo::argo_app(), |repo, index| {
+        repo.base(&format!("argocd/{index}.yaml"), application(&format!("other-{index}")))
+            .base(&format!("other-{index}/account.yaml"), service_account("web"))
+    });
+    let repo = repo.head(file, text);
+    let has_fix = repo.review().finding("wave/misplaced")["fix"].is_object();
+    let said = repo.run(&["review", "--offline", "--statistics"]).stderr;
+    let said = String::from_utf8(said).unwrap();
+    let numbers = said.split_whitespace().filter_map(|word| word.parse::<usize>().ok());
+    (numbers.sum(), has_fix)
+}
+
+#[test]
+fn a_proof_discovers_again_only_if_a_declaration_changes() {
+    let for_ten_more = |file: &str, text: &str| {
+        let [(few, proved), (many, _)] =
+            [0, 10].map(|others| renders_to_review(others, file, text));
+        assert!(proved, "{file}");
+        many - few
+    };
+    let label = "  labels:\n    argocd.argoproj.io/sync-wave: '1'\nspec:";
+    let in_account = for_ten_more("app/account.yaml", LABELLED);
+    let in_declaration =
+        for_ten_more("argocd/app.yaml", &application("app").replace("spec:", label));
+    // Two discoveries, for the base and the head, and then a third.
+    assert!(in_account > 0);
+    assert_eq!(in_declaration, in_account / 2 * 3);
 }
