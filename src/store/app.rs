@@ -23,12 +23,13 @@ impl Store {
         let Some((id, stored_key, stored_secret)) = row else { return Ok(None) };
         let (private_key, webhook_secret) = (seal.open(&stored_key)?, seal.open(&stored_secret)?);
         if seal.would_close(&stored_key) {
-            sqlx::query(
-                "UPDATE app SET private_key = $1, webhook_secret = $2 WHERE private_key = $3",
+            let sql = "UPDATE app SET private_key = $1, webhook_secret = $2 WHERE private_key = $3";
+            bind!(
+                sqlx::query(sql),
+                seal.close(&private_key)?,
+                seal.close(&webhook_secret)?,
+                stored_key
             )
-            .bind(seal.close(&private_key)?)
-            .bind(seal.close(&webhook_secret)?)
-            .bind(stored_key)
             .execute(&self.pool)
             .await?;
         }
@@ -38,13 +39,15 @@ impl Store {
     /// Stores the App, once, and ends every set-up token.
     pub async fn save_credentials(&self, credentials: &Credentials, seal: &Seal) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
-        let saved = sqlx::query(
+        let sql =
             "INSERT INTO app (singleton, id, private_key, webhook_secret) VALUES (1, $1, $2, $3)
-             ON CONFLICT DO NOTHING",
+            ON CONFLICT DO NOTHING";
+        let saved = bind!(
+            sqlx::query(sql),
+            credentials.id,
+            seal.close(&credentials.private_key)?,
+            seal.close(&credentials.webhook_secret)?
         )
-        .bind(credentials.id)
-        .bind(seal.close(&credentials.private_key)?)
-        .bind(seal.close(&credentials.webhook_secret)?)
         .execute(&mut *transaction)
         .await?;
         ensure!(saved.rows_affected() == 1, "this server already has an App");
@@ -54,21 +57,14 @@ impl Store {
 
     pub async fn add_setup_token(&self, life: Duration) -> Result<String> {
         let token = random_token()?;
-        sqlx::query("INSERT INTO setup_tokens (digest, expires_at) VALUES ($1, $2)")
-            .bind(digest(&token))
-            .bind(now() + millis(life))
-            .execute(&self.pool)
-            .await?;
+        let sql = "INSERT INTO setup_tokens (digest, expires_at) VALUES ($1, $2)";
+        bind!(sqlx::query(sql), digest(&token), now() + millis(life)).execute(&self.pool).await?;
         Ok(token)
     }
 
     pub async fn is_setup_token(&self, token: &str) -> Result<bool> {
-        let row =
-            sqlx::query("SELECT digest FROM setup_tokens WHERE digest = $1 AND expires_at > $2")
-                .bind(digest(token))
-                .bind(now())
-                .fetch_optional(&self.pool)
-                .await?;
+        let sql = "SELECT digest FROM setup_tokens WHERE digest = $1 AND expires_at > $2";
+        let row = bind!(sqlx::query(sql), digest(token), now()).fetch_optional(&self.pool).await?;
         Ok(row.is_some())
     }
 }

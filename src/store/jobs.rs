@@ -4,8 +4,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use sqlx::Row;
-use sqlx::any::AnyRow;
 
 use super::{Scope, Store, add_installation, millis, now, random_token, storable};
 
@@ -28,6 +26,15 @@ impl Lane {
     }
 }
 
+impl From<String> for Lane {
+    fn from(name: String) -> Self {
+        [Self::Review, Self::Background]
+            .into_iter()
+            .find(|own| own.name() == name)
+            .unwrap_or(Self::Quick)
+    }
+}
+
 pub struct NewJob {
     /// Names the subject. A job with the same id is replaced, and restarted if it is running.
     pub id: String,
@@ -39,9 +46,12 @@ pub struct NewJob {
 }
 
 /// A job under a lease.
+#[derive(sqlx::FromRow)]
 pub struct Job {
     pub id: String,
+    #[sqlx(flatten)]
     pub scope: Scope,
+    #[sqlx(try_from = "String")]
     pub lane: Lane,
     pub task: String,
     pub delivery: String,
@@ -71,35 +81,32 @@ impl Store {
     /// Stores the job together with its delivery. False if that delivery was stored before.
     pub async fn enqueue(&self, delivery: &str, job: &NewJob) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
-        let recorded = sqlx::query(
-            "INSERT INTO deliveries (guid, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
-        )
-        .bind(delivery)
-        .bind(now())
-        .execute(&mut *transaction)
-        .await?;
+        let sql =
+            "INSERT INTO deliveries (guid, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        let recorded = bind!(sqlx::query(sql), delivery, now()).execute(&mut *transaction).await?;
         if recorded.rows_affected() == 0 {
             return Ok(false);
         }
         add_installation(&mut transaction, job.scope.installation).await?;
-        sqlx::query(
-            "INSERT INTO jobs
-               (id, installation, repository, lane, task, delivery, request, queued_at, run_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)
-             ON CONFLICT (id) DO UPDATE SET
-               installation = excluded.installation, task = excluded.task,
-               delivery = excluded.delivery, run_at = excluded.run_at,
-               request = COALESCE(NULLIF(excluded.request, ''), jobs.request),
-               generation = jobs.generation + 1, announced = 0, attempts = 0, last_error = ''",
+        let sql = "INSERT INTO jobs
+              (id, installation, repository, lane, task, delivery, request, queued_at, run_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)
+            ON CONFLICT (id) DO UPDATE SET
+              installation = excluded.installation, task = excluded.task,
+              delivery = excluded.delivery, run_at = excluded.run_at,
+              request = COALESCE(NULLIF(excluded.request, ''), jobs.request),
+              generation = jobs.generation + 1, announced = 0, attempts = 0, last_error = ''";
+        bind!(
+            sqlx::query(sql),
+            &job.id,
+            job.scope.installation,
+            job.scope.repository,
+            job.lane.name(),
+            &job.task,
+            delivery,
+            if job.forced { delivery } else { "" },
+            now()
         )
-        .bind(&job.id)
-        .bind(job.scope.installation)
-        .bind(job.scope.repository)
-        .bind(job.lane.name())
-        .bind(&job.task)
-        .bind(delivery)
-        .bind(if job.forced { delivery } else { "" })
-        .bind(now())
         .execute(&mut *transaction)
         .await?;
         transaction.commit().await?;
@@ -113,31 +120,24 @@ impl Store {
 
     /// Leases the next job of a lane. Installations take turns, however many jobs each has.
     pub async fn claim(&self, lane: Lane, term: Duration) -> Result<Option<Job>> {
-        let candidates: Vec<String> = sqlx::query_scalar(
-            "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
-             WHERE lane = $1 AND run_at <= $2 AND leased_until <= $2 AND paused_until <= $2
-             ORDER BY served_at, run_at LIMIT 16",
-        )
-        .bind(lane.name())
-        .bind(now())
-        .fetch_all(&self.pool)
-        .await?;
+        let sql = "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
+            WHERE lane = $1 AND run_at <= $2 AND leased_until <= $2 AND paused_until <= $2
+            ORDER BY served_at, run_at LIMIT 16";
+        let candidates: Vec<String> =
+            bind!(sqlx::query_scalar(sql), lane.name(), now()).fetch_all(&self.pool).await?;
         self.serve_first(candidates, term).await
     }
 
     /// Leases a review that has waited, of an installation for which no review is running.
     pub async fn claim_starved(&self, waited: Duration, term: Duration) -> Result<Option<Job>> {
-        let candidates = sqlx::query_scalar(
-            "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
-             WHERE lane = $1 AND run_at <= $2 AND paused_until <= $3 AND installation NOT IN
-               (SELECT installation FROM jobs WHERE lane = $1 AND leased_until > $3)
-             ORDER BY served_at, run_at LIMIT 16",
-        )
-        .bind(Lane::Review.name())
-        .bind(now() - millis(waited))
-        .bind(now())
-        .fetch_all(&self.pool)
-        .await?;
+        let sql = "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
+            WHERE lane = $1 AND run_at <= $2 AND paused_until <= $3 AND installation NOT IN
+              (SELECT installation FROM jobs WHERE lane = $1 AND leased_until > $3)
+            ORDER BY served_at, run_at LIMIT 16";
+        let candidates =
+            bind!(sqlx::query_scalar(sql), Lane::Review.name(), now() - millis(waited), now())
+                .fetch_all(&self.pool)
+                .await?;
         self.serve_first(candidates, term).await
     }
 
@@ -145,27 +145,21 @@ impl Store {
         let Some(job) = self.lease_first(candidates, term, 1).await? else {
             return Ok(None);
         };
-        sqlx::query("UPDATE installations SET served_at = $1 WHERE id = $2")
-            .bind(now())
-            .bind(job.scope.installation)
-            .execute(&self.pool)
-            .await?;
+        let sql = "UPDATE installations SET served_at = $1 WHERE id = $2";
+        bind!(sqlx::query(sql), now(), job.scope.installation).execute(&self.pool).await?;
         Ok(Some(job))
     }
 
     /// Leases a review that has waited for a worker, once, so that GitHub can show it as queued.
     pub async fn claim_waiting(&self, waited: Duration, term: Duration) -> Result<Option<Job>> {
-        let candidates = sqlx::query_scalar(
-            "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
-             WHERE lane = $1 AND announced = 0 AND run_at <= $2
-               AND leased_until <= $3 AND paused_until <= $3
-             ORDER BY served_at, run_at DESC LIMIT 16",
-        )
-        .bind(Lane::Review.name())
-        .bind(now() - millis(waited))
-        .bind(now())
-        .fetch_all(&self.pool)
-        .await?;
+        let sql = "SELECT jobs.id FROM jobs JOIN installations ON installations.id = installation
+            WHERE lane = $1 AND announced = 0 AND run_at <= $2
+              AND leased_until <= $3 AND paused_until <= $3
+            ORDER BY served_at, run_at DESC LIMIT 16";
+        let candidates =
+            bind!(sqlx::query_scalar(sql), Lane::Review.name(), now() - millis(waited), now())
+                .fetch_all(&self.pool)
+                .await?;
         self.lease_first(candidates, term, 0).await
     }
 
@@ -177,34 +171,27 @@ impl Store {
         runs: i64,
     ) -> Result<Option<Job>> {
         for id in ids {
-            let leased = sqlx::query(
-                "UPDATE jobs SET lease = $1, leased_until = $2, announced = 1, attempts = attempts + $3
-                 WHERE id = $4 AND leased_until <= $5 AND run_at <= $5 RETURNING *",
-            )
-            .bind(random_token()?)
-            .bind(now() + millis(term))
-            .bind(runs)
-            .bind(id)
-            .bind(now())
-            // Reading every row lets SQLite finish the statement, which is when it commits.
-            .fetch_all(&self.pool)
-            .await?;
-            if let Some(row) = leased.first() {
-                return Ok(Some(job_from(row)?));
+            let sql = "UPDATE jobs SET lease = $1, leased_until = $2, announced = 1, attempts = attempts + $3
+                WHERE id = $4 AND leased_until <= $5 AND run_at <= $5 RETURNING *";
+            let mut leased =
+                bind!(sqlx::query_as(sql), random_token()?, now() + millis(term), runs, id, now())
+                    // Reading every row lets SQLite finish the statement, which is when it commits.
+                    .fetch_all(&self.pool)
+                    .await?;
+            if let Some(job) = leased.pop() {
+                return Ok(Some(job));
             }
         }
         Ok(None)
     }
 
     pub async fn renew(&self, job: &Job, term: Duration) -> Result<Lease> {
-        let generations: Vec<i64> = sqlx::query_scalar(
-            "UPDATE jobs SET leased_until = $1 WHERE id = $2 AND lease = $3 RETURNING generation",
-        )
-        .bind(now() + millis(term))
-        .bind(&job.id)
-        .bind(&job.lease)
-        .fetch_all(&self.pool)
-        .await?;
+        let sql =
+            "UPDATE jobs SET leased_until = $1 WHERE id = $2 AND lease = $3 RETURNING generation";
+        let generations: Vec<i64> =
+            bind!(sqlx::query_scalar(sql), now() + millis(term), &job.id, &job.lease)
+                .fetch_all(&self.pool)
+                .await?;
         Ok(match generations.first() {
             None => Lease::Lost,
             Some(&generation) if generation == job.generation => Lease::Held,
@@ -214,13 +201,10 @@ impl Store {
 
     /// Removes the job, unless a newer event wants it to run again.
     pub async fn finish(&self, job: &Job) -> Result<()> {
-        let removed =
-            sqlx::query("DELETE FROM jobs WHERE id = $1 AND lease = $2 AND generation = $3")
-                .bind(&job.id)
-                .bind(&job.lease)
-                .bind(job.generation)
-                .execute(&self.pool)
-                .await?;
+        let sql = "DELETE FROM jobs WHERE id = $1 AND lease = $2 AND generation = $3";
+        let removed = bind!(sqlx::query(sql), &job.id, &job.lease, job.generation)
+            .execute(&self.pool)
+            .await?;
         if removed.rows_affected() == 0 {
             self.release(job).await?;
         }
@@ -242,27 +226,25 @@ impl Store {
     }
 
     async fn put_back(&self, job: &Job, attempts: i64, run_at: i64, cause: &str) -> Result<()> {
-        sqlx::query(
-            "UPDATE jobs SET attempts = $1, run_at = $2, last_error = $3
-             WHERE id = $4 AND lease = $5 AND generation = $6",
+        let sql = "UPDATE jobs SET attempts = $1, run_at = $2, last_error = $3
+            WHERE id = $4 AND lease = $5 AND generation = $6";
+        bind!(
+            sqlx::query(sql),
+            attempts,
+            run_at,
+            storable(cause),
+            &job.id,
+            &job.lease,
+            job.generation
         )
-        .bind(attempts)
-        .bind(run_at)
-        .bind(storable(cause))
-        .bind(&job.id)
-        .bind(&job.lease)
-        .bind(job.generation)
         .execute(&self.pool)
         .await?;
         self.release(job).await
     }
 
     pub async fn release(&self, job: &Job) -> Result<()> {
-        sqlx::query("UPDATE jobs SET lease = '', leased_until = 0 WHERE id = $1 AND lease = $2")
-            .bind(&job.id)
-            .bind(&job.lease)
-            .execute(&self.pool)
-            .await?;
+        let sql = "UPDATE jobs SET lease = '', leased_until = 0 WHERE id = $1 AND lease = $2";
+        bind!(sqlx::query(sql), &job.id, &job.lease).execute(&self.pool).await?;
         Ok(())
     }
 
@@ -285,36 +267,9 @@ impl Store {
     }
 
     pub async fn set_mark(&self, name: &str, time: i64) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO marks (name, marked_at) VALUES ($1, $2)
-             ON CONFLICT (name) DO UPDATE SET marked_at = excluded.marked_at",
-        )
-        .bind(name)
-        .bind(time)
-        .execute(&self.pool)
-        .await?;
+        let sql = "INSERT INTO marks (name, marked_at) VALUES ($1, $2)
+            ON CONFLICT (name) DO UPDATE SET marked_at = excluded.marked_at";
+        bind!(sqlx::query(sql), name, time).execute(&self.pool).await?;
         Ok(())
     }
-}
-
-fn job_from(row: &AnyRow) -> sqlx::Result<Job> {
-    let lane: String = row.try_get("lane")?;
-    Ok(Job {
-        lane: [Lane::Review, Lane::Background]
-            .into_iter()
-            .find(|known| known.name() == lane)
-            .unwrap_or(Lane::Quick),
-        id: row.try_get("id")?,
-        scope: Scope {
-            installation: row.try_get("installation")?,
-            repository: row.try_get("repository")?,
-        },
-        task: row.try_get("task")?,
-        delivery: row.try_get("delivery")?,
-        request: row.try_get("request")?,
-        attempts: row.try_get("attempts")?,
-        last_error: row.try_get("last_error")?,
-        generation: row.try_get("generation")?,
-        lease: row.try_get("lease")?,
-    })
 }

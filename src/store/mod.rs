@@ -1,5 +1,10 @@
 //! Everything that outlives a process. The same statements run on SQLite and PostgreSQL.
 
+/// Gives a query the values of its `$1`, `$2` and so on.
+macro_rules! bind {
+    ($query:expr, $($value:expr),+ $(,)?) => { $query$(.bind($value))+ };
+}
+
 mod app;
 mod bundle;
 mod jobs;
@@ -32,7 +37,7 @@ pub use seal::Seal;
 pub const OPERATOR: i64 = 0;
 
 /// A repository as one installation sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, sqlx::FromRow)]
 pub struct Scope {
     pub installation: i64,
     pub repository: i64,

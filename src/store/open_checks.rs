@@ -25,18 +25,19 @@ impl Store {
         head: &str,
         external_id: &str,
     ) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO open_checks
-               (external_id, installation, repository, job, subject, head, opened_at, swept_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $7)",
+        let sql = "INSERT INTO open_checks
+              (external_id, installation, repository, job, subject, head, opened_at, swept_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $7)";
+        bind!(
+            sqlx::query(sql),
+            external_id,
+            job.scope.installation,
+            job.scope.repository,
+            &job.id,
+            subject,
+            head,
+            now()
         )
-        .bind(external_id)
-        .bind(job.scope.installation)
-        .bind(job.scope.repository)
-        .bind(&job.id)
-        .bind(subject)
-        .bind(head)
-        .bind(now())
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -56,14 +57,12 @@ impl Store {
 
     /// Those that jobs of this id opened, the newest first.
     pub async fn open_checks(&self, job: &Job) -> Result<Vec<OpenCheck>> {
-        let rows: Vec<(String, String, String, i64, String, i64)> = sqlx::query_as(
-            "SELECT external_id, subject, head, check_id, cause, opened_at FROM open_checks
-             WHERE job = $1 AND installation = $2 ORDER BY opened_at DESC",
-        )
-        .bind(&job.id)
-        .bind(job.scope.installation)
-        .fetch_all(&self.pool)
-        .await?;
+        let sql = "SELECT external_id, subject, head, check_id, cause, opened_at FROM open_checks
+            WHERE job = $1 AND installation = $2 ORDER BY opened_at DESC";
+        let rows: Vec<(String, String, String, i64, String, i64)> =
+            bind!(sqlx::query_as(sql), &job.id, job.scope.installation)
+                .fetch_all(&self.pool)
+                .await?;
         let checks = rows.into_iter().map(|(external_id, subject, head, id, cause, opened_at)| {
             OpenCheck { external_id, subject, head, id: (id != 0).then_some(id), cause, opened_at }
         });
@@ -86,14 +85,15 @@ impl Store {
         first_wait: Duration,
         longest_wait: Duration,
     ) -> Result<()> {
-        let orphans: Vec<(String, i64, i64)> = sqlx::query_as(
-            "SELECT DISTINCT job, installation, repository FROM open_checks
-             WHERE swept_at <= $1 AND ($2 - swept_at >= swept_at - opened_at OR swept_at <= $3)
-               AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = open_checks.job)",
+        let sql = "SELECT DISTINCT job, installation, repository FROM open_checks
+            WHERE swept_at <= $1 AND ($2 - swept_at >= swept_at - opened_at OR swept_at <= $3)
+              AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = open_checks.job)";
+        let orphans: Vec<(String, i64, i64)> = bind!(
+            sqlx::query_as(sql),
+            now() - millis(first_wait),
+            now(),
+            now() - millis(longest_wait)
         )
-        .bind(now() - millis(first_wait))
-        .bind(now())
-        .bind(now() - millis(longest_wait))
         .fetch_all(&self.pool)
         .await?;
         for (job, installation, repository) in orphans {
@@ -103,17 +103,18 @@ impl Store {
     }
 
     async fn queue_sweep(&self, job: &str, scope: Scope, task: &str) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO jobs (id, installation, repository, lane, task, delivery, request,
-                               announced, queued_at, run_at)
-             VALUES ($1, $2, $3, $4, $5, '', '', 1, $6, $6) ON CONFLICT DO NOTHING",
+        let sql = "INSERT INTO jobs (id, installation, repository, lane, task, delivery, request,
+                              announced, queued_at, run_at)
+            VALUES ($1, $2, $3, $4, $5, '', '', 1, $6, $6) ON CONFLICT DO NOTHING";
+        bind!(
+            sqlx::query(sql),
+            job,
+            scope.installation,
+            scope.repository,
+            Lane::Review.name(),
+            task,
+            now()
         )
-        .bind(job)
-        .bind(scope.installation)
-        .bind(scope.repository)
-        .bind(Lane::Review.name())
-        .bind(task)
-        .bind(now())
         .execute(&self.pool)
         .await?;
         let query = sqlx::query("UPDATE open_checks SET swept_at = $1 WHERE job = $2");

@@ -10,25 +10,23 @@ impl Store {
     /// Returns the token that opens the page.
     pub async fn add_page(&self, scope: Scope, html: &str, life: Duration) -> Result<String> {
         let token = random_token()?;
-        sqlx::query(
-            "INSERT INTO pages (digest, installation, repository, html, expires_at)
-             VALUES ($1, $2, $3, $4, $5)",
+        let sql = "INSERT INTO pages (digest, installation, repository, html, expires_at)
+            VALUES ($1, $2, $3, $4, $5)";
+        bind!(
+            sqlx::query(sql),
+            digest(&token),
+            scope.installation,
+            scope.repository,
+            storable(html),
+            now() + millis(life)
         )
-        .bind(digest(&token))
-        .bind(scope.installation)
-        .bind(scope.repository)
-        .bind(storable(html))
-        .bind(now() + millis(life))
         .execute(&self.pool)
         .await?;
         Ok(token)
     }
 
     pub async fn page(&self, token: &str) -> Result<Option<String>> {
-        Ok(sqlx::query_scalar("SELECT html FROM pages WHERE digest = $1 AND expires_at > $2")
-            .bind(digest(token))
-            .bind(now())
-            .fetch_optional(&self.pool)
-            .await?)
+        let sql = "SELECT html FROM pages WHERE digest = $1 AND expires_at > $2";
+        Ok(bind!(sqlx::query_scalar(sql), digest(token), now()).fetch_optional(&self.pool).await?)
     }
 }

@@ -13,16 +13,13 @@ impl Store {
     /// Notes a rate limit, and returns how many the installation has now met in a row. Jobs that
     /// were already running when it was paused have met the same one.
     pub async fn count_limit(&self, installation: i64) -> Result<i64> {
-        let counts: Vec<i64> = sqlx::query_scalar(
-            "UPDATE installations SET limits =
-               CASE WHEN paused_until > $1 THEN limits WHEN paused_until > $2 THEN limits + 1 ELSE 1 END
-             WHERE id = $3 RETURNING limits",
-        )
-        .bind(now())
-        .bind(now() - millis(SAME_ROW))
-        .bind(installation)
-        .fetch_all(&self.pool)
-        .await?;
+        let sql = "UPDATE installations SET limits =
+              CASE WHEN paused_until > $1 THEN limits WHEN paused_until > $2 THEN limits + 1 ELSE 1 END
+            WHERE id = $3 RETURNING limits";
+        let counts: Vec<i64> =
+            bind!(sqlx::query_scalar(sql), now(), now() - millis(SAME_ROW), installation)
+                .fetch_all(&self.pool)
+                .await?;
         Ok(counts.first().copied().unwrap_or(1))
     }
 
@@ -32,15 +29,11 @@ impl Store {
         duration: Duration,
         suspended: bool,
     ) -> Result<()> {
-        sqlx::query(
-            "UPDATE installations SET paused_until = $1, suspended = $2
-             WHERE id = $3 AND paused_until < $1",
-        )
-        .bind(now() + millis(duration))
-        .bind(i64::from(suspended))
-        .bind(installation)
-        .execute(&self.pool)
-        .await?;
+        let sql = "UPDATE installations SET paused_until = $1, suspended = $2
+            WHERE id = $3 AND paused_until < $1";
+        bind!(sqlx::query(sql), now() + millis(duration), i64::from(suspended), installation)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 

@@ -53,11 +53,8 @@ impl Store {
     }
 
     pub async fn forget_installation(&self, installation: i64) -> Result<()> {
-        sqlx::query("DELETE FROM installations WHERE id = $1 AND id <> $2")
-            .bind(installation)
-            .bind(OPERATOR)
-            .execute(&self.pool)
-            .await?;
+        let sql = "DELETE FROM installations WHERE id = $1 AND id <> $2";
+        bind!(sqlx::query(sql), installation, OPERATOR).execute(&self.pool).await?;
         Ok(())
     }
 

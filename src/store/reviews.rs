@@ -60,54 +60,56 @@ impl Store {
             "SELECT subject, head, base, request, external_id, finished, outcome FROM reviews
              WHERE installation = $1 AND repository = $2 AND {column} = $3"
         )));
-        let query = query.bind(scope.installation).bind(scope.repository).bind(is);
+        let query = bind!(query, scope.installation, scope.repository, is);
         Ok(query.try_map(round_from).fetch_all(&self.pool).await?)
     }
 
     pub async fn save_round(&self, scope: Scope, round: &Round) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO reviews (installation, repository, subject, head, base, request,
-                                  external_id, finished, outcome, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-             ON CONFLICT (installation, repository, subject) DO UPDATE SET
-               head = excluded.head, base = excluded.base, request = excluded.request,
-               external_id = excluded.external_id, finished = excluded.finished,
-               outcome = excluded.outcome, updated_at = excluded.updated_at",
+        let sql = "INSERT INTO reviews (installation, repository, subject, head, base, request,
+                                 external_id, finished, outcome, updated_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+            ON CONFLICT (installation, repository, subject) DO UPDATE SET
+              head = excluded.head, base = excluded.base, request = excluded.request,
+              external_id = excluded.external_id, finished = excluded.finished,
+              outcome = excluded.outcome, updated_at = excluded.updated_at";
+        bind!(
+            sqlx::query(sql),
+            scope.installation,
+            scope.repository,
+            &round.subject,
+            &round.head,
+            &round.base,
+            &round.request,
+            &round.external_id,
+            i64::from(round.finished),
+            &round.outcome,
+            now()
         )
-        .bind(scope.installation)
-        .bind(scope.repository)
-        .bind(&round.subject)
-        .bind(&round.head)
-        .bind(&round.base)
-        .bind(&round.request)
-        .bind(&round.external_id)
-        .bind(i64::from(round.finished))
-        .bind(&round.outcome)
-        .bind(now())
         .execute(&self.pool)
         .await?;
         Ok(())
     }
 
     pub async fn dismiss(&self, scope: Scope, pull: i64, dismissal: &Dismissal) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO dismissals
-               (installation, repository, pull, rule, finding, author, reason, undone, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-             ON CONFLICT (installation, repository, pull, rule, finding) DO UPDATE SET
-               author = excluded.author, reason = excluded.reason, undone = excluded.undone,
-               updated_at = excluded.updated_at
-             WHERE dismissals.updated_at <= excluded.updated_at",
+        let sql = "INSERT INTO dismissals
+              (installation, repository, pull, rule, finding, author, reason, undone, updated_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+            ON CONFLICT (installation, repository, pull, rule, finding) DO UPDATE SET
+              author = excluded.author, reason = excluded.reason, undone = excluded.undone,
+              updated_at = excluded.updated_at
+            WHERE dismissals.updated_at <= excluded.updated_at";
+        bind!(
+            sqlx::query(sql),
+            scope.installation,
+            scope.repository,
+            pull,
+            &dismissal.rule,
+            dismissal.finding.as_deref().unwrap_or(""),
+            &dismissal.author,
+            storable(&dismissal.reason),
+            i64::from(dismissal.undone),
+            dismissal.at
         )
-        .bind(scope.installation)
-        .bind(scope.repository)
-        .bind(pull)
-        .bind(&dismissal.rule)
-        .bind(dismissal.finding.as_deref().unwrap_or(""))
-        .bind(&dismissal.author)
-        .bind(storable(&dismissal.reason))
-        .bind(i64::from(dismissal.undone))
-        .bind(dismissal.at)
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -115,15 +117,12 @@ impl Store {
 
     /// Those of single findings come before those of whole rules.
     pub async fn dismissals(&self, scope: Scope, pull: i64) -> Result<Vec<Dismissal>> {
-        let rows: Vec<(String, String, String, String, i64, i64)> = sqlx::query_as(
-            "SELECT rule, finding, author, reason, undone, updated_at FROM dismissals
-             WHERE installation = $1 AND repository = $2 AND pull = $3 ORDER BY finding DESC, rule",
-        )
-        .bind(scope.installation)
-        .bind(scope.repository)
-        .bind(pull)
-        .fetch_all(&self.pool)
-        .await?;
+        let sql = "SELECT rule, finding, author, reason, undone, updated_at FROM dismissals
+            WHERE installation = $1 AND repository = $2 AND pull = $3 ORDER BY finding DESC, rule";
+        let rows: Vec<(String, String, String, String, i64, i64)> =
+            bind!(sqlx::query_as(sql), scope.installation, scope.repository, pull)
+                .fetch_all(&self.pool)
+                .await?;
         let dismissals =
             rows.into_iter().map(|(rule, finding, author, reason, undone, at)| Dismissal {
                 rule,

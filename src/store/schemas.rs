@@ -1,13 +1,12 @@
 //! Stored schemas. A set is one document in one row, so it is replaced whole or not at all.
 
 use anyhow::Result;
-use sqlx::Row;
 
 use super::{Bundle, OPERATOR, Store, add_installation, digest, now, random_token};
 
 const VERSIONS_KEPT: i64 = 3;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, sqlx::FromRow)]
 pub struct SetId {
     pub installation: i64,
     /// Empty for every cluster.
@@ -21,8 +20,9 @@ impl SetId {
 }
 
 /// The newest version of a set, without its content.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, sqlx::FromRow)]
 pub struct SchemaSet {
+    #[sqlx(flatten)]
     pub id: SetId,
     pub version: i64,
     /// The repository whose default branch it came from, or 0.
@@ -41,32 +41,31 @@ impl Store {
         let digest = digest(&content);
         let mut transaction = self.pool.begin().await?;
         add_installation(&mut transaction, id.installation).await?;
-        let newest: Option<(i64, String)> = sqlx::query_as(
-            "SELECT version, digest FROM schema_sets
-             WHERE installation = $1 AND cluster = $2 AND source = $3 ORDER BY version DESC LIMIT 1",
-        )
-        .bind(id.installation)
-        .bind(&id.cluster)
-        .bind(&id.source)
-        .fetch_optional(&mut *transaction)
-        .await?;
+        let sql = "SELECT version, digest FROM schema_sets
+            WHERE installation = $1 AND cluster = $2 AND source = $3 ORDER BY version DESC LIMIT 1";
+        let newest: Option<(i64, String)> =
+            bind!(sqlx::query_as(sql), id.installation, &id.cluster, &id.source)
+                .fetch_optional(&mut *transaction)
+                .await?;
         let version = newest.map_or(1, |(version, known)| version + i64::from(known != digest));
-        sqlx::query(
+        let sql =
             "INSERT INTO schema_sets (installation, cluster, source, version, repository, digest,
-                                      definitions, content, stored_at, checked_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9)
-             ON CONFLICT (installation, cluster, source, version)
-             DO UPDATE SET checked_at = excluded.checked_at",
+                                     definitions, content, stored_at, checked_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9)
+            ON CONFLICT (installation, cluster, source, version)
+            DO UPDATE SET checked_at = excluded.checked_at";
+        bind!(
+            sqlx::query(sql),
+            id.installation,
+            &id.cluster,
+            &id.source,
+            version,
+            repository,
+            digest,
+            i64::try_from(bundle.len())?,
+            content,
+            now()
         )
-        .bind(id.installation)
-        .bind(&id.cluster)
-        .bind(&id.source)
-        .bind(version)
-        .bind(repository)
-        .bind(digest)
-        .bind(i64::try_from(bundle.len())?)
-        .bind(content)
-        .bind(now())
         .execute(&mut *transaction)
         .await?;
         delete_versions(&mut transaction, id, version - VERSIONS_KEPT).await?;
@@ -81,48 +80,28 @@ impl Store {
 
     /// The sets that an installation may see: its own and the operator's. Without one, all.
     pub async fn schema_sets(&self, installation: Option<i64>) -> Result<Vec<SchemaSet>> {
-        let rows = sqlx::query(
-            "SELECT installation, cluster, source, version, repository, digest, definitions,
-                    stored_at, checked_at
-             FROM schema_sets AS sets
-             WHERE (installation IN ($1, $2) OR $3 = 1) AND version = (
-               SELECT MAX(version) FROM schema_sets
-               WHERE installation = sets.installation AND cluster = sets.cluster
-                 AND source = sets.source)
-             ORDER BY installation, cluster, source",
-        )
-        .bind(installation.unwrap_or(OPERATOR))
-        .bind(OPERATOR)
-        .bind(i64::from(installation.is_none()))
-        .fetch_all(&self.pool)
-        .await?;
-        let sets = rows.iter().map(|row| {
-            Ok(SchemaSet {
-                id: SetId {
-                    installation: row.try_get("installation")?,
-                    cluster: row.try_get("cluster")?,
-                    source: row.try_get("source")?,
-                },
-                version: row.try_get("version")?,
-                repository: row.try_get("repository")?,
-                digest: row.try_get("digest")?,
-                definitions: row.try_get("definitions")?,
-                stored_at: row.try_get("stored_at")?,
-                checked_at: row.try_get("checked_at")?,
-            })
-        });
-        sets.collect()
+        let sql = "SELECT installation, cluster, source, version, repository, digest, definitions,
+                   stored_at, checked_at
+            FROM schema_sets AS sets
+            WHERE (installation IN ($1, $2) OR $3 = 1) AND version = (
+              SELECT MAX(version) FROM schema_sets
+              WHERE installation = sets.installation AND cluster = sets.cluster
+                AND source = sets.source)
+            ORDER BY installation, cluster, source";
+        let (own, all) = (installation.unwrap_or(OPERATOR), i64::from(installation.is_none()));
+        Ok(bind!(sqlx::query_as(sql), own, OPERATOR, all).fetch_all(&self.pool).await?)
     }
 
     pub async fn schema_content(&self, set: &SchemaSet) -> Result<Bundle> {
-        let content: String = sqlx::query_scalar(
-            "SELECT content FROM schema_sets
-             WHERE installation = $1 AND cluster = $2 AND source = $3 AND version = $4",
+        let sql = "SELECT content FROM schema_sets
+            WHERE installation = $1 AND cluster = $2 AND source = $3 AND version = $4";
+        let content: String = bind!(
+            sqlx::query_scalar(sql),
+            set.id.installation,
+            &set.id.cluster,
+            &set.id.source,
+            set.version
         )
-        .bind(set.id.installation)
-        .bind(&set.id.cluster)
-        .bind(&set.id.source)
-        .bind(set.version)
         .fetch_one(&self.pool)
         .await?;
         tokio::task::spawn_blocking(move || Bundle::parse(content.as_bytes())).await?
@@ -133,15 +112,11 @@ impl Store {
         let token = random_token()?;
         let mut connection = self.pool.acquire().await?;
         add_installation(&mut connection, installation).await?;
-        sqlx::query(
-            "INSERT INTO upload_tokens (installation, cluster, digest) VALUES ($1, $2, $3)
-             ON CONFLICT (installation, cluster) DO UPDATE SET digest = excluded.digest",
-        )
-        .bind(installation)
-        .bind(cluster)
-        .bind(digest(&token))
-        .execute(&mut *connection)
-        .await?;
+        let sql = "INSERT INTO upload_tokens (installation, cluster, digest) VALUES ($1, $2, $3)
+            ON CONFLICT (installation, cluster) DO UPDATE SET digest = excluded.digest";
+        bind!(sqlx::query(sql), installation, cluster, digest(&token))
+            .execute(&mut *connection)
+            .await?;
         Ok(token)
     }
 
@@ -159,15 +134,10 @@ async fn delete_versions(
     id: &SetId,
     up_to: i64,
 ) -> Result<u64> {
-    let deleted = sqlx::query(
-        "DELETE FROM schema_sets
-         WHERE installation = $1 AND cluster = $2 AND source = $3 AND version <= $4",
-    )
-    .bind(id.installation)
-    .bind(&id.cluster)
-    .bind(&id.source)
-    .bind(up_to)
-    .execute(connection)
-    .await?;
+    let sql = "DELETE FROM schema_sets
+        WHERE installation = $1 AND cluster = $2 AND source = $3 AND version <= $4";
+    let deleted = bind!(sqlx::query(sql), id.installation, &id.cluster, &id.source, up_to)
+        .execute(connection)
+        .await?;
     Ok(deleted.rows_affected())
 }

@@ -51,3 +51,12 @@ fn a_file_past_a_limit_is_refused_by_the_name_of_the_limit() {
             .contains("limit of 20000 resources")
     );
 }
+
+#[test]
+fn malformed_bytes_are_told_of_and_the_rest_is_still_judged() {
+    let content = [service("web", "0").as_bytes(), b"# caf\xE9\n"].concat();
+    let review = Repo::argo_app().head("app/service.yaml", content).review();
+    assert_eq!(review.places(), ["apply/invalid app/service.yaml:8"]);
+    assert_eq!(review.0["complete"], false);
+    assert!(review.0["unseen"][0]["reason"].as_str().unwrap().contains("neither UTF-8 nor UTF-16"));
+}
