@@ -148,6 +148,15 @@ pub fn fixed(text: &str) -> Regex {
     Regex::new(text).expect("valid pattern")
 }
 
+/// Argo CD's globs, in which `*` matches any text.
+pub fn glob_matches(pattern: &str, text: &str) -> bool {
+    match pattern {
+        "*" => true,
+        _ if !pattern.contains(['*', '?', '[', '{']) => pattern == text,
+        _ => glob(&pattern.replace("**", "*"), false).is_ok_and(|glob| glob.is_match(text)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

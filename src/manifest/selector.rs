@@ -1,21 +1,17 @@
 //! Label selectors.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::core::{Selector, SelectorExt};
+use serde::Deserialize;
+
 use super::{Value, ValueExt, scalar_text};
 
-/// Whether `matchLabels` and `matchExpressions` both hold for the labels. An empty selector does.
-pub fn selects(selector: &Value, labels: &Value) -> bool {
-    let holds = |expression: &Value| {
-        let label = labels[expression.str_at("key").unwrap_or_default()].as_str();
-        let is_listed = label.is_some_and(|label| expression.strings_at("values").contains(&label));
-        match expression.str_at("operator") {
-            Some("In") => is_listed,
-            Some("NotIn") => !is_listed,
-            Some("Exists") => label.is_some(),
-            _ => label.is_none(),
-        }
-    };
-    has_labels(&selector["matchLabels"], labels)
-        && selector.items_at("matchExpressions").iter().all(holds)
+/// `None` if the selector is not valid. An empty one selects everything.
+pub fn selects(selector: &Value, labels: &Value) -> Option<bool> {
+    let selector = Option::<LabelSelector>::deserialize(selector).ok()?.unwrap_or_default();
+    let text = |(key, value): (&str, &Value)| Some((key.to_owned(), scalar_text(value)?));
+    let labels = labels.entries_at("").into_iter().filter_map(text).collect();
+    Some(Selector::try_from(selector).ok()?.matches(&labels))
 }
 
 /// Whether all of a plain map of labels, such as a Service's selector, is among the labels.

@@ -12,13 +12,7 @@ pub fn is_unknown(value: &Value) -> bool {
 
 /// Whether the value, or any key or value inside it, cannot be known.
 pub fn holds_unknown(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(holds_unknown),
-        Value::Object(map) => {
-            map.iter().any(|(key, value)| key.contains(UNKNOWN) || holds_unknown(value))
-        }
-        scalar => is_unknown(scalar),
-    }
+    value.has_text(&|text| text.contains(UNKNOWN))
 }
 
 /// A string, number or boolean as text, without quotes.
@@ -65,6 +59,15 @@ pub trait ValueExt {
 
     fn strings_at(&self, dotted: &str) -> Vec<&str> {
         self.items_at(dotted).iter().filter_map(Value::as_str).collect()
+    }
+
+    /// Whether any key or string inside passes the test.
+    fn has_text(&self, test: &dyn Fn(&str) -> bool) -> bool {
+        match self.at("") {
+            Value::Array(items) => items.iter().any(|item| item.has_text(test)),
+            Value::Object(map) => map.iter().any(|(key, value)| test(key) || value.has_text(test)),
+            scalar => scalar.as_str().is_some_and(test),
+        }
     }
 
     fn entries_at(&self, dotted: &str) -> Vec<(&str, &Value)> {

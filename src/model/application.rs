@@ -16,6 +16,11 @@ impl Application {
         &self.render.resources
     }
 
+    /// Whether both have the very same render, which needs no comparing.
+    pub fn renders_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.render, &other.render)
+    }
+
     pub fn failure(&self) -> Option<&Failure> {
         self.render.failure.as_ref()
     }

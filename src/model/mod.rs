@@ -1,20 +1,39 @@
 //! What the renders mean, read once.
 
 mod application;
+mod configuration;
 mod coverage;
+mod fields;
 mod files;
+mod graph;
+mod identity;
+mod installation;
+pub mod kinds;
+#[cfg(test)]
+mod kinds_tests;
 mod kustomization;
+mod lookup;
+mod policy;
 mod reach;
+mod references;
+mod selection;
 mod snapshot;
-pub mod supply;
+mod supply;
 mod unread;
 pub mod workload;
 mod written;
 
 pub use coverage::{Coverage, FileStatus, Seen, Side, Subject};
+pub use graph::Dependencies;
+pub use identity::{Namespace, ObjectKey};
+pub use kinds::{Role, Waits};
 pub use kustomization::Entry;
+pub use lookup::Lookup;
+pub use policy::{SYNC_OPTIONS, SyncOptions, is_marked_for_flux};
 pub use reach::Reach;
+pub use references::Reference;
 pub use snapshot::{Placed, Snapshot};
+pub use supply::Supply;
 pub use unread::is_never_deployed;
 pub use written::{are_alike, has_text};
 

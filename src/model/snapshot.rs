@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+use super::identity::{Namespace, ObjectKey};
+use super::kinds;
 use crate::discover::{Application, Deployment};
 use crate::git::Tree;
-use crate::manifest::{self, Resource, ValueExt};
+use crate::manifest::{Resource, Value, ValueExt};
 use crate::schema::Schemas;
 
 pub struct Snapshot {
@@ -152,32 +154,6 @@ impl Snapshot {
         })
     }
 
-    /// All the text that configures an application, for a search when its chart is out of reach.
-    pub fn configuration_of(&self, application: &Application) -> String {
-        let files =
-            application.render.inputs.iter().filter_map(|input| self.tree.text(&input.path).ok());
-        let values = files.filter_map(|text| manifest::parse_value(&text).ok()).filter(|value| {
-            !value["apiVersion"].is_string()
-                || value.get("helmCharts").is_some()
-                || value["kind"] == "Deployment"
-        });
-        values.fold(application.manifest().to_string(), |all, value| all + &value.to_string())
-    }
-
-    /// The resource of this name in a cluster. `namespace` is empty for a cluster-scoped kind.
-    pub fn find<'a>(
-        &'a self,
-        cluster: &str,
-        group: &str,
-        kind: &str,
-        namespace: &str,
-        name: &str,
-    ) -> Option<Placed<'a>> {
-        self.in_namespace(cluster, group, kind, namespace)
-            .into_iter()
-            .find(|placed| placed.id.name == name)
-    }
-
     /// The Application, ApplicationSet, Kustomization or HelmRelease that declares `application`.
     pub fn declaration_of<'a>(&'a self, application: &'a Application) -> Option<Placed<'a>> {
         let declared = application.declaration.as_ref()?;
@@ -188,27 +164,37 @@ impl Snapshot {
         })
     }
 
-    /// Whether every application of the cluster was rendered in full. If not, absence proves nothing.
-    pub fn sees_all_of(&self, cluster: &str) -> bool {
-        self.applications()
-            .iter()
-            .all(|application| application.cluster != cluster || application.render.is_complete())
+    pub fn is_cluster_wide(&self, cluster: &str, group: &str, kind: &str) -> bool {
+        let by_schema = self.schemas.is_cluster_scoped(cluster, group, kind);
+        by_schema.unwrap_or_else(|| kinds::of(group, kind).cluster_wide)
     }
 }
 
 impl<'a> Placed<'a> {
+    pub fn key(&self) -> ObjectKey<'a> {
+        let (id, cluster) = (&self.resource.id, self.cluster());
+        let written = Some(id.namespace.as_str()).filter(|written| !written.is_empty());
+        let namespace = match written.or(self.application.namespace.as_deref()) {
+            _ if self.snapshot.is_cluster_wide(cluster, &id.group, &id.kind) => {
+                Namespace::ClusterScoped
+            }
+            Some(name) => Namespace::Named(name),
+            None => Namespace::OfApplication(&self.application.key),
+        };
+        ObjectKey { cluster, group: &id.group, kind: &id.kind, namespace, name: &id.name }
+    }
+
+    pub fn cluster(&self) -> &'a str {
+        &self.application.cluster
+    }
+
     /// Where it will live: empty for a cluster-scoped kind, or when nothing says.
     pub fn namespace(&self) -> &'a str {
-        let id = &self.resource.id;
-        if self.snapshot.schemas.is_cluster_scoped(&self.application.cluster, &id.group, &id.kind)
-            == Some(true)
-        {
-            ""
-        } else if id.namespace.is_empty() {
-            self.application.namespace.as_deref().unwrap_or_default()
-        } else {
-            &id.namespace
-        }
+        self.key().namespace.name()
+    }
+
+    pub fn kind(&self) -> &'static kinds::Kind {
+        kinds::of(&self.id.group, &self.id.kind)
     }
 
     /// Without a namespace in sight, only an application's own resources are known to share one.
@@ -216,7 +202,7 @@ impl<'a> Placed<'a> {
         !self.namespace().is_empty() || self.application.key == other.application.key
     }
 
-    pub fn body(&self) -> &'a crate::manifest::Value {
+    pub fn body(&self) -> &'a Value {
         self.resource.body()
     }
 }

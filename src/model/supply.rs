@@ -1,20 +1,12 @@
-//! What in git brings about a ConfigMap or a Secret, and with which keys.
+//! What in git brings an object about: its own manifest, or one that a controller makes it for.
 
 use std::collections::BTreeSet;
 
-use super::{Placed, Snapshot};
+use super::identity::{Namespace, ObjectKey};
+use super::kinds;
+use super::lookup::Lookup;
+use super::snapshot::{Placed, Snapshot};
 use crate::manifest::{UNKNOWN, Value, ValueExt};
-
-/// Kinds whose controllers write a Secret, and the field that names it if it differs from their own.
-const SECRET_WRITERS: [(&str, &str, &str); 7] = [
-    ("", "Secret", ""),
-    ("external-secrets.io", "ExternalSecret", "spec.target.name"),
-    ("bitnami.com", "SealedSecret", ""),
-    ("cert-manager.io", "Certificate", "spec.secretName"),
-    ("secrets.hashicorp.com", "VaultStaticSecret", "spec.destination.name"),
-    ("secrets.hashicorp.com", "VaultDynamicSecret", "spec.destination.name"),
-    ("onepassword.com", "OnePasswordItem", ""),
-];
 
 #[derive(Clone, Copy)]
 pub struct Supply<'a> {
@@ -22,42 +14,37 @@ pub struct Supply<'a> {
     pub name: &'a str,
 }
 
-/// Everything that supplies objects of this kind in the namespace.
-pub fn all<'a>(
-    snapshot: &'a Snapshot,
-    cluster: &str,
-    kind: &str,
-    namespace: &str,
-) -> Vec<Supply<'a>> {
-    let writers = match kind {
-        "Secret" => SECRET_WRITERS.to_vec(),
-        "PriorityClass" => vec![("scheduling.k8s.io", kind, "")],
-        _ => vec![("", kind, "")],
-    };
-    let namespace = if kind == "PriorityClass" { "" } else { namespace };
-    let supply = |placed: Placed<'a>, field: &str| Supply {
-        placed,
-        name: Some(field)
-            .filter(|field| !field.is_empty())
-            .and_then(|field| placed.body().str_at(field))
-            .unwrap_or(&placed.resource.id.name),
-    };
-    writers
-        .into_iter()
-        .flat_map(|(group, kind, field)| {
-            snapshot
-                .in_namespace(cluster, group, kind, namespace)
-                .into_iter()
-                .map(move |placed| supply(placed, field))
-        })
-        .collect()
-}
+impl Snapshot {
+    pub fn resolve<'a>(&'a self, key: ObjectKey) -> Lookup<'a, Vec<Supply<'a>>> {
+        let mut found = self.supplies_beside(key);
+        found.retain(|supply| supply.name == key.name);
+        if found.is_empty() { self.lacking(key) } else { Lookup::Found(found) }
+    }
 
-/// What supplies the object that `user` names.
-pub fn named<'a>(snapshot: &'a Snapshot, user: Placed, kind: &str, name: &str) -> Vec<Supply<'a>> {
-    let mut found = all(snapshot, &user.application.cluster, kind, user.namespace());
-    found.retain(|supply| supply.name == name && user.shares_namespace_with(supply.placed));
-    found
+    /// What supplies objects of this one's kind in its namespace, under any name.
+    pub fn supplies_beside<'a>(&'a self, key: ObjectKey) -> Vec<Supply<'a>> {
+        let near = |group, kind| {
+            let all = self.in_namespace(key.cluster, group, kind, key.namespace.name());
+            all.into_iter().filter(|placed| match key.namespace {
+                Namespace::OfApplication(own) => placed.application.key == own,
+                _ => true,
+            })
+        };
+        let itself = |placed: Placed<'a>| Supply { placed, name: &placed.resource.id.name };
+        let mut found: Vec<_> = near(key.group, key.kind).map(itself).collect();
+        for (group, kind, about) in kinds::all() {
+            for made in
+                about.supplies.iter().filter(|own| own.kind.parts() == (key.group, key.kind))
+            {
+                found.extend(near(group, kind).map(|placed| {
+                    let mut given = made.field.iter().flat_map(|field| field.of(placed.body()));
+                    let name = given.find_map(|(_, name)| name.as_str());
+                    name.map_or(itself(placed), |name| Supply { placed, name })
+                }));
+            }
+        }
+        found
+    }
 }
 
 impl<'a> Supply<'a> {

@@ -2,7 +2,8 @@
 
 use super::Method;
 use crate::discover::{Application, Controller};
-use crate::manifest::{Resource, ValueExt};
+use crate::manifest::Resource;
+use crate::model::{SyncOptions, is_marked_for_flux};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DiffMode {
@@ -26,39 +27,27 @@ pub struct Delivery {
 impl Delivery {
     /// One delivery; none for a resource that is never applied; one for each mode if the controller is not in sight.
     pub fn of(application: &Application, resource: &Resource) -> Vec<Self> {
+        let options = application.policy().options;
         match application.controller {
             Controller::Argo => {
                 let modes =
                     application.server_side_diff.map_or(vec![false, true], |known| vec![known]);
                 modes
                     .into_iter()
-                    .filter_map(|mode| Self::by_argo(resource, &application.sync_options, mode))
+                    .filter_map(|mode| Self::by_argo(resource, options, mode))
                     .collect()
             }
             Controller::Unknown => {
-                let modes = [Vec::new(), vec!["ServerSideApply=true".to_owned()]];
-                modes.iter().filter_map(|options| Self::by_argo(resource, options, false)).collect()
+                let modes = [options, SyncOptions { server_side: Some(true), ..options }];
+                modes.into_iter().filter_map(|mode| Self::by_argo(resource, mode, false)).collect()
             }
             Controller::FluxKustomization => {
-                let marked = |key: &str, value: &str| {
-                    let key = format!("kustomize.toolkit.fluxcd.io/{key}");
-                    resource
-                        .annotation(&key)
-                        .or(resource.label(&key))
-                        .is_some_and(|given| given.eq_ignore_ascii_case(value))
-                };
-                let recreates = application.manifest().is_true_at("spec.force")
-                    || marked("force", "enabled")
-                    || marked("ssa", "IfNotPresent");
-                let delivery = Self {
-                    method: Method::ServerSide,
-                    diff: Some(DiffMode::ServerSide),
-                    recreates,
-                };
-                (!marked("reconcile", "disabled") && !marked("ssa", "Ignore"))
-                    .then_some(delivery)
-                    .into_iter()
-                    .collect()
+                let marked = |key, value| is_marked_for_flux(resource, key, value);
+                let recreates =
+                    options.force || marked("force", "enabled") || marked("ssa", "IfNotPresent");
+                let (method, diff) = (Method::ServerSide, Some(DiffMode::ServerSide));
+                let is_applied = !marked("reconcile", "disabled") && !marked("ssa", "Ignore");
+                Vec::from_iter(is_applied.then_some(Self { method, diff, recreates }))
             }
             Controller::FluxHelmRelease if is_helm_test(resource) => Vec::new(),
             Controller::FluxHelmRelease => {
@@ -72,7 +61,7 @@ impl Delivery {
 
     pub fn by_argo(
         resource: &Resource,
-        sync_options: &[String],
+        options: SyncOptions,
         server_side_diff: bool,
     ) -> Option<Self> {
         if resource
@@ -81,23 +70,25 @@ impl Delivery {
         {
             return None;
         }
-        let own = |option: &str| has_sync_option(resource, option);
-        let either = |option: &str| own(option) || sync_options.iter().any(|given| given == option);
-        let method = if either("Replace=true") && !own("Replace=false") {
+        let own = SyncOptions::of(resource);
+        let method = if own.replace.or(options.replace) == Some(true) {
             Method::Whole
-        } else if either("ServerSideApply=true") && !own("ServerSideApply=false") {
+        } else if own.server_side.or(options.server_side) == Some(true) {
             Method::ServerSide
         } else {
             Method::ClientSide
         };
-        let diff = match (server_side_diff, either("ServerSideApply=true")) {
+        let diff = match (
+            server_side_diff,
+            [own.server_side, options.server_side].contains(&Some(true)),
+        ) {
             (true, _) => DiffMode::ServerSide,
             (_, true) => DiffMode::StructuredMerge,
             _ => DiffMode::ThreeWay,
         };
         let hook = is_hook(resource);
         // Server-side diff fails on its dry run of the update before the sync can force anything.
-        let forces = own("Force=true") && method != Method::ServerSide && !server_side_diff;
+        let forces = own.force && method != Method::ServerSide && !server_side_diff;
         Some(Self { method, diff: (!hook).then_some(diff), recreates: hook || forces })
     }
 }
@@ -107,12 +98,6 @@ const HOOK: &str = "argocd.argoproj.io/hook";
 pub fn is_hook(resource: &Resource) -> bool {
     resource.annotation(HOOK).is_some()
         || resource.annotation("helm.sh/hook").is_some_and(|phases| phases != "crd-install")
-}
-
-pub fn has_sync_option(resource: &Resource, option: &str) -> bool {
-    resource
-        .annotation("argocd.argoproj.io/sync-options")
-        .is_some_and(|options| options.split(',').any(|given| given.trim() == option))
 }
 
 fn is_helm_test(resource: &Resource) -> bool {

@@ -2,9 +2,10 @@
 
 use super::jq;
 use crate::budget::{Bound, Budget};
-use crate::discover::{Application, ArgoSettings, Controller};
-use crate::manifest::{FieldPath, Resource, Step, Value, ValueExt, holds_unknown, parse_value};
-use crate::{limits, patterns};
+use crate::discover::{Application, Controller};
+use crate::limits;
+use crate::manifest::{FieldPath, Resource, Step, Value, ValueExt, holds_unknown, pointer_steps};
+use crate::patterns::glob_matches;
 
 #[derive(Default)]
 pub struct Ignored {
@@ -53,7 +54,7 @@ impl Ignored {
                 ignored.add(rule, sides, &budget);
             }
         }
-        for rule in customizations(&application.argo, resource) {
+        for rule in application.argo.ignore_rules(&id.group, &id.kind) {
             ignored.add(&rule, sides, &budget);
         }
         ignored
@@ -92,46 +93,5 @@ impl Ignored {
     /// Whether `managedFieldsManagers` names a manager that passes `test`.
     pub fn trusts(&self, test: impl Fn(&str) -> bool) -> bool {
         self.managers.iter().any(|manager| test(manager))
-    }
-}
-
-/// The `ignoreDifferences` of `argocd-cm`, in the split keys and in the older single one.
-fn customizations(argo: &ArgoSettings, resource: &Resource) -> Vec<Value> {
-    let applies = |name: &str, separator: char| {
-        let (group, kind) = name.split_once(separator).unwrap_or(("", name));
-        name == "all"
-            || glob_matches(group, &resource.id.group) && glob_matches(kind, &resource.id.kind)
-    };
-    let split = argo.config.iter().filter(|(key, _)| {
-        key.strip_prefix("resource.customizations.ignoreDifferences.")
-            .is_some_and(|name| applies(name, '_'))
-    });
-    let mut rules: Vec<_> = split.filter_map(|(_, text)| parse_value(text).ok()).collect();
-    if let Some(all) =
-        argo.config.get("resource.customizations").and_then(|text| parse_value(text).ok())
-    {
-        let own = all.entries_at("").into_iter().filter(|(name, _)| applies(name, '/'));
-        rules.extend(
-            own.filter_map(|(_, custom)| parse_value(custom.str_at("ignoreDifferences")?).ok()),
-        );
-    }
-    rules
-}
-
-/// The steps of a JSON pointer. Like Argo CD's library, this drops whatever stands before the first slash.
-pub fn pointer_steps(pointer: &str) -> Option<Vec<String>> {
-    (pointer.is_empty() || pointer.contains('/')).then(|| {
-        pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
-    })
-}
-
-/// Argo CD's globs, in which `*` matches any text.
-pub fn glob_matches(pattern: &str, text: &str) -> bool {
-    match pattern {
-        "*" => true,
-        _ if !pattern.contains(['*', '?', '[', '{']) => pattern == text,
-        _ => {
-            patterns::glob(&pattern.replace("**", "*"), false).is_ok_and(|glob| glob.is_match(text))
-        }
     }
 }

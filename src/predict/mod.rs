@@ -12,9 +12,9 @@ mod order;
 mod properties;
 mod server;
 
-pub use delivery::{Delivery, DiffMode, has_sync_option, is_hook};
+pub use delivery::{Delivery, DiffMode, is_hook};
 pub use diff::{diff_refusals, differences, null_annotations};
-pub use ignore::{Ignored, glob_matches, pointer_steps};
+pub use ignore::Ignored;
 pub use intent::{Intent, UnknownField, unknown_fields};
 pub use order::{SyncStep, WAVE, holds_its_step};
 pub use server::{Admission, Alteration, Cause, Ground, Meant, Method, Refusal, admit};

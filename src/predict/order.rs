@@ -46,21 +46,11 @@ impl fmt::Display for SyncStep {
 
 /// Whether Argo CD's own health check for the resource is in force, and has anything to wait for.
 pub fn holds_its_step(resource: &Resource, argo: &ArgoSettings) -> bool {
-    let (group, kind) = (&resource.id.group, &resource.id.kind);
-    let (key, legacy) = if group.is_empty() {
-        (kind.clone(), kind.clone())
-    } else {
-        (format!("{group}_{kind}"), format!("{group}/{kind}"))
-    };
-    let is_replaced = argo.config.contains_key(&format!("resource.customizations.health.{key}"))
-        || argo
-            .config
-            .get("resource.customizations")
-            .is_some_and(|all| all.contains(&format!("{legacy}:")) && all.contains("health.lua"));
+    let is_replaced = argo.has_health_script(&resource.id.group, &resource.id.kind);
     let spec = &resource.body()["spec"];
     let is_idle = spec["replicas"] == 0
         || spec.is_true_at("paused")
         || spec.is_true_at("suspend")
         || spec.at("updateStrategy.type") == "OnDelete";
-    !is_replaced && !is_idle && kind != "CronJob"
+    !is_replaced && !is_idle && resource.id.kind != "CronJob"
 }

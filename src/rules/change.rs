@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{ChangedText, Texts, outcomes};
 use crate::discover::{Application, Controller};
 use crate::git::{Diff, LineChanges};
-use crate::model::{Placed, Snapshot};
+use crate::model::{Lookup, Placed, Snapshot};
 use crate::prose::kubectl::Write;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,20 +87,12 @@ impl<'a> Change<'a> {
         self.resources().filter(|placed| placed.application.controller == Controller::Argo)
     }
 
-    /// The same object before the change: in its own application, or else anywhere in its cluster.
+    /// The same object before the change, to compare it with. `counterpart` says whether it is new.
     pub fn earlier(&self, placed: Placed) -> Option<Placed<'a>> {
-        let (id, namespace) = (&placed.id, placed.namespace());
-        let mut own = self
-            .before
-            .application(&placed.application.key)
-            .into_iter()
-            .flat_map(|application| self.before.resources_of(application));
-        own.find(|old| {
-            old.id.name == id.name && old.is(&id.group, &id.kind) && old.namespace() == namespace
-        })
-        .or_else(|| {
-            self.before.find(&placed.application.cluster, &id.group, &id.kind, namespace, &id.name)
-        })
+        match self.before.counterpart(placed) {
+            Lookup::Found(old) => Some(old),
+            Lookup::Absent | Lookup::Unseen(_) => None,
+        }
     }
 
     /// How the change edits a file, named as in `after`.

@@ -65,7 +65,7 @@ impl<'a> Change<'a> {
     }
 
     fn predict(&self, placed: Placed) -> Option<Prediction> {
-        let earlier = self.earlier(placed).filter(|_| !self.is_baseline());
+        let earlier = self.earlier(placed).filter(|_| !self.is_no_change());
         if earlier.is_some_and(|earlier| has_the_same_fate(earlier, placed)) {
             return None;
         }
@@ -91,8 +91,8 @@ fn has_the_same_fate(before: Placed, after: Placed) -> bool {
     let schema =
         |placed: Placed| placed.snapshot.schemas.fingerprint(&placed.application.cluster, &placed);
     before.digest == after.digest
-        && (&old.key, old.controller, &old.sync_options, old.server_side_diff)
-            == (&new.key, new.controller, &new.sync_options, new.server_side_diff)
+        && (&old.key, old.controller, old.policy().options, old.server_side_diff)
+            == (&new.key, new.controller, new.policy().options, new.server_side_diff)
         && old.manifest()["spec"]["ignoreDifferences"]
             == new.manifest()["spec"]["ignoreDifferences"]
         && old.argo == new.argo

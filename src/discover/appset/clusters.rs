@@ -83,8 +83,9 @@ impl Assumptions {
             .iter()
             .any(|cluster| cluster.server != OWN_SERVER && cluster.name != DEFAULT_CLUSTER);
         let reads_metadata = self.attributes.len() > 2;
-        let selected =
-            known.iter().filter(|cluster| selects(selector, &cluster.metadata["labels"]));
+        let selected = known
+            .iter()
+            .filter(|cluster| selects(selector, &cluster.metadata["labels"]) == Some(true));
         let mut sets: Vec<_> = selected.map(parameters_of).collect();
         // Without a Secret it has no labels, so a set that reads them has one in mind.
         if selects_all
@@ -266,7 +267,7 @@ fn labels_for(selector: &Value) -> Option<BTreeMap<Attribute, String>> {
     let exact = exact.map(|(key, value)| (key.to_owned(), scalar_text(value).unwrap_or_default()));
     let mut labels: BTreeMap<_, _> =
         selector.items_at("matchExpressions").iter().filter_map(needed).chain(exact).collect();
-    if !selects(selector, &json!(labels)) {
+    if !selects(selector, &json!(labels))? {
         return None;
     }
     // Of several values that would do, paths may say which are in use.

@@ -52,7 +52,7 @@ impl Generating<'_> {
         if let Some(selector) = generator.get("selector") {
             let tests = sets.len().saturating_mul(weight(selector));
             self.filler.budget.spend(tests.saturating_add(sets.iter().map(weight).sum()))?;
-            sets.retain(|set| selects(selector, &flattened(set)));
+            sets.retain(|set| selects(selector, &flattened(set)) == Some(true));
         }
         if sets.len() > limits::APPLICATIONS {
             return Err(Gap::Limit(Limit::Applications).into());

@@ -3,30 +3,12 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller, Inference};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
-use crate::model::Placed;
-use crate::predict::{has_sync_option, is_hook};
+use crate::model::{Lookup, Placed, SyncOptions, is_marked_for_flux};
+use crate::predict::is_hook;
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule =
     Rule::new("apply/destructive-prune", include_str!("destructive_prune.md"), check);
-
-/// Operators delete the volumes of these with them.
-const DATABASES: [(&str, &str); 14] = [
-    ("postgresql.cnpg.io", "Cluster"),
-    ("acid.zalan.do", "postgresql"),
-    ("postgres-operator.crunchydata.com", "PostgresCluster"),
-    ("pgv2.percona.com", "PerconaPGCluster"),
-    ("pxc.percona.com", "PerconaXtraDBCluster"),
-    ("psmdb.percona.com", "PerconaServerMongoDB"),
-    ("k8s.mariadb.com", "MariaDB"),
-    ("k8s.mariadb.com", "Database"),
-    ("elasticsearch.k8s.elastic.co", "Elasticsearch"),
-    ("clickhouse.altinity.com", "ClickHouseInstallation"),
-    ("rabbitmq.com", "RabbitmqCluster"),
-    ("kafka.strimzi.io", "KafkaTopic"),
-    ("objectbucket.io", "ObjectBucketClaim"),
-    ("ceph.rook.io", "CephBlockPool"),
-];
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -57,7 +39,7 @@ fn check(change: &Change) -> Vec<Finding> {
             lost.iter().any(|(other, _)| {
                 other.is("", "Namespace")
                     && other.id.name == holder.namespace()
-                    && !is_protected(*other, "Prune")
+                    && !is_protected(*other)
             })
         };
         let mut lost = lost.iter().filter(|(holder, _)| !goes_with_namespace(*holder));
@@ -90,22 +72,9 @@ fn rests_on_a_guess(old: &Application, new: Option<&Arc<Application>>) -> bool {
 
 /// What goes with it, if that is data.
 fn contents(placed: Placed) -> Option<&'static str> {
-    let policy_deletes = |field: &str| placed.body().at(field) == "Delete";
-    match (placed.id.group.as_str(), placed.id.kind.as_str()) {
-        ("", "Namespace") => Some("everything in it"),
-        ("", "PersistentVolumeClaim") => Some("its data"),
-        ("", "PersistentVolume") if policy_deletes("spec.persistentVolumeReclaimPolicy") => {
-            Some("its data")
-        }
-        ("apps", "StatefulSet")
-            if policy_deletes("spec.persistentVolumeClaimRetentionPolicy.whenDeleted") =>
-        {
-            Some("its claims")
-        }
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => Some("every object of its kind"),
-        kind if DATABASES.contains(&kind) => Some("its data"),
-        _ => None,
-    }
+    let kind = placed.kind();
+    let deletes = |policy: &String| placed.body().at(policy) == "Delete";
+    kind.holds.as_deref().filter(|_| kind.holds_by.as_ref().is_none_or(deletes))
 }
 
 fn survives(change: &Change, holder: Placed) -> bool {
@@ -126,45 +95,27 @@ fn survives(change: &Change, holder: Placed) -> bool {
     change.after.of_kind(&holder.id.group, &holder.id.kind).iter().any(is_same)
 }
 
-/// Whether the live object, as the base describes it, asks to be kept. `verb` is Argo CD's option for the occasion.
-fn is_protected(holder: Placed, verb: &str) -> bool {
-    let keeps = holder.annotation("helm.sh/resource-policy") == Some("keep");
+/// Whether the live object, as the base describes it, asks to be kept when git drops it.
+fn is_protected(holder: Placed) -> bool {
     match holder.application.controller {
-        Controller::FluxHelmRelease => keeps || holder.id.kind == "CustomResourceDefinition",
+        Controller::FluxHelmRelease => is_kept_by_helm(holder),
         Controller::FluxKustomization => {
-            ["kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/reconcile"]
-                .iter()
-                .any(|key| {
-                    holder
-                        .annotation(key)
-                        .or(holder.label(key))
-                        .is_some_and(|value| value.eq_ignore_ascii_case("disabled"))
-                })
+            ["prune", "reconcile"].iter().any(|key| is_marked_for_flux(&holder, key, "disabled"))
         }
-        _ => {
-            let asks = ["false", "confirm"]
-                .iter()
-                .any(|value| has_sync_option(&holder, &format!("{verb}={value}")));
-            asks || verb == "Delete" && (keeps || holder.id.kind == "CustomResourceDefinition")
-        }
+        _ => SyncOptions::of(&holder).spared_from_prune,
     }
 }
 
-fn prunes(application: &Application) -> bool {
-    let spec = application.manifest().at("spec");
-    match application.controller {
-        Controller::Argo => {
-            let asks_first = application
-                .sync_options
-                .iter()
-                .any(|option| option == "Prune=false" || option == "Prune=confirm");
-            spec.is_true_at("syncPolicy.automated.prune")
-                && spec.at("syncPolicy.automated.enabled") != false
-                && !asks_first
-        }
-        Controller::FluxKustomization => spec.is_true_at("prune"),
-        Controller::FluxHelmRelease | Controller::Unknown => true,
+fn outlives_its_application(holder: Placed) -> bool {
+    match holder.application.is_flux() {
+        true => is_protected(holder),
+        false => SyncOptions::of(&holder).spared_from_delete || is_kept_by_helm(holder),
     }
+}
+
+fn is_kept_by_helm(holder: Placed) -> bool {
+    holder.annotation("helm.sh/resource-policy") == Some("keep")
+        || holder.id.kind == "CustomResourceDefinition"
 }
 
 fn pruned(
@@ -173,7 +124,7 @@ fn pruned(
     contents: &str,
     application: &Arc<Application>,
 ) -> Option<Finding> {
-    if !prunes(application) || is_protected(holder, "Prune") {
+    if !application.policy().prunes || is_protected(holder) {
         return None;
     }
     let newcomers: Vec<_> = change
@@ -191,13 +142,13 @@ fn pruned(
         .origin
         .file
         .as_deref()
-        .is_some_and(|file| !change.after.tree.is_folder(path::parent(file)));
+        .is_some_and(|file| !change.after.has_folder(path::parent(file)));
     let is_deliberate =
         successor.is_none() && (folder_is_gone || application.resources().is_empty());
     let severity = match application.controller {
         Controller::Unknown => Severity::Notice,
         _ if is_deliberate => Severity::Notice,
-        _ if change.after.sees_all_of(&application.cluster) && successor.is_some() => {
+        _ if successor.is_some() && matches!(change.after.find(holder.key()), Lookup::Absent) => {
             Severity::Error
         }
         _ => Severity::Warning,
@@ -248,7 +199,7 @@ fn dropped_at(change: &Change, holder: Placed, application: &Arc<Application>) -
         .find(is_edited)
         .or_else(|| inputs.min_by_key(|file| !path::name(file).contains("values")));
     let at_line = |file: &String| {
-        let last = change.after.tree.text(file).map_or(1, |text| text.lines().count().max(1));
+        let last = change.texts.changed(file).map_or(1, |text| text.after.lines().count().max(1));
         Place::line(file, change.lines_of(file).first().unwrap_or(1).min(last))
     };
     edited
@@ -261,29 +212,19 @@ fn deleting_parent<'a>(change: &Change<'a>, holder: Placed) -> Option<&'a Arc<Ap
     let old = holder.application;
     let declared = change.before.declaration_of(old)?;
     let parent = change.after.application(&declared.application.key);
-    let cascades = match old.controller {
-        Controller::Argo if declared.id.kind == "ApplicationSet" => {
-            !declared.body().is_true_at("spec.syncPolicy.preserveResourcesOnDeletion")
-        }
-        Controller::Argo => old
-            .manifest()
-            .strings_at("metadata.finalizers")
-            .iter()
-            .any(|name| name.starts_with("resources-finalizer.argocd.argoproj.io")),
-        _ => prunes(old) && old.manifest().at("spec.deletionPolicy") != "Orphan",
-    };
     let parent = parent.filter(|parent| {
-        parent.is_seen_whole() && (declared.id.kind == "ApplicationSet" || prunes(parent))
+        parent.is_seen_whole() && (declared.id.kind == "ApplicationSet" || parent.policy().prunes)
     })?;
-    (cascades && !is_protected(holder, "Delete")).then_some(parent)
+    (old.policy().cascades && !outlives_its_application(holder)).then_some(parent)
 }
 
 /// A renamed application is a deleted one, which may take its objects with it before the new one adopts them.
 fn lost_in_rename(change: &Change, holder: Placed, contents: &str) -> Option<Finding> {
     let old = holder.application;
     deleting_parent(change, holder)?;
-    let (group, kind, name) = (&holder.id.group, &holder.id.kind, &holder.id.name);
-    let new = change.after.find(&old.cluster, group, kind, holder.namespace(), name)?.application;
+    let Lookup::Found(Placed { application: new, .. }) = change.after.counterpart(holder) else {
+        return None;
+    };
     let is_renamed = change.before.application(&new.key).is_none()
         && !change.after.applications().iter().any(|other| {
             other.name == old.name

@@ -1,6 +1,6 @@
 use crate::discover::Controller;
-use crate::model::Placed;
-use crate::predict::{DiffMode, Ground, Method, Refusal, has_sync_option};
+use crate::model::{Placed, SyncOptions};
+use crate::predict::{DiffMode, Ground, Method, Refusal};
 use crate::rules::outcomes::{Prediction, Run};
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
@@ -29,7 +29,7 @@ fn finding(
 ) -> Option<Finding> {
     let (application, delivery) = (placed.application, run.delivery);
     let mut severity = prediction.severity(&refusal.path, in_every_mode);
-    if application.sync_options.iter().any(|option| option == "RespectIgnoreDifferences=true")
+    if application.policy().options.respects_ignores
         && placed.ignored(&[placed.body()]).covers(&refusal.path)
     {
         return None;
@@ -46,7 +46,7 @@ fn finding(
         }
     }
     if refusal.ground == Ground::LikelyImmutable
-        || has_sync_option(&placed, "Force=true")
+        || SyncOptions::of(&placed).force
         || application.controller == Controller::Unknown
     {
         severity = severity.min(Severity::Warning);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt, holds_unknown};
 use crate::model::{Gap, Placed};
-use crate::predict::glob_matches;
+use crate::patterns::glob_matches;
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 use crate::spelling;
 
@@ -24,8 +24,7 @@ fn check(change: &Change) -> Vec<Finding> {
         .applications()
         .iter()
         .filter(|application| application.controller == Controller::Argo)
-        // A global project lends its permissions to others by a label selector.
-        .filter(|application| !application.argo.config.contains_key("globalProjects"))
+        .filter(|application| !application.argo.has_global_projects())
     {
         let Some(declaration) = change.after.declaration_of(application) else { continue };
         let Some(name) = application
@@ -97,7 +96,11 @@ impl Subject<'_> {
             other.cluster == self.declaration.application.cluster
                 && other.key != self.application.key
                 && !other.is_seen_whole()
-                && (!lacks_only_charts || change.after.configuration_of(other).contains(self.name))
+                && (!lacks_only_charts
+                    || change
+                        .after
+                        .configuration_of(other)
+                        .has_text(&|text| text.contains(self.name)))
         };
         let is_unseen = !was_there
             && (change.before.applications().iter().any(uses_it)

@@ -61,7 +61,7 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
     if failure.fault == Fault::WithTheseValues
         && may_lack_values
         && !rendered_before
-        && !change.is_baseline()
+        && !change.is_no_change()
     {
         return None;
     }
@@ -93,15 +93,12 @@ fn refused(
         && application.declaration.is_some()
         && !uses_plugin(&spec["source"])
         && !spec.items_at("sources").iter().any(uses_plugin);
-    let config = &application.argo.config;
-    let is_given = config.iter().any(|(key, value)| {
-        key.starts_with("kustomize.buildOptions") && value.contains(&needed.option)
-    });
+    let is_given = application.argo.builds_with(&needed.option);
     // Where others have needed it all along, it is set somewhere out of sight.
     let was_given = change
         .before
         .application(&application.key)
-        .is_some_and(|old| old.argo.config.values().any(|value| value.contains(&needed.option)));
+        .is_some_and(|old| old.argo.builds_with(&needed.option));
     let others = if change.is_audit() { change.after } else { change.before };
     let is_relied_on = !was_given
         && others.applications().iter().any(|old| {
@@ -116,7 +113,7 @@ fn refused(
         "--enable-helm" => ("inflates a chart", "--enable-helm"),
         _ => ("reads a file outside its own folder", "--load-restrictor LoadRestrictionsNone"),
     };
-    let (severity, evidence) = match (config.is_empty(), option) {
+    let (severity, evidence) = match (application.argo.config.is_empty(), option) {
         (false, _) => (Severity::Warning, "which the settings in this repository lack"),
         (true, "--enable-helm") => {
             (Severity::Notice, "and this repository does not show those settings")

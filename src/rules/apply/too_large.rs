@@ -1,10 +1,9 @@
 use crate::manifest::FieldPath;
+use crate::model::SYNC_OPTIONS;
 use crate::predict::Ground;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("apply/too-large", include_str!("too_large.md"), check);
-
-const OPTIONS: &str = "argocd.argoproj.io/sync-options";
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -26,12 +25,12 @@ fn check(change: &Change) -> Vec<Finding> {
             findings.push(if refusal.ground == Ground::TooLarge {
                 finding(format!("{consequence}. {title} {problem}. Split it, or keep the content outside the cluster's API."))
             } else {
-                let options = placed.annotation(OPTIONS).map_or_else(String::new, |options| format!("{options},")) + "ServerSideApply=true";
+                let options = placed.annotation(SYNC_OPTIONS).map_or_else(String::new, |options| format!("{options},")) + "ServerSideApply=true";
                 finding(format!(
                     "{consequence}. Client-side apply copies each object into an annotation, but {title} {problem}. \
                      Add the sync option `ServerSideApply=true` to the application or to this object."
                 ))
-                .fix([Edit::Set(FieldPath::of("metadata.annotations").key(OPTIONS), options.into())])
+                .fix([Edit::Set(FieldPath::of("metadata.annotations").key(SYNC_OPTIONS), options.into())])
             });
         }
     }

@@ -1,15 +1,14 @@
 use self::Slot::{ApplicationCompare, DeletePolicy, Hook, Policy, ResourceCompare, SyncAnnotation};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, UNKNOWN, Value};
-use crate::model::Placed;
 use crate::model::workload::Workload;
-use crate::predict::{Method, has_sync_option};
+use crate::model::{Placed, SYNC_OPTIONS, SyncOptions};
+use crate::predict::Method;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::spelling;
 
 pub const RULE: Rule = Rule::new("apply/unknown-option", include_str!("unknown_option.md"), check);
 
-const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 const HOOK: &str = "argocd.argoproj.io/hook";
 const DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
@@ -88,7 +87,7 @@ fn faults_in(placed: Placed) -> Vec<Finding> {
 fn force_on_the_server(placed: Placed) -> Option<Finding> {
     let is_server_side =
         || placed.deliveries().iter().map(|delivery| delivery.method).eq([Method::ServerSide]);
-    (has_sync_option(&placed, "Force=true") && is_server_side()).then(|| {
+    (SyncOptions::of(&placed).force && is_server_side()).then(|| {
         let message = format!("{}. {} has `Force=true`, which kubectl refuses together with server-side apply. Add `Replace=true`, or remove it.", placed.will_fail(true), placed.title());
         Finding::warning(Outcome::SyncFails, placed.place(FieldPath::of("metadata.annotations").key(SYNC_OPTIONS)), message)
     })

@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
-use crate::model::Placed;
-use crate::model::supply::{self, Supply};
-use crate::model::workload::{Reading, Use, Workload};
+use crate::manifest::{Step, UNKNOWN, ValueExt};
+use crate::model::workload::Workload;
+use crate::model::{Lookup, Placed, Reference, Role, Supply};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity, listed};
 use crate::spelling;
 
@@ -17,36 +17,34 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for workload in workloads {
         let mut told = HashSet::new();
-        let uses = workload
-            .uses()
-            .into_iter()
-            .filter(|used| matches!(used.kind, "ConfigMap" | "Secret") && !used.optional);
+        let uses = workload.placed.references().into_iter().filter(|used| {
+            (used.to.is("", "ConfigMap") || used.to.is("", "Secret")) && used.is_required()
+        });
         findings.extend(
-            uses.filter_map(|used| broken(change, workload.placed, &used))
+            uses.filter_map(|used| broken(change, &used))
                 .filter(|finding| told.insert(finding.subject.clone())),
         );
     }
     findings
 }
 
-fn broken(change: &Change, user: Placed, used: &Use) -> Option<Finding> {
-    let (now, earlier) = (
-        supply::named(change.after, user, used.kind, used.name),
-        supply::named(change.before, user, used.kind, used.name),
-    );
-    if !change.concerns(user)
-        && !now.iter().chain(&earlier).any(|supply| change.concerns(supply.placed))
-    {
-        return None;
-    }
-    if now.is_empty() {
-        missing_object(change, user, used, earlier.first())
-    } else {
-        missing_key(user, used, &now)
+fn broken(change: &Change, used: &Reference) -> Option<Finding> {
+    let earlier = match change.before.resolve(used.to) {
+        Lookup::Found(supplies) => supplies,
+        Lookup::Absent | Lookup::Unseen(_) => Vec::new(),
+    };
+    let is_concerned = |now: &[Supply]| {
+        change.concerns(used.from)
+            || now.iter().chain(&earlier).any(|own| change.concerns(own.placed))
+    };
+    // What the change leaves alone supplies no more than it did.
+    match change.after.resolve(used.to).hidden_only_by(|hider| change.scope.contains(&hider.key)) {
+        Lookup::Found(now) => is_concerned(&now).then(|| missing_key(used, &now))?,
+        lack => is_concerned(&[]).then(|| missing_object(change, used, earlier.first(), lack))?,
     }
 }
 
-fn missing_key(user: Placed, used: &Use, supplies: &[Supply]) -> Option<Finding> {
+fn missing_key(used: &Reference, supplies: &[Supply]) -> Option<Finding> {
     let keys: Vec<_> = supplies
         .iter()
         .map(Supply::keys)
@@ -55,13 +53,13 @@ fn missing_key(user: Placed, used: &Use, supplies: &[Supply]) -> Option<Finding>
         .flatten()
         .collect();
     // A `subPath` may name another source of the same volume, or a folder.
+    let is_projected = used.field.0.contains(&Step::Key("projected".into()));
     let is_checkable = |key: &&str| {
-        !key.contains(crate::manifest::UNKNOWN)
-            && (used.reading != Reading::SubPath
-                || !key.contains('/') && !used.field.to_string().contains("projected"))
+        !key.contains(UNKNOWN)
+            && (used.role != Role::SubPath || !key.contains('/') && !is_projected)
     };
     let key = used.key.filter(is_checkable).filter(|key| !keys.contains(key))?;
-    let consequence = if used.reading == Reading::SubPath {
+    let consequence = if used.role == Role::SubPath {
         "will find an empty folder in place of a file"
     } else {
         "will not start"
@@ -72,14 +70,13 @@ fn missing_key(user: Placed, used: &Use, supplies: &[Supply]) -> Option<Finding>
         |nearest| format!("Did you mean `{nearest}`?"),
     );
     let message = format!(
-        "New pods of {} {consequence}: they need the key `{key}` of {} `{}`, which git does not supply. {advice}",
-        user.title(),
-        used.kind,
-        used.name
+        "New pods of {} {consequence}: they need the key `{key}` of {}, which git does not supply. {advice}",
+        used.from.title(),
+        used.to
     );
     let field = used.key_field.as_ref().unwrap_or(&used.field).clone();
-    let finding = Finding::error(Outcome::Runtime, user.place(field.clone()), message)
-        .about(format!("{} {key}", used.kind));
+    let finding = Finding::error(Outcome::Runtime, used.from.place(field.clone()), message)
+        .about(format!("{} {key}", used.to.kind));
     Some(match nearest.filter(|_| used.key_field.is_some()) {
         Some(nearest) => finding.unsafe_fix([Edit::Set(field, nearest.into())]),
         None => finding,
@@ -88,11 +85,11 @@ fn missing_key(user: Placed, used: &Use, supplies: &[Supply]) -> Option<Finding>
 
 fn missing_object(
     change: &Change,
-    user: Placed,
-    used: &Use,
+    used: &Reference,
     earlier: Option<&Supply>,
+    lack: Lookup<Vec<Supply>>,
 ) -> Option<Finding> {
-    let (kind, name) = (used.kind, used.name);
+    let (user, kind, name) = (used.from, used.to.kind, used.to.name);
     let own: Vec<_> = change.after.resources_of(user.application).collect();
     let hashed = own.iter().find(|other| {
         other.id.kind == kind
@@ -120,16 +117,14 @@ fn missing_object(
         ));
     }
     // A chart that is out of reach, or an operator, may supply it from now on.
-    let is_blind = change.applications().any(|application| {
-        application.cluster == user.application.cluster && !application.is_seen_whole()
-    });
+    let is_unseen = matches!(lack, Lookup::Unseen(_));
     let may_write_it = |other: Placed| {
         let has_operator = other.id.group.contains('.')
             && !other.id.group.ends_with("k8s.io")
             && !["ExternalSecret", "SealedSecret"].contains(&other.id.kind.as_str());
         let is_its_database = name.starts_with(&other.id.name) && other.id.kind.contains("Cluster");
         let newly_names_it = || {
-            other.body().to_string().contains(&format!("\"{name}\""))
+            other.body().has_text(&|text| text == name)
                 && change.earlier(other).is_none_or(|old| old.digest != other.digest)
         };
         has_operator && (is_its_database || newly_names_it())
@@ -143,8 +138,8 @@ fn missing_object(
     }
     if let Some(old) = earlier {
         let parent = change.after.application(&old.placed.application.key);
-        let fate = match used.reading {
-            Reading::ImagePull => "will pull no private image",
+        let fate = match used.role {
+            Role::ImagePull => "will pull no private image",
             _ => "will not start",
         };
         let cause = format!(
@@ -153,21 +148,14 @@ fn missing_object(
         );
         return parent
             .is_none_or(|parent| parent.failure().is_none())
-            .then(|| finding(if is_blind { Severity::Notice } else { Severity::Warning }, cause));
+            .then(|| finding(if is_unseen { Severity::Notice } else { Severity::Warning }, cause));
     }
-    let was_named = change
-        .earlier(user)
-        .and_then(Workload::of)
-        .is_some_and(|old| old.uses().iter().any(|old| old.kind == kind && old.name == name));
-    let is_used = |supplied: &str| {
-        own.iter().any(|other| {
-            other.id.kind != kind
-                && other.id.name != supplied
-                && other.body().to_string().contains(&format!("\"{supplied}\""))
-                && Workload::of(*other).is_some()
-        })
+    let names = |other: Placed, name: &str| {
+        other.references().iter().any(|own| own.to.kind == kind && own.to.name == name)
     };
-    let supplies = supply::all(change.after, &user.application.cluster, kind, user.namespace());
+    let was_named = change.earlier(user).is_some_and(|old| names(old, name));
+    let is_used = |supplied: &str| own.iter().any(|other| names(*other, supplied));
+    let supplies = change.after.supplies_beside(used.to);
     let idle = supplies
         .iter()
         .filter(|supply| {
@@ -175,7 +163,7 @@ fn missing_object(
         })
         .map(|supply| supply.name);
     let nearest = spelling::nearest(name, idle)
-        .filter(|nearest| !was_named && !is_blind && strsim::osa_distance(nearest, name) <= 2)?;
+        .filter(|nearest| !was_named && !is_unseen && strsim::osa_distance(nearest, name) <= 2)?;
     let cause = format!(
         "will most likely not start: they name {kind} `{name}`, which git does not supply, while nothing uses `{nearest}`. Did you mean that?"
     );

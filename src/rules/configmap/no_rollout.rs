@@ -1,6 +1,6 @@
-use crate::manifest::{FieldPath, Value, ValueExt, is_unknown};
-use crate::model::Placed;
-use crate::model::workload::{Reading, Workload};
+use crate::manifest::{FieldPath, Value, ValueExt, is_unknown, scalar_text};
+use crate::model::workload::Workload;
+use crate::model::{Placed, Role};
 use crate::rules::{Change, Finding, Outcome, Rule, listed};
 
 pub const RULE: Rule = Rule::new("configmap/no-rollout", include_str!("no_rollout.md"), check);
@@ -53,32 +53,20 @@ fn unread(change: &Change, config: Placed) -> Option<Finding> {
         if !workload.is_lasting()
             || !keeps_its_pods
             || workload.placed.body().at("spec.replicas") == 0
-            || !config.shares_namespace_with(workload.placed)
             || is_reloaded(change, workload, config)
         {
             continue;
         }
-        let at_start = workload.uses().into_iter().filter(|used| {
-            used.kind == config.id.kind
-                && used.name == config.id.name
-                && used.reading != Reading::Other
+        let mut at_start = workload.placed.references().into_iter().filter(|used| {
+            used.to == config.key() && matches!(used.role, Role::Environment | Role::SubPath)
         });
-        stale.extend(
-            at_start
-                .filter_map(|used| {
-                    Some((
-                        workload.placed,
-                        used.reading,
-                        changed
-                            .iter()
-                            .find(|(key, _)| used.key.is_none_or(|wanted| wanted == *key))?,
-                    ))
-                })
-                .next(),
-        );
+        stale.extend(at_start.find_map(|used| {
+            let key = changed.iter().find(|(key, _)| used.key.is_none_or(|own| own == *key))?;
+            Some((workload.placed, used.role, key))
+        }));
     }
-    let (_, reading, (key, field)) = stale.first()?;
-    let how = if *reading == Reading::SubPath {
+    let (_, role, (key, field)) = stale.first()?;
+    let how = if *role == Role::SubPath {
         "mount it with `subPath`, which is never updated"
     } else {
         "read it into their environment only when they start"
@@ -128,7 +116,14 @@ fn reloads_everything(change: &Change, cluster: &str) -> bool {
         application.cluster == cluster && application.name.contains("reloader")
     });
     reloaders.any(|reloader| {
-        let text = change.after.configuration_of(reloader).replace(['"', ' '], "");
-        text.contains("autoReloadAll:true") || text.contains("--auto-reload-all=true")
+        let configuration = change.after.configuration_of(reloader);
+        let is_on = |(field, value): &(FieldPath, &Value)| {
+            field.last_key() == Some("autoReloadAll")
+                && scalar_text(value).as_deref() == Some("true")
+        };
+        FieldPath::leaves(&configuration).iter().any(is_on)
+            || configuration.has_text(&|text| {
+                text.contains("autoReloadAll: true") || text.contains("--auto-reload-all=true")
+            })
     })
 }

@@ -140,7 +140,7 @@ fn served_by(placed: Placed<'_>) -> Vec<&str> {
         _ => return names,
     };
     let workloads = placed.snapshot.resources_of(placed.application).filter_map(Workload::of);
-    let selected = workloads.filter(|workload| selects(selector, workload.labels()));
+    let selected = workloads.filter(|workload| selects(selector, workload.labels()) == Some(true));
     names.extend(selected.map(|workload| workload.placed.resource.id.name.as_str()));
     names
 }

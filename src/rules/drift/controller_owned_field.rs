@@ -1,25 +1,11 @@
 use crate::discover::Controller;
-use crate::manifest::{FieldPath, ValueExt, holds_unknown, parse_value};
-use crate::model::Placed;
+use crate::manifest::{FieldPath, ValueExt, holds_unknown};
+use crate::model::{Lookup, Placed, Role, kinds};
 use crate::predict::{DiffMode, is_hook};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
     Rule::new("drift/controller-owned-field", include_str!("controller_owned_field.md"), check);
-
-/// The fields for the least and the most replicas, with their defaults.
-type Bounds = [(&'static str, i64); 2];
-
-const AUTOSCALERS: [(&str, &str, Bounds); 2] = [
-    ("autoscaling", "HorizontalPodAutoscaler", [("spec.minReplicas", 1), ("spec.maxReplicas", 1)]),
-    ("keda.sh", "ScaledObject", [("spec.minReplicaCount", 0), ("spec.maxReplicaCount", 100)]),
-];
-const INJECTORS: [(&str, &str); 4] = [
-    ("cert-manager.io/inject-ca-from", "cert-manager"),
-    ("cert-manager.io/inject-ca-from-secret", "cert-manager"),
-    ("cert-manager.io/inject-apiserver-ca", "cert-manager"),
-    ("service.beta.openshift.io/inject-cabundle", "OpenShift's service CA"),
-];
 
 /// A field that git sets and `owner` rewrites.
 struct Contested<'a> {
@@ -38,83 +24,47 @@ fn check(change: &Change) -> Vec<Finding> {
 }
 
 fn scaled_replicas<'a>(change: &Change<'a>) -> Vec<Contested<'a>> {
-    let in_scope = |placed: Placed| change.scope.contains(&placed.application.key);
-    let mut found = Vec::new();
-    for (group, kind, bounds) in AUTOSCALERS {
-        for scaler in change.after.of_kind(group, kind) {
-            let Some(target) =
-                target_of(scaler).filter(|target| in_scope(*target) || in_scope(scaler))
-            else {
-                continue;
-            };
-            let replicas = target.body().at("spec.replicas");
-            let pinned = bounds.iter().all(|(field, default)| {
-                let bound = scaler.body().at(field);
-                holds_unknown(bound) || replicas == bound.as_i64().unwrap_or(*default)
-            });
-            let paused = ["autoscaling.keda.sh/paused", "autoscaling.keda.sh/paused-replicas"]
-                .iter()
-                .any(|key| scaler.annotation(key).is_some_and(|value| value != "false"));
-            // An autoscaler leaves a workload at zero alone; KEDA does not.
-            let parked = replicas == 0 && group == "autoscaling";
-            if replicas.is_number() && !pinned && !paused && !parked {
-                found.push(Contested {
-                    placed: target,
-                    field: FieldPath::of("spec.replicas"),
-                    owner: scaler.title(),
-                    managers: &["kube-controller-manager", "keda", "k3s"],
-                });
-            }
-        }
-    }
-    found
+    let scalers = kinds::all().filter(|(.., about)| about.scales.is_some());
+    let scalers = scalers.flat_map(|(group, kind, _)| change.after.of_kind(group, kind));
+    let contested = |scaler: Placed<'a>| {
+        let scales = scaler.kind().scales.as_ref()?;
+        let target =
+            scaled_by(scaler).filter(|own| change.concerns(*own) || change.concerns(scaler))?;
+        let replicas = target.body().at("spec.replicas");
+        let pinned = scales.bounds.iter().all(|(field, default)| {
+            let bound = scaler.body().at(field);
+            holds_unknown(bound) || replicas == bound.as_i64().unwrap_or(*default)
+        });
+        let paused = scales.paused_by.iter().any(|key| is_on(scaler, key));
+        let parked = replicas == 0 && !scales.wakes_from_zero;
+        (replicas.is_number() && !pinned && !paused && !parked).then(|| Contested {
+            placed: target,
+            field: FieldPath::of("spec.replicas"),
+            owner: scaler.title(),
+            managers: &["kube-controller-manager", "keda", "k3s"],
+        })
+    };
+    scalers.filter_map(contested).collect()
 }
 
-fn target_of(scaler: Placed) -> Option<Placed> {
-    let target = scaler.body().at("spec.scaleTargetRef");
-    let group = target
-        .str_at("apiVersion")
-        .and_then(|version| version.split_once('/'))
-        .map_or("apps", |(group, _)| group);
-    let (kind, name) = (target.str_at("kind").unwrap_or("Deployment"), target.str_at("name")?);
-    let is_target = |placed: &Placed| {
-        placed.id.name == name && placed.is(group, kind) && placed.namespace() == scaler.namespace()
-    };
-    let elsewhere =
-        || scaler.snapshot.find(&scaler.application.cluster, group, kind, scaler.namespace(), name);
+/// Bare roots are only presumed to share a cluster, so there it must be the autoscaler's own.
+fn scaled_by(scaler: Placed) -> Option<Placed> {
+    let target = scaler.references_as(Role::Scaled).next()?.to;
+    let Lookup::Found(all) = scaler.snapshot.resolve(target) else { return None };
+    let own = all.iter().find(|own| own.placed.application.key == scaler.application.key);
     let is_deployed = scaler.application.controller != Controller::Unknown;
-    scaler
-        .snapshot
-        .resources_of(scaler.application)
-        .find(is_target)
-        .or_else(|| elsewhere().filter(|_| is_deployed))
+    Some(own.or(all.first().filter(|_| is_deployed))?.placed)
+}
+
+fn is_on(placed: Placed, annotation: &str) -> bool {
+    placed.annotation(annotation).is_some_and(|value| value != "false")
 }
 
 fn injected_bundle(placed: Placed) -> Option<Contested> {
-    let fields = match placed.id.kind.as_str() {
-        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
-            (0..placed.body().items_at("webhooks").len())
-                .map(|index| FieldPath::of("webhooks").index(index).join("clientConfig.caBundle"))
-                .collect()
-        }
-        "CustomResourceDefinition" => {
-            vec![FieldPath::of("spec.conversion.webhook.clientConfig.caBundle")]
-        }
-        "APIService" => vec![FieldPath::of("spec.caBundle")],
-        _ => return None,
-    };
-    let (_, owner) = INJECTORS
-        .iter()
-        .find(|(key, _)| placed.annotation(key).is_some_and(|value| value != "false"))?;
-    let field = fields.into_iter().find(|field| {
-        field.get(placed.body()).is_some_and(|bundle| bundle.is_string() && !holds_unknown(bundle))
-    })?;
-    Some(Contested {
-        placed,
-        field,
-        owner: (*owner).to_owned(),
-        managers: &["cainjector", "service-ca"],
-    })
+    let mut bundles = placed.kind().bundle.as_ref()?.of(placed.body()).into_iter();
+    let (_, owner) = kinds::TABLE.injectors.iter().find(|(key, _)| is_on(placed, key))?;
+    let (field, _) = bundles.find(|(_, bundle)| bundle.is_string() && !holds_unknown(bundle))?;
+    Some(Contested { placed, field, owner: owner.clone(), managers: &["cainjector", "service-ca"] })
 }
 
 fn aggregated_rules(placed: Placed) -> Option<Contested> {
@@ -123,14 +73,8 @@ fn aggregated_rules(placed: Placed) -> Option<Contested> {
     {
         return None;
     }
-    let options = placed
-        .application
-        .argo
-        .config
-        .get("resource.compareoptions")
-        .and_then(|text| parse_value(text).ok());
-    let is_ignored = !placed.application.is_flux()
-        && options.is_some_and(|options| options.is_true_at("ignoreAggregatedRoles"));
+    let is_ignored =
+        !placed.application.is_flux() && placed.application.argo.ignores_aggregated_roles();
     // A dry run of an empty list leaves the controller's rules in place.
     let dry_runs =
         placed.deliveries().iter().any(|delivery| delivery.diff == Some(DiffMode::ServerSide));
@@ -172,9 +116,7 @@ fn finding(Contested { placed, field, owner, managers }: Contested) -> Option<Fi
         {
             (Severity::Warning, Outcome::Runtime, fight)
         }
-        Controller::FluxHelmRelease
-            if application.manifest().at("spec.driftDetection.mode") == "enabled" =>
-        {
+        Controller::FluxHelmRelease if application.policy().heals => {
             (Severity::Warning, Outcome::Runtime, fight)
         }
         _ => return None,

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
 use crate::discover::Application;
-use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
+use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, pointer_steps};
 use crate::model::Placed;
-use crate::predict::{glob_matches, pointer_steps};
+use crate::patterns::glob_matches;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule};
 use crate::schema::{Node, Type};
 use crate::spelling;
@@ -53,7 +53,7 @@ fn dead_entries(declaration: Placed) -> Vec<Finding> {
     for (index, entry) in entries
         .iter()
         .enumerate()
-        .filter(|(_, entry)| !holds_unknown(entry) && !entry.to_string().contains("{{"))
+        .filter(|(_, entry)| !holds_unknown(entry) && !entry.has_text(&|text| text.contains("{{")))
     {
         let at = FieldPath::of(list).index(index);
         match wrong_target(entry, &at, &rendered, complete) {

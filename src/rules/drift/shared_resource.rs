@@ -2,9 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::discover::{Application, Controller, Inference};
-use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN};
-use crate::model::{Placed, Snapshot};
+use crate::model::Placed;
 use crate::predict::is_hook;
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
@@ -56,7 +55,7 @@ fn shared_resources(change: &Change) -> Vec<Finding> {
 }
 
 fn is_new(change: &Change, placed: Placed) -> bool {
-    change.is_baseline()
+    change.is_no_change()
         || change
             .earlier(placed)
             .is_none_or(|earlier| earlier.application.key != placed.application.key)
@@ -105,7 +104,7 @@ fn finding(shared: &[(Placed, Placed)]) -> Option<Finding> {
         ),
     };
     let severity =
-        if share_a_controller(newcomer.snapshot, new, old) { severity } else { Severity::Notice };
+        if newcomer.snapshot.surely_installs_both(new, old) { severity } else { Severity::Notice };
     let more = match shared.len() - 1 {
         0 => String::new(),
         others => format!(" and {others} more"),
@@ -125,29 +124,6 @@ fn may_be_off(application: &Application) -> bool {
     application.inferences.iter().any(
         |inference| matches!(&**inference, Inference::Installed(point) if point.has_switches()),
     )
-}
-
-/// A repository may feed several Argo CDs, and each calls its own cluster `in-cluster`. Applications are taken to
-/// share one when they descend from one application, or from differently named ones declared in one folder.
-fn share_a_controller(
-    snapshot: &Snapshot,
-    one: &Arc<Application>,
-    other: &Arc<Application>,
-) -> bool {
-    fn top<'a>(snapshot: &'a Snapshot, application: &'a Arc<Application>) -> &'a Arc<Application> {
-        let parent = |child: &&'a Arc<Application>| {
-            snapshot
-                .application(&child.declaration.as_ref()?.parent)
-                .filter(|parent| parent.controller != Controller::Unknown)
-        };
-        std::iter::successors(Some(application), parent).take(32).last().unwrap_or(application)
-    }
-
-    let (top_one, top_other) = (top(snapshot, one), top(snapshot, other));
-    one.is_flux()
-        || one.cluster != "in-cluster"
-        || top_one.key == top_other.key
-        || top_one.name != top_other.name && folder(top_one) == folder(top_other)
 }
 
 /// Two declarations of one Application, be it in files or by an ApplicationSet.
@@ -176,9 +152,9 @@ fn repeated_names(change: &Change) -> Vec<Finding> {
         let [(first, one), .., (later, other)] = namesakes[..] else { continue };
         let is_by_hand = first.application.is_entry_file && later.application.is_entry_file;
         let together = if is_by_hand {
-            folder(one) == folder(other)
+            one.declared_in() == other.declared_in()
         } else {
-            share_a_controller(change.after, one, other)
+            change.after.surely_installs_both(one, other)
         };
         if together && one.manifest()["spec"] != other.manifest()["spec"] {
             let message = format!(
@@ -205,8 +181,4 @@ fn repeated_names(change: &Change) -> Vec<Finding> {
         }
     }
     findings
-}
-
-fn folder(application: &Application) -> Option<&str> {
-    application.declaration.as_ref()?.resource.origin.file.as_deref().map(path::parent)
 }

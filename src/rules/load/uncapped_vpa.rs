@@ -1,5 +1,5 @@
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
-use crate::model::Placed;
+use crate::model::{Lookup, Placed, Role};
 use crate::rules::{Change, Finding, Outcome, Rule};
 
 pub const RULE: Rule = Rule::new("load/uncapped-vpa", include_str!("uncapped_vpa.md"), check);
@@ -71,10 +71,10 @@ fn containers(vpa: Placed<'_>) -> Vec<(&str, &Value)> {
 }
 
 fn target(vpa: Placed<'_>) -> Option<Placed<'_>> {
-    let target = vpa.body().at("spec.targetRef");
-    let group = target.str_at("apiVersion")?.rsplit_once('/').map_or("", |(group, _)| group);
-    let (kind, name) = (target.str_at("kind")?, target.str_at("name")?);
-    vpa.snapshot.find(&vpa.application.cluster, group, kind, vpa.namespace(), name)
+    match vpa.snapshot.find(vpa.references_as(Role::Scaled).next()?.to) {
+        Lookup::Found(target) => Some(target),
+        Lookup::Absent | Lookup::Unseen(_) => None,
+    }
 }
 
 fn grows_freely(policy: &Value, container: &Value) -> bool {
@@ -100,11 +100,7 @@ fn is_capped_elsewhere(vpa: Placed) -> bool {
     };
     let caps_every_recommendation = |deployment: Placed| {
         deployment.id.name.contains("recommender")
-            && deployment
-                .body()
-                .at("spec.template.spec")
-                .to_string()
-                .contains("recommendation-max-allowed-cpu")
+            && deployment.body().has_text(&|text| text.contains("recommendation-max-allowed-cpu"))
     };
     in_cluster("", "LimitRange").any(limits_cpu)
         || in_cluster("apps", "Deployment").any(caps_every_recommendation)

@@ -2,8 +2,7 @@
 
 use super::kyverno::{KindSelector, wildcard};
 use crate::discover::Application;
-use crate::git::path;
-use crate::manifest::{Value, ValueExt, holds_unknown, merge, parse_value};
+use crate::manifest::{Value, ValueExt, holds_unknown};
 use crate::model::{Placed, Snapshot};
 
 /// Those of the chart's defaults that hide more than Kyverno's own objects.
@@ -53,7 +52,7 @@ impl<'a> Filters<'a> {
             .iter()
             .filter(|app| app.cluster == cluster && !app.gaps().is_empty());
         unseen.into_iter().find_map(|application| {
-            let config = chart_values(snapshot, application)?.at("config").clone();
+            let config = snapshot.chart_values(application, "kyverno", "resourceFilters")?.at("config").clone();
             let known = !holds_unknown(&config) && config["create"] != false;
             known.then(|| Self { application, rendered: false, entries: chart_entries(&config) })
         })
@@ -96,53 +95,4 @@ fn chart_entries(config: &Value) -> Vec<String> {
     });
     entries.extend(config.strings_at("resourceFiltersInclude"));
     entries.into_iter().map(String::from).collect()
-}
-
-/// The values that an application gives the Kyverno chart, if git shows them all.
-fn chart_values(snapshot: &Snapshot, application: &Application) -> Option<Value> {
-    let spec = application.manifest().at("spec");
-    if spec.at("chart.spec.chart") == "kyverno" || spec.at("chartRef.name") == "kyverno" {
-        return spec.items_at("valuesFrom").is_empty().then(|| spec["values"].clone());
-    }
-    let read = |file: &str| parse_value(&snapshot.tree.text(file).ok()?).ok();
-    let mut layers = Vec::new();
-    if let Some(source) = spec
-        .items_at("sources")
-        .iter()
-        .chain([&spec["source"]])
-        .find(|source| source["chart"] == "kyverno")
-    {
-        let helm = &source["helm"];
-        if helm["parameters"].to_string().contains("resourceFilters") {
-            return None;
-        }
-        for file in helm.strings_at("valueFiles") {
-            layers.push(read(file.strip_prefix('$')?.split_once('/')?.1)?);
-        }
-        layers.extend([
-            parse_value(helm.str_at("values").unwrap_or("{}")).ok()?,
-            helm["valuesObject"].clone(),
-        ]);
-    } else {
-        let (file, chart) = application.kustomizations().iter().find_map(|file| {
-            let kustomization = read(file)?;
-            Some((
-                file,
-                kustomization
-                    .items_at("helmCharts")
-                    .iter()
-                    .find(|chart| chart["name"] == "kyverno")?
-                    .clone(),
-            ))
-        })?;
-        for values in
-            chart.str_at("valuesFile").into_iter().chain(chart.strings_at("additionalValuesFiles"))
-        {
-            layers.push(read(&path::join(path::parent(file), values)?)?);
-        }
-        layers.push(chart["valuesInline"].clone());
-    }
-    let mut values = Value::Null;
-    layers.iter().filter(|layer| layer.is_object()).for_each(|layer| merge(&mut values, layer));
-    Some(values)
 }

@@ -20,7 +20,7 @@ const WRITABLE_BY_DEFAULT: [&str; 9] = [
 pub struct Rights<'a> {
     rules: Vec<&'a Value>,
     /// The values of Kyverno's chart, if that could not be rendered.
-    unrendered_chart: Option<String>,
+    unrendered_chart: Option<Value>,
     is_admin: bool,
 }
 
@@ -58,7 +58,9 @@ impl<'a> Rights<'a> {
             own => own
                 .iter()
                 .flat_map(|own| own.body().items_at("aggregationRule.clusterRoleSelectors"))
-                .any(|selector| selects(selector, role.body().at("metadata.labels"))),
+                .any(|selector| {
+                    selects(selector, role.body().at("metadata.labels")) != Some(false)
+                }),
         };
         // The chart binds every controller to `view`.
         let is_viewable = |role: &Placed| {
@@ -95,10 +97,11 @@ impl<'a> Rights<'a> {
         let lists = |rule: &Value, key: &str, wanted: &str| {
             rule.strings_at(key).iter().any(|listed| *listed == "*" || *listed == wanted)
         };
-        let by_chart = |values: &String| {
+        let by_chart = |values: &Value| {
+            let says = |word: &str| values.has_text(&|text| text.contains(word));
             group.is_none_or(is_built_in) && WRITABLE_BY_DEFAULT.contains(&plural)
-                || values.contains(plural)
-                || values.contains("extraResources") && values.contains('*')
+                || says(plural)
+                || says("extraResources") && says("*")
         };
         self.is_admin
             || self.unrendered_chart.as_ref().is_some_and(by_chart)

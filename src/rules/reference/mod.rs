@@ -1,7 +1,6 @@
 //! Names, ports and selectors that point at nothing.
 
 mod missing_port;
-mod selection;
 mod selects_nothing;
 
 use super::Rule;

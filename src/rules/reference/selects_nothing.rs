@@ -1,6 +1,5 @@
-use super::selection::{self, selected_by};
-use crate::manifest::ValueExt;
-use crate::model::Placed;
+use crate::manifest::{FieldPath, ValueExt};
+use crate::model::{Lookup, Placed};
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
@@ -17,44 +16,30 @@ const ADDED_LATER: [&str; 6] = [
 ];
 
 fn check(change: &Change) -> Vec<Finding> {
-    selection::selecting(change)
-        .into_iter()
-        .filter_map(|placed| lost_its_objects(change, placed))
-        .collect()
+    let selecting = change.after.selecting(&change.namespaces());
+    selecting.into_iter().filter_map(|placed| lost_its_objects(change, placed)).collect()
 }
 
 fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
     let selector = placed.body().at("spec.selector");
-    let old = selected_by(placed).filter(Vec::is_empty).and_then(|_| change.earlier(placed))?;
-    let former = *selected_by(old)?.first()?;
-    let survivor = change.after.find(
-        &former.application.cluster,
-        &former.id.group,
-        &former.id.kind,
-        former.namespace(),
-        &former.id.name,
-    );
+    let old = placed.selected().filter(Vec::is_empty).and_then(|_| change.earlier(placed))?;
+    let former = *old.selected()?.first()?;
     let is_edited = old.body().at("spec.selector") != selector;
-    let home = change.after.application(&former.application.key);
-    // With both gone at once it was pointed at something new, which an operator or a chart may create.
-    if is_edited && survivor.is_none()
-        || ADDED_LATER.iter().any(|label| selector.to_string().contains(label))
-        || survivor.is_none() && home.is_some_and(|home| !home.is_seen_whole())
-    {
+    if selector.has_text(&|text| ADDED_LATER.iter().any(|label| text.contains(label))) {
         return None;
     }
-    let consequence = match placed.id.kind.as_str() {
-        "Service" => "will have no endpoints",
-        "PodDisruptionBudget" => "will protect nothing",
-        _ => "will scrape nothing",
-    };
-    let cause = match survivor {
-        None => {
+    let cause = match change.after.counterpart(former) {
+        Lookup::Found(_) if is_edited => {
+            "whose labels do not fit the new selector. Change both together"
+        }
+        Lookup::Found(_) => "whose labels this change edits. Change both together",
+        Lookup::Absent if !is_edited => {
             "which this change removes or renames. Remove this too, or point it at the successor"
         }
-        Some(_) if is_edited => "whose labels do not fit the new selector. Change both together",
-        Some(_) => "whose labels this change edits. Change both together",
+        // With both gone at once it was pointed at something new, which an operator or a chart may create.
+        Lookup::Absent | Lookup::Unseen(_) => return None,
     };
+    let consequence = &placed.kind().selects.as_ref()?.without;
     let severity = if placed.application.is_seen_whole() || !is_edited {
         Severity::Warning
     } else {
@@ -65,5 +50,10 @@ fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
         placed.title(),
         former.title()
     );
-    Some(Finding::new(severity, Outcome::Runtime, placed.place(selection::field()), message))
+    Some(Finding::new(
+        severity,
+        Outcome::Runtime,
+        placed.place(FieldPath::of("spec.selector")),
+        message,
+    ))
 }

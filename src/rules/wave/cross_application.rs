@@ -1,26 +1,17 @@
 use std::collections::HashSet;
 
-use super::across::{Wait, lineage, waits};
+use super::across::{Wait, waits};
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Step, Value, ValueExt};
-use crate::model::{Placed, Snapshot};
+use crate::model::{Lookup, Namespace, Placed, Reference, Snapshot};
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
     Rule::new("wave/cross-application", include_str!("cross_application.md"), check);
 
-/// A field that names an object of the cluster as a whole, with that object's group and kind.
-const CLASSES: [(&str, &str, &str); 5] = [
-    ("spec.storageClassName", "storage.k8s.io", "StorageClass"),
-    ("spec.template.spec.priorityClassName", "scheduling.k8s.io", "PriorityClass"),
-    ("spec.template.spec.runtimeClassName", "node.k8s.io", "RuntimeClass"),
-    ("spec.issuerRef.name", "cert-manager.io", "ClusterIssuer"),
-    ("spec.secretStoreRef.name", "external-secrets.io", "ClusterSecretStore"),
-];
-
 struct Need<'a> {
     provider: Placed<'a>,
-    field: &'a str,
+    field: FieldPath,
     urgency: Urgency,
 }
 
@@ -46,9 +37,7 @@ fn check(change: &Change) -> Vec<Finding> {
         change.applications().filter(|application| application.controller != Controller::Unknown)
     {
         let old = change.before.application(&application.key);
-        if old.is_some_and(|old| {
-            !old.is_seen_whole() || std::sync::Arc::ptr_eq(&old.render, &application.render)
-        }) {
+        if old.is_some_and(|old| !old.is_seen_whole() || old.renders_as(application)) {
             continue;
         }
         let added = change.after.resources_of(application).filter(is_added);
@@ -85,21 +74,21 @@ fn needs_of<'a>(
         is_brought(change, provider).then_some(Need { provider, field, urgency })
     };
     let mut needs = Vec::from_iter(definition_need(change, placed));
-    let creates_namespace =
-        placed.application.sync_options.iter().any(|option| option == "CreateNamespace=true")
-            || placed.application.manifest().is_true_at("spec.install.createNamespace");
-    if !creates_namespace {
+    if !placed.application.policy().options.creates_namespace {
         // Flux tries again for ever, and it is usual to leave a namespace to that.
         let urgency = if placed.application.is_flux() { Urgency::Delays } else { Urgency::Blocks };
-        needs.extend(brought("metadata.namespace", "", "Namespace", placed.namespace(), urgency));
+        needs.extend(brought(
+            FieldPath::of("metadata.namespace"),
+            "",
+            "Namespace",
+            placed.namespace(),
+            urgency,
+        ));
     }
-    for (field, group, kind) in CLASSES {
-        needs.extend(
-            placed
-                .body()
-                .str_at(field)
-                .and_then(|name| brought(field, group, kind, name, Urgency::Delays)),
-        );
+    for Reference { field, to, entry, .. } in placed.references() {
+        if to.namespace == Namespace::ClusterScoped && entry.waits.is_some() {
+            needs.extend(brought(field, to.group, to.kind, to.name, Urgency::Delays));
+        }
     }
     needs.into_iter()
 }
@@ -123,8 +112,7 @@ fn provider<'a>(
 
 /// Whether the cluster certainly lacks it before the change.
 fn is_brought(change: &Change, provider: Placed) -> bool {
-    let old = change.before.application(&provider.application.key);
-    change.earlier(provider).is_none() && old.is_none_or(|old| old.is_seen_whole())
+    matches!(change.before.counterpart(provider), Lookup::Absent)
 }
 
 /// The resource's CRD, if another application installs it.
@@ -157,7 +145,7 @@ fn new_field_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'a
     let mut fields = FieldPath::leaves(placed.body()).into_iter().map(|(field, _)| field);
     fields
         .any(|field| field.starts_with(&FieldPath::of("spec")) && is_new(&field))
-        .then_some(Need { provider: crd, field: "kind", urgency: Urgency::Prunes })
+        .then_some(Need { provider: crd, field: FieldPath::of("kind"), urgency: Urgency::Prunes })
 }
 
 /// Whether a CRD's schema lets the field be stored.
@@ -184,13 +172,25 @@ fn definition_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'
     let is_new = users.is_empty()
         && (is_brought(change, crd) || change.earlier(crd).is_some_and(|old| !serves(old)));
     if is_new && serves(crd) {
-        return Some(Need { provider: crd, field: "kind", urgency: Urgency::Blocks });
+        return Some(Need {
+            provider: crd,
+            field: FieldPath::of("kind"),
+            urgency: Urgency::Blocks,
+        });
     }
     if let Some(setting) = changed_setting(change, crd) {
-        return Some(Need { provider: setting, field: "kind", urgency: Urgency::Races });
+        return Some(Need {
+            provider: setting,
+            field: FieldPath::of("kind"),
+            urgency: Urgency::Races,
+        });
     }
     let is_first_use = !users.iter().any(|old| old.application.key == placed.application.key);
-    is_first_use.then_some(Need { provider: crd, field: "kind", urgency: Urgency::OnRebuild })
+    is_first_use.then_some(Need {
+        provider: crd,
+        field: FieldPath::of("kind"),
+        urgency: Urgency::OnRebuild,
+    })
 }
 
 /// The CRD itself, or a ConfigMap of the application that installs it, if the change edits that.
@@ -213,7 +213,7 @@ fn unordered(placed: Placed, need: &Need) -> Option<Finding> {
         (placed.snapshot, placed.application, need.provider.application);
     let wait = waits(snapshot, user, provider);
     // What a parent needs from its own child is a matter of the order within that parent.
-    let is_parent = lineage(snapshot, provider).iter().any(|above| above.key == user.key);
+    let is_parent = snapshot.lineage(provider).iter().any(|above| above.key == user.key);
     if is_parent || wait == Wait::Yes || (wait == Wait::Loosely && need.urgency != Urgency::Blocks)
     {
         return None;
@@ -281,18 +281,13 @@ fn unordered(placed: Placed, need: &Need) -> Option<Finding> {
     };
     let message =
         format!("{consequence}, and {cause}. {}", remedy(snapshot, user, provider, need.urgency));
-    Some(
-        Finding::new(severity, outcome, placed.place(FieldPath::of(need.field)), message)
-            .about(theirs),
-    )
+    Some(Finding::new(severity, outcome, placed.place(need.field.clone()), message).about(theirs))
 }
 
 /// Whether a person starts its syncs, or it never stops trying.
 fn recovers(application: &Application) -> bool {
-    let policy = application.manifest().at("spec.syncPolicy");
-    application.controller == Controller::Argo
-        && (policy["automated"].is_null()
-            || policy.at("retry.limit").as_i64().is_some_and(|limit| limit < 0))
+    let policy = application.policy();
+    !policy.automated || policy.retries_for_ever
 }
 
 fn remedy(
@@ -302,7 +297,7 @@ fn remedy(
     urgency: Urgency,
 ) -> String {
     let same_kind =
-        lineage(snapshot, provider).into_iter().find(|above| above.controller == user.controller);
+        snapshot.lineage(provider).into_iter().find(|above| above.controller == user.controller);
     match same_kind.filter(|_| user.is_flux()) {
         Some(awaited) => format!("Add `{}` to the `dependsOn` of `{}`.", awaited.name, user.name),
         None if urgency == Urgency::OnRebuild => {

@@ -1,11 +1,9 @@
 use std::collections::HashSet;
 
-use super::across::lineage;
-use super::needs::{self, Need};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, ValueExt, has_labels};
 use crate::model::workload::Workload;
-use crate::model::{Placed, supply};
+use crate::model::{Lookup, Placed, Reference, Role, Supply, SyncOptions, Waits};
 use crate::predict::{SyncStep, WAVE, holds_its_step};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
@@ -32,10 +30,8 @@ fn check(change: &Change) -> Vec<Finding> {
             .filter(|placed| holds_its_step(placed, &placed.application.argo))
         {
             let mut told = HashSet::new();
-            let mut late: Vec<_> = needs::of(placed)
-                .iter()
-                .filter_map(|need| too_early(change, placed, need))
-                .collect();
+            let mut late: Vec<_> =
+                placed.references().iter().filter_map(|need| too_early(change, need)).collect();
             late.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
             findings
                 .extend(late.into_iter().filter(|finding| told.insert(finding.subject.clone())));
@@ -48,11 +44,7 @@ fn check(change: &Change) -> Vec<Finding> {
 
 /// Whether the cluster lacks it, as far as the repository shows.
 fn is_new(change: &Change, placed: Placed) -> bool {
-    let was_seen = change
-        .before
-        .application(&placed.application.key)
-        .is_none_or(|old| old.failure().is_none());
-    !change.is_audit() && was_seen && change.earlier(placed).is_none()
+    !change.is_audit() && matches!(change.before.counterpart(placed), Lookup::Absent)
 }
 
 /// A deadlock now, or only when the cluster is built anew.
@@ -87,29 +79,41 @@ fn wave_field() -> FieldPath {
     FieldPath::of("metadata.annotations").key(WAVE)
 }
 
-fn too_early(change: &Change, placed: Placed, need: &Need) -> Option<Finding> {
-    let (own, other) = (SyncStep::of(&placed)?, SyncStep::of(&need.provider)?);
+/// The first resource to bring what is named, if only the namer's own application has any.
+fn provider<'a>(need: &Reference<'a>) -> Option<Supply<'a>> {
+    let blocks = need.entry.waits.is_some() && need.role != Role::SubPath && need.is_required();
+    let Lookup::Found(all) = blocks.then(|| need.from.snapshot.resolve(need.to))? else {
+        return None;
+    };
+    let is_own = all.iter().all(|own| own.placed.application.key == need.from.application.key);
+    let first = all.into_iter().min_by_key(|supply| SyncStep::of(&supply.placed));
+    first.filter(|_| is_own && need.to.name != "default")
+}
+
+fn too_early(change: &Change, need: &Reference) -> Option<Finding> {
+    let (placed, provider) = (need.from, provider(need)?.placed);
+    let (own, other) = (SyncStep::of(&placed)?, SyncStep::of(&provider)?);
     if other <= own {
         return None;
     }
-    let old_supplies =
-        || supply::all(change.before, &placed.application.cluster, "Secret", placed.namespace());
-    let name = need.field.get(placed.body()).and_then(Value::as_str);
-    let was_supplied_otherwise =
-        need.what.starts_with("Secret") && old_supplies().iter().any(|old| Some(old.name) == name);
-    let old_keys = change
-        .earlier(need.provider)
-        .and_then(|old| supply::Supply { placed: old, name: "" }.keys());
+    let (was_supplied, old_keys) = match change.before.resolve(need.to) {
+        Lookup::Found(old) => (true, old.first().and_then(Supply::keys)),
+        Lookup::Absent | Lookup::Unseen(_) => (false, None),
+    };
+    let subject = match provider.id.kind == need.to.kind {
+        true => need.to.to_string(),
+        false => format!("{} from {}", need.to, provider.title()),
+    };
     let new_key = need.key.filter(|key| old_keys.is_some_and(|keys| !keys.contains(key)));
-    let what =
-        new_key.map_or(need.what.clone(), |key| format!("the new key `{key}` of {}", need.what));
+    let what = new_key.map_or(subject.clone(), |key| format!("the new key `{key}` of {subject}"));
     let cause = format!(
         "{} ({own}) cannot become healthy without {what}, which comes later ({other}). Move that to the same step or an earlier one.",
         placed.title()
     );
-    let happens_now = is_new(change, need.provider) && !was_supplied_otherwise || new_key.is_some();
-    let finding = deadlock(placed, need.field.clone(), happens_now, need.is_certain, &cause)
-        .about(&need.what);
+    let happens_now = is_new(change, provider) && !was_supplied || new_key.is_some();
+    let is_certain = need.entry.waits == Some(Waits::Surely);
+    let finding =
+        deadlock(placed, need.field.clone(), happens_now, is_certain, &cause).about(subject);
     Some(if own.shares_phase_with(other) {
         finding.unsafe_fix([Edit::Set(wave_field(), other.wave.to_string().into())])
     } else {
@@ -129,15 +133,10 @@ fn claim_before_consumer(change: &Change, claim: Placed, resources: &[Placed]) -
         .in_namespace(&claim.application.cluster, "storage.k8s.io", "StorageClass", "")
         .into_iter()
         .find(is_its_class)?;
-    let mounts_it = |workload: &Workload| {
-        workload
-            .uses()
-            .iter()
-            .any(|used| used.kind == "PersistentVolumeClaim" && used.name == claim.id.name)
-    };
-    let consumers = resources.iter().copied().filter_map(Workload::of).filter(mounts_it);
+    let mounts_it = |user: &Placed| user.references().iter().any(|used| used.to == claim.key());
+    let consumers = resources.iter().copied().filter(mounts_it);
     let (first, consumer) = consumers
-        .filter_map(|workload| Some((SyncStep::of(&workload.placed)?, workload.placed)))
+        .filter_map(|user| Some((SyncStep::of(&user)?, user)))
         .min_by_key(|(step, _)| *step)?;
     let own = SyncStep::of(&claim).filter(|own| {
         *own < first && class.body()["volumeBindingMode"] == "WaitForFirstConsumer"
@@ -221,10 +220,8 @@ fn is_covered(placed: Placed, webhook: &Value) -> bool {
 /// The dry run that comes before any apply fails on a kind that only a child of the application installs.
 fn defined_by_own_child(change: &Change, placed: Placed) -> Option<Finding> {
     let application = placed.application;
-    let skips_dry_run = |options: &str| options.contains("SkipDryRunOnMissingResource=true");
     let is_exempt = !application.is_flux()
-        && (application.sync_options.iter().any(|option| skips_dry_run(option))
-            || placed.annotation("argocd.argoproj.io/sync-options").is_some_and(skips_dry_run));
+        && (application.policy().options.skips_dry_run || SyncOptions::of(&placed).skips_dry_run);
     if !placed.id.group.contains('.') || application.controller == Controller::Unknown || is_exempt
     {
         return None;
@@ -232,7 +229,9 @@ fn defined_by_own_child(change: &Change, placed: Placed) -> Option<Finding> {
     let definitions =
         change.after.definitions_of(&application.cluster, &placed.id.group, &placed.id.kind);
     let is_from_child = |crd: &Placed| {
-        lineage(change.after, crd.application)
+        change
+            .after
+            .lineage(crd.application)
             .iter()
             .skip(1)
             .any(|above| above.key == application.key)
@@ -243,8 +242,6 @@ fn defined_by_own_child(change: &Change, placed: Placed) -> Option<Finding> {
     let crd = *definitions
         .first()
         .filter(|_| definitions.iter().all(is_from_child) && !is_bootstrapped)?;
-    let was_complete =
-        change.before.application(&crd.application.key).is_none_or(|old| old.is_seen_whole());
     let remedy = match application.is_flux() {
         true => "Move it to another Kustomization that depends on this one.",
         false => {
@@ -256,5 +253,5 @@ fn defined_by_own_child(change: &Change, placed: Placed) -> Option<Finding> {
         placed.title(),
         crd.application.name
     );
-    Some(deadlock(placed, FieldPath::of("kind"), is_new(change, crd) && was_complete, true, &cause))
+    Some(deadlock(placed, FieldPath::of("kind"), is_new(change, crd), true, &cause))
 }

@@ -6,7 +6,6 @@ mod cross_application;
 mod dependency_order;
 mod invalid_value;
 mod misplaced;
-mod needs;
 
 use super::Rule;
 

@@ -5,6 +5,7 @@ mod across;
 mod configmap;
 mod docs;
 mod incidents;
+mod model;
 mod reference;
 mod wave;
 mod wording;

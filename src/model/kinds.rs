@@ -1,0 +1,190 @@
+//! What `kinds.yaml` says of each kind. Its keys are described here.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::fields::Fields;
+use crate::manifest::FieldPath;
+
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    serde_yaml::from_str(include_str!("kinds.yaml")).expect("a test reads kinds.yaml")
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    /// Lists of names that several kinds have.
+    pub shapes: IndexMap<String, Vec<Name>>,
+    /// The annotations that have a controller write a CA bundle, and what to call each controller.
+    pub injectors: IndexMap<String, String>,
+    /// By group and kind.
+    kinds: IndexMap<String, IndexMap<String, Kind>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Kind {
+    /// For a custom kind, whose CRD may be out of sight.
+    pub cluster_wide: bool,
+    /// Published charts do not make it.
+    pub outside_charts: bool,
+    /// Where its pod template is.
+    pub pods: Option<String>,
+    pub names: Vec<Name>,
+    pub selects: Option<Selects>,
+    pub supplies: Vec<Supplied>,
+    pub scales: Option<Scales>,
+    /// Where an injector writes a CA bundle.
+    pub bundle: Option<Fields>,
+    /// What is deleted with it, if that is data, and the field that must say `Delete` for that.
+    pub holds: Option<String>,
+    pub holds_by: Option<String>,
+}
+
+/// A field that names another object. If the field is `name`, those beside it are read too:
+/// `kind`, and `group`, `apiGroup` or `apiVersion`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Name {
+    pub field: Fields,
+    /// In place of the rest: the field is a map with the names of this shape.
+    pub shape: Option<String>,
+    /// The kinds that it may name, the default first.
+    pub to: Vec<GroupKind>,
+    /// Whether a `namespace` beside it is read.
+    pub across: bool,
+    pub form: Form,
+    pub role: Role,
+    /// The field beside it that names a key of the object.
+    pub key: Option<String>,
+    /// The fields beside it that name a port. The first that is there counts.
+    pub port: Vec<String>,
+    /// A number there is the pods' port, not the Service's.
+    pub port_of_pods: bool,
+    /// Set if Argo CD takes the object for healthy only once the other exists.
+    pub waits: Option<Waits>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    #[default]
+    Name,
+    /// `NAME` or `NAME.NAMESPACE.svc.cluster.local`.
+    Host,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    #[default]
+    Plain,
+    /// Read once, when a container starts.
+    Environment,
+    Volume,
+    /// A mount that the kubelet never updates.
+    SubPath,
+    /// The kubelet tries the pull without it.
+    ImagePull,
+    /// Flux waits for it.
+    Dependency,
+    /// What an autoscaler sets the replicas or requests of.
+    Scaled,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Waits {
+    Surely,
+    /// The health check is a bundled script, which depends on a controller's status.
+    Likely,
+}
+
+/// What its `spec.selector` picks.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Selects {
+    /// Services, and otherwise pods.
+    pub services: bool,
+    /// The selector is a plain map of labels.
+    pub plain: bool,
+    /// It has a `namespaceSelector`.
+    pub across: bool,
+    /// The fields that name a port of what it picks.
+    pub ports: Option<Fields>,
+    /// What follows when it picks nothing, and when a port is missing.
+    pub without: String,
+    pub without_port: Option<String>,
+}
+
+/// An object that a controller makes for this one.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Supplied {
+    pub kind: GroupKind,
+    /// Where its name is. Without a value there, it has this object's name.
+    pub field: Option<Fields>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scales {
+    /// The fields for the least and the most replicas, with their defaults.
+    pub bounds: IndexMap<String, i64>,
+    /// Annotations.
+    #[serde(default)]
+    pub paused_by: Vec<String>,
+    #[serde(default)]
+    pub wakes_from_zero: bool,
+}
+
+/// `group/Kind`, or `Kind` in the core group.
+#[derive(Deserialize)]
+pub struct GroupKind(String);
+
+impl GroupKind {
+    pub fn parts(&self) -> (&str, &str) {
+        self.0.split_once('/').unwrap_or(("", &self.0))
+    }
+}
+
+/// Empty for a kind that the table lacks.
+pub fn of(group: &str, kind: &str) -> &'static Kind {
+    static UNLISTED: LazyLock<Kind> = LazyLock::new(Kind::default);
+    TABLE.kinds.get(group).and_then(|kinds| kinds.get(kind)).unwrap_or(&UNLISTED)
+}
+
+/// Each with its group and name, in the table's order.
+pub fn all() -> impl Iterator<Item = (&'static str, &'static str, &'static Kind)> {
+    TABLE.kinds.iter().flat_map(|(group, kinds)| {
+        kinds.iter().map(move |(name, kind)| (group.as_str(), name.as_str(), kind))
+    })
+}
+
+impl Kind {
+    /// Its names, those of its pods and shapes included.
+    pub fn all_names(&'static self) -> Vec<&'static Name> {
+        let of_pods = self.pods.iter().flat_map(|_| shape("pod"));
+        let mut all: Vec<_> = self.names.iter().chain(of_pods).collect();
+        while let Some(index) = all.iter().position(|name| name.shape.is_some()) {
+            let shaped = all.swap_remove(index);
+            all.extend(shaped.shape.iter().flat_map(|name| shape(name)));
+        }
+        all
+    }
+}
+
+pub fn shape(name: &str) -> &'static [Name] {
+    TABLE.shapes.get(name).map_or(&[], Vec::as_slice)
+}
+
+/// A field of the map that holds `name`. `../` leads to the map above that.
+pub fn beside(name: &FieldPath, dotted: &str) -> FieldPath {
+    let holder = name.parent().unwrap_or_default();
+    match dotted.strip_prefix("../") {
+        Some(above) => holder.parent().unwrap_or_default().join(above),
+        None => holder.join(dotted),
+    }
+}
