@@ -17,53 +17,60 @@ impl Snapshot {
         values.chain([application.manifest().clone()]).collect()
     }
 
-/// The values that an application gives a published chart, if git shows them all and no parameter
-/// sets `setting`.
-pub fn chart_values(&self, application: &Application, name: &str, setting: &str) -> Option<Value> {
-    let spec = application.manifest().at("spec");
-    if spec.at("chart.spec.chart") == name || spec.at("chartRef.name") == name {
-        return spec.items_at("valuesFrom").is_empty().then(|| spec["values"].clone());
-    }
-    let read = |file: &str| parse_value(&self.tree.text(file).ok()?).ok();
-    let mut layers = Vec::new();
-    if let Some(source) = spec
-        .items_at("sources")
-        .iter()
-        .chain([&spec["source"]])
-        .find(|source| source["chart"] == name)
-    {
-        let helm = &source["helm"];
-        if helm["parameters"].has_text(&|text| text.contains(setting)) {
-            return None;
+    /// The values that an application gives a published chart, if git shows them all and no parameter
+    /// sets `setting`.
+    pub fn chart_values(
+        &self,
+        application: &Application,
+        name: &str,
+        setting: &str,
+    ) -> Option<Value> {
+        let spec = application.manifest().at("spec");
+        if spec.at("chart.spec.chart") == name || spec.at("chartRef.name") == name {
+            return spec.items_at("valuesFrom").is_empty().then(|| spec["values"].clone());
         }
-        for file in helm.strings_at("valueFiles") {
-            layers.push(read(file.strip_prefix('$')?.split_once('/')?.1)?);
-        }
-        layers.extend([
-            parse_value(helm.str_at("values").unwrap_or("{}")).ok()?,
-            helm["valuesObject"].clone(),
-        ]);
-    } else {
-        let (file, chart) = application.kustomizations().iter().find_map(|file| {
-            let kustomization = read(file)?;
-            Some((
-                file,
-                kustomization
-                    .items_at("helmCharts")
-                    .iter()
-                    .find(|chart| chart["name"] == name)?
-                    .clone(),
-            ))
-        })?;
-        for values in
-            chart.str_at("valuesFile").into_iter().chain(chart.strings_at("additionalValuesFiles"))
+        let read = |file: &str| parse_value(&self.tree.text(file).ok()?).ok();
+        let mut layers = Vec::new();
+        if let Some(source) = spec
+            .items_at("sources")
+            .iter()
+            .chain([&spec["source"]])
+            .find(|source| source["chart"] == name)
         {
-            layers.push(read(&path::join(path::parent(file), values)?)?);
+            let helm = &source["helm"];
+            if helm["parameters"].has_text(&|text| text.contains(setting)) {
+                return None;
+            }
+            for file in helm.strings_at("valueFiles") {
+                layers.push(read(file.strip_prefix('$')?.split_once('/')?.1)?);
+            }
+            layers.extend([
+                parse_value(helm.str_at("values").unwrap_or("{}")).ok()?,
+                helm["valuesObject"].clone(),
+            ]);
+        } else {
+            let (file, chart) = application.kustomizations().iter().find_map(|file| {
+                let kustomization = read(file)?;
+                Some((
+                    file,
+                    kustomization
+                        .items_at("helmCharts")
+                        .iter()
+                        .find(|chart| chart["name"] == name)?
+                        .clone(),
+                ))
+            })?;
+            for values in chart
+                .str_at("valuesFile")
+                .into_iter()
+                .chain(chart.strings_at("additionalValuesFiles"))
+            {
+                layers.push(read(&path::join(path::parent(file), values)?)?);
+            }
+            layers.push(chart["valuesInline"].clone());
         }
-        layers.push(chart["valuesInline"].clone());
+        let mut values = Value::Null;
+        layers.iter().filter(|layer| layer.is_object()).for_each(|layer| merge(&mut values, layer));
+        Some(values)
     }
-    let mut values = Value::Null;
-    layers.iter().filter(|layer| layer.is_object()).for_each(|layer| merge(&mut values, layer));
-    Some(values)
-}
 }

@@ -59,11 +59,6 @@ impl<'a> Change<'a> {
         })
     }
 
-    /// Whether this is the run on "no change".
-    pub(super) fn is_baseline(&self) -> bool {
-        std::ptr::eq(self.before, self.after)
-    }
-
     fn predict(&self, placed: Placed) -> Option<Prediction> {
         let earlier = self.earlier(placed).filter(|_| !self.is_no_change());
         if earlier.is_some_and(|earlier| has_the_same_fate(earlier, placed)) {

@@ -52,7 +52,10 @@ impl<'a> Filters<'a> {
             .iter()
             .filter(|app| app.cluster == cluster && !app.gaps().is_empty());
         unseen.into_iter().find_map(|application| {
-            let config = snapshot.chart_values(application, "kyverno", "resourceFilters")?.at("config").clone();
+            let config = snapshot
+                .chart_values(application, "kyverno", "resourceFilters")?
+                .at("config")
+                .clone();
             let known = !holds_unknown(&config) && config["create"] != false;
             known.then(|| Self { application, rendered: false, entries: chart_entries(&config) })
         })
