@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Snapshot;
+use super::{Placed, Snapshot};
 use crate::manifest::{Resource, Value, scalar_text};
 
 /// Whether any value inside, as text, passes the test. Keys do not count.
@@ -20,6 +20,11 @@ pub fn are_alike(ones: &[Arc<Resource>], others: &[Arc<Resource>]) -> bool {
 }
 
 impl Snapshot {
+    /// Of the application with this key, if there is one.
+    pub fn resources_in(&self, key: &str) -> impl Iterator<Item = Placed<'_>> + use<'_> {
+        self.application(key).into_iter().flat_map(|application| self.resources_of(application))
+    }
+
     /// The first line of a file that passes the test. A comment counts only if no other line does.
     pub fn line_in(&self, file: &str, is_it: impl Fn(&str) -> bool) -> Option<usize> {
         let text = self.tree.text(file).ok()?;

@@ -20,57 +20,15 @@ pub struct Claim {
 }
 
 /// Each word, with the predicate that it affirms or denies.
-const SYNONYMS: [(&str, &str, bool); 17] = [
-    ("configured", "enabled", true),
-    ("internal", "public", false),
-    ("stateless", "persistent", false),
+const SYNONYMS: [(&str, &str, bool); 5] = [
     ("disabled", "enabled", false),
     ("off", "enabled", false),
     ("on", "enabled", true),
     ("manual", "automated", false),
-    ("manually", "automated", false),
     ("automatic", "automated", true),
-    ("automatically", "automated", true),
-    ("optional", "required", false),
-    ("needed", "required", true),
-    ("necessary", "required", true),
-    ("mandatory", "required", true),
-    ("private", "public", false),
-    ("paused", "suspended", true),
-    ("read-only", "writable", false),
 ];
-const FILLERS: [&str; 30] = [
-    "anymore",
-    "today",
-    "the",
-    "a",
-    "an",
-    "this",
-    "that",
-    "its",
-    "our",
-    "their",
-    "any",
-    "all",
-    "now",
-    "currently",
-    "still",
-    "yet",
-    "also",
-    "fully",
-    "always",
-    "already",
-    "deliberately",
-    "intentionally",
-    "turned",
-    "switched",
-    "kept",
-    "left",
-    "in",
-    "to",
-    "app",
-    "application",
-];
+const FILLERS: [&str; 11] =
+    ["the", "a", "an", "this", "its", "any", "now", "still", "yet", "in", "to"];
 /// "The `api` service" says no more than "`api`".
 const KIND_NOUNS: [&str; 7] =
     ["service", "deployment", "statefulset", "workload", "cronjob", "job", "pods"];
@@ -191,12 +149,10 @@ fn claim(words: &[Word]) -> Option<Claim> {
     } else {
         words.iter().filter_map(name).collect()
     };
-    let is_means = |word: &Word| word.is_any(&["by", "through", "via", "with", "using"]);
-    let limits =
-        rest.filter(|word| !is_link(word) && !is_means(word)).flat_map(|word| match word {
-            Word::Plain(word) => stems(word),
-            Word::Name(name) => Vec::from_iter(names_itself.then(|| name.clone())),
-        });
+    let limits = rest.filter(|word| !is_link(word)).flat_map(|word| match word {
+        Word::Plain(word) => stems(word),
+        Word::Name(name) => Vec::from_iter(names_itself.then(|| name.clone())),
+    });
     Some(Claim {
         names,
         topic: topic.flat_map(topic_words).collect(),
@@ -234,8 +190,7 @@ pub fn stem(word: &str) -> String {
 
 /// The stems of a word or compound, with the ways of saying "automated" made one.
 pub fn stems(word: &str) -> Vec<String> {
-    let spaced = word.replace("autosync", "auto-sync").replace("selfheal", "self-heal");
-    let parts = spaced.split(['-', '_', ' ']).filter(|part| !part.is_empty());
+    let parts = word.split(['-', '_', ' ']).filter(|part| !part.is_empty());
     parts.map(|part| if part.starts_with("automat") { "auto".into() } else { stem(part) }).collect()
 }
 

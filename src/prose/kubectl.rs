@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::shell::Command;
-use crate::manifest::{FieldPath, Node, ResourceId, Value, ValueExt, parse, parse_value};
+use crate::manifest::{
+    FieldPath, Node, ResourceId, Value, ValueExt, parse, parse_value, pointer_steps,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Write {
@@ -16,7 +18,7 @@ pub struct Write {
     pub fields: Option<Vec<FieldPath>>,
 }
 
-const SHORT_NAMES: [(&str, &str); 15] = [
+pub const SHORT_NAMES: [(&str, &str); 15] = [
     ("cm", "configmap"),
     ("deploy", "deployment"),
     ("sts", "statefulset"),
@@ -228,15 +230,19 @@ impl<'a> Invocation<'a> {
 }
 
 fn patched_fields(patch: &str) -> Option<Vec<FieldPath>> {
-    let step = |path: FieldPath, part: &str| match part.parse() {
+    let step = |path: FieldPath, part: String| match part.parse() {
         Ok(index) => path.index(index),
         Err(_) if part == "-" => path,
-        Err(_) => path.key(&part.replace("~1", "/").replace("~0", "~")),
+        Err(_) => path.key(&part),
     };
     match parse_value(patch).ok()? {
         Value::Array(operations) => {
             let pointer = |operation: &Value| {
-                Some(operation.str_at("path")?.split('/').skip(1).fold(FieldPath::default(), step))
+                Some(
+                    pointer_steps(operation.str_at("path")?)?
+                        .into_iter()
+                        .fold(FieldPath::default(), step),
+                )
             };
             operations.iter().map(pointer).collect()
         }

@@ -105,3 +105,13 @@ pub fn names(text: &str, name: &str) -> bool {
     occurrences(&text, &name).next().is_some()
         || name.contains('-') && occurrences(&text, &name.replace('-', " ")).next().is_some()
 }
+
+/// `enableTracing` and `ENABLE_TRACING` as "enable tracing".
+pub fn in_words(key: &str) -> String {
+    let mut spaced = String::new();
+    for (letter, before) in key.chars().zip(std::iter::once(' ').chain(key.chars())) {
+        spaced.extend((letter.is_uppercase() && before.is_lowercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+    }
+    spaced.replace('_', " ")
+}

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Sides;
 use super::findings::Judged;
+use super::rendered_diff::differences;
 use crate::discover::Application;
 use crate::git::{Tree, path};
 use crate::manifest::Value;
@@ -51,21 +52,22 @@ pub fn secrets_of(sides: &Sides, judged: &[Judged]) -> Secrets {
     keys.extend(sides.scope.applications.iter().filter(|key| {
         !sides.is_audit() || sides.either(key).is_some_and(|own| !own.render.is_complete())
     }));
-    let in_side = |snapshot: &'_ crate::model::Snapshot| {
-        let applications = keys.iter().filter_map(|key| snapshot.application(key));
-        (applications.cloned().collect::<Vec<_>>(), snapshot.tree.clone())
-    };
-    let both = [sides.before, sides.after].map(in_side);
-    let applications = both
-        .iter()
-        .flat_map(|(applications, tree)| applications.iter().map(move |own| (own.as_ref(), tree)));
+    let applications = [sides.before, sides.after].into_iter().flat_map(|side| {
+        keys.iter().filter_map(move |key| Some((side.application(key)?.as_ref(), &side.tree)))
+    });
     let found = judged.iter().filter_map(|judged| match &judged.finding.place {
         Place::Field { resource, .. } => Some(resource),
         Place::Line { .. } => None,
     });
     let held = applications.clone().flat_map(|(application, _)| &application.render.resources);
     let resources = found.chain(held.clone().filter(|resource| resource.is("", "Secret")));
-    let resources: HashMap<_, _> = resources.map(|resource| (resource.digest, resource)).collect();
+    let mut resources: HashMap<_, _> =
+        resources.map(|resource| (resource.digest, resource)).collect();
+    // The diff learns the objects that it shows.
+    let shown = sides.scope.applications.iter().filter(|_| !sides.is_audit());
+    for new in shown.flat_map(|key| differences(sides, key)).filter_map(|own| own.new) {
+        resources.remove(&new.digest);
+    }
     let objects = resources.values().map(|resource| resource.body());
     let mut secrets = going_into(applications, objects);
     for id in held.map(|resource| &resource.id) {

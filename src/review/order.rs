@@ -26,11 +26,8 @@ fn of_application(sides: &Sides, key: &str) -> Option<SyncOrder> {
         .application(key)
         .filter(|application| application.controller == Controller::Argo)?;
     let tasks = |snapshot: &Snapshot| -> Vec<_> {
-        let resources = snapshot
-            .application(key)
-            .into_iter()
-            .flat_map(|application| snapshot.resources_of(application));
-        resources
+        snapshot
+            .resources_in(key)
             .filter_map(|placed| {
                 Some((
                     predict::SyncStep::of(&placed)?,

@@ -147,11 +147,6 @@ impl Prover<'_> {
 
 /// A finding that goes because its application can no longer be seen is not fixed.
 fn blind_spots(snapshot: &Snapshot) -> usize {
-    snapshot
-        .applications()
-        .iter()
-        .map(|application| {
-            application.render.gaps.len() + usize::from(application.render.failure.is_some())
-        })
-        .sum()
+    let each = snapshot.applications().iter();
+    each.map(|own| own.gaps().len() + usize::from(own.failure().is_some())).sum()
 }

@@ -33,11 +33,8 @@ impl<'a> Difference<'a> {
 /// The resources of one application that differ.
 pub fn differences<'a>(sides: &Sides<'a>, key: &str) -> Vec<Difference<'a>> {
     let side = |snapshot: &'a Snapshot| -> BTreeMap<_, _> {
-        let resources = snapshot
-            .application(key)
-            .into_iter()
-            .flat_map(|application| snapshot.resources_of(application));
-        resources
+        snapshot
+            .resources_in(key)
             .map(|placed| ((lasting_name(placed.resource), placed.namespace()), placed))
             .collect()
     };

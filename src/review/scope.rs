@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::lineage::Lineage;
-use crate::discover::{self, Application, ArgoSettings, Controller, Survey};
+use crate::discover::{Application, ArgoSettings, Controller, Survey};
 use crate::git::{Comparison, Diff, path};
-use crate::manifest::ValueExt;
+use crate::manifest::{Resource, ValueExt};
 use crate::model::are_alike;
 use crate::model::{Snapshot, is_never_deployed};
 use crate::render::{Input, Render};
@@ -167,31 +167,22 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey
 
 /// A new CRD version is a change to every resource of its kind.
 fn users_of_changed_crds(before: &Snapshot, after: &Snapshot) -> Vec<String> {
-    fn crds(snapshot: &Snapshot) -> Vec<(Option<&str>, &crate::manifest::Resource)> {
-        let rendered = snapshot.applications().iter().flat_map(|application| {
-            application
-                .render
-                .resources
-                .iter()
-                .map(|resource| (Some(application.cluster.as_str()), resource.as_ref()))
-        });
+    fn crds(snapshot: &Snapshot) -> Vec<(Option<&str>, &Resource)> {
+        let rendered = snapshot.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
+        let rendered = rendered.into_iter().map(|crd| (Some(crd.cluster()), crd.resource.as_ref()));
         rendered
-            .filter(|(_, resource)| discover::is_crd(resource))
             .chain(snapshot.deployment.crd_files.iter().map(|crd| (None, crd.as_ref())))
             .collect()
     }
     let (old, new) = (crds(before), crds(after));
-    let versions = |crds: &[(Option<&str>, &crate::manifest::Resource)]| {
-        crds.iter()
-            .map(|(cluster, crd)| (cluster.map(String::from), crd.digest))
-            .collect::<HashSet<_>>()
-    };
-    let (old_versions, new_versions) = (versions(&old), versions(&new));
+    let [old_versions, new_versions] = [&old, &new].map(|crds| {
+        crds.iter().map(|(cluster, crd)| (*cluster, crd.digest)).collect::<HashSet<_>>()
+    });
     let is_rendered = |digest: u64| {
         old.iter().chain(&new).any(|(cluster, crd)| cluster.is_some() && crd.digest == digest)
     };
     let changed = old.iter().chain(&new).filter(|(cluster, crd)| {
-        let version = (cluster.map(String::from), crd.digest);
+        let version = (*cluster, crd.digest);
         old_versions.contains(&version) != new_versions.contains(&version)
             && (cluster.is_some() || !is_rendered(crd.digest))
     });

@@ -1,7 +1,7 @@
 //! What all the snapshots of one review share: settings, renderer and caches.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
@@ -9,6 +9,7 @@ use super::Request;
 use super::texts::Library;
 use crate::discover::{self, Application, Context, Deployment, Survey, Surveyor};
 use crate::git::{Diff, Repository, Tree};
+use crate::locks::lock;
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
 use crate::render::{Cache, Remote, Render, Renderer};
@@ -45,7 +46,7 @@ impl<'a> Session<'a> {
         }
         if result.is_ok() {
             session.renderer.save();
-            session.surveyor.lock().unwrap_or_else(PoisonError::into_inner).save();
+            lock(&session.surveyor).save();
         }
         result
     }
@@ -93,8 +94,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn survey_of(&self, tree: &Tree) -> Arc<Survey> {
-        let mut surveyor = self.surveyor.lock().unwrap_or_else(PoisonError::into_inner);
-        surveyor.survey(tree, &self.settings, false)
+        lock(&self.surveyor).survey(tree, &self.settings, false)
     }
 
     /// The two sides of a change, each with the same roots for the changed files that nothing reads.

@@ -1,10 +1,11 @@
 //! Reads for the rules, which read nothing themselves.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::budget::{Bound, Budget};
 use crate::git::{Diff, Tree};
+use crate::locks::lock;
 use crate::prose::Document;
 use crate::rules::{self, ChangedText, Texts};
 use crate::settings::{Invalid, Settings};
@@ -52,7 +53,7 @@ impl Texts for Reader<'_> {
     }
 
     fn prose(&self, file: &str) -> Option<Arc<Document>> {
-        let kept = || self.library.documents.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = || lock(&self.library.documents);
         let key = (file.to_owned(), self.after.id(file)?.to_owned());
         if let Some(known) = kept().get(&key) {
             return Some(known.clone());

@@ -59,12 +59,8 @@ impl<'a> Change<'a> {
 
     /// The clusters and namespaces in which the applications in scope have, or had, anything.
     pub fn namespaces(&self) -> BTreeSet<(&'a str, &'a str)> {
-        let of = |snapshot: &'a Snapshot| {
-            self.scope
-                .iter()
-                .filter_map(|key| snapshot.application(key))
-                .flat_map(|application| snapshot.resources_of(application))
-        };
+        let of =
+            |snapshot: &'a Snapshot| self.scope.iter().flat_map(|key| snapshot.resources_in(key));
         of(self.before)
             .chain(of(self.after))
             .map(|placed| (placed.application.cluster.as_str(), placed.namespace()))

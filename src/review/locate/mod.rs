@@ -6,12 +6,12 @@
 mod helm;
 mod kustomize;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use super::Sides;
 use crate::discover::Application;
 use crate::git::LineChanges;
+use crate::locks::{Done, once};
 use crate::manifest::{self, FieldPath, Node, Resource, Style, Value, ValueExt, scalar_text};
 use crate::render::Source;
 use crate::rules::{Finding, Place};
@@ -148,12 +148,12 @@ fn may_become(written: &Value, rendered: &Value) -> bool {
 
 pub struct Locator<'a> {
     sides: &'a Sides<'a>,
-    files: Mutex<HashMap<String, Arc<File>>>,
+    files: Done<Arc<File>>,
 }
 
 impl<'a> Locator<'a> {
     pub fn new(sides: &'a Sides<'a>) -> Self {
-        Self { sides, files: Mutex::default() }
+        Self { sides, files: Done::default() }
     }
 
     fn file(&self, name: &str) -> Arc<File> {
@@ -171,12 +171,7 @@ impl<'a> Locator<'a> {
                 changes,
             })
         };
-        self.files
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(name.into())
-            .or_insert_with(read)
-            .clone()
+        once(&self.files, name, read)
     }
 
     pub fn is_changed(&self, spot: &Spot) -> bool {

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::budget::{Bound, Budget, steps_for};
+use crate::git::decode;
 use crate::manifest::{self, Node, Value};
 use crate::prose::passages;
 use crate::prose::wording::pattern;
@@ -22,8 +23,9 @@ pub struct Fault {
 
 /// `None` if its name gives no format that can be checked.
 pub fn parse(name: &str, text: &str) -> Option<Result<Value, Fault>> {
+    let text = decode(text);
     // Something fills these in before the file is read.
-    let text = PLACEHOLDER.replace_all(text.trim_start_matches('\u{FEFF}'), "0");
+    let text = PLACEHOLDER.replace_all(&text, "0");
     let fault = |format, line, cause: &str| Fault {
         format,
         line,

@@ -111,7 +111,7 @@ fn conflicts(write: &Write, target: Placed) -> bool {
             .iter()
             .all(|key| target.body().entries_at(key).is_empty());
     // Stopping a workload for a while is sound where nothing starts it again at once.
-    let is_passing = write.verb == "scale" && !heals(target);
+    let is_passing = write.verb == "scale" && !target.application.policy().heals;
     // Pausing a controller is done to its own objects, by hand and on purpose.
     let steers_controller =
         target.is("argoproj.io", "Application") || target.id.group.ends_with(".toolkit.fluxcd.io");
@@ -133,26 +133,14 @@ fn is_left_alone(target: Placed) -> bool {
         )
 }
 
-fn heals(target: Placed) -> bool {
-    let spec = target.application.manifest().at("spec");
-    match target.application.controller {
-        Controller::Argo => {
-            spec.is_true_at("syncPolicy.automated.selfHeal")
-                && *spec.at("syncPolicy.automated.enabled") != false
-        }
-        Controller::FluxKustomization => true,
-        Controller::FluxHelmRelease => spec.at("driftDetection.mode") == "enabled",
-        Controller::Unknown => false,
-    }
-}
-
 fn finding(
     file: &str,
     live: &LiveWrite,
     targets: &[Placed],
     house_rule: Option<&str>,
 ) -> Option<Finding> {
-    let target = *targets.iter().find(|target| heals(**target)).or(targets.first())?;
+    let target =
+        *targets.iter().find(|target| target.application.policy().heals).or(targets.first())?;
     let application = &target.application.name;
     let is_addition = live
         .write
@@ -163,10 +151,10 @@ fn finding(
         _ if is_addition => {
             "git will not know of it, so it is lost when the object is recreated".to_owned()
         }
-        Controller::Argo if heals(target) => {
+        Controller::Argo if target.application.policy().heals => {
             format!("self-heal of `{application}` reverts it within seconds")
         }
-        _ if heals(target) => {
+        _ if target.application.policy().heals => {
             format!("Flux reverts it the next time it reconciles `{application}`")
         }
         _ => format!(

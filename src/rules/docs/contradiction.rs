@@ -40,12 +40,8 @@ fn check(change: &Change) -> Vec<Finding> {
     }
     let facts = facts::of(change);
     let applications = change.after.applications().iter();
-    // A workload's name that is a plain word, such as `server`, counts only in backticks.
-    let workloads = ["Deployment", "StatefulSet"].map(|kind| change.after.of_kind("apps", kind));
-    let hyphenated = workloads.iter().flatten().filter(|workload| workload.id.name.contains('-'));
     let names: HashSet<String> = applications
         .map(|application| application.name.to_lowercase())
-        .chain(hyphenated.map(|workload| workload.id.name.clone()))
         .chain(facts.iter().map(|fact| fact.name.clone()))
         .collect();
     let mut said = Said::default();

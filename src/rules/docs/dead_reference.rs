@@ -8,6 +8,7 @@ use crate::git::path;
 use crate::manifest::ValueExt;
 use crate::model::workload::Workload;
 use crate::model::{Placed, Snapshot, has_text};
+use crate::prose::kubectl::SHORT_NAMES;
 use crate::prose::passages::{self, is_doc};
 use crate::prose::statements::Statement;
 use crate::prose::wording::{any_of, is_past, occurrences, pattern, quote};
@@ -20,19 +21,6 @@ static SAYS_GONE: LazyLock<Regex> = pattern!(
     r"\b(removed?|deleted?|dropped|retired|gone|no longer|former|old|legacy|renamed|moved|replaced|superseded|instead of|e\.g|example|create)\b"
 );
 static NAMESPACE_FLAG: LazyLock<Regex> = pattern!(r"(?:\s-n|--namespace)[ =]([a-z0-9-]+)");
-static ARGOCD_APP: LazyLock<Regex> = pattern!(r"\bargocd app [a-z-]+ (?:argocd/)?([a-z0-9-]+)");
-const SHORT_NAMES: [(&str, &str); 10] = [
-    ("Kustomization", "ks"),
-    ("Deployment", "deploy"),
-    ("Service", "svc"),
-    ("ConfigMap", "cm"),
-    ("StatefulSet", "sts"),
-    ("DaemonSet", "ds"),
-    ("PersistentVolumeClaim", "pvc"),
-    ("ServiceAccount", "sa"),
-    ("CronJob", "cj"),
-    ("HelmRelease", "hr"),
-];
 
 /// A name in a statement that led somewhere before the change.
 struct Dead {
@@ -151,34 +139,25 @@ fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)>
     let is_seen = |key: &&String| {
         change.after.application(key).is_none_or(|application| application.is_seen_whole())
     };
-    let old = change
-        .scope
-        .iter()
-        .filter(is_seen)
-        .filter_map(|key| change.before.application(key))
-        .flat_map(|application| change.before.resources_of(application));
+    let old = change.scope.iter().filter(is_seen).flat_map(|key| change.before.resources_in(key));
     let is_gone = |old: &Placed| {
-        let own = change
-            .after
-            .application(&old.application.key)
-            .into_iter()
-            .flat_map(|application| application.resources());
-        let is_it = |other: &crate::manifest::Resource| {
+        let is_it = |other: Placed| {
             other.id.kind == old.id.kind && other.lasting_name() == old.lasting_name()
         };
-        // Another kind of the same name, such as an ExternalSecret, may produce it.
-        let may_produce = |other: &crate::manifest::Resource| {
-            old.id.kind == "Secret" && other.id.kind.contains("Secret")
+        // Another kind, such as an ExternalSecret, may produce it.
+        let may_produce = |other: Placed| {
+            old.id.kind == "Secret"
+                && other.id.kind.contains("Secret")
+                && has_text(other.body(), &|text| text == old.id.name)
         };
-        !own.into_iter().any(|other| {
-            is_it(other)
-                || may_produce(other) && has_text(other.body(), &|text| text == old.id.name)
-        }) && !change.after.of_kind(&old.id.group, &old.id.kind).iter().any(|other| is_it(other))
+        let mut own = change.after.resources_in(&old.application.key);
+        !own.any(|other| is_it(other) || may_produce(other))
+            && !change.after.of_kind(&old.id.group, &old.id.kind).into_iter().any(is_it)
     };
     let successor = |old: Placed<'a>| {
         let mut new = change
             .after
-            .resources_of(change.after.application(&old.application.key)?)
+            .resources_in(&old.application.key)
             .filter(|new| new.id.kind == old.id.kind && change.earlier(*new).is_none());
         new.next().filter(|_| new.next().is_none()).map(|new| new.resource.id.name.as_str())
     };
@@ -315,8 +294,8 @@ impl Losses<'_> {
             let (kind, name) = (lost.id.kind.to_lowercase(), lost.id.name.as_str());
             let short = SHORT_NAMES
                 .iter()
-                .find(|(long, _)| *long == lost.id.kind)
-                .map(|(_, short)| short.to_string());
+                .find(|(_, long)| *long == kind)
+                .map(|(short, _)| short.to_string());
             let is_command =
                 text.contains("kubectl ") || text.contains("oc ") || text.contains("flux ");
             let ways = |kind: String| {
@@ -341,16 +320,8 @@ impl Losses<'_> {
                 })
             };
             let by_name = || {
-                let mut commands = ARGOCD_APP.captures_iter(&text).filter_map(|found| found.get(1));
-                let at = match kind.as_str() {
-                    "application" => commands.find(|named| named.as_str() == name)?.start(),
-                    _ => {
-                        text.find(&format!("`{name}`"))
-                            .filter(|_| self.is_unmistakable(*lost, budget))?
-                            + 1
-                    }
-                };
-                Some((at, name.to_owned()))
+                let at = text.find(&format!("`{name}`"))? + 1;
+                self.is_unmistakable(*lost, budget).then(|| (at, name.to_owned()))
             };
             let (at, way) = ways
                 .find_map(|(way, _)| Some((occurrences(&text, &way).next()?, way.clone())))

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::features::{self, Held};
+use super::replaced::{differing, key_of};
 use crate::discover::Application;
 use crate::git::path;
 use crate::manifest::{FieldPath, Node, Step, Value, ValueExt};
 use crate::model::{Placed, are_alike};
 use crate::prose::claims::{CONTROLLERS, Claim, stem, stems, topic_words};
+use crate::prose::wording::in_words;
 use crate::rules::Change;
 
 pub struct Fact<'a> {
@@ -46,11 +48,11 @@ fn claim(topic: &str, predicate: &str, holds: bool, limits: &str) -> Claim {
     }
 }
 
-/// "It has X" and "X is enabled for it". `reach` holds words that a denial of it may add.
-fn having(phrase: &str, holds: bool, reach: &str) -> Vec<Claim> {
+/// "It has X" and "X is enabled for it".
+fn having(phrase: &str, holds: bool) -> Vec<Claim> {
     let (first, rest) = phrase.split_once(' ').unwrap_or((phrase, ""));
     let limits = match holds {
-        true => format!("{rest} {reach} enabled configured defined set place"),
+        true => format!("{rest} enabled configured defined set place"),
         false => rest.to_owned(),
     };
     vec![claim("", first, holds, &limits), claim(phrase, "enabled", holds, "")]
@@ -60,57 +62,27 @@ fn on_or_off(holds: bool) -> &'static str {
     if holds { "on" } else { "off" }
 }
 
-/// What a doc calls it, and how to read it from an application's `spec`.
-type Setting = (&'static str, fn(&Value) -> bool);
-
 fn sync_policy<'a>(change: &Change, application: &'a Arc<Application>) -> Vec<Fact<'a>> {
-    fn automated(spec: &Value) -> bool {
-        spec.at("syncPolicy.automated").is_object()
-            && *spec.at("syncPolicy.automated.enabled") != false
-    }
-    let settings: [Setting; 5] = [
-        ("server-side apply", |spec| {
-            spec.strings_at("syncPolicy.syncOptions").contains(&"ServerSideApply=true")
-        }),
-        ("automated sync", automated),
-        ("self-heal", |spec| automated(spec) && spec.is_true_at("syncPolicy.automated.selfHeal")),
-        ("pruning", |spec| {
-            spec.is_true_at("prune")
-                || (automated(spec) && spec.is_true_at("syncPolicy.automated.prune"))
-        }),
-        ("suspension", |spec| spec.is_true_at("suspend")),
-    ];
-    let Some(old) = change.before.application(&application.key) else { return Vec::new() };
-    let name = &application.name;
-    let changed = |(topic, read): Setting| {
-        let holds = read(application.manifest().at("spec"));
-        let mut claims = having(topic, holds, "");
-        claims.extend(match topic {
-            "automated sync" => vec![
-                claim("sync", "automated", holds, ""),
-                claim("", "synced", holds, "automatically"),
-                claim("", "synced", !holds, "manually"),
-                claim("", "auto-synced", holds, ""),
-                claim("", "auto-sync", holds, ""),
-                claim("", "automated", holds, "sync"),
-            ],
-            "pruning" => [
-                having("prunes", holds, "resources objects anything automatically"),
-                having("automated pruning", holds, ""),
-            ]
-            .concat(),
-            "suspension" => vec![claim("", "suspended", holds, "")],
-            _ => vec![claim(&format!("automated {topic}"), "enabled", holds, "")],
-        });
-        let deed = format!("turns {topic} {} for `{name}`", on_or_off(holds));
-        (holds != read(old.manifest().at("spec"))).then(|| Fact {
-            name: name.to_lowercase(),
-            claims,
-            application,
-            deed,
-        })
+    let settings = |application: &Application| {
+        let policy = application.policy();
+        [
+            ("server-side apply", policy.options.server_side == Some(true)),
+            ("automated sync", policy.automated),
+            ("self-heal", policy.heals),
+            ("pruning", policy.prunes),
+            ("suspension", policy.suspended),
+        ]
     };
-    settings.into_iter().filter_map(changed).collect()
+    let Some(old) = change.before.application(&application.key) else { return Vec::new() };
+    let (name, earlier) = (&application.name, settings(old));
+    let fact = |(topic, holds): (&str, bool)| {
+        let mut claims = having(topic, holds);
+        claims.extend((topic == "automated sync").then(|| claim("sync", "automated", holds, "")));
+        let deed = format!("turns {topic} {} for `{name}`", on_or_off(holds));
+        Fact { name: name.to_lowercase(), claims, application, deed }
+    };
+    let now = settings(application).into_iter();
+    now.filter(|setting| !earlier.contains(setting)).map(fact).collect()
 }
 
 /// The features that workloads gain or lose, as far as both sides were rendered in full.
@@ -142,7 +114,7 @@ fn shift<'a>(change: &Change<'a>, held: &Held, by: Placed, holds: bool) -> Optio
         true => format!("gives `{name}` {} in {}", feature.called, by.title()),
         false => format!("leaves `{name}` without {}", feature.called),
     };
-    let claims = feature.phrases.iter().flat_map(|phrase| having(phrase, holds, feature.reach));
+    let claims = feature.phrases.iter().flat_map(|phrase| having(phrase, holds));
     exists.then(|| Fact { name: name.to_lowercase(), claims: claims.collect(), application, deed })
 }
 
@@ -154,11 +126,10 @@ fn switches<'a>(change: &Change<'a>, file: &str) -> Vec<Fact<'a>> {
     let mut facts = Vec::new();
     for (old, node) in old.iter().map(Node::to_value).zip(&new) {
         let new = node.to_value();
-        for (field, value) in FieldPath::leaves(&new) {
-            let was = field.get(&old).and_then(truth);
-            let Some(holds) = truth(value).filter(|now| was == Some(!now)) else { continue };
-            let Some(key) = switch_name(&field, &old, &new) else { continue };
-            let words = as_words(key);
+        for (field, was, is) in differing(&old, &new) {
+            let (Ok(_), Ok(holds)) = (was.parse::<bool>(), is.parse()) else { continue };
+            let Some(key) = switch_name(&field, &new) else { continue };
+            let words = in_words(key);
             let topic = words.trim_start_matches("enable ").trim_end_matches(" enabled");
             let deed = format!(
                 "turns `{key}` {} at `{file}:{}`",
@@ -179,29 +150,10 @@ fn switches<'a>(change: &Change<'a>, file: &str) -> Vec<Fact<'a>> {
     facts
 }
 
-/// Variables and ConfigMaps hold it as text.
-fn truth(value: &Value) -> Option<bool> {
-    value.as_bool().or_else(|| value.as_str()?.parse().ok())
-}
-
-fn switch_name<'a>(field: &'a FieldPath, old: &Value, new: &'a Value) -> Option<&'a str> {
+fn switch_name<'a>(field: &'a FieldPath, body: &'a Value) -> Option<&'a str> {
     let name = match field.0.as_slice() {
         [.., Step::Key(feature), Step::Key(last)] if last == "enabled" => feature,
-        [.., Step::Index(_), Step::Key(last)] if last == "value" => {
-            let name = field.parent()?.key("name");
-            name.get(new).filter(|now| name.get(old) == Some(now))?.as_str()?
-        }
-        [.., Step::Key(last)] => last,
-        _ => return None,
+        _ => key_of(body, field)?,
     };
     (!name.to_lowercase().contains("disable")).then_some(name)
-}
-
-/// `enableTracing` and `ENABLE_TRACING` as "enable tracing".
-fn as_words(key: &str) -> String {
-    let is_camel_case = key.contains(char::is_lowercase);
-    let letters = key.chars().flat_map(|c| {
-        [(is_camel_case && c.is_uppercase()).then_some(' '), Some(c.to_ascii_lowercase())]
-    });
-    letters.flatten().collect::<String>().replace('_', " ")
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::discover::Application;
-use crate::manifest::{Value, ValueExt, selects};
+use crate::manifest::{Value, ValueExt};
 use crate::model::workload::Workload;
-use crate::model::{Placed, Snapshot, has_text};
+use crate::model::{Placed, Snapshot};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Feature {
@@ -14,48 +14,25 @@ pub struct Feature {
     pub called: &'static str,
     /// Each completes "it is …", "it has …" or "it does …".
     pub phrases: &'static [&'static str],
-    /// Words that a denial may add and still be wrong.
-    pub reach: &'static str,
 }
 
 const fn feature(called: &'static str, phrases: &'static [&'static str]) -> Feature {
-    Feature { called, phrases, reach: "" }
+    Feature { called, phrases }
 }
 
-const WAY_IN: Feature = Feature {
-    called: "a way in from outside the cluster",
-    phrases: &["exposed", "reachable", "accessible", "externally"],
-    reach: "exposed reachable accessible outside externally cluster ingress load balancer",
-};
-const PUBLIC: Feature = Feature {
-    called: "a public address",
-    phrases: &["exposed", "reachable", "accessible", "public", "publicly"],
-    reach: "exposed reachable accessible outside internet public publicly endpoint",
-};
-const INGRESS: Feature = feature("an Ingress", &["ingress"]);
 const AUTOSCALER: Feature = feature(
     "an autoscaler",
     &["autoscaled", "auto-scaled", "autoscaler", "hpa", "horizontalpodautoscaler"],
 );
-const MONITOR: Feature =
-    Feature { reach: "prometheus", ..feature("a monitor", &["monitored", "scraped"]) };
-const NETWORK_POLICY: Feature = feature("a NetworkPolicy", &["networkpolicy", "network policy"]);
-const BUDGET: Feature = feature(
-    "a PodDisruptionBudget",
-    &["poddisruptionbudget", "pdb", "disruption budget", "pod disruption budget"],
-);
 const CPU_LIMIT: Feature = feature("a CPU limit", &["cpu limit"]);
 const MEMORY_LIMIT: Feature = feature("a memory limit", &["memory limit"]);
-const STORAGE: Feature = Feature {
-    reach: "storage volume claim data state",
-    ..feature("a persistent volume", &["persistent", "persistence", "pvc"])
-};
+const STORAGE: Feature = feature("a persistent volume", &["persistent", "persistence", "pvc"]);
 const ROOT: Feature = feature("the root user", &["run as root"]);
 const PRIVILEGE: Feature = feature("a privileged container", &["privileged", "run privileged"]);
 const HOST_NETWORK: Feature = feature("the host's network", &["host network", "hostnetwork"]);
 const SUSPENSION: Feature = feature("`suspend: true`", &["suspended"]);
 
-/// A feature of the workload, Service or application with this name.
+/// A feature of the workload or application with this name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Held<'a> {
     cluster: &'a str,
@@ -76,7 +53,7 @@ pub fn held<'a>(
         let (cluster, namespace) = (placed.application.cluster.as_str(), placed.namespace());
         for feature in provided_by(placed) {
             let own = [placed.resource.id.name.as_str(), &placed.application.name];
-            let names = own.into_iter().chain(served_by(placed));
+            let names = own.into_iter().chain(placed.body().str_at("spec.scaleTargetRef.name"));
             all.extend(names.map(|name| (Held { cluster, namespace, name, feature }, placed)));
         }
     }
@@ -84,24 +61,8 @@ pub fn held<'a>(
 }
 
 fn provided_by(placed: Placed) -> Vec<&'static Feature> {
-    let way_in = || {
-        // A load balancer or gateway may be a private one, so only one that does not say so is public.
-        let says_so = |text: &str| {
-            ["internal", "private", "tailscale"].iter().any(|word| text.contains(word))
-        };
-        let annotations = placed.body().entries_at("metadata.annotations");
-        let is_private =
-            has_text(placed.body(), &says_so) || annotations.iter().any(|(key, _)| says_so(key));
-        if is_private { vec![&WAY_IN] } else { vec![&WAY_IN, &PUBLIC] }
-    };
     match placed.id.kind.as_str() {
-        "Service" if placed.body().at("spec.type") == "LoadBalancer" => way_in(),
-        "HTTPRoute" | "Route" | "IngressRoute" => way_in(),
-        "Ingress" => [way_in(), vec![&INGRESS]].concat(),
         "HorizontalPodAutoscaler" | "ScaledObject" => vec![&AUTOSCALER],
-        "ServiceMonitor" | "PodMonitor" => vec![&MONITOR],
-        "NetworkPolicy" => vec![&NETWORK_POLICY],
-        "PodDisruptionBudget" => vec![&BUDGET],
         _ => Workload::of(placed).map(of_pods).unwrap_or_default(),
     }
 }
@@ -122,25 +83,4 @@ fn of_pods(workload: Workload) -> Vec<&'static Feature> {
         (&SUSPENSION, spec.is_true_at("suspend")),
     ];
     features.into_iter().filter_map(|(feature, has)| has.then_some(feature)).collect()
-}
-
-/// The names of what it scales, routes to or selects.
-fn served_by(placed: Placed<'_>) -> Vec<&str> {
-    let spec = &placed.body()["spec"];
-    let direct = ["scaleTargetRef.name", "to.name", "defaultBackend.service.name"];
-    let mut names: Vec<_> = direct.iter().filter_map(|field| spec.str_at(field)).collect();
-    for rule in spec.items_at("rules") {
-        let paths = rule.items_at("http.paths").iter().map(|path| path.at("backend.service"));
-        let backends = paths.chain(rule.items_at("backendRefs"));
-        names.extend(backends.filter_map(|backend| backend.str_at("name")));
-    }
-    let selector = match placed.id.kind.as_str() {
-        "NetworkPolicy" => &spec["podSelector"],
-        "PodDisruptionBudget" | "PodMonitor" | "ServiceMonitor" => &spec["selector"],
-        _ => return names,
-    };
-    let workloads = placed.snapshot.resources_of(placed.application).filter_map(Workload::of);
-    let selected = workloads.filter(|workload| selects(selector, workload.labels()) == Some(true));
-    names.extend(selected.map(|workload| workload.placed.resource.id.name.as_str()));
-    names
 }

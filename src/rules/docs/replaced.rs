@@ -9,7 +9,7 @@ use crate::budget::Bound;
 use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
 use crate::limits;
-use crate::manifest::{FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
+use crate::manifest::{FieldPath, Step, UNKNOWN, Value, scalar_text};
 use crate::model::workload::Workload;
 use crate::model::{Placed, has_text};
 use crate::prose::wording::environments;
@@ -38,11 +38,11 @@ const COMMON: [&str; 16] = [
 /// A thing has a few environments. More namesakes than this are other things.
 const TWINS: usize = 20;
 
+#[derive(Default)]
 pub struct Replaced {
     pub old: String,
     pub new: String,
     pub field: FieldPath,
-    /// The key, or a variable's name, that the value stands under.
     pub key: String,
     /// Such as "Deployment `web`", or a file's name.
     pub owner: String,
@@ -107,7 +107,7 @@ pub fn by(change: &Change) -> (Vec<Replaced>, Option<Bound>) {
 }
 
 /// Each field whose value differs, with the old and the new. Of an image, the part that differs.
-fn differing(old: &Value, new: &Value) -> Vec<(FieldPath, String, String)> {
+pub fn differing(old: &Value, new: &Value) -> Vec<(FieldPath, String, String)> {
     let is_plain = |text: &str| {
         !text.is_empty() && text.len() < 120 && !text.contains('\n') && !text.contains(UNKNOWN)
     };
@@ -171,31 +171,18 @@ fn described(
     new: String,
     owner: String,
 ) -> Option<Replaced> {
-    let item = field.parent().and_then(|item| item.get(body));
-    let key = item
-        .filter(|_| field.last_key() == Some("value"))
-        .and_then(|item| item["name"].as_str())
-        .or(field.last_key())?
-        .to_owned();
+    let key = key_of(body, &field)?.to_owned();
     let still_has_it = has_text(body, &|text| {
         text == old || old.len() > 4 && text.contains(&old) && !text.contains(&new)
     });
-    let none = Vec::new;
-    (!crate::secrets::is_sensitive_key(&key)).then(|| Replaced {
-        old,
-        new,
-        field,
-        key,
-        owner,
-        names: BTreeSet::new(),
-        files: none(),
-        line: None,
-        still_has_it,
-        kept_in: none(),
-        changed_in: none(),
-        is_an_override: false,
-        application: None,
-    })
+    let is_open = !crate::secrets::is_sensitive_key(&key);
+    is_open.then(|| Replaced { old, new, field, key, owner, still_has_it, ..Replaced::default() })
+}
+
+/// The key, or a variable's name, that a value stands under.
+pub fn key_of<'a>(body: &'a Value, field: &'a FieldPath) -> Option<&'a str> {
+    let item = field.parent().filter(|_| field.last_key() == Some("value"));
+    item.and_then(|item| item.get(body)?["name"].as_str()).or(field.last_key())
 }
 
 fn telling<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
@@ -223,26 +210,7 @@ fn in_resources(
         && !is_bootstrap(&placed);
     let applications =
         pairs.iter().filter(|_| is_alone).map(|(_, new)| new.application.name.as_str()).take(20);
-    let image = field
-        .get(placed.body())
-        .filter(|_| field.last_key() == Some("image"))
-        .and_then(Value::as_str);
-    let image = image.and_then(|image| path::name(image.split('@').next()?).split(':').next());
-    // A host name that no resource has any more needs no other name beside it.
-    let is_host = matches!(field.last_key(), Some("host" | "hosts" | "hostname" | "hostnames"));
-    let host = Some(was.as_str()).filter(|host| {
-        is_host
-            && host.contains('.')
-            && change.resources().all(|other| !has_text(other.body(), &|text| text == *host))
-    });
-    let names = telling(
-        [placed.lasting_name()]
-            .into_iter()
-            .chain(image)
-            .chain(placed.body().str_at("spec.scaleTargetRef.name"))
-            .chain(applications)
-            .chain(host),
-    );
+    let names = telling(applications.chain([placed.lasting_name()]));
 
     let setting = |twin: &Placed| {
         let folders: Vec<_> = twin.application.recipe.folders();

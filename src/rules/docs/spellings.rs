@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::replaced::{self, Replaced};
+use crate::git::path;
 use crate::manifest::Step;
 use crate::prose::statements::Statement;
-use crate::prose::wording::{occurrences, pattern};
+use crate::prose::wording::{in_words, occurrences, pattern};
 
 const NUMBERS: [&str; 11] =
     ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
@@ -78,96 +79,47 @@ fn of(value: &str) -> Vec<String> {
     all
 }
 
+/// "Every 5 minutes", or the time of day.
 fn schedule_in_words(schedule: &str) -> Vec<String> {
     let every = |count: &str, unit: &str| {
-        of(count)
-            .iter()
-            .flat_map(|count| {
-                [format!("every {count} {unit}s"), format!("every {count} {}", &unit[..3])]
-            })
-            .collect()
+        let ways = |count| [format!("every {count} {unit}s"), format!("every {count} {unit:.3}")];
+        of(count).into_iter().flat_map(ways).collect()
     };
-    let words = |all: &[&str]| all.iter().map(|word| word.to_string()).collect::<Vec<_>>();
-    let [minute, hour, day, "*", weekday] = schedule.split(' ').collect::<Vec<_>>()[..] else {
+    let [minute, hour, _, "*", _] = schedule.split(' ').collect::<Vec<_>>()[..] else {
         return Vec::new();
     };
-    match (
-        minute.strip_prefix("*/"),
-        hour.strip_prefix("*/"),
-        minute.parse::<u8>().ok().zip(hour.parse::<u8>().ok()),
-    ) {
+    let time = minute.parse::<u8>().ok().zip(hour.parse::<u8>().ok());
+    match (minute.strip_prefix("*/"), hour.strip_prefix("*/"), time) {
         (Some(minutes), ..) => every(minutes, "minute"),
         (_, Some(hours), _) => every(hours, "hour"),
         (.., Some((minute, hour))) => {
-            let often = if weekday != "*" {
-                words(&["weekly"])
-            } else if day != "*" {
-                words(&["monthly"])
-            } else {
-                words(&["daily", "nightly", "every day", "every night", "once a day"])
-            };
-            let noon = if hour < 12 { "am" } else { "pm" };
-            let clock = (hour % 12 + 11) % 12 + 1;
-            let whole = [format!("{clock}{noon}"), format!("{clock} {noon}")]
-                .into_iter()
-                .filter(|_| minute == 0);
-            [format!("{hour:02}:{minute:02}"), format!("{hour}:{minute:02}")]
-                .into_iter()
-                .chain(whole)
-                .chain(often)
-                .collect()
+            vec![format!("{hour:02}:{minute:02}"), format!("{hour}:{minute:02}")]
         }
-        _ if hour == "*" && minute != "*" => words(&["hourly", "every hour", "once an hour"]),
         _ => Vec::new(),
     }
 }
 
-/// The words of a key such as `maxReplicas` or `LOG_LEVEL`, in lower case.
-fn words_of(key: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for (letter, before) in key.chars().zip(std::iter::once(' ').chain(key.chars())) {
-        spaced.extend((letter.is_uppercase() && before.is_lowercase()).then_some(' '));
-        spaced.extend(letter.to_lowercase());
-    }
-    spaced
-        .split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| word.len() > 2)
-        .map(|word| word.trim_end_matches('s').into())
-        .collect()
-}
-
 /// Words that say what the value is.
 fn aspects(replaced: &Replaced) -> Vec<String> {
-    let mut words = words_of(crate::git::path::name(&replaced.key));
-    words.retain(|word| {
-        !matches!(word.as_str(), "name" | "value" | "max" | "min" | "count" | "number")
-    });
-    let more: &[&str] = match words.last().map(String::as_str) {
-        Some("replica" | "instance") => &["replica", "pod", "instance", "copies"],
-        Some("memory") => &["ram", "limit", "request"],
-        Some("cpu") => &["core", "limit", "request"],
-        Some("storage" | "size") => &["volume", "disk", "claim", "pvc", "size"],
-        Some("image" | "tag" | "revision" | "version") => &["image", "tag", "version"],
-        Some("path") if replaced.field.to_string().contains("Probe") => &["probe"],
-        _ => &[],
-    };
-    words.extend(more.iter().map(|word| word.to_string()));
-    words
+    let spaced = in_words(path::name(&replaced.key));
+    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
+    let mut words: Vec<_> =
+        words.filter(|word| word.len() > 2).map(|word| word.trim_end_matches('s')).collect();
+    words.retain(|word| !matches!(*word, "name" | "value" | "max" | "min" | "count" | "number"));
+    if matches!(words.last(), Some(&("replica" | "instance"))) {
+        words.extend(["replica", "pod", "instance"]);
+    }
+    words.into_iter().map(String::from).collect()
 }
 
-/// Where the statement gives the old value as this field's. Right beside the field, an amount needs no word for it.
-pub fn stated_in(statement: &Statement, value: &Spelt, is_beside: bool) -> Option<usize> {
+/// Where the statement gives the old value as this field's.
+pub fn stated_in(statement: &Statement, value: &Spelt) -> Option<usize> {
     let Spelt { replaced, old: spellings, new: still_true } = value;
     // Only ASCII is lowered, so offsets stay as they are.
     let text = Some(statement.text.to_ascii_lowercase()).filter(|text| value.may_be_in(text))?;
-    let needs_no_aspect =
-        is_distinctive(&replaced.old) || is_beside && AMOUNT.is_match(&replaced.old);
+    let needs_no_aspect = is_distinctive(&replaced.old);
     let is_said = |spelling: &String| occurrences(&text, spelling).next().is_some();
-    if still_true.iter().any(|new| {
-        !spellings.contains(new)
-            && is_said(new)
-            && (new.len() > 3 || !text.contains("port-forward"))
-    }) {
+    if still_true.iter().any(|new| !spellings.contains(new) && is_said(new)) {
         return None;
     }
     let places = spellings
@@ -217,8 +169,7 @@ fn has_aspect(
     }
     // An annotation's long key shares a word with almost any sentence about its object.
     if replaced::is_under(&replaced.field, &["annotations"]) {
-        let is_its_wave = replaced.key.ends_with("/sync-wave") && before.ends_with("wave ");
-        return is_its_wave || text.contains(crate::git::path::name(&replaced.key));
+        return text.contains(path::name(&replaced.key));
     }
     let near = match &statement.columns {
         Some(columns) => {

@@ -9,7 +9,7 @@ use super::replaced::{self, Replaced};
 use super::spellings::{self, Spelt, is_distinctive};
 use crate::budget::steps_for;
 use crate::git::path;
-use crate::manifest::ValueExt;
+
 use crate::model::workload::Workload;
 use crate::prose::Document;
 use crate::prose::passages::{self, is_doc};
@@ -29,8 +29,6 @@ static SUPPOSITION: LazyLock<Regex> =
 static NOT_THE_VERSION: LazyLock<Regex> = pattern!(
     r"\b(since|before|after|until|least|as of|requires?|needs?|(fixed|added|introduced|removed|changed|broken|landed|tested|verified|shipped|available) (in|on|with|against))\b[^,;|]{0,24}$"
 );
-static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("^[A-Z][A-Z_0-9]{5,}$").expect("valid pattern"));
 static OPEN_ENDED: LazyLock<Regex> = pattern!(
     r"^\S*(\+|\s+(or|and) (later|newer|above|higher|earlier|older|up)\b|\s+(added|adds|introduced|removed|fixed|fixes|changed|dropped|broke)\b|\s*(->|→))"
 );
@@ -93,9 +91,7 @@ fn stale_in(change: &Change, file: &str, document: &Document, values: &[&Spelt])
             if told.contains(value.old.trim_start_matches('v')) || budget.spend(4 * size).is_err() {
                 continue;
             }
-            let Some(at) =
-                spellings::stated_in(statement, spelt, stands_beside(file, statement, value))
-            else {
+            let Some(at) = spellings::stated_in(statement, spelt) else {
                 continue;
             };
             let setting = statement.contexts().map(str::len);
@@ -121,12 +117,6 @@ fn stale_in(change: &Change, file: &str, document: &Document, values: &[&Spelt])
         }
     }
     findings
-}
-
-/// Whether it is a comment on the value's own line, or on the one above.
-fn stands_beside(file: &str, statement: &Statement, value: &Replaced) -> bool {
-    let line = statement.line_at(usize::MAX);
-    value.files == [file] && value.line.is_some_and(|own| own == line || own == line + 1)
 }
 
 fn is_bound_or_example(statement: &Statement, at: usize, value: &Replaced) -> bool {
@@ -179,21 +169,15 @@ fn speaks_of(
         return false;
     }
     if !is_doc(file) {
-        let is_story = statement
-            .text
-            .split_whitespace()
-            .filter(|word| word.len() > 4 && word.ends_with("ed"))
-            .count()
-            >= 2;
         let is_adjacent = |own: usize| (line..=line + 4).contains(&own);
         return value.files == [file]
-            && value.line.is_some_and(|own| {
-                is_adjacent(own) || is_distinctive && !value.old.contains(' ') && !is_story
-            });
+            && value
+                .line
+                .is_some_and(|own| is_adjacent(own) || is_distinctive && !value.old.contains(' '));
     }
     let has_name = |text: &str| value.names.iter().any(|name| names(text, name));
-    let has_address = |name: &String| statement.text.contains(&format!("://{name}."));
-    if has_name(&statement.text) || value.key == "port" && value.names.iter().any(has_address) {
+
+    if has_name(&statement.text) {
         return true;
     }
     let mut workloads = change
@@ -236,24 +220,9 @@ fn speaks_of(
     match nearest {
         Some((own, other)) if !is_distinctive => own && !other,
         Some((true, _)) => true,
-        None if VARIABLE.is_match(&value.key) && statement.text.contains(&value.key) => {
-            is_the_only_setter(change, value)
-        }
-        _ => is_beside() || has_name(path::name(file).trim_end_matches(".md")) && is_distinctive,
-    }
-}
 
-/// Whether no ConfigMap or workload still gives the variable its old value.
-fn is_the_only_setter(change: &Change, value: &Replaced) -> bool {
-    let (key, old) = (value.key.as_str(), value.old.as_str());
-    let mut maps = change.after.of_kind("", "ConfigMap").into_iter();
-    let workloads = ["Deployment", "StatefulSet"].map(|kind| change.after.of_kind("apps", kind));
-    let pods = workloads.iter().flatten().map(|workload| workload.body().at("spec.template.spec"));
-    let containers = pods
-        .flat_map(|pod| pod.items_at("containers").iter().chain(pod.items_at("initContainers")));
-    let mut variables = containers.flat_map(|container| container.items_at("env"));
-    !maps.any(|map| map.body()["data"][key] == old)
-        && !variables.any(|variable| variable["name"] == key && variable["value"] == old)
+        _ => is_beside(),
+    }
 }
 
 /// Whether the folder is one application's, with its overlays, and not a shelf of many.
