@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::locate::{Locator, Spot};
+use super::locate::{Locator, Spot, in_source};
 use super::session::Session;
 use super::texts::Reader;
 use super::{Sides, probes};
 
 use crate::git::{Diff, path};
+use crate::locks::beside;
 use crate::manifest::Resource;
 use crate::model::{Placed, Snapshot};
 use crate::render::{Gap, key_of};
@@ -58,7 +59,7 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
         rules::all().partition(|rule| rule.id.starts_with("docs/"));
     let all_new =
         |rules: Vec<&'static Rule>| rules.into_iter().flat_map(new_of).collect::<Vec<_>>();
-    let (mut found, in_docs) = super::beside(|| all_new(others), || all_new(of_docs));
+    let (mut found, in_docs) = beside(|| all_new(others), || all_new(of_docs));
     found.extend(in_docs);
     found
 }
@@ -136,7 +137,7 @@ pub fn lasting_name(resource: &Resource) -> String {
 
 /// Finds each finding's line, and merges those that tell one fault. The worst come first.
 pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec<Located<'a>> {
-    let locator = Locator::new(sides);
+    let locator = Locator::new(sides, in_source);
     let mut spotted: Vec<_> = judged
         .par_iter()
         .filter_map(|judged| {

@@ -6,6 +6,7 @@ mod edit;
 mod edited;
 mod effect;
 mod findings;
+mod fixes;
 mod history;
 mod in_head;
 mod lineage;
@@ -15,79 +16,33 @@ mod order;
 mod probes;
 mod prove;
 mod rendered_diff;
+mod request;
 mod rewrite;
 mod scope;
 mod session;
 mod settings_notes;
+mod sides;
 mod silence;
 mod texts;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
-pub use rewrite::Fixing;
+pub use request::{Fixing, Request, Stored};
 use scope::Scope;
 use session::Session;
+use sides::Sides;
 
+use crate::discover::Deployment;
 pub use crate::discover::Live;
-use crate::discover::{Application, Deployment};
 use crate::git::{Comparison, Diff, Repository, Tree};
+use crate::locks::beside;
 use crate::model::{Coverage, Snapshot};
-use crate::render::RemotePolicy;
 use crate::report::{Report, inferences};
 use crate::rules::{Run, Severity};
 use crate::schema::Crd;
 use crate::secrets::Secrets;
-
-/// What is known of the clusters from outside the repository.
-#[derive(Clone, Default)]
-pub struct Stored {
-    /// Earlier ones win.
-    pub crds: Vec<Crd>,
-    pub live: Live,
-}
-
-#[derive(Clone, Default)]
-pub struct Request {
-    pub repo: PathBuf,
-    /// The default branch if there is none.
-    pub base: Option<String>,
-    /// The working tree if there is none.
-    pub head: Option<String>,
-    pub repo_url: Option<String>,
-    /// The branch that `base` is the tip of, and the repository's default one, where git cannot tell.
-    pub base_branch: Option<String>,
-    pub default_branch: Option<String>,
-    pub stored: Stored,
-    pub remote: RemotePolicy,
-    /// Asks for `Report::rewrites`.
-    pub fixing: Option<Fixing>,
-    /// Whoever shares this folder can read what was fetched into it.
-    pub cache: PathBuf,
-}
-
-/// The two states that a review compares.
-#[derive(Clone, Copy)]
-struct Sides<'a> {
-    run: Run,
-    before: &'a Snapshot,
-    after: &'a Snapshot,
-    diff: &'a Diff,
-    scope: &'a Scope,
-}
-
-impl<'a> Sides<'a> {
-    fn is_audit(&self) -> bool {
-        self.run == Run::Audit
-    }
-
-    /// As it is afterwards, or was if it is gone.
-    fn either(&self, key: &str) -> Option<&'a Application> {
-        self.after.application(key).or(self.before.application(key)).map(Arc::as_ref)
-    }
-}
 
 /// What the change from `base` to `head` will do.
 pub fn review(request: &Request) -> Result<Report> {
@@ -187,14 +142,6 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
     })
 }
 
-/// Does two things at once, outside the pool: its threads must stay free for the work that these hand to it.
-fn beside<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let there = scope.spawn(there);
-        (here(), there.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}
-
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
     let repository = Repository::open(&request.repo)?;
     let tree = repository.tree(request.head.as_deref()).context("the repository cannot be read")?;
@@ -233,7 +180,7 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, 
     let unjudged: Vec<_> = judged.extract_if(.., |own| own.finding.passed.is_some()).collect();
     let mut located = findings::locate(session, sides, &judged);
     let mut dismissed = silence::take_ignored(&mut located, &sides.after.tree);
-    let rewrites = prove::fixes(session, sides, &judged, &mut located);
+    let rewrites = fixes::offered(session, sides, &judged, &mut located);
     let mut findings: Vec<_> = located.into_iter().map(|located| located.shown).collect();
     let mut secrets = masking::secrets_of(sides, &judged);
     let mut all: Vec<_> =

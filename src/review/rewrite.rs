@@ -1,19 +1,12 @@
 //! Chooses fixes to write in one go, and proves them together: two that hold alone may not.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::prove::{Proved, Prover};
-use super::{edit, effect};
+use super::{Fixing, edit, effect};
 use crate::git::Tree;
 use crate::report::Rewrite;
-
-/// What `presync fix` may write.
-#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct Fixing {
-    pub with_unsafe: bool,
-    pub left_alone: BTreeSet<String>,
-}
 
 /// The fixes that are left out wait for the next review.
 pub fn of(prover: &Prover, proved: &[Proved], fixing: &Fixing) -> Vec<Rewrite> {

@@ -16,62 +16,18 @@ mod outcomes;
 mod policy;
 mod probe;
 mod reference;
+mod rule;
 mod settings;
 mod texts;
 mod wave;
+mod words;
 
 pub use change::{Change, Run};
 pub use finding::{Edit, Finding, Outcome, Place, Severity};
 pub use probe::{Effect, Probe, Trial};
+pub use rule::Rule;
 pub use texts::{ChangedText, Texts};
-
-pub struct Rule {
-    pub id: &'static str,
-    /// Markdown, in the form of `wave/misplaced.md`. A test runs its examples.
-    pub page: &'static str,
-    /// The rules that add nothing where this one tells of the same field and outcome.
-    pub supersedes: &'static [&'static str],
-    pub check: fn(&Change) -> Vec<Finding>,
-    /// For a rule that needs trial renders.
-    pub probe: for<'a> fn(&'a Change) -> Vec<Probe<'a>>,
-}
-
-impl Rule {
-    const fn new(id: &'static str, page: &'static str, check: fn(&Change) -> Vec<Finding>) -> Self {
-        Self { id, page, supersedes: &[], check, probe: |_| Vec::new() }
-    }
-
-    const fn probing(
-        id: &'static str,
-        page: &'static str,
-        probe: for<'a> fn(&'a Change) -> Vec<Probe<'a>>,
-    ) -> Self {
-        Self { probe, ..Self::new(id, page, |_| Vec::new()) }
-    }
-
-    const fn superseding(self, supersedes: &'static [&'static str]) -> Self {
-        Self { supersedes, ..self }
-    }
-
-    /// The first paragraph of its page.
-    pub fn summary(&self) -> String {
-        self.page.lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
-    }
-}
-
-/// "a, b and c", cut short if there are many.
-fn listed(items: impl IntoIterator<Item = String>) -> String {
-    const SHOWN: usize = 5;
-    let mut items: Vec<_> = items.into_iter().collect();
-    if items.len() > SHOWN + 1 {
-        let more = items.split_off(SHOWN).len();
-        items.push(format!("{more} more"));
-    }
-    match items.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => items.concat(),
-    }
-}
+use words::listed;
 
 pub fn ids() -> Vec<&'static str> {
     all().map(|rule| rule.id).collect()

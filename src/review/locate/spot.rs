@@ -1,0 +1,93 @@
+//! A place in a file, and the field that is written there.
+
+use crate::git::LineChanges;
+use crate::manifest::{self, FieldPath, Node, Style};
+
+#[derive(Clone, Debug)]
+pub struct Spot {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub(super) last_line: usize,
+    /// The first line of the text of a block scalar.
+    pub(super) block_start: Option<usize>,
+    /// `None` where the field is not plain YAML that can be edited.
+    pub written: Option<Written>,
+}
+
+/// Says that the rendered `field` is written at `path` in a document of the spot's file.
+#[derive(Clone, Debug, Default)]
+pub struct Written {
+    pub document: usize,
+    pub(super) field: FieldPath,
+    pub(super) path: FieldPath,
+}
+
+impl Written {
+    /// Where a field near this one is, or would be, written.
+    pub fn path_of(&self, other: &FieldPath) -> Option<FieldPath> {
+        let shared =
+            self.field.0.iter().zip(&other.0).take_while(|(own, other)| own == other).count();
+        let kept = self.path.0.len().checked_sub(self.field.0.len() - shared)?;
+        Some(FieldPath([&self.path.0[..kept], &other.0[shared..]].concat()))
+    }
+}
+
+impl Spot {
+    pub fn at_line(file: &str, line: usize) -> Self {
+        Self {
+            file: file.into(),
+            line: line.max(1),
+            column: 1,
+            last_line: line,
+            block_start: None,
+            written: None,
+        }
+    }
+
+    /// The line `line` of the text that stands here, if that is a block or a whole file.
+    pub fn inside(self, line: usize) -> Self {
+        self.block_start
+            .map_or(self.clone(), |start| Self::at_line(&self.file, start + line.saturating_sub(1)))
+    }
+}
+
+/// Says where a path of some document stands.
+pub type SpotOf<'a> = dyn Fn(&FieldPath) -> Option<Spot> + 'a;
+
+pub struct File {
+    pub name: String,
+    pub text: String,
+    pub documents: Vec<Node>,
+    pub changes: Option<LineChanges>,
+}
+
+impl File {
+    pub fn embedded(text: &str) -> Self {
+        Self {
+            name: String::new(),
+            documents: manifest::parse(text).unwrap_or_default(),
+            text: text.into(),
+            changes: None,
+        }
+    }
+
+    pub fn spot(&self, document: usize, path: &FieldPath, field: &FieldPath) -> Spot {
+        let Some(root) = self.documents.get(document) else { return Spot::at_line(&self.name, 1) };
+        let (span, node) = (root.span_of(path), root.get(path));
+        let content =
+            node.and_then(|node| self.text.get(span.start..node.span.end)).unwrap_or_default();
+        let block_start = node
+            .filter(|node| node.style == Style::Block && node.as_str().is_some())
+            .map(|_| span.line + 1);
+        let written = Written { document, field: field.clone(), path: path.clone() };
+        Spot {
+            file: self.name.clone(),
+            line: span.line,
+            column: span.column,
+            last_line: span.line + content.trim_end().matches('\n').count(),
+            block_start,
+            written: Some(written),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! What a review is asked to do.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::discover::Live;
+use crate::render::RemotePolicy;
+use crate::schema::Crd;
+
+/// What is known of the clusters from outside the repository.
+#[derive(Clone, Default)]
+pub struct Stored {
+    /// Earlier ones win.
+    pub crds: Vec<Crd>,
+    pub live: Live,
+}
+
+#[derive(Clone, Default)]
+pub struct Request {
+    pub repo: PathBuf,
+    /// The default branch if there is none.
+    pub base: Option<String>,
+    /// The working tree if there is none.
+    pub head: Option<String>,
+    pub repo_url: Option<String>,
+    /// The branch that `base` is the tip of, and the repository's default one, where git cannot tell.
+    pub base_branch: Option<String>,
+    pub default_branch: Option<String>,
+    pub stored: Stored,
+    pub remote: RemotePolicy,
+    /// Asks for `Report::rewrites`.
+    pub fixing: Option<Fixing>,
+    /// Whoever shares this folder can read what was fetched into it.
+    pub cache: PathBuf,
+}
+
+/// What `presync fix` may write.
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Fixing {
+    pub with_unsafe: bool,
+    pub left_alone: BTreeSet<String>,
+}
