@@ -20,7 +20,7 @@ struct Deployed<'a> {
     survey: &'a Survey,
     /// The folders that applications name, at whatever revision.
     roots: HashSet<String>,
-    subfolders: Lazy<'a, HashMap<&'a str, Vec<&'a str>>>,
+    subfolders: HashMap<&'a str, Vec<&'a str>>,
     /// The lines of the change's scripts and docs that apply something by hand.
     commands: Lazy<'a, Vec<String>>,
     /// The comments of the change's YAML that hold a path, each with its file.
@@ -28,7 +28,7 @@ struct Deployed<'a> {
     /// The folders that ApplicationSets leave out.
     exclusions: Lazy<'a, Vec<Pattern>>,
     /// The folders that are synced without their subfolders.
-    shallow: Lazy<'a, HashSet<&'a str>>,
+    shallow: HashSet<&'a str>,
 }
 
 fn check(change: &Change) -> Vec<Finding> {
@@ -72,14 +72,10 @@ impl<'a> Deployed<'a> {
             let files = change.files.iter().filter(move |file| is_wanted(file));
             files.filter_map(move |file| Some((file.as_str(), change.texts.changed(file)?.after)))
         };
-        let subfolders =
-            move || {
-                let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
-                change.after.folders().into_iter().for_each(|folder| {
-                    by_parent.entry(path::parent(folder)).or_default().push(folder)
-                });
-                by_parent
-            };
+        let mut subfolders: HashMap<_, Vec<_>> = HashMap::new();
+        for folder in change.after.folders() {
+            subfolders.entry(path::parent(folder)).or_default().push(folder);
+        }
         let commands = move || {
             let applies = |line: &&str| line.contains("apply ") || line.contains("create -f");
             texts(|file| !path::is_manifest(file) || file.starts_with(".github/"))
@@ -94,22 +90,17 @@ impl<'a> Deployed<'a> {
             };
             texts(path::is_yaml).flat_map(of).filter(|(_, comment)| comment.contains('/')).collect()
         };
-        let shallow = move || {
-            let declared = applications().filter(|application| application.declaration.is_some());
-            declared.flat_map(|application| application.shallow_folders()).collect()
-        };
+        let declared = applications().filter(|application| application.declaration.is_some());
+        let roots = applications().flat_map(|application| application.recipe.folders());
         Self {
             change,
             survey,
-            roots: applications()
-                .flat_map(|application| application.recipe.folders())
-                .chain(named)
-                .collect(),
-            subfolders: LazyCell::new(Box::new(subfolders)),
+            roots: roots.chain(named).collect(),
+            subfolders,
             commands: LazyCell::new(Box::new(commands)),
             comments: LazyCell::new(Box::new(comments)),
             exclusions: LazyCell::new(Box::new(move || exclusions(change))),
-            shallow: LazyCell::new(Box::new(shallow)),
+            shallow: declared.flat_map(|application| application.shallow_folders()).collect(),
         }
     }
 

@@ -19,6 +19,7 @@ pub const RULE: Rule = Rule::new("docs/contradiction", include_str!("contradicti
 const STEPS_PER_FINDING: usize = 10_000;
 
 struct Statement<'a> {
+    is_new: bool,
     file: &'a str,
     line: usize,
     sentence: Arc<str>,
@@ -29,7 +30,7 @@ struct Statement<'a> {
 /// What one file says, and whether the change wrote each part.
 #[derive(Default)]
 struct Said<'a> {
-    statements: Vec<(bool, Statement<'a>)>,
+    statements: Vec<Statement<'a>>,
     writes: Vec<(bool, &'a str, LiveWrite)>,
     unjudged: Vec<Finding>,
 }
@@ -58,9 +59,9 @@ fn check(change: &Change) -> Vec<Finding> {
         let Claim { predicate, topic, holds, .. } = &statement.claim;
         new.entry((predicate, topic, *holds)).or_default().push(statement);
     }
-    for of_file in said.statements.chunk_by(|(_, one), (_, other)| one.file == other.file) {
+    for of_file in said.statements.chunk_by(|one, other| one.file == other.file) {
         let budget = passages::budget();
-        for (_, old) in of_file.iter().filter(|(is_new, _)| !is_new) {
+        for old in of_file.iter().filter(|statement| !statement.is_new) {
             let Claim { predicate, topic, holds, .. } = &old.claim;
             let opposed = new.get(&(predicate, topic, !holds)).map_or(&[][..], Vec::as_slice);
             match strongest_against(old, opposed, &facts, &budget) {
@@ -150,7 +151,7 @@ fn untouched_files<'a>(change: &Change<'a>, said: &Said, facts: &[Fact]) -> Vec<
 
 impl<'a> Said<'a> {
     fn new_statements(&self) -> impl Iterator<Item = &Statement<'a>> {
-        self.statements.iter().filter(|(is_new, _)| *is_new).map(|(_, statement)| statement)
+        self.statements.iter().filter(|statement| statement.is_new)
     }
 
     /// The live writes that the change says not to make, each with its file.
@@ -192,8 +193,15 @@ impl<'a> Said<'a> {
                 for (offset, claim) in claims::in_sentence(&shared, &|word| names.contains(word)) {
                     let (line, sentence, headings) =
                         (sentence.line_at(offset), shared.clone(), headings.clone());
-                    self.statements
-                        .push((is_new(line), Statement { file, line, sentence, headings, claim }));
+                    let is_new = is_new(line);
+                    self.statements.push(Statement {
+                        is_new,
+                        file,
+                        line,
+                        sentence,
+                        headings,
+                        claim,
+                    });
                 }
             }
         }
@@ -246,13 +254,9 @@ fn severity_between(old: &Statement, new: &Statement) -> Option<Severity> {
 fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
     let application = fact.application;
     let folder = path::parent(old.file);
-    let is_beside = || {
-        !folder.is_empty()
-            && application
-                .inputs()
-                .iter()
-                .any(|input| input.path == folder || path::parent(&input.path) == folder)
-    };
+    let is_here = |input: &str| input == folder || path::parent(input) == folder;
+    let is_beside =
+        || !folder.is_empty() && application.inputs().iter().any(|input| is_here(&input.path));
     let own_name = application.name.to_lowercase();
     let names = &old.claim.names;
     let is_about = || match names.is_empty() {
@@ -271,13 +275,8 @@ fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
         false => names.contains(&fact.name),
     };
     let denied = fact.claims.iter().any(|claim| old.claim.opposes(claim)) && is_about();
-    let elsewhere = || {
-        in_other_environments(
-            &old.setting(),
-            &format!("{} {}", application.key, application.cluster),
-        )
-    };
-    (denied && !elsewhere())
+    let setting = || format!("{} {}", application.key, application.cluster);
+    (denied && !in_other_environments(&old.setting(), &setting()))
         .then(|| old.finding(Severity::Warning, &fact.deed).concerning(application))
 }
 

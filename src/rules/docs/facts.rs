@@ -24,17 +24,10 @@ pub struct Fact<'a> {
 }
 
 pub fn of<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
-    let mut facts: Vec<Fact> =
-        change.applications().flat_map(|application| sync_policy(change, application)).collect();
-    facts.extend(gains_and_losses(change));
-    facts.extend(
-        change
-            .files
-            .iter()
-            .filter(|file| path::is_yaml(file))
-            .flat_map(|file| switches(change, file)),
-    );
-    facts
+    let policies = change.applications().flat_map(|application| sync_policy(change, application));
+    let files = change.files.iter().filter(|file| path::is_yaml(file));
+    let flipped = files.flat_map(|file| switches(change, file));
+    policies.chain(gains_and_losses(change)).chain(flipped).collect()
 }
 
 fn claim(topic: &str, predicate: &str, holds: bool, limits: &str) -> Claim {

@@ -14,6 +14,7 @@ use crate::model::workload::Workload;
 use crate::model::{Placed, has_text};
 use crate::prose::wording::environments;
 use crate::rules::Change;
+use crate::secrets::is_sensitive_key;
 
 /// Names too common to say which thing a doc speaks of.
 const COMMON: [&str; 16] = [
@@ -37,6 +38,9 @@ const COMMON: [&str; 16] = [
 
 /// A thing has a few environments. More namesakes than this are other things.
 const TWINS: usize = 20;
+
+/// A field, with its old value and its new one.
+type Difference = (FieldPath, String, String);
 
 #[derive(Default)]
 pub struct Replaced {
@@ -107,7 +111,7 @@ pub fn by(change: &Change) -> (Vec<Replaced>, Option<Bound>) {
 }
 
 /// Each field whose value differs, with the old and the new. Of an image, the part that differs.
-pub fn differing(old: &Value, new: &Value) -> Vec<(FieldPath, String, String)> {
+pub fn differing(old: &Value, new: &Value) -> Vec<Difference> {
     let is_plain = |text: &str| {
         !text.is_empty() && text.len() < 120 && !text.contains('\n') && !text.contains(UNKNOWN)
     };
@@ -163,20 +167,13 @@ fn differing_part(old: &str, new: &str) -> (String, String) {
     if old_name == new_name { (old_tag, new_tag) } else { (old_name, new_name) }
 }
 
-/// With the key that it stands under, unless that marks it as a secret.
-fn described(
-    body: &Value,
-    field: FieldPath,
-    old: String,
-    new: String,
-    owner: String,
-) -> Option<Replaced> {
-    let key = key_of(body, &field)?.to_owned();
+/// `None` if its key marks it as a secret.
+fn described(body: &Value, (field, old, new): Difference, owner: String) -> Option<Replaced> {
+    let key = key_of(body, &field).filter(|key| !is_sensitive_key(key))?.to_owned();
     let still_has_it = has_text(body, &|text| {
         text == old || old.len() > 4 && text.contains(&old) && !text.contains(&new)
     });
-    let is_open = !crate::secrets::is_sensitive_key(&key);
-    is_open.then(|| Replaced { old, new, field, key, owner, still_has_it, ..Replaced::default() })
+    Some(Replaced { old, new, field, key, owner, still_has_it, ..Replaced::default() })
 }
 
 /// The key, or a variable's name, that a value stands under.
@@ -200,7 +197,7 @@ fn telling<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
 /// `pairs` are the resources, before and after, that have this difference.
 fn in_resources(
     change: &Change,
-    (field, was, is): (FieldPath, String, String),
+    difference: Difference,
     pairs: &[(Placed, Placed)],
 ) -> Option<Replaced> {
     let (old, placed) = *pairs.first()?;
@@ -213,14 +210,8 @@ fn in_resources(
     let names = telling(applications.chain([placed.lasting_name()]));
 
     let setting = |twin: &Placed| {
-        let folders: Vec<_> = twin.application.recipe.folders();
-        format!(
-            "{} {} {} {}",
-            twin.application.cluster,
-            twin.application.name,
-            twin.namespace(),
-            folders.join(" ")
-        )
+        let Application { cluster, name, recipe, .. } = &**twin.application;
+        format!("{cluster} {name} {} {}", twin.namespace(), recipe.folders().join(" "))
     };
     let is_twin = |twin: &Placed| {
         twin.application.key != application.key
@@ -229,6 +220,7 @@ fn in_resources(
                     && twin.origin.file.is_some()
                     && !placed.origin.generated)
     };
+    let field = &difference.0;
     let twins = change.after.of_kind(&placed.id.group, &placed.id.kind).into_iter().filter(is_twin);
     let kept_in = twins
         .take(TWINS)
@@ -237,14 +229,8 @@ fn in_resources(
         .collect();
     let changed_in = pairs.iter().map(|(_, new)| setting(new)).collect();
     let application = (!application.is_entry_file).then(|| application.clone());
-    Some(Replaced {
-        names,
-        files,
-        kept_in,
-        changed_in,
-        application,
-        ..described(placed.body(), field, was, is, placed.title())?
-    })
+    let plain = described(placed.body(), difference, placed.title())?;
+    Some(Replaced { names, files, kept_in, changed_in, application, ..plain })
 }
 
 /// A file's own values count too: comments speak of them, and a chart may be out of reach.
@@ -258,32 +244,18 @@ fn in_file(change: &Change, file: &str) -> Vec<Replaced> {
     let mut found = Vec::new();
     for (old, node) in old.iter().zip(&new).filter(|_| old.len() == new.len()) {
         let body = node.to_value();
-        for (field, was, is) in differing(&old.to_value(), &body)
-            .into_iter()
-            .filter(|_| body["kind"] != "Secret" && body.get("secretGenerator").is_none())
-            .take((limits::REPLACED_VALUES + 1).saturating_sub(found.len()))
-        {
-            let item = field.parent().and_then(|item| item.get(&body)?["name"].as_str());
-            let names = if is_rendered {
-                BTreeSet::new()
-            } else {
-                telling(
-                    item.filter(|_| field.last_key() != Some("value"))
-                        .map(path::name)
-                        .into_iter()
-                        .chain([path::name(path::parent(file))]),
-                )
-            };
-            let line = Some(node.span_of(&field).line);
-            found.extend(described(&body, field, was, is, format!("`{file}`")).map(|plain| {
-                Replaced {
-                    names,
-                    files: vec![file.into()],
-                    line,
-                    changed_in: vec![file.into()],
-                    ..plain
-                }
-            }));
+        if body["kind"] == "Secret" || body.get("secretGenerator").is_some() {
+            continue;
+        }
+        let room = (limits::REPLACED_VALUES + 1).saturating_sub(found.len());
+        for difference in differing(&old.to_value(), &body).into_iter().take(room) {
+            let Some(plain) = described(&body, difference, format!("`{file}`")) else { continue };
+            let item = plain.field.parent().filter(|_| plain.field.last_key() != Some("value"));
+            let name = item.and_then(|item| item.get(&body)?["name"].as_str());
+            let names = name.into_iter().chain([path::parent(file)]).map(path::name);
+            let names = telling(names.filter(|_| !is_rendered));
+            let (line, files) = (Some(node.span_of(&plain.field).line), vec![file.to_owned()]);
+            found.push(Replaced { names, line, changed_in: files.clone(), files, ..plain });
         }
     }
     found

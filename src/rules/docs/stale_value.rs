@@ -180,20 +180,13 @@ fn speaks_of(
     if has_name(&statement.text) {
         return true;
     }
-    let mut workloads = change
-        .resources()
-        .filter_map(Workload::of)
-        .map(|workload| workload.placed.resource.lasting_name())
-        .filter(|name| !value.names.contains(*name));
-    let others: Vec<_> = change
-        .after
-        .applications()
-        .iter()
-        .map(|application| application.name.as_str())
-        .filter(|name| {
-            Some(*name) != value.application.as_ref().map(|application| application.name.as_str())
-        })
-        .chain(&mut workloads)
+    let workloads = change.resources().filter_map(Workload::of);
+    let workloads = workloads.map(|workload| workload.placed.resource.lasting_name());
+    let own = value.application.as_ref().map(|application| application.name.as_str());
+    let applications = change.after.applications().iter().map(|other| other.name.as_str());
+    let others: Vec<_> = applications
+        .filter(|name| Some(*name) != own)
+        .chain(workloads.filter(|name| !value.names.contains(*name)))
         .filter(|name| name.len() > 3)
         .collect();
     let has_other = |text: &str| {
@@ -207,21 +200,16 @@ fn speaks_of(
     let nearest =
         context.map(|text| (has_name(text), has_other(text))).find(|(own, other)| *own || *other);
     let folder = path::parent(file);
-    let is_beside = || {
-        !value.names.is_empty()
-            && value.files.iter().any(|source| {
-                path::within(source, folder).is_some_and(|below| {
-                    !folder.is_empty()
-                        && below.matches('/').count() <= 2
-                        && is_one_application(change, folder)
-                })
-            })
+    let is_near = |source: &String| {
+        path::within(source, folder).is_some_and(|below| below.matches('/').count() <= 2)
     };
+    let is_beside =
+        !value.names.is_empty() && !folder.is_empty() && value.files.iter().any(is_near);
     match nearest {
         Some((own, other)) if !is_distinctive => own && !other,
         Some((true, _)) => true,
 
-        _ => is_beside(),
+        _ => is_beside && is_one_application(change, folder),
     }
 }
 
