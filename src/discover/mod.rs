@@ -28,10 +28,11 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
+pub use argo::sources_of;
 pub use deployment::Deployment;
 pub use home::home;
 pub use inference::{AssumedCluster, Inference};
-pub use layout::{DEFAULT_CLUSTER, unqualified};
+pub use layout::{DEFAULT_CLUSTER, OWN_SERVER, unqualified};
 pub use pending::is_bootstrap;
 use scene::Scene;
 pub use scene::{Context, Live, crd_serves, is_crd};

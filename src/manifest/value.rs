@@ -61,12 +61,13 @@ pub trait ValueExt {
         self.items_at(dotted).iter().filter_map(Value::as_str).collect()
     }
 
-    /// Whether any key or string inside passes the test.
+    /// Whether any key or value inside, as text, passes the test.
     fn has_text(&self, test: &dyn Fn(&str) -> bool) -> bool {
         match self.at("") {
             Value::Array(items) => items.iter().any(|item| item.has_text(test)),
             Value::Object(map) => map.iter().any(|(key, value)| test(key) || value.has_text(test)),
-            scalar => scalar.as_str().is_some_and(test),
+            Value::String(text) => test(text),
+            other => scalar_text(other).is_some_and(|text| test(&text)),
         }
     }
 

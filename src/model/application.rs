@@ -21,6 +21,12 @@ impl Application {
         Arc::ptr_eq(&self.render, &other.render)
     }
 
+    /// Whether it fails, or lacks a piece that its other version had.
+    pub fn sees_less_than(&self, other: Option<&Arc<Self>>) -> bool {
+        let known = other.map_or(&[][..], |other| other.gaps());
+        self.failure().is_some() || self.gaps().iter().any(|gap| !known.contains(gap))
+    }
+
     pub fn failure(&self) -> Option<&Failure> {
         self.render.failure.as_ref()
     }

@@ -1,7 +1,7 @@
 //! What git says of a chart that is out of reach.
 
 use super::snapshot::Snapshot;
-use crate::discover::Application;
+use crate::discover::{Application, sources_of};
 use crate::git::path;
 use crate::manifest::{Value, ValueExt, merge, parse_value};
 
@@ -31,11 +31,8 @@ impl Snapshot {
         }
         let read = |file: &str| parse_value(&self.tree.text(file).ok()?).ok();
         let mut layers = Vec::new();
-        if let Some(source) = spec
-            .items_at("sources")
-            .iter()
-            .chain([&spec["source"]])
-            .find(|source| source["chart"] == name)
+        if let Some(source) =
+            sources_of(application.manifest()).iter().find(|own| own["chart"] == name)
         {
             let helm = &source["helm"];
             if helm["parameters"].has_text(&|text| text.contains(setting)) {
@@ -50,15 +47,8 @@ impl Snapshot {
             ]);
         } else {
             let (file, chart) = application.kustomizations().iter().find_map(|file| {
-                let kustomization = read(file)?;
-                Some((
-                    file,
-                    kustomization
-                        .items_at("helmCharts")
-                        .iter()
-                        .find(|chart| chart["name"] == name)?
-                        .clone(),
-                ))
+                let charts = read(file)?.items_at("helmCharts").to_vec();
+                Some((file, charts.into_iter().find(|chart| chart["name"] == name)?))
             })?;
             for values in chart
                 .str_at("valuesFile")

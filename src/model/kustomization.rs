@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Snapshot, has_text};
+use super::Snapshot;
 use crate::discover::Application;
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Node, Step, Value, ValueExt};
@@ -120,7 +120,7 @@ impl<'a> Entry<'a> {
     pub fn search(&self) -> impl Fn(&dyn Fn(&str) -> bool) -> bool {
         let tree = &self.of.snapshot.tree;
         let texts: Vec<_> = self.files.iter().filter_map(|file| tree.text(file).ok()).collect();
-        move |is_it| has_text(&self.value, is_it) || texts.iter().any(|text| is_it(text))
+        move |is_it| self.value.has_text(is_it) || texts.iter().any(|text| is_it(text))
     }
 
     pub fn users(&self) -> Vec<&'a Arc<Application>> {

@@ -35,6 +35,6 @@ pub use references::Reference;
 pub use snapshot::{Placed, Snapshot};
 pub use supply::Supply;
 pub use unread::is_never_deployed;
-pub use written::{are_alike, has_text};
+pub use written::are_alike;
 
 pub use crate::render::{Failure, Fault, Gap, LostVariable, NeededOption, is_kustomization};

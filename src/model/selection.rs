@@ -47,7 +47,7 @@ impl<'a> Placed<'a> {
         };
         let mut picked = Vec::new();
         for (other, labels) in namespaces.into_iter().flat_map(labelled) {
-            if other.namespace().is_empty() && !self.shares_namespace_with(other) {
+            if other.namespace().is_empty() && other.key().namespace != self.key().namespace {
                 continue;
             }
             let labels = Some(labels).filter(|labels| !holds_unknown(labels))?;

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::identity::{Namespace, ObjectKey};
 use super::kinds;
-use crate::discover::{Application, Deployment};
+use crate::discover::{Application, Controller, Deployment};
 use crate::git::Tree;
 use crate::manifest::{Resource, Value, ValueExt};
 use crate::schema::Schemas;
@@ -38,17 +38,17 @@ pub struct Placed<'a> {
 
 impl Snapshot {
     pub fn new(tree: Tree, deployment: Deployment, schemas: Schemas) -> Self {
-        let by_key = deployment
-            .applications
-            .iter()
-            .enumerate()
-            .map(|(index, application)| (application.key.clone(), index))
-            .collect();
+        let keys = deployment.applications.iter().map(|application| application.key.clone());
+        let by_key = keys.zip(0..).collect();
         Self { tree, deployment, schemas, by_key, by_kind: OnceLock::new() }
     }
 
     pub fn applications(&self) -> &[Arc<Application>] {
         &self.deployment.applications
+    }
+
+    pub fn synced_by(&self, controller: Controller) -> impl Iterator<Item = &Arc<Application>> {
+        self.applications().iter().filter(move |own| own.controller == controller)
     }
 
     pub fn application(&self, key: &str) -> Option<&Arc<Application>> {
@@ -59,11 +59,13 @@ impl Snapshot {
         &'a self,
         application: &'a Arc<Application>,
     ) -> impl Iterator<Item = Placed<'a>> {
-        application.render.resources.iter().map(move |resource| Placed {
-            snapshot: self,
-            application,
-            resource,
-        })
+        let placed = move |resource| Placed { snapshot: self, application, resource };
+        application.resources().iter().map(placed)
+    }
+
+    /// Of every application.
+    pub fn resources(&self) -> impl Iterator<Item = Placed<'_>> {
+        self.applications().iter().flat_map(|application| self.resources_of(application))
     }
 
     fn placed(&self, (outer, inner): Position) -> Placed<'_> {
@@ -92,6 +94,10 @@ impl Snapshot {
             .collect()
     }
 
+    pub fn in_cluster<'a>(&'a self, cluster: &str, group: &str, kind: &str) -> Vec<Placed<'a>> {
+        self.of_kind(group, kind).into_iter().filter(|own| own.cluster() == cluster).collect()
+    }
+
     /// `namespace` is empty for a cluster-scoped kind.
     pub fn in_namespace<'a>(
         &'a self,
@@ -102,12 +108,8 @@ impl Snapshot {
     ) -> Vec<Placed<'a>> {
         let Some(kind) = self.kind(kind) else { return Vec::new() };
         let address = |position: &Position| {
-            let placed = self.placed(*position);
-            (
-                placed.namespace(),
-                placed.application.cluster.as_str(),
-                placed.resource.id.group.as_str(),
-            )
+            let key = self.placed(*position).key();
+            (key.namespace.name(), key.cluster, key.group)
         };
         let sorted = kind.by_namespace.get_or_init(|| {
             let mut sorted = kind.all.clone();
@@ -123,12 +125,11 @@ impl Snapshot {
             .collect()
     }
 
-    /// The CRDs of a kind that are rendered into a cluster.
-    pub fn definitions_of<'a>(&'a self, cluster: &str, group: &str, kind: &str) -> Vec<Placed<'a>> {
+    /// The CRDs of a kind, in every cluster.
+    pub fn definitions_of<'a>(&'a self, group: &str, kind: &str) -> Vec<Placed<'a>> {
         let mut found = self.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
         found.retain(|crd| {
-            crd.application.cluster == cluster
-                && crd.id.name.split_once('.').is_some_and(|(_, own)| own == group)
+            crd.id.name.split_once('.').is_some_and(|(_, own)| own == group)
                 && crd.body().at("spec.names.kind") == kind
         });
         found
@@ -136,13 +137,8 @@ impl Snapshot {
 
     /// The kind's name in RBAC and webhook rules: from its CRD, or else as English has it.
     pub fn plural_of(&self, group: &str, kind: &str) -> String {
-        let mut crds = self
-            .of_kind("apiextensions.k8s.io", "CustomResourceDefinition")
-            .into_iter()
-            .filter(|crd| crd.id.name.ends_with(&format!(".{group}")));
-        let defined = crds
-            .find(|crd| crd.body().at("spec.names.kind") == kind)
-            .and_then(|crd| crd.body().text_at("spec.names.plural"));
+        let definitions = self.definitions_of(group, kind);
+        let defined = definitions.first().and_then(|crd| crd.body().text_at("spec.names.plural"));
         let kind = kind.to_lowercase();
         defined.unwrap_or_else(|| {
             match kind.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
@@ -197,9 +193,10 @@ impl<'a> Placed<'a> {
         kinds::of(&self.id.group, &self.id.kind)
     }
 
-    /// Without a namespace in sight, only an application's own resources are known to share one.
-    pub fn shares_namespace_with(&self, other: Placed) -> bool {
-        !self.namespace().is_empty() || self.application.key == other.application.key
+    /// The CRDs of its kind that are rendered into its cluster.
+    pub fn definitions(&self) -> Vec<Placed<'a>> {
+        let all = self.snapshot.definitions_of(&self.id.group, &self.id.kind).into_iter();
+        all.filter(|crd| crd.cluster() == self.cluster()).collect()
     }
 
     pub fn body(&self) -> &'a Value {

@@ -3,17 +3,7 @@
 use std::sync::Arc;
 
 use super::{Placed, Snapshot};
-use crate::manifest::{Resource, Value, scalar_text};
-
-/// Whether any value inside, as text, passes the test. Keys do not count.
-pub fn has_text(value: &Value, is_it: &dyn Fn(&str) -> bool) -> bool {
-    match value {
-        Value::String(text) => is_it(text),
-        Value::Array(items) => items.iter().any(|item| has_text(item, is_it)),
-        Value::Object(map) => map.values().any(|item| has_text(item, is_it)),
-        other => scalar_text(other).is_some_and(|text| is_it(&text)),
-    }
-}
+use crate::manifest::Resource;
 
 pub fn are_alike(ones: &[Arc<Resource>], others: &[Arc<Resource>]) -> bool {
     ones.iter().map(|one| one.digest).eq(others.iter().map(|other| other.digest))

@@ -1,6 +1,6 @@
 //! How a controller applies one resource, and how it compares it afterwards.
 
-use super::Method;
+use super::{HOOK, Method};
 use crate::discover::{Application, Controller};
 use crate::manifest::Resource;
 use crate::model::{SyncOptions, is_marked_for_flux};
@@ -92,8 +92,6 @@ impl Delivery {
         Some(Self { method, diff: (!hook).then_some(diff), recreates: hook || forces })
     }
 }
-
-const HOOK: &str = "argocd.argoproj.io/hook";
 
 pub fn is_hook(resource: &Resource) -> bool {
     resource.annotation(HOOK).is_some()

@@ -6,6 +6,8 @@ use crate::discover::ArgoSettings;
 use crate::manifest::{Resource, ValueExt};
 
 pub const WAVE: &str = "argocd.argoproj.io/sync-wave";
+pub const HOOK: &str = "argocd.argoproj.io/hook";
+pub const DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 const PHASES: [&str; 3] = ["PreSync", "Sync", "PostSync"];
 
 /// Steps run in this order, each after the one before is healthy.
@@ -20,10 +22,8 @@ impl SyncStep {
     pub fn of(resource: &Resource) -> Option<Self> {
         let number = |key: &str| resource.annotation(key)?.parse().ok();
         let wave = number(WAVE).or_else(|| number("helm.sh/hook-weight")).unwrap_or(0);
-        let hooks = resource
-            .annotation("argocd.argoproj.io/hook")
-            .or(resource.annotation("helm.sh/hook"))
-            .unwrap_or("Sync");
+        let hooks =
+            resource.annotation(HOOK).or(resource.annotation("helm.sh/hook")).unwrap_or("Sync");
         let phases = hooks.split(',').filter_map(|hook| match hook.trim() {
             "pre-install" | "pre-upgrade" => Some(0),
             "crd-install" => Some(1),

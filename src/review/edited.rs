@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::session::Session;
 use crate::discover::{Application, Deployment, Survey, is_bootstrap, is_crd};
 use crate::git::{Entry, Tree};
-use crate::manifest::Resource;
-use crate::model::{Snapshot, has_text};
+use crate::manifest::{Resource, ValueExt};
+use crate::model::Snapshot;
 use crate::render::{Input, Render};
 
 /// `texts` are of files that `earlier` has.
@@ -79,7 +79,7 @@ fn is_consulted(deployment: &Deployment, resource: &Resource) -> bool {
     let is_named = || {
         let mut of_flux = deployment.applications.iter().filter(|own| own.is_flux());
         name.starts_with("argocd-cm")
-            || of_flux.any(|own| has_text(own.manifest(), &|text| text == name))
+            || of_flux.any(|own| own.manifest().has_text(&|text| text == name))
     };
     is_bootstrap(resource)
         || is_crd(resource)

@@ -31,11 +31,7 @@ impl<'a> Lineage<'a> {
 
     /// The name of the ancestor that hides an application of `with` from `without`.
     pub fn hidden_by(&self, application: &'a Application) -> Option<&'a str> {
-        let parent = |child: &&'a Application| {
-            Some(self.with.application(&child.declaration.as_ref()?.parent)?.as_ref())
-        };
-        // A root may deploy itself, so the line has no end of its own.
-        for child in std::iter::successors(Some(application), parent).take(64) {
+        for child in self.with.lineage(application) {
             let Some(declared) = &child.declaration else { break };
             let set = self.stopped.get(&(declared.parent.as_str(), &declared.resource.id)).copied();
             if let Some(set) = set.filter(|set| self.has_lost_sight(set)) {
@@ -62,9 +58,6 @@ impl<'a> Lineage<'a> {
     }
 
     fn has_lost_sight(&self, application: &Application) -> bool {
-        let known =
-            self.with.application(&application.key).map_or(&[][..], |other| &other.render.gaps);
-        application.render.failure.is_some()
-            || application.render.gaps.iter().any(|gap| !known.contains(gap))
+        application.sees_less_than(self.with.application(&application.key))
     }
 }

@@ -74,8 +74,12 @@ impl Prover<'_> {
             left.finding.severity == Severity::Notice || self.known.contains(left.identity.as_str())
         });
         let is_kept = fixes.iter().all(|fix| effect::arrives(&fixed, fix));
-        (is_gone && is_harmless && is_kept && blind_spots(&fixed) <= blind_spots(sides.after))
-            .then_some(fixed)
+        // A finding that goes because its application can no longer be seen is not fixed.
+        let is_in_sight = fixed.applications().iter().all(|new| {
+            let old = sides.after.application(&new.key);
+            !new.sees_less_than(old) || old.is_some_and(|old| old.failure().is_some())
+        });
+        (is_gone && is_harmless && is_kept && is_in_sight).then_some(fixed)
     }
 
     /// Only what the fixes touch can gain or lose a finding.
@@ -100,10 +104,4 @@ impl Prover<'_> {
         let untouched = files.iter().filter(|file| !sides.diff.touches(file)).map(edited);
         (Diff::of(sides.diff.files.iter().cloned().chain(untouched).collect()), scope)
     }
-}
-
-/// A finding that goes because its application can no longer be seen is not fixed.
-fn blind_spots(snapshot: &Snapshot) -> usize {
-    let each = snapshot.applications().iter();
-    each.map(|own| own.gaps().len() + usize::from(own.failure().is_some())).sum()
 }

@@ -47,14 +47,8 @@ pub fn differences<'a>(sides: &Sides<'a>, key: &str) -> Vec<Difference<'a>> {
         difference.old.is_none_or(|old| old.digest != difference.either.digest)
     });
     // What is missing from a render that lost a piece has not been removed.
-    let gaps = |snapshot: &'a Snapshot| {
-        snapshot.application(key).map_or(0, |application| application.render.gaps.len())
-    };
-    let has_failed = sides
-        .after
-        .application(key)
-        .is_some_and(|application| application.render.failure.is_some());
-    if !has_failed && gaps(sides.after) <= gaps(sides.before) {
+    let earlier = sides.before.application(key);
+    if !sides.after.application(key).is_some_and(|now| now.sees_less_than(earlier)) {
         found.extend(old.into_values().map(|old| Difference {
             old: Some(old),
             new: None,

@@ -1,14 +1,13 @@
 //! Which applications and files a change concerns.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::lineage::Lineage;
 use crate::discover::{Application, ArgoSettings, Controller, Survey};
 use crate::git::{Comparison, Diff, path};
 use crate::manifest::{Resource, ValueExt};
-use crate::model::are_alike;
-use crate::model::{Snapshot, is_never_deployed};
+use crate::model::{Snapshot, are_alike, is_never_deployed};
 use crate::render::{Input, Render};
 
 #[derive(Default)]
@@ -167,33 +166,27 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey
 
 /// A new CRD version is a change to every resource of its kind.
 fn users_of_changed_crds(before: &Snapshot, after: &Snapshot) -> Vec<String> {
-    fn crds(snapshot: &Snapshot) -> Vec<(Option<&str>, &Resource)> {
+    /// By their cluster, if they are rendered, and their digest.
+    fn crds(snapshot: &Snapshot) -> HashMap<(Option<&str>, u64), &Resource> {
         let rendered = snapshot.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
-        let rendered = rendered.into_iter().map(|crd| (Some(crd.cluster()), crd.resource.as_ref()));
-        rendered
-            .chain(snapshot.deployment.crd_files.iter().map(|crd| (None, crd.as_ref())))
-            .collect()
+        let rendered = rendered.into_iter().map(|crd| (Some(crd.cluster()), crd.resource));
+        let all = rendered.chain(snapshot.deployment.crd_files.iter().map(|crd| (None, crd)));
+        all.map(|(cluster, crd)| ((cluster, crd.digest), crd.as_ref())).collect()
     }
     let (old, new) = (crds(before), crds(after));
-    let [old_versions, new_versions] = [&old, &new].map(|crds| {
-        crds.iter().map(|(cluster, crd)| (*cluster, crd.digest)).collect::<HashSet<_>>()
+    let rendered: HashSet<_> = old
+        .keys()
+        .chain(new.keys())
+        .filter_map(|(cluster, digest)| cluster.and(Some(digest)))
+        .collect();
+    let changed = old.iter().chain(&new).filter(|(version @ (cluster, digest), _)| {
+        old.contains_key(version) != new.contains_key(version)
+            && (cluster.is_some() || !rendered.contains(digest))
     });
-    let is_rendered = |digest: u64| {
-        old.iter().chain(&new).any(|(cluster, crd)| cluster.is_some() && crd.digest == digest)
-    };
-    let changed = old.iter().chain(&new).filter(|(cluster, crd)| {
-        let version = (*cluster, crd.digest);
-        old_versions.contains(&version) != new_versions.contains(&version)
-            && (cluster.is_some() || !is_rendered(crd.digest))
-    });
-    let users = changed.flat_map(|(cluster, crd)| {
-        let resources = after.of_kind(
-            crd.body().str_at("spec.group").unwrap_or_default(),
-            crd.body().str_at("spec.names.kind").unwrap_or_default(),
-        );
-        resources.into_iter().filter(move |placed| {
-            cluster.is_none_or(|cluster| placed.application.cluster == cluster)
-        })
+    let users = changed.flat_map(|((cluster, _), crd)| {
+        let text = |field| crd.body().str_at(field).unwrap_or_default();
+        let resources = after.of_kind(text("spec.group"), text("spec.names.kind")).into_iter();
+        resources.filter(move |placed| cluster.is_none_or(|cluster| placed.cluster() == cluster))
     });
     users.map(|placed| placed.application.key.clone()).collect()
 }

@@ -1,10 +1,11 @@
 //! What a rule is given.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{ChangedText, Texts, outcomes};
-use crate::discover::{Application, Controller};
+use super::prediction::Prediction;
+use super::{ChangedText, Texts};
+use crate::discover::Application;
 use crate::git::{Diff, LineChanges};
 use crate::model::{Lookup, Placed, Snapshot};
 use crate::prose::kubectl::Write;
@@ -29,7 +30,7 @@ pub struct Change<'a> {
     /// The keys of the applications in scope: those whose render, declaration or schemas changed.
     pub scope: &'a BTreeSet<String>,
     pub texts: &'a dyn Texts,
-    pub(super) memo: outcomes::Memo,
+    pub(super) predicted: OnceLock<Vec<Prediction>>,
 }
 
 impl<'a> Change<'a> {
@@ -42,7 +43,7 @@ impl<'a> Change<'a> {
         scope: &'a BTreeSet<String>,
         texts: &'a dyn Texts,
     ) -> Self {
-        Self { run, before, after, diff, files, scope, texts, memo: outcomes::Memo::default() }
+        Self { run, before, after, diff, files, scope, texts, predicted: OnceLock::new() }
     }
 
     pub fn is_audit(&self) -> bool {
@@ -59,12 +60,8 @@ impl<'a> Change<'a> {
 
     /// The clusters and namespaces in which the applications in scope have, or had, anything.
     pub fn namespaces(&self) -> BTreeSet<(&'a str, &'a str)> {
-        let of =
-            |snapshot: &'a Snapshot| self.scope.iter().flat_map(|key| snapshot.resources_in(key));
-        of(self.before)
-            .chain(of(self.after))
-            .map(|placed| (placed.application.cluster.as_str(), placed.namespace()))
-            .collect()
+        let of = |side: &'a Snapshot| self.scope.iter().flat_map(|key| side.resources_in(key));
+        of(self.before).chain(of(self.after)).map(|own| (own.cluster(), own.namespace())).collect()
     }
 
     /// The applications in scope, as they are after the change.
@@ -77,10 +74,6 @@ impl<'a> Change<'a> {
     pub fn resources(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
         let after = self.after;
         self.applications().flat_map(move |application| after.resources_of(application))
-    }
-
-    pub fn synced_by_argo(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
-        self.resources().filter(|placed| placed.application.controller == Controller::Argo)
     }
 
     /// The same object before the change, to compare it with. `counterpart` says whether it is new.
@@ -100,9 +93,9 @@ impl<'a> Change<'a> {
 
     /// What git renders that a command would write to, in any cluster.
     pub fn targets_of(&self, write: &Write) -> Vec<Placed<'a>> {
-        let applications = self.after.applications().iter().filter(|own| !own.is_entry_file);
-        applications
-            .flat_map(|application| self.after.resources_of(application))
+        self.after
+            .resources()
+            .filter(|placed| !placed.application.is_entry_file)
             .filter(|placed| write.may_mean(&placed.id) && write.may_be_in(placed.namespace()))
             .collect()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Bound;
-use crate::discover::{Application, Inference};
+use crate::discover::{Application, Controller, Inference};
 pub use crate::manifest::edit::Edit;
 use crate::manifest::{FieldPath, Resource};
 use crate::model::Placed;
@@ -144,6 +144,34 @@ impl Finding {
 }
 
 impl Placed<'_> {
+    pub fn finding(
+        &self,
+        severity: Severity,
+        outcome: Outcome,
+        field: FieldPath,
+        message: String,
+    ) -> Finding {
+        Finding::new(severity, outcome, self.place(field), message)
+    }
+
+    pub fn error(&self, outcome: Outcome, field: FieldPath, message: String) -> Finding {
+        self.finding(Severity::Error, outcome, field, message)
+    }
+
+    pub fn warning(&self, outcome: Outcome, field: FieldPath, message: String) -> Finding {
+        self.finding(Severity::Warning, outcome, field, message)
+    }
+
+    pub fn notice(&self, outcome: Outcome, field: FieldPath, message: String) -> Finding {
+        self.finding(Severity::Notice, outcome, field, message)
+    }
+
+    /// For what is a fault only if Argo CD syncs it.
+    pub fn severity_under_argo(&self) -> Severity {
+        let is_sure = self.application.controller == Controller::Argo;
+        if is_sure { Severity::Error } else { Severity::Warning }
+    }
+
     pub fn place(&self, field: FieldPath) -> Place {
         Place::Field {
             application: self.application.clone(),

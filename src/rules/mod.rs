@@ -14,6 +14,7 @@ mod finding;
 mod load;
 mod outcomes;
 mod policy;
+mod prediction;
 mod probe;
 mod reference;
 mod rule;

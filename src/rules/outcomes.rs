@@ -1,61 +1,28 @@
 //! Predictions that several rules read, made once for each change.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Change, Finding, Severity};
-use crate::budget::Bound;
-use crate::discover::{Application, Controller};
-use crate::manifest::{FieldPath, Resource, Value};
+use super::prediction::{Prediction, Run};
+use super::{Change, Finding};
+use crate::discover::Controller;
+use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
 use crate::predict::{
-    Admission, Alteration, Delivery, DiffMode, Ground, Ignored, Method, Refusal, admit,
-    diff_refusals, differences, null_annotations,
+    Delivery, Ground, Ignored, admit, diff_refusals, differences, null_annotations,
 };
-use crate::schema::{Basis, Schema, Source};
-
-#[derive(Default)]
-pub struct Memo {
-    predictions: OnceLock<Vec<Prediction>>,
-}
-
-/// What becomes of one resource.
-pub(super) struct Prediction {
-    application: Arc<Application>,
-    resource: Arc<Resource>,
-    pub schema: Arc<Schema>,
-    /// One, or one for each mode when the controller is not in sight.
-    pub runs: Vec<Run>,
-}
-
-pub(super) struct Run {
-    pub delivery: Delivery,
-    pub admission: Admission,
-    /// What keeps the diff open after the sync, and is not ignored.
-    pub differences: Vec<Alteration>,
-    /// The identities of the fields that did so before the change.
-    pub earlier_differences: Vec<String>,
-    /// The limit past which it is not known whether a fault is ignored.
-    pub passed: Option<Bound>,
-}
+use crate::schema::Schema;
 
 impl<'a> Change<'a> {
     /// The resources in scope, less those for which nothing changed.
     pub(super) fn predictions(&self) -> impl Iterator<Item = (Placed<'_>, &Prediction)> {
-        let all = self.memo.predictions.get_or_init(|| {
+        let all = self.predicted.get_or_init(|| {
             let resources: Vec<_> = self.resources().collect();
             resources.into_par_iter().filter_map(|placed| self.predict(placed)).collect()
         });
-        all.iter().map(|prediction| {
-            (
-                Placed {
-                    snapshot: self.after,
-                    application: &prediction.application,
-                    resource: &prediction.resource,
-                },
-                prediction,
-            )
+        all.iter().map(|prediction @ Prediction { application, resource, .. }| {
+            (Placed { snapshot: self.after, application, resource }, prediction)
         })
     }
 
@@ -83,8 +50,7 @@ impl<'a> Change<'a> {
 
 fn has_the_same_fate(before: Placed, after: Placed) -> bool {
     let (old, new) = (before.application, after.application);
-    let schema =
-        |placed: Placed| placed.snapshot.schemas.fingerprint(&placed.application.cluster, &placed);
+    let schema = |placed: Placed| placed.snapshot.schemas.fingerprint(placed.cluster(), &placed);
     before.digest == after.digest
         && (&old.key, old.controller, old.policy().options, old.server_side_diff)
             == (&new.key, new.controller, new.policy().options, new.server_side_diff)
@@ -105,8 +71,8 @@ fn runs(placed: Placed, previous: Option<&Value>) -> Vec<Run> {
         }
         let mut differences = differences(&schema, manifest, &admission, delivery);
         let mut passed = None;
-        let is_immutable = |refusal: &Refusal| refusal.ground == Ground::Immutable;
-        if !differences.is_empty() || admission.refusals.iter().any(is_immutable) {
+        let is_immutable = admission.refusals.iter().any(|own| own.ground == Ground::Immutable);
+        if !differences.is_empty() || is_immutable {
             let ignored = placed.ignored(&[manifest, &admission.stored]);
             passed = ignored.passed;
             differences
@@ -126,82 +92,6 @@ pub(super) fn as_compared(placed: Placed, field: &FieldPath) -> FieldPath {
             FieldPath([&FieldPath::of("data").0, rest].concat())
         }
         _ => field.clone(),
-    }
-}
-
-impl Prediction {
-    /// Each refusal on one of these grounds, the run that meets it, and whether every run does.
-    pub fn refusals(&self, grounds: &[Ground]) -> Vec<(&Refusal, &Run, bool)> {
-        let mut found: Vec<(&Refusal, &Run, bool)> = Vec::new();
-        for run in &self.runs {
-            for refusal in
-                run.admission.refusals.iter().filter(|refusal| grounds.contains(&refusal.ground))
-            {
-                let meets = |run: &Run| {
-                    run.admission.refusals.iter().any(|other| other.path == refusal.path)
-                };
-                if !found.iter().any(|(known, ..)| known.path == refusal.path) {
-                    found.push((refusal, run, self.runs.iter().all(meets)));
-                }
-            }
-        }
-        found
-    }
-
-    /// The runs whose sync succeeds.
-    pub fn synced(&self) -> impl Iterator<Item = &Run> {
-        self.runs.iter().filter(|run| run.admission.refusals.is_empty())
-    }
-
-    /// How sure a finding about `field` is. What depends on a mode that is not in sight is only a notice.
-    pub fn severity(&self, field: &FieldPath, in_every_mode: bool) -> Severity {
-        if !in_every_mode {
-            Severity::Notice
-        } else if is_doubtful(&self.schema.basis, &self.application) && !is_metadata(field) {
-            Severity::Warning
-        } else {
-            Severity::Error
-        }
-    }
-
-    /// The schema that says what `field` may hold, as the subject of a sentence after "the".
-    pub fn authority(&self, field: &FieldPath) -> String {
-        if is_metadata(field) {
-            "built-in schema of object metadata".to_owned()
-        } else {
-            self.schema.basis.to_string()
-        }
-    }
-}
-
-/// Whether the cluster may well have another schema. Which cluster a bare root goes to is a guess.
-pub(super) fn is_doubtful(basis: &Basis, application: &Application) -> bool {
-    match basis {
-        Basis::Crd(Source::File(_)) => true,
-        Basis::Crd(Source::Rendered(by)) => {
-            application.controller == Controller::Unknown && *by != application.name
-        }
-        _ => false,
-    }
-}
-
-fn is_metadata(field: &FieldPath) -> bool {
-    field.starts_with(&FieldPath::of("metadata"))
-}
-
-impl Run {
-    /// The mode, as a phrase such as "with `ServerSideApply=true`".
-    pub fn mode(&self, application: &Application) -> &'static str {
-        match (application.controller, self.delivery.method, self.delivery.diff) {
-            (Controller::FluxKustomization, ..) => "with Flux's server-side apply",
-            (Controller::FluxHelmRelease, ..) => "with Helm",
-            (_, Method::ServerSide, _) | (_, _, Some(DiffMode::StructuredMerge)) => {
-                "with `ServerSideApply=true`"
-            }
-            (_, _, Some(DiffMode::ServerSide)) => "with `ServerSideDiff=true`",
-            (_, Method::Whole, _) => "with `Replace=true`",
-            _ => "with client-side apply",
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the schema of a kind in a cluster. Nothing is read or parsed before it is asked for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use serde_json::Value;
@@ -60,6 +60,13 @@ static BUNDLED: LazyLock<HashMap<&str, Vec<Bundled>>> = LazyLock::new(|| {
     }
     by_name
 });
+
+pub fn is_built_in_group(group: &str) -> bool {
+    static GROUPS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        BUNDLED.values().flatten().filter(|own| own.kind.built_in).map(Bundled::group).collect()
+    });
+    !group.contains('.') || GROUPS.contains(group)
+}
 
 impl Schemas {
     /// `versions` has the Kubernetes version, such as `1.34`, of each cluster for which it is known.

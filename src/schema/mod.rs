@@ -9,7 +9,7 @@ mod types;
 use std::fmt;
 use std::sync::Arc;
 
-pub use self::catalog::{Schemas, Unserved};
+pub use self::catalog::{Schemas, Unserved, is_built_in_group};
 pub use self::node::{CelRule, ListType, Node, Pattern, Type};
 use crate::manifest::Resource;
 

@@ -14,11 +14,8 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for old in change.before.applications() {
         let new = change.after.application(&old.key);
-        let has_lost_sight = |new: &Arc<Application>| {
-            new.failure().is_some() || new.gaps().iter().any(|gap| !old.gaps().contains(gap))
-        };
         if !change.scope.contains(&old.key)
-            || new.is_some_and(has_lost_sight)
+            || new.is_some_and(|new| new.sees_less_than(Some(old)))
             || rests_on_a_guess(old, new)
         {
             continue;
@@ -58,13 +55,9 @@ fn check(change: &Change) -> Vec<Finding> {
 /// Whether what seems deleted may only be missing from presync's guess at a source, a cluster or a root.
 fn rests_on_a_guess(old: &Application, new: Option<&Arc<Application>>) -> bool {
     let guesses_its_source = |application: &Application| {
-        let is_source = |inference: &Inference| {
-            matches!(
-                inference,
-                Inference::Source { .. } | Inference::Folder(_) | Inference::Alone(_)
-            )
-        };
-        application.inferences.iter().any(|inference| is_source(inference))
+        use Inference::{Alone, Folder, Source};
+        let mut inferences = application.inferences.iter();
+        inferences.any(|own| matches!(**own, Source { .. } | Folder(_) | Alone(_)))
     };
     guesses_its_source(old)
         || new.map_or(old.is_for_assumed_cluster(), |new| guesses_its_source(new))
@@ -270,7 +263,7 @@ fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> 
                 "{loss}. The one that `{}` deploys is a new object and starts empty. Copy the data, or keep the old name and namespace.",
                 new.application.name
             );
-            Finding::warning(Outcome::DataLoss, new.place(FieldPath::of("metadata.name")), message)
+            new.warning(Outcome::DataLoss, FieldPath::of("metadata.name"), message)
         }
         None => {
             let still_declared = change

@@ -1,32 +1,23 @@
 use crate::discover::Controller;
 use crate::model::{Placed, SyncOptions};
-use crate::predict::{DiffMode, Ground, Method, Refusal};
-use crate::rules::outcomes::{Prediction, Run};
+use crate::predict::{DiffMode, Ground, Method};
+use crate::rules::prediction::{Prediction, Refused};
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
     Rule::new("apply/immutable-field", include_str!("immutable_field.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (placed, prediction) in change.predictions() {
-        // One reason to recreate an object is enough.
-        let mut refusals =
-            prediction.refusals(&[Ground::Immutable, Ground::LikelyImmutable]).into_iter();
-        findings.extend(refusals.find_map(|(refusal, run, in_every_mode)| {
-            finding(placed, prediction, run, refusal, in_every_mode)
-        }));
-    }
-    findings
+    // One reason to recreate an object is enough.
+    let first = |(placed, prediction): (Placed, &Prediction)| {
+        let refusals = prediction.refusals(&[Ground::Immutable, Ground::LikelyImmutable]);
+        refusals.into_iter().find_map(|refused| finding(placed, prediction, refused))
+    };
+    change.predictions().filter_map(first).collect()
 }
 
-fn finding(
-    placed: Placed,
-    prediction: &Prediction,
-    run: &Run,
-    refusal: &Refusal,
-    in_every_mode: bool,
-) -> Option<Finding> {
+fn finding(placed: Placed, prediction: &Prediction, refused: Refused) -> Option<Finding> {
+    let Refused { refusal, run, in_every_mode } = refused;
     let (application, delivery) = (placed.application, run.delivery);
     let mut severity = prediction.severity(&refusal.path, in_every_mode);
     if application.policy().options.respects_ignores
@@ -92,5 +83,5 @@ fn finding(
         prediction.authority(&refusal.path),
         refusal.problem,
     );
-    Some(Finding::new(severity, Outcome::SyncFails, placed.place(refusal.path.clone()), message))
+    Some(placed.finding(severity, Outcome::SyncFails, refusal.path.clone(), message))
 }

@@ -2,22 +2,19 @@ use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
 use crate::predict::{Ground, Meant, Refusal, unknown_fields};
-use crate::rules::outcomes::{Prediction, Run};
+use crate::rules::prediction::{Prediction, Refused};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("apply/invalid", include_str!("invalid.md"), check);
+
+const GROUNDS: [Ground; 5] =
+    [Ground::Invalid, Ground::Unmergeable, Ground::Emptied, Ground::NextSync, Ground::Unreadable];
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (placed, prediction) in change.predictions() {
         let mut told = Vec::new();
-        for (refusal, run, in_every_mode) in prediction.refusals(&[
-            Ground::Invalid,
-            Ground::Unmergeable,
-            Ground::Emptied,
-            Ground::NextSync,
-            Ground::Unreadable,
-        ]) {
+        for refused @ Refused { refusal, run, .. } in prediction.refusals(&GROUNDS) {
             let field = as_written(placed, &refusal.path);
             // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
             let is_repeat =
@@ -29,7 +26,7 @@ fn check(change: &Change) -> Vec<Finding> {
                 && !unknown.any(|unknown| unknown.explains(refusal))
             {
                 told.push((&refusal.problem, refusal.path.last_key()));
-                findings.push(finding(placed, prediction, run, refusal, field, in_every_mode));
+                findings.push(finding(placed, prediction, refused, field));
             }
         }
         let ratcheted =
@@ -64,14 +61,8 @@ fn is_placeholder(placed: Placed, field: &FieldPath) -> bool {
         && field.get(placed.body()).and_then(Value::as_str).is_some_and(marks)
 }
 
-fn finding(
-    placed: Placed,
-    prediction: &Prediction,
-    run: &Run,
-    refusal: &Refusal,
-    field: FieldPath,
-    in_every_mode: bool,
-) -> Finding {
+fn finding(placed: Placed, prediction: &Prediction, refused: Refused, field: FieldPath) -> Finding {
+    let Refused { refusal, run, in_every_mode } = refused;
     let most = if refusal.ground == Ground::Emptied { Severity::Warning } else { Severity::Error };
     let severity = prediction.severity(&field, in_every_mode).min(most);
     let (mode, is_null) =
@@ -105,7 +96,7 @@ fn finding(
         prediction.authority(&field),
         refusal.problem,
     );
-    let finding = Finding::new(severity, Outcome::SyncFails, placed.place(field), message);
+    let finding = placed.finding(severity, Outcome::SyncFails, field, message);
     match edit {
         Some(edit @ (Edit::Set(..) | Edit::Quote(_))) => finding.fix([edit]),
         Some(edit) => finding.unsafe_fix([edit]),
@@ -121,10 +112,7 @@ fn not_checked(placed: Placed, prediction: &Prediction) -> Option<Finding> {
         placed.title(),
         prediction.schema.basis,
     );
-    Some(
-        Finding::notice(Outcome::SyncFails, placed.place(FieldPath::of("kind")), message)
-            .about("not checked"),
-    )
+    Some(placed.notice(Outcome::SyncFails, FieldPath::of("kind"), message).about("not checked"))
 }
 
 fn on_a_rebuild(placed: Placed, prediction: &Prediction, refusal: &Refusal) -> Finding {
@@ -135,5 +123,5 @@ fn on_a_rebuild(placed: Placed, prediction: &Prediction, refusal: &Refusal) -> F
         refusal.path,
         refusal.problem,
     );
-    Finding::notice(Outcome::SyncFails, placed.place(refusal.path.clone()), message)
+    placed.notice(Outcome::SyncFails, refusal.path.clone(), message)
 }

@@ -1,8 +1,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::discover::{Application, Controller};
+use crate::discover::{Application, Controller, DEFAULT_CLUSTER, OWN_SERVER};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt, holds_unknown};
+use crate::model::workload::items;
 use crate::model::{Gap, Placed};
 use crate::patterns::glob_matches;
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
@@ -10,8 +11,6 @@ use crate::spelling;
 
 pub const RULE: Rule =
     Rule::new("apply/outside-project", include_str!("outside_project.md"), check);
-
-const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
 fn check(change: &Change) -> Vec<Finding> {
     let projects = change.after.of_kind("argoproj.io", "AppProject");
@@ -21,9 +20,7 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for application in change
         .after
-        .applications()
-        .iter()
-        .filter(|application| application.controller == Controller::Argo)
+        .synced_by(Controller::Argo)
         .filter(|application| !application.argo.has_global_projects())
     {
         let Some(declaration) = change.after.declaration_of(application) else { continue };
@@ -115,13 +112,9 @@ impl Subject<'_> {
         );
         let severity = if is_unseen { Severity::Notice } else { Severity::Warning };
         Some(
-            Finding::new(
-                severity,
-                Outcome::SyncFails,
-                self.declaration.place(self.spec.join("project")),
-                message,
-            )
-            .about(self.name),
+            self.declaration
+                .finding(severity, Outcome::SyncFails, self.spec.join("project"), message)
+                .about(self.name),
         )
     }
 
@@ -130,16 +123,9 @@ impl Subject<'_> {
         if self.has_scoped_secret() {
             return findings;
         }
-        let listed = spec
-            .items_at("sources")
-            .iter()
-            .enumerate()
-            .map(|(index, source)| (self.spec.key("sources").index(index), source));
-        let single = spec
-            .items_at("sources")
-            .is_empty()
-            .then(|| (self.spec.key("source"), spec.at("source")));
-        for (field, source) in listed.chain(single) {
+        let mut sources = items(spec, &self.spec, "sources");
+        sources.extend(sources.is_empty().then(|| (self.spec.key("source"), &spec["source"])));
+        for (field, source) in sources {
             if let Some(url) = source.str_at("repoURL").filter(|url| {
                 !url.contains(UNKNOWN)
                     && !self.projects.iter().any(|project| allows_source(project, url))
@@ -236,12 +222,12 @@ impl Subject<'_> {
             "`{}` will fail to sync. Its AppProject `{}` does not allow {what}. Change `{list}` of the project, or use another project.",
             self.application.name, self.name
         );
-        Finding::error(Outcome::SyncFails, placed.place(field), message).about(what)
+        placed.error(Outcome::SyncFails, field, message).about(what)
     }
 
     fn allows_namespace(&self, namespace: &str) -> bool {
         let destination = self.application.manifest().at("spec.destination");
-        let is_own = destination["server"] == OWN_SERVER || destination["name"] == "in-cluster";
+        let is_own = destination["server"] == OWN_SERVER || destination["name"] == DEFAULT_CLUSTER;
         let server = destination
             .str_at("server")
             .filter(|server| !server.is_empty())
@@ -273,19 +259,13 @@ impl Subject<'_> {
 
     /// A repository or cluster Secret that names the project adds itself to it.
     fn has_scoped_secret(&self) -> bool {
-        let secrets = self
-            .declaration
-            .snapshot
-            .of_kind("", "Secret")
-            .into_iter()
-            .filter(|secret| secret.namespace() == self.declaration.namespace());
-        secrets.filter(|secret| secret.label("argocd.argoproj.io/secret-type").is_some()).any(
-            |secret| {
-                ["data.project", "stringData.project"]
-                    .iter()
-                    .any(|key| !secret.body().at(key).is_null())
-            },
-        )
+        let Placed { snapshot, .. } = self.declaration;
+        let secrets = snapshot.of_kind("", "Secret").into_iter();
+        let names_one = |secret: &Placed, map| secret.body()[map].get("project").is_some();
+        secrets.filter(|secret| secret.namespace() == self.declaration.namespace()).any(|secret| {
+            secret.label("argocd.argoproj.io/secret-type").is_some()
+                && (names_one(&secret, "data") || names_one(&secret, "stringData"))
+        })
     }
 }
 

@@ -1,23 +1,19 @@
 use std::sync::Arc;
 
-use crate::discover::{Application, Controller, Inference};
-use crate::manifest::{FieldPath, ValueExt};
+use crate::discover::{Application, Controller, Inference, sources_of};
+use crate::manifest::FieldPath;
 use crate::model::{Failure, Fault, NeededOption};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("apply/render-failed", include_str!("render_failed.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let failures = change
-        .applications()
-        .filter_map(|application| failed(change, application, application.failure()?));
-    let refusals = change.applications().flat_map(|application| {
-        application
-            .needed_options()
-            .iter()
-            .filter_map(move |needed| refused(change, application, needed))
-    });
-    failures.chain(refusals).collect()
+    let mut findings = Vec::new();
+    for own in change.applications() {
+        findings.extend(own.failure().and_then(|failure| failed(change, own, failure)));
+        findings.extend(own.needed_options().iter().flat_map(|needs| refused(change, own, needs)));
+    }
+    findings
 }
 
 fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) -> Option<Finding> {
@@ -87,12 +83,9 @@ fn refused(
     application: &Arc<Application>,
     needed: &NeededOption,
 ) -> Option<Finding> {
-    let uses_plugin = |source: &crate::manifest::Value| source.get("plugin").is_some();
-    let spec = &application.manifest()["spec"];
     let is_built_by_argo = application.controller == Controller::Argo
         && application.declaration.is_some()
-        && !uses_plugin(&spec["source"])
-        && !spec.items_at("sources").iter().any(uses_plugin);
+        && sources_of(application.manifest()).iter().all(|source| source.get("plugin").is_none());
     let is_given = application.argo.builds_with(&needed.option);
     // Where others have needed it all along, it is set somewhere out of sight.
     let was_given = change

@@ -1,6 +1,7 @@
 use crate::manifest::FieldPath;
 use crate::model::SYNC_OPTIONS;
 use crate::predict::Ground;
+use crate::rules::prediction::Refused;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("apply/too-large", include_str!("too_large.md"), check);
@@ -8,19 +9,14 @@ pub const RULE: Rule = Rule::new("apply/too-large", include_str!("too_large.md")
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (placed, prediction) in change.predictions() {
-        for (refusal, _, in_every_mode) in
+        for Refused { refusal, in_every_mode, .. } in
             prediction.refusals(&[Ground::LastAppliedTooLarge, Ground::TooLarge])
         {
             let (consequence, title, problem) =
                 (placed.will_fail(in_every_mode), placed.title(), &refusal.problem);
             let severity = if in_every_mode { Severity::Error } else { Severity::Notice };
             let finding = |message| {
-                Finding::new(
-                    severity,
-                    Outcome::SyncFails,
-                    placed.place(refusal.path.clone()),
-                    message,
-                )
+                placed.finding(severity, Outcome::SyncFails, refusal.path.clone(), message)
             };
             findings.push(if refusal.ground == Ground::TooLarge {
                 finding(format!("{consequence}. {title} {problem}. Split it, or keep the content outside the cluster's API."))

@@ -1,17 +1,14 @@
 use self::Slot::{ApplicationCompare, DeletePolicy, Hook, Policy, ResourceCompare, SyncAnnotation};
-use crate::discover::Controller;
 use crate::manifest::{FieldPath, UNKNOWN, Value};
 use crate::model::workload::Workload;
 use crate::model::{Placed, SYNC_OPTIONS, SyncOptions};
-use crate::predict::Method;
+use crate::predict::{DELETE_POLICY, HOOK, Method};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::spelling;
 
 pub const RULE: Rule = Rule::new("apply/unknown-option", include_str!("unknown_option.md"), check);
 
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
-const HOOK: &str = "argocd.argoproj.io/hook";
-const DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 
 /// A place where Argo CD reads options.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +86,7 @@ fn force_on_the_server(placed: Placed) -> Option<Finding> {
         || placed.deliveries().iter().map(|delivery| delivery.method).eq([Method::ServerSide]);
     (SyncOptions::of(&placed).force && is_server_side()).then(|| {
         let message = format!("{}. {} has `Force=true`, which kubectl refuses together with server-side apply. Add `Replace=true`, or remove it.", placed.will_fail(true), placed.title());
-        Finding::warning(Outcome::SyncFails, placed.place(FieldPath::of("metadata.annotations").key(SYNC_OPTIONS)), message)
+        placed.warning(Outcome::SyncFails, FieldPath::of("metadata.annotations").key(SYNC_OPTIONS), message)
     })
 }
 
@@ -102,12 +99,7 @@ fn on_pod_template(placed: Placed) -> Option<Finding> {
         "Argo CD will not read these options: it takes `{key}` from the annotations of {} itself, not from its pod template. Move it to `metadata.annotations`.",
         placed.title()
     );
-    Some(Finding::new(
-        severity(placed),
-        Outcome::NoEffect,
-        placed.place(template.key(key)),
-        message,
-    ))
+    Some(placed.finding(severity(placed), Outcome::NoEffect, template.key(key), message))
 }
 
 fn annotations(placed: Placed, object: &FieldPath, compare: Slot) -> Vec<Finding> {
@@ -135,13 +127,9 @@ fn annotations(placed: Placed, object: &FieldPath, compare: Slot) -> Vec<Finding
             let message =
                 format!("Argo CD will not read these options: the annotation is called `{meant}`.");
             findings.push(
-                Finding::new(
-                    severity(placed),
-                    Outcome::NoEffect,
-                    placed.place(field.clone()),
-                    message,
-                )
-                .fix([Edit::rename(field, meant)]),
+                placed
+                    .finding(severity(placed), Outcome::NoEffect, field.clone(), message)
+                    .fix([Edit::rename(field, meant)]),
             );
         }
     }
@@ -167,13 +155,14 @@ fn faults_at(placed: Placed, field: &FieldPath, slot: Slot) -> Vec<Finding> {
         };
         let remedy =
             instead.as_ref().map(|instead| format!(" Write `{instead}`.")).unwrap_or_default();
-        let finding = Finding::new(
-            severity(placed),
-            Outcome::NoEffect,
-            placed.place(field.clone()),
-            format!("{consequence}: {cause}.{remedy}"),
-        )
-        .about(option);
+        let finding = placed
+            .finding(
+                severity(placed),
+                Outcome::NoEffect,
+                field.clone(),
+                format!("{consequence}: {cause}.{remedy}"),
+            )
+            .about(option);
         Some(match instead {
             Some(instead) => {
                 finding.fix([Edit::Set(field.clone(), text.replacen(option, &instead, 1).into())])
@@ -241,9 +230,5 @@ impl Slot {
 }
 
 fn severity(placed: Placed) -> Severity {
-    if placed.application.controller == Controller::Argo || placed.id.group == "argoproj.io" {
-        Severity::Error
-    } else {
-        Severity::Warning
-    }
+    if placed.id.group == "argoproj.io" { Severity::Error } else { placed.severity_under_argo() }
 }

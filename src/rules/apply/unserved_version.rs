@@ -1,6 +1,6 @@
 use crate::manifest::{FieldPath, UNKNOWN};
 use crate::model::Placed;
-use crate::rules::outcomes::is_doubtful;
+use crate::rules::prediction::is_doubtful;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::schema::{Basis, Source, Unserved};
 
@@ -12,7 +12,7 @@ fn check(change: &Change) -> Vec<Finding> {
 }
 
 fn unserved(placed: Placed) -> Option<Finding> {
-    let unserved = placed.snapshot.schemas.unserved(&placed.application.cluster, &placed)?;
+    let unserved = placed.snapshot.schemas.unserved(placed.cluster(), &placed)?;
     let written = placed.body()["apiVersion"]
         .as_str()
         .filter(|written| !written.contains(UNKNOWN) && !placed.deliveries().is_empty())?;
@@ -80,8 +80,7 @@ fn unserved(placed: Placed) -> Option<Finding> {
         placed.title()
     );
     let finding =
-        Finding::new(severity, Outcome::SyncFails, placed.place(FieldPath::of(field)), message)
-            .about(written);
+        placed.finding(severity, Outcome::SyncFails, FieldPath::of(field), message).about(written);
     Some(
         match (instead.map(|instead| [Edit::Set(FieldPath::of(field), instead.into())]), unserved) {
             (Some(edit), Unserved::Never { .. }) => finding.fix(edit),

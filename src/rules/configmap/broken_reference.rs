@@ -75,7 +75,9 @@ fn missing_key(used: &Reference, supplies: &[Supply]) -> Option<Finding> {
         used.to
     );
     let field = used.key_field.as_ref().unwrap_or(&used.field).clone();
-    let finding = Finding::error(Outcome::Runtime, used.from.place(field.clone()), message)
+    let finding = used
+        .from
+        .error(Outcome::Runtime, field.clone(), message)
         .about(format!("{} {key}", used.to.kind));
     Some(match nearest.filter(|_| used.key_field.is_some()) {
         Some(nearest) => finding.unsafe_fix([Edit::Set(field, nearest.into())]),
@@ -98,10 +100,10 @@ fn missing_object(
             && other.lasting_name() == name
     });
     let finding = |severity, cause: String| {
-        Finding::new(
+        user.finding(
             severity,
             Outcome::Runtime,
-            user.place(used.field.clone()),
+            used.field.clone(),
             format!("New pods of {} {cause}", user.title()),
         )
         .about(format!("{kind} {name}"))

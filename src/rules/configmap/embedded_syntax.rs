@@ -41,12 +41,9 @@ fn broken_files(change: &Change, placed: Placed) -> Vec<Finding> {
             fault.cause
         );
         Some(
-            Finding::warning(
-                Outcome::Runtime,
-                placed.place(FieldPath::of("data").key(name)),
-                message,
-            )
-            .on_line_of_value(fault.line.min(text.lines().count())),
+            placed
+                .warning(Outcome::Runtime, FieldPath::of("data").key(name), message)
+                .on_line_of_value(fault.line.min(text.lines().count())),
         )
     };
     placed.body().entries_at("data").into_iter().filter_map(broken).collect()

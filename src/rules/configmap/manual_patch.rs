@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::discover::Controller;
 use crate::git::path;
 use crate::manifest::{FieldPath, ValueExt};
-use crate::model::Placed;
+use crate::model::{Placed, is_marked_for_flux};
 use crate::prose::kubectl::Write;
 use crate::prose::live_writes::{self, LiveWrite, Stance};
 use crate::prose::passages;
@@ -125,12 +125,9 @@ fn is_left_alone(target: Placed) -> bool {
             && entry.str_at("name").is_none_or(|name| name == target.id.name)
             && entry["managedFieldsManagers"].is_null()
     };
+    let marks = [("reconcile", "disabled"), ("ssa", "IfNotPresent"), ("ssa", "Ignore")];
     target.application.manifest().items_at("spec.ignoreDifferences").iter().any(ignores)
-        || target.annotation("kustomize.toolkit.fluxcd.io/reconcile") == Some("disabled")
-        || matches!(
-            target.annotation("kustomize.toolkit.fluxcd.io/ssa"),
-            Some("IfNotPresent" | "Ignore")
-        )
+        || marks.iter().any(|(key, value)| is_marked_for_flux(&target, key, value))
 }
 
 fn finding(
@@ -162,7 +159,7 @@ fn finding(
         ),
     };
     let rule = house_rule.map_or(String::new(), |rule| format!(" {rule}"));
-    let object = format!("{} `{}`", target.id.kind, target.id.name);
+    let object = target.title();
     let message = format!(
         "A live change to {object} will not last: git manages it, and {fate}. Change {} instead.{rule}",
         source_of(target)

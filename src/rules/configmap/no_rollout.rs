@@ -43,9 +43,7 @@ fn unread(change: &Change, config: Placed) -> Option<Finding> {
     let old = change.earlier(config).filter(|old| old.digest != config.digest)?;
     let changed = changed_keys(old.body(), config.body());
     let mut stale = Vec::new();
-    for workload in
-        Workload::in_namespace(change.after, &config.application.cluster, config.namespace())
-    {
+    for workload in Workload::in_namespace(change.after, config.cluster(), config.namespace()) {
         let keeps_its_pods =
             change.earlier(workload.placed).and_then(Workload::of).is_some_and(|old| {
                 old.template() == workload.template() && old.placed.body().at("spec.replicas") != 0
@@ -80,7 +78,7 @@ fn unread(change: &Change, config: Placed) -> Option<Finding> {
     let message = format!(
         "The running pods of {workloads} will keep the old `{key}`: they {how}, and this change does not restart them. {remedy}, or restart them after the sync."
     );
-    Some(Finding::warning(Outcome::NoEffect, config.place(field.clone()), message))
+    Some(config.warning(Outcome::NoEffect, field.clone(), message))
 }
 
 fn is_reloaded(change: &Change, workload: Workload, config: Placed) -> bool {
@@ -106,9 +104,7 @@ fn is_reloaded(change: &Change, workload: Workload, config: Placed) -> bool {
         }
     };
     let is_ignored = config.annotation("reloader.stakater.com/ignore") == Some("true");
-    !is_ignored
-        && (annotations.iter().any(covers)
-            || reloads_everything(change, &config.application.cluster))
+    !is_ignored && (annotations.iter().any(covers) || reloads_everything(change, config.cluster()))
 }
 
 fn reloads_everything(change: &Change, cluster: &str) -> bool {

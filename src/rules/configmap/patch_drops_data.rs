@@ -90,11 +90,7 @@ fn findings(entry: &Entry, user: &Arc<Application>, lost: Losses) -> Vec<Finding
                 let message = format!(
                     "`{file}` in ConfigMap `{name}` will lack {settings}: kustomize replaces an embedded file whole, and does not merge into it. Repeat the base's settings in this copy."
                 );
-                Finding::warning(
-                    Outcome::Runtime,
-                    map.place(FieldPath::of("data").key(&file)),
-                    message,
-                )
+                map.warning(Outcome::Runtime, FieldPath::of("data").key(&file), message)
             }
             None => {
                 let message = format!(

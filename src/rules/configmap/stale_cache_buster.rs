@@ -1,9 +1,9 @@
-use url::Url;
-
 use std::sync::Arc;
 
-use crate::discover::{Application, Controller};
-use crate::manifest::{Value, ValueExt, parse_value};
+use url::Url;
+
+use crate::discover::{Application, Controller, sources_of};
+use crate::manifest::{ValueExt, parse_value};
 use crate::model::Snapshot;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
@@ -16,22 +16,16 @@ const FUNCTIONAL: [&str; 8] =
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for application in
-        change.after.applications().iter().filter(|app| app.controller == Controller::Argo)
-    {
+    for application in change.after.synced_by(Controller::Argo) {
         let Some(old) = change.before.application(&application.key) else { continue };
         // Argo CD caches under the whole source, so any edit to it renders afresh.
-        for source in sources(application).filter(|source| sources(old).any(|old| old == *source)) {
+        let (old, new) = (sources_of(old.manifest()), sources_of(application.manifest()));
+        for source in new.iter().filter(|source| old.contains(source)) {
             let addresses = source.strings_at("helm.valueFiles").into_iter();
             findings.extend(addresses.filter_map(|address| stale(change, application, address)));
         }
     }
     findings
-}
-
-fn sources(application: &Application) -> impl Iterator<Item = &Value> {
-    let spec = application.manifest().at("spec");
-    spec.items_at("sources").iter().chain([&spec["source"]])
 }
 
 fn stale(change: &Change, application: &Arc<Application>, address: &str) -> Option<Finding> {

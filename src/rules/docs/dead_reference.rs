@@ -7,7 +7,7 @@ use crate::budget::{Budget, steps_for, weight};
 use crate::git::path;
 use crate::manifest::ValueExt;
 use crate::model::workload::Workload;
-use crate::model::{Placed, Snapshot, has_text};
+use crate::model::{Placed, Snapshot};
 use crate::prose::kubectl::SHORT_NAMES;
 use crate::prose::passages::{self, is_doc};
 use crate::prose::statements::Statement;
@@ -148,7 +148,7 @@ fn lost_resources<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Option<&'a str>)>
         let may_produce = |other: Placed| {
             old.id.kind == "Secret"
                 && other.id.kind.contains("Secret")
-                && has_text(other.body(), &|text| text == old.id.name)
+                && other.body().has_text(&|text| text == old.id.name)
         };
         let mut own = change.after.resources_in(&old.application.key);
         !own.any(|other| is_it(other) || may_produce(other))
@@ -277,7 +277,7 @@ impl Losses<'_> {
         let is_still_mentioned = || {
             let Some(application) = after.application(&lost.application.key) else { return true };
             application.resources().iter().map(|other| other.body()).any(|other| {
-                budget.spend(weight(other)).is_err() || has_text(other, &|text| text == name)
+                budget.spend(weight(other)).is_err() || other.has_text(&|text| text == name)
             })
         };
         is_known_by_name && name.contains('-') && !lives_on() && !is_still_mentioned()

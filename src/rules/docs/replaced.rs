@@ -9,9 +9,9 @@ use crate::budget::Bound;
 use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
 use crate::limits;
-use crate::manifest::{FieldPath, Step, UNKNOWN, Value, scalar_text};
+use crate::manifest::{FieldPath, Step, UNKNOWN, Value, ValueExt, scalar_text};
+use crate::model::Placed;
 use crate::model::workload::Workload;
-use crate::model::{Placed, has_text};
 use crate::prose::wording::environments;
 use crate::rules::Change;
 use crate::secrets::is_sensitive_key;
@@ -170,7 +170,7 @@ fn differing_part(old: &str, new: &str) -> (String, String) {
 /// `None` if its key marks it as a secret.
 fn described(body: &Value, (field, old, new): Difference, owner: String) -> Option<Replaced> {
     let key = key_of(body, &field).filter(|key| !is_sensitive_key(key))?.to_owned();
-    let still_has_it = has_text(body, &|text| {
+    let still_has_it = body.has_text(&|text| {
         text == old || old.len() > 4 && text.contains(&old) && !text.contains(&new)
     });
     Some(Replaced { old, new, field, key, owner, still_has_it, ..Replaced::default() })

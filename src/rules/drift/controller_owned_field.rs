@@ -100,26 +100,17 @@ fn finding(Contested { placed, field, owner, managers }: Contested) -> Option<Fi
     }
     let (application, title) = (placed.application, placed.title());
     let fight = format!("Flux and {owner} will keep undoing each other");
+    let is_fought = match application.controller {
+        Controller::FluxKustomization => {
+            placed.annotation("kustomize.toolkit.fluxcd.io/ssa").is_none()
+        }
+        _ => application.policy().heals,
+    };
+    let drifts = |verb| format!("`{}` {verb} keep going OutOfSync", application.name);
     let (severity, outcome, consequence) = match application.controller {
-        Controller::Argo => (
-            Severity::Warning,
-            Outcome::OutOfSync,
-            format!("`{}` will keep going OutOfSync", application.name),
-        ),
-        Controller::Unknown => (
-            Severity::Notice,
-            Outcome::OutOfSync,
-            format!("`{}` may keep going OutOfSync", application.name),
-        ),
-        Controller::FluxKustomization
-            if placed.annotation("kustomize.toolkit.fluxcd.io/ssa").is_none() =>
-        {
-            (Severity::Warning, Outcome::Runtime, fight)
-        }
-        Controller::FluxHelmRelease if application.policy().heals => {
-            (Severity::Warning, Outcome::Runtime, fight)
-        }
-        _ => return None,
+        Controller::Argo => (Severity::Warning, Outcome::OutOfSync, drifts("will")),
+        Controller::Unknown => (Severity::Notice, Outcome::OutOfSync, drifts("may")),
+        _ => is_fought.then_some((Severity::Warning, Outcome::Runtime, fight))?,
     };
     let other_way = if application.is_flux() {
         ""
@@ -130,7 +121,6 @@ fn finding(Contested { placed, field, owner, managers }: Contested) -> Option<Fi
         "{consequence}. Git sets `{field}` of {title}, {owner} rewrites it, and each sync puts git's value back. Remove it from git{other_way}."
     );
     Some(
-        Finding::new(severity, outcome, placed.place(field.clone()), message)
-            .unsafe_fix([Edit::Remove(field)]),
+        placed.finding(severity, outcome, field.clone(), message).unsafe_fix([Edit::Remove(field)]),
     )
 }

@@ -1,6 +1,3 @@
-use std::sync::Arc;
-
-use crate::discover::Application;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, pointer_steps};
 use crate::model::Placed;
 use crate::patterns::glob_matches;
@@ -38,13 +35,10 @@ fn dead_entries(declaration: Placed) -> Vec<Finding> {
     if entries.is_empty() {
         return Vec::new();
     }
-    let declares = |application: &&Arc<Application>| {
-        application
-            .declaration
-            .as_ref()
-            .is_some_and(|declared| declared.resource.digest == declaration.digest)
-    };
-    let applications: Vec<_> = snapshot.applications().iter().filter(declares).collect();
+    let mut applications: Vec<_> = snapshot.applications().iter().collect();
+    applications.retain(|own| {
+        snapshot.declaration_of(own).is_some_and(|by| by.digest == declaration.digest)
+    });
     let rendered: Vec<_> =
         applications.iter().flat_map(|application| snapshot.resources_of(application)).collect();
     let complete = applications.iter().all(|application| application.is_seen_whole());
@@ -72,8 +66,7 @@ fn finding(declaration: Placed, Fault { field, cause, instead }: Fault) -> Findi
         .unwrap_or_default();
     let message =
         format!("This entry of `ignoreDifferences` will ignore nothing: {cause}.{remedy}");
-    let finding = Finding::warning(Outcome::NoEffect, declaration.place(field.clone()), message)
-        .about(written);
+    let finding = declaration.warning(Outcome::NoEffect, field.clone(), message).about(written);
     match instead {
         Some(instead) => finding.fix([Edit::Set(field, instead.into())]),
         None => finding,
@@ -140,11 +133,8 @@ fn wrong_target(
     };
     if in_group.is_empty() {
         let real = &example.id.group;
-        let exists = example
-            .snapshot
-            .schemas
-            .is_cluster_scoped(&example.application.cluster, group, kind)
-            .is_some();
+        let exists =
+            example.snapshot.schemas.is_cluster_scoped(example.cluster(), group, kind).is_some();
         let is_slip = group.is_empty()
             || !group.contains('.')
             || real.contains(group)

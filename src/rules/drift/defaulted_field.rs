@@ -2,7 +2,7 @@ use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
 use crate::predict::Cause;
-use crate::rules::outcomes::Prediction;
+use crate::rules::prediction::Prediction;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule};
 
 pub const RULE: Rule =
@@ -56,12 +56,13 @@ fn omitted_defaults(placed: Placed, prediction: &Prediction) -> Option<Finding> 
         .map(|(field, value)| Edit::Set((*field).clone(), (*value).clone()))
         .collect();
     Some(
-        Finding::new(
-            prediction.severity(first, in_sight),
-            Outcome::OutOfSync,
-            placed.place(first.clone()),
-            message,
-        )
-        .fix(edits),
+        placed
+            .finding(
+                prediction.severity(first, in_sight),
+                Outcome::OutOfSync,
+                first.clone(),
+                message,
+            )
+            .fix(edits),
     )
 }

@@ -2,7 +2,7 @@ use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::Placed;
 use crate::predict::{Alteration, Cause};
-use crate::rules::outcomes::{Prediction, Run};
+use crate::rules::prediction::{Prediction, Run};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
@@ -11,8 +11,9 @@ pub const RULE: Rule =
 fn check(change: &Change) -> Vec<Finding> {
     let by_server =
         change.predictions().flat_map(|(placed, prediction)| by_server(placed, prediction));
-    let applications =
-        change.synced_by_argo().filter(|placed| placed.is("argoproj.io", "Application"));
+    let applications = change.resources().filter(|own| {
+        own.is("argoproj.io", "Application") && own.application.controller == Controller::Argo
+    });
     by_server.chain(applications.flat_map(by_argo)).collect()
 }
 
@@ -37,12 +38,8 @@ fn by_server(placed: Placed, prediction: &Prediction) -> Vec<Finding> {
     findings
 }
 
-fn finding(
-    placed: Placed,
-    prediction: &Prediction,
-    run: &Run,
-    Alteration { path, cause }: &Alteration,
-) -> Finding {
+fn finding(placed: Placed, prediction: &Prediction, run: &Run, difference: &Alteration) -> Finding {
+    let Alteration { path, cause } = difference;
     let is_secret = placed.is("", "Secret");
     let stored = path.get(&run.admission.stored).filter(|_| !is_secret);
     let written = path.get(placed.body()).filter(|_| !is_secret).unwrap_or(&Value::Null);
@@ -70,10 +67,10 @@ fn finding(
         placed.title(),
         run.mode(placed.application),
     );
-    let finding = Finding::new(
+    let finding = placed.finding(
         prediction.severity(path, in_sight),
         Outcome::OutOfSync,
-        placed.place(path.clone()),
+        path.clone(),
         message,
     );
     if *cause == Cause::Null { finding.unsafe_fix([edit]) } else { finding.fix([edit]) }
@@ -110,9 +107,9 @@ fn by_argo(placed: Placed) -> Vec<Finding> {
             placed.title(),
             manifest.at(section),
         );
-        let finding =
-            Finding::new(Severity::Error, Outcome::OutOfSync, placed.place(field), message)
-                .fix([Edit::Remove(whole.clone())]);
+        let finding = placed
+            .finding(Severity::Error, Outcome::OutOfSync, field, message)
+            .fix([Edit::Remove(whole.clone())]);
         let ignored = placed.ignored(&[manifest]);
         placed.unjudged(&ignored).or((!ignored.covers(&whole)).then_some(finding))
     };

@@ -2,7 +2,7 @@ use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
 use crate::predict::{Ground, Intent, UnknownField, unknown_fields};
-use crate::rules::outcomes::{Prediction, Run};
+use crate::rules::prediction::Prediction;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::schema::Basis;
 
@@ -13,17 +13,13 @@ fn check(change: &Change) -> Vec<Finding> {
     for (placed, prediction) in change.predictions() {
         let Some(run) = prediction.runs.first() else { continue };
         let unknown = unknown_fields(&prediction.schema.root, placed.body(), &run.admission);
-        findings.extend(unknown.filter_map(|unknown| finding(placed, prediction, run, unknown)));
+        findings.extend(unknown.filter_map(|unknown| finding(placed, prediction, unknown)));
     }
     findings
 }
 
-fn finding(
-    placed: Placed,
-    prediction: &Prediction,
-    run: &Run,
-    unknown: UnknownField,
-) -> Option<Finding> {
+fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Option<Finding> {
+    let run = prediction.runs.first()?;
     let (manifest, mode, title) = (placed.body(), run.mode(placed.application), placed.title());
     let (field, refusals) = (unknown.path, &run.admission.refusals);
     let is_refused = refusals
@@ -89,7 +85,7 @@ fn finding(
         "{consequence}. The {} has no `{field}` in {title}, {effect}. {remedy}",
         prediction.authority(field)
     );
-    let finding = Finding::new(severity, outcome, placed.place(field.clone()), message);
+    let finding = placed.finding(severity, outcome, field.clone(), message);
     Some(with_fix(finding, placed, unknown))
 }
 

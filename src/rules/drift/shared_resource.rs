@@ -18,16 +18,11 @@ fn check(change: &Change) -> Vec<Finding> {
 
 fn shared_resources(change: &Change) -> Vec<Finding> {
     let mut by_name: BTreeMap<_, Vec<Placed>> = BTreeMap::new();
-    for application in change
-        .after
-        .applications()
-        .iter()
-        .filter(|application| application.controller != Controller::Unknown)
-    {
-        for placed in change.after.resources_of(application) {
-            let id = &placed.resource.id;
+    for placed in change.after.resources() {
+        let id = &placed.resource.id;
+        if placed.application.controller != Controller::Unknown {
             by_name
-                .entry((&application.cluster, &id.kind, &id.name, &id.group))
+                .entry((placed.cluster(), &id.kind, &id.name, &id.group))
                 .or_default()
                 .push(placed);
         }
@@ -116,7 +111,7 @@ fn finding(shared: &[(Placed, Placed)]) -> Option<Finding> {
         newcomer.title(),
         new.cluster,
     );
-    Some(Finding::new(severity, outcome, newcomer.place(FieldPath::of("metadata.name")), message))
+    Some(newcomer.finding(severity, outcome, FieldPath::of("metadata.name"), message))
 }
 
 /// With every switch of a chart on, applications meet that no cluster has together.
@@ -129,17 +124,12 @@ fn may_be_off(application: &Application) -> bool {
 /// Two declarations of one Application, be it in files or by an ApplicationSet.
 fn repeated_names(change: &Change) -> Vec<Finding> {
     let mut by_name: BTreeMap<_, Vec<(Placed, &Arc<Application>)>> = BTreeMap::new();
-    for application in change
-        .after
-        .applications()
-        .iter()
-        .filter(|application| application.controller == Controller::Argo)
-    {
+    for application in change.after.synced_by(Controller::Argo) {
         if let Some(declared) =
             change.after.declaration_of(application).filter(|_| !application.name.contains(UNKNOWN))
         {
             by_name
-                .entry((&application.name, declared.namespace(), &declared.application.cluster))
+                .entry((&application.name, declared.namespace(), declared.cluster()))
                 .or_default()
                 .push((declared, application));
         }
@@ -170,13 +160,9 @@ fn repeated_names(change: &Change) -> Vec<Finding> {
                 Severity::Warning
             };
             findings.push(
-                Finding::new(
-                    severity,
-                    Outcome::NoEffect,
-                    later.place(FieldPath::of("metadata.name")),
-                    message,
-                )
-                .about(&other.name),
+                later
+                    .finding(severity, Outcome::NoEffect, FieldPath::of("metadata.name"), message)
+                    .about(&other.name),
             );
         }
     }

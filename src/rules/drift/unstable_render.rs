@@ -49,10 +49,10 @@ fn finding(placed: Placed, field: FieldPath) -> Finding {
         if by_argo { "will" } else { "may" },
         placed.title(),
     );
-    Finding::new(
+    placed.finding(
         if by_argo { Severity::Error } else { Severity::Notice },
         Outcome::OutOfSync,
-        placed.place(field),
+        field,
         message,
     )
 }

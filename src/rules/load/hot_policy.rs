@@ -35,7 +35,8 @@ fn hot_rules(policy: Placed) -> Vec<Finding> {
             policy.title()
         );
         Some(
-            Finding::warning(Outcome::Runtime, policy.place(hot.first()?.field.clone()), message)
+            policy
+                .warning(Outcome::Runtime, hot.first()?.field.clone(), message)
                 .unsafe_fix([Edit::Set(FieldPath::of("spec.background"), false.into())]),
         )
     };

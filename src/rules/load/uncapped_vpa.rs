@@ -43,7 +43,7 @@ fn uncapped(change: &Change, vpa: Placed) -> Option<Finding> {
          recommendations, so a busy loop is given ever more CPU, and nodes are added to fit it. \
          Set `maxAllowed.cpu`{whose} in `resourcePolicy.containerPolicies`."
     );
-    Some(Finding::warning(Outcome::Runtime, vpa.place(field), message))
+    Some(vpa.warning(Outcome::Runtime, field, message))
 }
 
 /// Without quotes, `Off` is a boolean.
@@ -71,10 +71,8 @@ fn containers(vpa: Placed<'_>) -> Vec<(&str, &Value)> {
 }
 
 fn target(vpa: Placed<'_>) -> Option<Placed<'_>> {
-    match vpa.snapshot.find(vpa.references_as(Role::Scaled).next()?.to) {
-        Lookup::Found(target) => Some(target),
-        Lookup::Absent | Lookup::Unseen(_) => None,
-    }
+    let key = vpa.references_as(Role::Scaled).next()?.to;
+    if let Lookup::Found(target) = vpa.snapshot.find(key) { Some(target) } else { None }
 }
 
 fn grows_freely(policy: &Value, container: &Value) -> bool {
@@ -90,10 +88,7 @@ fn grows_freely(policy: &Value, container: &Value) -> bool {
 }
 
 fn is_capped_elsewhere(vpa: Placed) -> bool {
-    let in_cluster = |group, kind| {
-        let all = vpa.snapshot.of_kind(group, kind).into_iter();
-        all.filter(|placed| placed.application.cluster == vpa.application.cluster)
-    };
+    let in_cluster = |group, kind| vpa.snapshot.in_cluster(vpa.cluster(), group, kind).into_iter();
     let limits_cpu = |range: Placed| {
         let mut limits = range.body().items_at("spec.limits").iter();
         range.namespace() == vpa.namespace() && limits.any(|limit| !limit.at("max.cpu").is_null())

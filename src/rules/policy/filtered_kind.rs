@@ -12,7 +12,7 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut by_cluster = HashMap::new();
     let mut findings = Vec::new();
     for policy in kyverno::policies(change.after) {
-        let cluster = &policy.application.cluster;
+        let cluster = policy.cluster();
         let Some(filters) =
             by_cluster.entry(cluster).or_insert_with(|| Filters::of(change.after, cluster))
         else {
@@ -53,7 +53,7 @@ fn hidden(policy: Placed, index: usize, rule: &Value, filters: &Filters) -> Opti
         kind.selector.kind,
         filters.application.name,
     );
-    Some(Finding::new(severity, Outcome::NoEffect, policy.place(kind.field.clone()), message))
+    Some(policy.finding(severity, Outcome::NoEffect, kind.field.clone(), message))
 }
 
 fn entry_hiding<'a>(policy: Placed, kind: &MatchedKind, filters: &'a Filters) -> Option<&'a str> {

@@ -3,7 +3,7 @@
 use super::kyverno::{KindSelector, wildcard};
 use crate::discover::Application;
 use crate::manifest::{Value, ValueExt, holds_unknown};
-use crate::model::{Placed, Snapshot};
+use crate::model::Snapshot;
 
 /// Those of the chart's defaults that hide more than Kyverno's own objects.
 const CHART_DEFAULTS: [&str; 12] = [
@@ -31,11 +31,9 @@ pub struct Filters<'a> {
 
 impl<'a> Filters<'a> {
     pub fn of(snapshot: &'a Snapshot, cluster: &str) -> Option<Self> {
-        let is_kyverno = |map: &Placed| {
-            map.application.cluster == cluster
-                && (map.id.name.contains("kyverno") || map.namespace().contains("kyverno"))
-        };
-        let mut maps = snapshot.of_kind("", "ConfigMap").into_iter().filter(is_kyverno);
+        let maps = snapshot.in_cluster(cluster, "", "ConfigMap").into_iter();
+        let mut maps = maps
+            .filter(|map| map.id.name.contains("kyverno") || map.namespace().contains("kyverno"));
         if let Some((map, text)) =
             maps.find_map(|map| Some((map, map.body().str_at("data.resourceFilters")?)))
         {

@@ -1,9 +1,10 @@
 use super::kyverno::{matched_kinds, policies, scans_in_background};
-use super::rights::{Rights, is_built_in};
+use super::rights::Rights;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::Placed;
 use crate::model::workload::items;
 use crate::rules::{Change, Finding, Outcome, Rule, listed};
+use crate::schema::is_built_in_group;
 
 pub const RULE: Rule = Rule::new("policy/missing-rbac", include_str!("missing_rbac.md"), check);
 
@@ -76,7 +77,7 @@ fn demands<'a>(policy: Placed<'a>) -> Vec<Demand<'a>> {
         );
         // Built-in kinds are covered by `view`, and a kind without its group could be anything.
         let scanned = matched_kinds(rule, &field).into_iter().filter(|matched| {
-            scans_in_background(policy, rule) && !is_built_in(matched.selector.group)
+            scans_in_background(policy, rule) && !is_built_in_group(matched.selector.group)
         });
         demands.extend(scanned.map(|matched| Demand {
             controller: "reports",
@@ -97,7 +98,7 @@ fn demands<'a>(policy: Placed<'a>) -> Vec<Demand<'a>> {
 
 fn unmet(policy: Placed, demand: &Demand) -> Option<Finding> {
     let Demand { controller, group, kind, .. } = *demand;
-    let rights = Rights::of(policy.snapshot, &policy.application.cluster, controller)?;
+    let rights = Rights::of(policy.snapshot, policy.cluster(), controller)?;
     let plural = policy.snapshot.plural_of(group.unwrap_or_default(), kind);
     let lacking: Vec<_> = demand
         .verbs
@@ -114,7 +115,6 @@ fn unmet(policy: Placed, demand: &Demand) -> Option<Finding> {
         policy.title(),
         listed(lacking.iter().cloned())
     );
-    (!lacking.is_empty()).then(|| {
-        Finding::warning(outcome, policy.place(demand.field.clone()), message).about(plural)
-    })
+    (!lacking.is_empty())
+        .then(|| policy.warning(outcome, demand.field.clone(), message).about(plural))
 }

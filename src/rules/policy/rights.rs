@@ -2,6 +2,7 @@
 
 use crate::manifest::{Value, ValueExt, selects};
 use crate::model::{Gap, Placed, Snapshot};
+use crate::schema::is_built_in_group;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 /// What the chart itself lets the background controller write.
@@ -27,7 +28,7 @@ pub struct Rights<'a> {
 impl<'a> Rights<'a> {
     /// `controller` is `background`, `reports` or `cleanup`. `None` if the repository does not install Kyverno.
     pub fn of(snapshot: &'a Snapshot, cluster: &str, controller: &str) -> Option<Self> {
-        let roles = snapshot.in_namespace(cluster, RBAC, "ClusterRole", "");
+        let roles = snapshot.in_cluster(cluster, RBAC, "ClusterRole");
         let suffix = format!("{controller}-controller");
         let is_its_account = |subject: &Value| {
             subject
@@ -36,8 +37,7 @@ impl<'a> Rights<'a> {
         };
         let bindings = ["ClusterRoleBinding", "RoleBinding"]
             .into_iter()
-            .flat_map(|kind| snapshot.of_kind(RBAC, kind))
-            .filter(|binding| binding.application.cluster == cluster);
+            .flat_map(|kind| snapshot.in_cluster(cluster, RBAC, kind));
         let bound: Vec<_> = bindings
             .filter(|binding| binding.body().items_at("subjects").iter().any(is_its_account))
             .filter_map(|binding| binding.body().str_at("roleRef.name"))
@@ -99,7 +99,7 @@ impl<'a> Rights<'a> {
         };
         let by_chart = |values: &Value| {
             let says = |word: &str| values.has_text(&|text| text.contains(word));
-            group.is_none_or(is_built_in) && WRITABLE_BY_DEFAULT.contains(&plural)
+            group.is_none_or(is_built_in_group) && WRITABLE_BY_DEFAULT.contains(&plural)
                 || says(plural)
                 || says("extraResources") && says("*")
         };
@@ -111,21 +111,4 @@ impl<'a> Rights<'a> {
                     && group.is_none_or(|group| lists(rule, "apiGroups", group))
             })
     }
-}
-
-pub fn is_built_in(group: &str) -> bool {
-    !group.contains('.')
-        || [
-            "networking",
-            "rbac.authorization",
-            "storage",
-            "discovery",
-            "coordination",
-            "events",
-            "apiextensions",
-            "admissionregistration",
-            "scheduling",
-            "node",
-        ]
-        .contains(&group.trim_end_matches(".k8s.io"))
 }

@@ -105,8 +105,7 @@ fn missing(wanted: Wanted) -> Option<Finding> {
         by.title(),
         wanted.of.first()?.title()
     );
-    let finding = Finding::new(wanted.severity, Outcome::Runtime, by.place(field.clone()), message)
-        .about(text);
+    let finding = by.finding(wanted.severity, Outcome::Runtime, field.clone(), message).about(text);
     Some(match ports.as_slice() {
         [only] => finding.unsafe_fix([Edit::Set(field.clone(), only.clone())]),
         _ => finding,

@@ -50,10 +50,5 @@ fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
         placed.title(),
         former.title()
     );
-    Some(Finding::new(
-        severity,
-        Outcome::Runtime,
-        placed.place(FieldPath::of("spec.selector")),
-        message,
-    ))
+    Some(placed.finding(severity, Outcome::Runtime, FieldPath::of("spec.selector"), message))
 }

@@ -1,8 +1,9 @@
 //! What makes one application wait for another.
 
-use crate::discover::Application;
-use crate::manifest::{ValueExt, scalar_text};
+use crate::discover::{Application, Declaration};
+use crate::manifest::ValueExt;
 use crate::model::{Dependencies, Snapshot};
+use crate::predict::SyncStep;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wait {
@@ -53,10 +54,7 @@ fn parent_orders(early: &Application, late: &Application) -> bool {
     if first.resource.id == second.resource.id {
         return first.resource.body().at("spec.strategy.type") == "RollingSync";
     }
-    let wave = |declared: &crate::discover::Declaration| {
-        let annotation =
-            &declared.resource.body()["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"];
-        scalar_text(annotation).and_then(|wave| wave.parse::<i64>().ok()).unwrap_or(0)
-    };
+    let wave =
+        |declared: &Declaration| SyncStep::of(&declared.resource).map_or(0, |step| step.wave);
     wave(first) < wave(second) && early.argo.has_health_script("argoproj.io", "Application")
 }

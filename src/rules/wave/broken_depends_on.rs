@@ -35,21 +35,19 @@ fn missing(change: &Change, edge: &Reference) -> Option<Finding> {
     if matches!(lack, Lookup::Found(_)) {
         return None;
     }
-    let (earlier, lack) = match change.before.find(edge.to) {
-        // Only the application that had it can hide it now, by losing sight of something.
-        Lookup::Found(old) => (
-            Some(old),
-            lack.hidden_only_by(|own| {
-                own.key == old.application.key
-                    && (own.failure().is_some() || own.gaps().len() > old.application.gaps().len())
-            }),
-        ),
-        Lookup::Absent | Lookup::Unseen(_) => (None, lack),
-    };
+    let earlier =
+        if let Lookup::Found(old) = change.before.find(edge.to) { Some(old) } else { None };
+    // Only the application that had it can hide it now, by losing sight of something.
+    let lack = lack.hidden_only_by(|own| {
+        earlier.is_none_or(|old| {
+            own.key == old.application.key && own.sees_less_than(Some(old.application))
+        })
+    });
     let is_unseen = matches!(lack, Lookup::Unseen(_));
-    let declared = change.after.of_kind(edge.to.group, edge.to.kind).into_iter();
+    let declared =
+        change.after.in_cluster(edge.to.cluster, edge.to.group, edge.to.kind).into_iter();
     let mut neighbours: Vec<_> = declared
-        .filter(|other| other.cluster() == edge.to.cluster && other.key() != edge.from.key())
+        .filter(|other| other.key() != edge.from.key())
         .map(|other| (other.namespace(), other.resource.id.name.as_str()))
         .collect();
     neighbours.sort();
@@ -92,8 +90,7 @@ fn missing(change: &Change, edge: &Reference) -> Option<Finding> {
         edge.from.title(),
         edge.from.id.kind
     );
-    let finding =
-        Finding::new(severity, Outcome::SyncFails, edge.from.place(edge.field.clone()), message);
+    let finding = edge.from.finding(severity, Outcome::SyncFails, edge.field.clone(), message);
     Some(match edit {
         Some(edit) => finding.unsafe_fix([edit]),
         None => finding,

@@ -69,63 +69,35 @@ fn needs_of<'a>(
     change: &Change<'a>,
     placed: Placed<'a>,
 ) -> impl Iterator<Item = Need<'a>> + use<'a> {
-    let brought = |field, group, kind, name: &str, urgency| {
-        let provider = provider(placed, group, kind, |candidate| candidate.id.name == name)?;
-        is_brought(change, provider).then_some(Need { provider, field, urgency })
+    let brought = |field, (group, kind, name): (&str, &str, &str), urgency| {
+        let all = change.after.in_cluster(placed.cluster(), group, kind).into_iter();
+        let provider = provider(placed, all.filter(|own| own.id.name == name).collect())?;
+        let is_new = matches!(change.before.counterpart(provider), Lookup::Absent);
+        is_new.then_some(Need { provider, field, urgency })
     };
     let mut needs = Vec::from_iter(definition_need(change, placed));
     if !placed.application.policy().options.creates_namespace {
         // Flux tries again for ever, and it is usual to leave a namespace to that.
         let urgency = if placed.application.is_flux() { Urgency::Delays } else { Urgency::Blocks };
-        needs.extend(brought(
-            FieldPath::of("metadata.namespace"),
-            "",
-            "Namespace",
-            placed.namespace(),
-            urgency,
-        ));
+        let home = ("", "Namespace", placed.namespace());
+        needs.extend(brought(FieldPath::of("metadata.namespace"), home, urgency));
     }
     for Reference { field, to, entry, .. } in placed.references() {
         if to.namespace == Namespace::ClusterScoped && entry.waits.is_some() {
-            needs.extend(brought(field, to.group, to.kind, to.name, Urgency::Delays));
+            needs.extend(brought(field, (to.group, to.kind, to.name), Urgency::Delays));
         }
     }
     needs.into_iter()
 }
 
-/// The other application's object, unless the resource's own application has one too.
-fn provider<'a>(
-    placed: Placed<'a>,
-    group: &str,
-    kind: &str,
-    fits: impl Fn(&Placed) -> bool,
-) -> Option<Placed<'a>> {
-    let mut all = placed.snapshot.of_kind(group, kind);
-    all.retain(|other| other.application.cluster == placed.application.cluster && fits(other));
-    let is_own = |other: &Placed| other.application.key == placed.application.key;
-    if all.iter().any(is_own) {
-        None
-    } else {
-        all.into_iter().find(|other| other.application.controller != Controller::Unknown)
-    }
-}
-
-/// Whether the cluster certainly lacks it before the change.
-fn is_brought(change: &Change, provider: Placed) -> bool {
-    matches!(change.before.counterpart(provider), Lookup::Absent)
-}
-
-/// The resource's CRD, if another application installs it.
-fn definition(placed: Placed<'_>) -> Option<Placed<'_>> {
-    let defines = |crd: &Placed| {
-        crd.id.name.split_once('.').is_some_and(|(_, own)| own == placed.id.group)
-            && crd.body().at("spec.names.kind") == &placed.id.kind
-    };
-    provider(placed, "apiextensions.k8s.io", "CustomResourceDefinition", defines)
+/// Another application's, unless the resource's own application has one too.
+fn provider<'a>(placed: Placed, all: Vec<Placed<'a>>) -> Option<Placed<'a>> {
+    let has_own = all.iter().any(|other| other.application.key == placed.application.key);
+    all.into_iter().find(|other| !has_own && other.application.controller != Controller::Unknown)
 }
 
 fn new_field_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'a>> {
-    let crd = Some(placed).filter(|placed| placed.id.group.contains('.')).and_then(definition)?;
+    let crd = placed.id.group.contains('.').then(|| provider(placed, placed.definitions()))??;
     let old_crd = change.earlier(crd).filter(|old| old.digest != crd.digest)?;
     let schema = |crd: Placed<'a>| {
         let mut versions = crd.body().items_at("spec.versions").iter();
@@ -159,38 +131,25 @@ fn keeps(schema: &Value, steps: &[Step]) -> bool {
 }
 
 fn definition_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'a>> {
-    let (group, kind) = (&placed.id.group, &placed.id.kind);
-    let crd = definition(placed)?;
+    let crd = provider(placed, placed.definitions())?;
     let serves = |crd: Placed| {
         let mut versions = crd.body().items_at("spec.versions").iter();
         versions.any(|version| version["name"] == placed.version && version["served"] != false)
     };
-    let mut users = change.before.of_kind(group, kind);
-    users.retain(|old| {
-        old.application.cluster == placed.application.cluster && old.version == placed.version
-    });
-    let is_new = users.is_empty()
-        && (is_brought(change, crd) || change.earlier(crd).is_some_and(|old| !serves(old)));
+    let mut users = change.before.in_cluster(placed.cluster(), &placed.id.group, &placed.id.kind);
+    users.retain(|old| old.version == placed.version);
+    let is_new = match change.before.counterpart(crd) {
+        Lookup::Found(old) => users.is_empty() && !serves(old),
+        Lookup::Absent => users.is_empty(),
+        Lookup::Unseen(_) => false,
+    };
+    let need = |provider, urgency| Need { provider, field: FieldPath::of("kind"), urgency };
     if is_new && serves(crd) {
-        return Some(Need {
-            provider: crd,
-            field: FieldPath::of("kind"),
-            urgency: Urgency::Blocks,
-        });
-    }
-    if let Some(setting) = changed_setting(change, crd) {
-        return Some(Need {
-            provider: setting,
-            field: FieldPath::of("kind"),
-            urgency: Urgency::Races,
-        });
+        return Some(need(crd, Urgency::Blocks));
     }
     let is_first_use = !users.iter().any(|old| old.application.key == placed.application.key);
-    is_first_use.then_some(Need {
-        provider: crd,
-        field: FieldPath::of("kind"),
-        urgency: Urgency::OnRebuild,
-    })
+    let races = changed_setting(change, crd).map(|setting| need(setting, Urgency::Races));
+    races.or(is_first_use.then(|| need(crd, Urgency::OnRebuild)))
 }
 
 /// The CRD itself, or a ConfigMap of the application that installs it, if the change edits that.
@@ -219,60 +178,34 @@ fn unordered(placed: Placed, need: &Need) -> Option<Finding> {
         return None;
     }
     let (ours, theirs) = (&user.name, &provider.name);
-    let subject = format!("{} `{}`", placed.id.kind, placed.id.name);
+    let subject = placed.title();
     let kind = need.provider.id.kind.replace("CustomResourceDefinition", "CRD");
     let object = format!("{kind} `{}`", need.provider.id.name);
     let reversed = waits(snapshot, provider, user) == Wait::Yes;
-    let (severity, outcome, consequence) = match need.urgency {
-        Urgency::Blocks if reversed => (
-            Severity::Error,
-            Outcome::SyncFails,
-            format!(
-                "`{ours}` will never sync: {subject} needs {object}, which this change brings through `{theirs}`"
-            ),
+    let lacks = format!("{subject} needs {object}, which this change brings through `{theirs}`");
+    let consequence = match need.urgency {
+        Urgency::Blocks if reversed => format!("`{ours}` will never sync: {lacks}"),
+        Urgency::Blocks => format!("The sync of `{ours}` fails if it starts first: {lacks}"),
+        Urgency::Prunes => format!(
+            "If `{ours}` syncs first, a new field of {subject} is dropped or refused: this change adds it to {object} through `{theirs}`"
         ),
-        Urgency::Blocks => {
-            let severity = if wait == Wait::Loosely || recovers(user) {
-                Severity::Notice
-            } else {
-                Severity::Warning
-            };
-            (
-                severity,
-                Outcome::SyncFails,
-                format!(
-                    "The sync of `{ours}` fails if it starts first: {subject} needs {object}, which this change brings through `{theirs}`"
-                ),
-            )
+        Urgency::Delays => format!(
+            "{subject} may have to wait: it needs {object}, which this change brings through `{theirs}`"
+        ),
+        Urgency::Races => format!(
+            "{subject} may arrive while `{theirs}` still has its old {object}, which this change also edits"
+        ),
+        Urgency::OnRebuild => format!(
+            "On a rebuild of the cluster `{ours}` can fail to sync: {subject} needs {object} from `{theirs}`"
+        ),
+    };
+    let (severity, outcome) = match need.urgency {
+        Urgency::Blocks if reversed => (Severity::Error, Outcome::SyncFails),
+        Urgency::Blocks | Urgency::Prunes if wait == Wait::No && !recovers(user) => {
+            (Severity::Warning, Outcome::SyncFails)
         }
-        Urgency::Prunes => (
-            if recovers(user) { Severity::Notice } else { Severity::Warning },
-            Outcome::SyncFails,
-            format!(
-                "If `{ours}` syncs first, a new field of {subject} is dropped or refused: this change adds it to {object} through `{theirs}`"
-            ),
-        ),
-        Urgency::Delays => (
-            Severity::Notice,
-            Outcome::Runtime,
-            format!(
-                "{subject} may have to wait: it needs {object}, which this change brings through `{theirs}`"
-            ),
-        ),
-        Urgency::Races => (
-            Severity::Notice,
-            Outcome::Runtime,
-            format!(
-                "{subject} may arrive while `{theirs}` still has its old {object}, which this change also edits"
-            ),
-        ),
-        Urgency::OnRebuild => (
-            Severity::Notice,
-            Outcome::SyncFails,
-            format!(
-                "On a rebuild of the cluster `{ours}` can fail to sync: {subject} needs {object} from `{theirs}`"
-            ),
-        ),
+        Urgency::Delays | Urgency::Races => (Severity::Notice, Outcome::Runtime),
+        _ => (Severity::Notice, Outcome::SyncFails),
     };
     let cause = if reversed {
         format!("`{theirs}` waits for `{ours}`")
@@ -281,7 +214,7 @@ fn unordered(placed: Placed, need: &Need) -> Option<Finding> {
     };
     let message =
         format!("{consequence}, and {cause}. {}", remedy(snapshot, user, provider, need.urgency));
-    Some(Finding::new(severity, outcome, placed.place(need.field.clone()), message).about(theirs))
+    Some(placed.finding(severity, outcome, need.field.clone(), message).about(theirs))
 }
 
 /// Whether a person starts its syncs, or it never stops trying.

@@ -1,8 +1,7 @@
 use std::collections::HashSet;
 
 use crate::discover::Controller;
-use crate::manifest::{FieldPath, Value, ValueExt, has_labels};
-use crate::model::workload::Workload;
+use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::{Lookup, Placed, Reference, Role, Supply, SyncOptions, Waits};
 use crate::predict::{SyncStep, WAVE, holds_its_step};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
@@ -56,23 +55,14 @@ fn deadlock(
     cause: &str,
 ) -> Finding {
     let name = &placed.application.name;
-    let (severity, consequence) =
-        match (happens_now, is_certain && placed.application.controller != Controller::Unknown) {
-            (true, true) => (Severity::Error, format!("The sync of `{name}` will never finish")),
-            (true, false) => {
-                (Severity::Warning, format!("The sync of `{name}` will most likely never finish"))
-            }
-            (false, _) => (
-                Severity::Notice,
-                format!("On a rebuild of the cluster the sync of `{name}` would never finish"),
-            ),
-        };
-    Finding::new(
-        severity,
-        Outcome::SyncFails,
-        placed.place(field),
-        format!("{consequence}: {cause}"),
-    )
+    let is_certain = is_certain && placed.application.controller != Controller::Unknown;
+    let (severity, consequence) = match (happens_now, is_certain) {
+        (true, true) => (Severity::Error, format!("The sync of `{name}` will")),
+        (true, false) => (Severity::Warning, format!("The sync of `{name}` will most likely")),
+        _ => (Severity::Notice, format!("On a rebuild of the cluster the sync of `{name}` would")),
+    };
+    let message = format!("{consequence} never finish: {cause}");
+    placed.finding(severity, Outcome::SyncFails, field, message)
 }
 
 fn wave_field() -> FieldPath {
@@ -128,11 +118,8 @@ fn claim_before_consumer(change: &Change, claim: Placed, resources: &[Placed]) -
         Some(name) => class.id.name == name,
         None => class.annotation("storageclass.kubernetes.io/is-default-class") == Some("true"),
     };
-    let class = change
-        .after
-        .in_namespace(&claim.application.cluster, "storage.k8s.io", "StorageClass", "")
-        .into_iter()
-        .find(is_its_class)?;
+    let classes = change.after.in_cluster(claim.cluster(), "storage.k8s.io", "StorageClass");
+    let class = classes.into_iter().find(is_its_class)?;
     let mounts_it = |user: &Placed| user.references().iter().any(|used| used.to == claim.key());
     let consumers = resources.iter().copied().filter(mounts_it);
     let (first, consumer) = consumers
@@ -185,11 +172,7 @@ fn webhook_before_backend(
             format!("{guard} refuses {blocked} ({step}) until {pods} is ready ({ready}). {remedy}");
         if step == ready && refused.id != backend.id {
             let message = format!("The first sync may fail, and a retry heals it: {cause}");
-            return Some(Finding::notice(
-                Outcome::SyncFails,
-                configuration.place(wave_field()),
-                message,
-            ));
+            return Some(configuration.notice(Outcome::SyncFails, wave_field(), message));
         }
         Some(deadlock(configuration, wave_field(), is_new(change, backend), true, &cause))
     })
@@ -199,9 +182,7 @@ fn backend_of<'a>(webhook: &Value, resources: &[Placed<'a>]) -> Option<Placed<'a
     let name = webhook.str_at("clientConfig.service.name")?;
     let service =
         resources.iter().find(|service| service.is("", "Service") && service.id.name == name)?;
-    let selector = service.body()["spec"].get("selector")?;
-    let mut workloads = resources.iter().copied().filter_map(Workload::of);
-    Some(workloads.find(|workload| has_labels(selector, workload.labels()))?.placed)
+    service.selected()?.into_iter().find(|pods| pods.application.key == service.application.key)
 }
 
 fn is_covered(placed: Placed, webhook: &Value) -> bool {
@@ -226,8 +207,7 @@ fn defined_by_own_child(change: &Change, placed: Placed) -> Option<Finding> {
     {
         return None;
     }
-    let definitions =
-        change.after.definitions_of(&application.cluster, &placed.id.group, &placed.id.kind);
+    let definitions = placed.definitions();
     let is_from_child = |crd: &Placed| {
         change
             .after

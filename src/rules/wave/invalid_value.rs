@@ -1,8 +1,7 @@
-use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, is_unknown, scalar_text};
 use crate::model::Placed;
 use crate::predict::WAVE;
-use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule};
 
 pub const RULE: Rule = Rule::new("wave/invalid-value", include_str!("invalid_value.md"), check)
     .superseding(&["apply/invalid"]);
@@ -18,28 +17,24 @@ fn check(change: &Change) -> Vec<Finding> {
 fn invalid_wave(placed: Placed) -> Option<Finding> {
     let field = FieldPath::of("metadata.annotations").key(WAVE);
     let value = field.get(placed.body()).filter(|value| !is_unknown(value) && !value.is_null())?;
-    let subject = format!("{} `{}`", placed.id.kind, placed.id.name);
+    let subject = placed.title();
     let text = scalar_text(value).unwrap_or_default();
     let digits = text.trim().trim_matches(['"', '\'']);
     let finding = match value {
         Value::String(text) if text.parse::<i64>().is_ok() => return None,
         Value::String(_) => {
-            let severity = if placed.application.controller == Controller::Argo {
-                Severity::Error
-            } else {
-                Severity::Warning
-            };
+            let severity = placed.severity_under_argo();
             let message = format!(
                 "{subject} syncs in wave 0: Argo CD reads the wave as a decimal integer, and passes over `{text}` in silence. Write a whole number in quotes."
             );
-            Finding::new(severity, Outcome::NoEffect, placed.place(field.clone()), message)
+            placed.finding(severity, Outcome::NoEffect, field.clone(), message)
         }
         _ => {
             let message = format!(
                 "`{}` will not sync: the wave of {subject} is not a string, and an annotation must be one. Write a whole number in quotes.",
                 placed.application.name,
             );
-            Finding::error(Outcome::SyncFails, placed.place(field.clone()), message)
+            placed.error(Outcome::SyncFails, field.clone(), message)
         }
     };
     Some(match value {

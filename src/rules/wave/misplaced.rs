@@ -1,14 +1,11 @@
-use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
-use crate::predict::WAVE;
-use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
+use crate::predict::{DELETE_POLICY, HOOK, WAVE};
+use crate::rules::{Change, Edit, Finding, Outcome, Rule};
 
 pub const RULE: Rule = Rule::new("wave/misplaced", include_str!("misplaced.md"), check)
     .superseding(&["apply/invalid"]);
 
-const HOOK: &str = "argocd.argoproj.io/hook";
-const DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 const ANNOTATIONS: &str = "metadata.annotations";
 
 /// Where the metadata gets written, and what to call that place.
@@ -82,7 +79,7 @@ fn meant_by(key: &str) -> Option<&'static str> {
 }
 
 fn finding(placed: Placed, field: FieldPath, place: &str, real: &str) -> Finding {
-    let subject = format!("{} `{}`", placed.id.kind, placed.id.name);
+    let subject = placed.title();
     let consequence = match real {
         WAVE => format!("{subject} syncs in wave 0"),
         HOOK => format!("{subject} is applied as an ordinary resource, not as a hook"),
@@ -97,16 +94,6 @@ fn finding(placed: Placed, field: FieldPath, place: &str, real: &str) -> Finding
     };
     let annotation = FieldPath::of(ANNOTATIONS).key(real);
     let edits = [Edit::Move(field.clone(), annotation.clone()), Edit::Quote(annotation)];
-    let severity = if placed.application.controller == Controller::Argo {
-        Severity::Error
-    } else {
-        Severity::Warning
-    };
-    Finding::new(
-        severity,
-        Outcome::NoEffect,
-        placed.place(field),
-        format!("{consequence}: {cause}"),
-    )
-    .fix(edits)
+    let severity = placed.severity_under_argo();
+    placed.finding(severity, Outcome::NoEffect, field, format!("{consequence}: {cause}")).fix(edits)
 }
