@@ -37,6 +37,7 @@ install_program() {
   fi
   # Under root the tests run PostgreSQL as another user, who cannot read root's cache.
   [[ $1 == initdb ]] && from_debian postgresql && return
+  [[ $1 == docker-registry ]] && from_debian docker-registry && return
   have micromamba && from_conda_forge "$1" && return
   have brew && from_homebrew "$1" && return
   case $1 in

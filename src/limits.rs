@@ -22,6 +22,9 @@ pub const TEMPLATE_STEPS: usize = 1_000_000;
 /// For all the generators and templates of an ApplicationSet or a ResourceSet.
 pub const SET_STEPS: usize = 10_000_000;
 
+/// That one review asks registries about.
+pub const IMAGES: usize = 200;
+
 pub const CEL_BYTES: usize = 8 << 10;
 pub const CEL_OPERATORS: usize = 600;
 pub const CEL_BRACKETS: u16 = 24;

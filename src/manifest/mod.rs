@@ -2,6 +2,7 @@
 
 pub mod edit;
 mod field;
+mod image;
 mod node;
 mod parse;
 mod resource;
@@ -10,6 +11,7 @@ mod selector;
 mod value;
 
 pub use field::{FieldPath, Step, pointer_steps};
+pub use image::Image;
 pub use node::{Entry, Node, NodeKind, Span, Style};
 pub use parse::{ParseError, comments, parse, parse_value};
 pub use resource::{Origin, Resource, ResourceId};

@@ -80,7 +80,7 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn is_complete(&self) -> bool {
-        self.gaps.iter().all(|(_, gap)| matches!(gap, Gap::Prose { .. }))
+        self.gaps.iter().all(|(_, gap)| gap.is_minor())
     }
 
     pub fn gaps(&self) -> impl Iterator<Item = &(Subject, Gap)> {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::fields::Fields;
-use crate::manifest::FieldPath;
+use crate::manifest::{FieldPath, Step};
 
 pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("kinds.yaml")).expect("a test reads kinds.yaml")
@@ -17,6 +17,8 @@ pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
 pub struct Table {
     /// Lists of names that several kinds have.
     pub shapes: IndexMap<String, Vec<Name>>,
+    /// For each core kind, how the keys of a field that names one usually end, in lower case.
+    pub conventions: IndexMap<String, Vec<String>>,
     /// The annotations that have a controller write a CA bundle, and what to call each controller.
     pub injectors: IndexMap<String, String>,
     /// By group and kind.
@@ -30,6 +32,18 @@ pub struct Kind {
     pub cluster_wide: bool,
     /// Published charts do not make it.
     pub outside_charts: bool,
+    /// The names that a cluster has without git, as globs.
+    pub built_in: Vec<String>,
+    /// Its operator makes more than `supplies` lists, as that of an unlisted kind may.
+    pub makes_more: bool,
+    /// It holds text or templates for others, so no name or address is guessed from it.
+    pub templates: bool,
+    /// What follows when something that it names is missing, after its title.
+    pub without: Option<String>,
+    /// That is a sync which fails.
+    pub stops_sync: bool,
+    /// The field with the image that its operator runs.
+    pub image: Option<Fields>,
     /// Where its pod template is.
     pub pods: Option<String>,
     pub names: Vec<Name>,
@@ -53,6 +67,14 @@ pub struct Name {
     pub shape: Option<String>,
     /// The kinds that it may name, the default first.
     pub to: Vec<GroupKind>,
+    /// A field beside it that, when set, makes this one mean nothing.
+    pub unless: Option<String>,
+    /// In place of its kind's.
+    pub without: Option<String>,
+    /// It is harmless to leave behind, unless the object was renamed.
+    pub lenient: bool,
+    /// It is needed only when the object is created.
+    pub once: bool,
     /// Whether a `namespace` beside it is read.
     pub across: bool,
     pub form: Form,
@@ -74,6 +96,8 @@ pub enum Form {
     Name,
     /// `NAME` or `NAME.NAMESPACE.svc.cluster.local`.
     Host,
+    /// `NAME` or `NAMESPACE/NAME`.
+    Namespaced,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -92,6 +116,18 @@ pub enum Role {
     Dependency,
     /// What an autoscaler sets the replicas or requests of.
     Scaled,
+    /// The Gateway of a route.
+    Parent,
+    /// In another namespace it needs a ReferenceGrant.
+    Granted,
+    /// A secret store, which may be for some namespaces only.
+    Store,
+    /// The table has none of the rest. This is the resource's own Namespace.
+    Home,
+    /// Only its key says that the field is a name.
+    Guessed,
+    /// `NAME.NAMESPACE.svc`, in any text.
+    Address,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -124,8 +160,24 @@ pub struct Selects {
 #[serde(deny_unknown_fields)]
 pub struct Supplied {
     pub kind: GroupKind,
-    /// Where its name is. Without a value there, it has this object's name.
+    /// Where its name is, if it is not this object's own.
     pub field: Option<Fields>,
+    /// Without a value there, it has this object's name.
+    #[serde(default)]
+    pub or_own: bool,
+    /// `{}` stands for that name, `{own}` for this object's, and `*` for any text.
+    #[serde(default = "unaltered")]
+    pub named: Vec<String>,
+    /// It is made only if an annotation starts like one of these.
+    #[serde(default)]
+    pub if_annotated: Vec<String>,
+    /// It may be made in any namespace.
+    #[serde(default)]
+    pub anywhere: bool,
+}
+
+fn unaltered() -> Vec<String> {
+    vec!["{}".into()]
 }
 
 #[derive(Deserialize)]
@@ -156,6 +208,10 @@ pub fn of(group: &str, kind: &str) -> &'static Kind {
     TABLE.kinds.get(group).and_then(|kinds| kinds.get(kind)).unwrap_or(&UNLISTED)
 }
 
+pub fn is_listed(group: &str, kind: &str) -> bool {
+    TABLE.kinds.get(group).is_some_and(|kinds| kinds.contains_key(kind))
+}
+
 /// Each with its group and name, in the table's order.
 pub fn all() -> impl Iterator<Item = (&'static str, &'static str, &'static Kind)> {
     TABLE.kinds.iter().flat_map(|(group, kinds)| {
@@ -184,7 +240,12 @@ pub fn shape(name: &str) -> &'static [Name] {
 pub fn beside(name: &FieldPath, dotted: &str) -> FieldPath {
     let holder = name.parent().unwrap_or_default();
     match dotted.strip_prefix("../") {
-        Some(above) => holder.parent().unwrap_or_default().join(above),
+        Some(above) => {
+            let last_key = holder.0.iter().rposition(|step| matches!(step, Step::Key(_)));
+            FieldPath(holder.0[..last_key.unwrap_or_default()].to_vec()).join(above)
+        }
+        // Only an annotation has a slash.
+        None if dotted.contains('/') => holder.key(dotted),
         None => holder.join(dotted),
     }
 }

@@ -15,7 +15,12 @@ fn of_names(names: &[Name], at: &FieldPath) -> Vec<FieldPath> {
             return of_names(&kinds::TABLE.shapes[shape], &field);
         }
         assert!(!name.to.is_empty(), "{field} names no kind");
-        let beside = name.key.iter().chain(&name.port).map(|own| kinds::beside(&field, own));
+        let beside = name
+            .key
+            .iter()
+            .chain(&name.port)
+            .chain(&name.unless)
+            .map(|own| kinds::beside(&field, own));
         beside.chain([field.clone()]).collect()
     };
     names.iter().flat_map(of).collect()
@@ -25,7 +30,13 @@ fn fields_of(kind: &Kind) -> Vec<FieldPath> {
     let root = FieldPath::default();
     let pods = kind.pods.iter().map(|template| FieldPath::of(template).key("spec"));
     let ports = kind.selects.iter().flat_map(|selects| &selects.ports);
-    let many = kind.supplies.iter().flat_map(|made| &made.field).chain(&kind.bundle).chain(ports);
+    let many = kind
+        .supplies
+        .iter()
+        .flat_map(|made| &made.field)
+        .chain(&kind.bundle)
+        .chain(&kind.image)
+        .chain(ports);
     let single = kind.scales.iter().flat_map(|scales| scales.bounds.keys()).chain(&kind.holds_by);
     (of_names(&kind.names, &root).into_iter())
         .chain(pods.flat_map(|spec| of_names(kinds::shape("pod"), &spec)))

@@ -35,6 +35,19 @@ pub struct Entry<'a> {
 }
 
 impl Snapshot {
+    /// Whether its kustomizations, or its declaration, add these to every name.
+    pub fn renames_with(&self, application: &Application, prefix: &str, suffix: &str) -> bool {
+        let files = application.kustomizations().iter().filter_map(|file| self.kustomization(file));
+        let spec = &application.manifest()["spec"];
+        let mut all: Vec<_> = files.filter_map(|own| Some(own.root.as_ref()?.to_value())).collect();
+        all.extend([spec.clone(), spec.at("source.kustomize").clone()]);
+        let is_added = |key, affix: &str| {
+            affix.is_empty()
+                || all.iter().filter_map(|own| own.text_at(key)).any(|own| affix.contains(&own))
+        };
+        is_added("namePrefix", prefix) && is_added("nameSuffix", suffix)
+    }
+
     /// `None` if it cannot be read.
     pub fn kustomization(&self, file: &str) -> Option<Arc<Kustomization<'_>>> {
         let text = self.tree.text(file).ok()?;

@@ -6,6 +6,7 @@ mod coverage;
 mod fields;
 mod files;
 mod graph;
+mod guesses;
 mod identity;
 mod installation;
 pub mod kinds;
@@ -20,6 +21,7 @@ mod selection;
 mod snapshot;
 mod supply;
 mod unread;
+mod users;
 pub mod workload;
 mod written;
 

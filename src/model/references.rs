@@ -2,7 +2,7 @@
 
 use super::identity::{Namespace, ObjectKey};
 use super::kinds::{self, Form, Name, Role};
-use super::snapshot::{Placed, Snapshot};
+use super::snapshot::Placed;
 use super::workload::{Workload, items};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt, holds_unknown};
 
@@ -66,9 +66,20 @@ impl<'a> Placed<'a> {
 
     fn reference(self, entry: &'static Name, field: FieldPath) -> Option<Reference<'a>> {
         let (written, holder) = (field.get(self.body())?.as_str()?, field.parent()?);
+        let is_set = |other: &String| {
+            let value = kinds::beside(&field, other).get(self.body());
+            value.is_some_and(|value| !value.is_null() && value != false && value != "")
+        };
+        if entry.unless.as_ref().is_some_and(is_set) {
+            return None;
+        }
         let beside = holder.get(self.body())?;
         let (name, namespace) = match entry.form {
             Form::Name => (written, beside.str_at("namespace").filter(|_| entry.across)),
+            Form::Namespaced => match written.split_once('/') {
+                Some((namespace, name)) => (name, Some(namespace).filter(|own| *own != ".")),
+                None => (Some(written).filter(|name| !name.contains('.'))?, None),
+            },
             Form::Host => match written.strip_suffix(".svc.cluster.local") {
                 Some(short) => short.split_once('.').map(|(name, own)| (name, Some(own)))?,
                 None => (Some(written).filter(|host| !host.contains('.'))?, None),
@@ -104,7 +115,10 @@ fn kind_named<'a>(entry: &'static Name, beside: &'a Value) -> Option<(&'a str, &
     let mut listed = entry.to.iter().map(|kind| kind.parts());
     let by_version = beside.str_at("apiVersion").and_then(|version| version.split_once('/'));
     let group = beside.str_at("group").or(beside.str_at("apiGroup")).or(by_version.unzip().0);
-    let kind = beside.str_at("kind").or_else(|| Some(listed.clone().next()?.1))?;
+    let kind = beside
+        .str_at("kind")
+        .filter(|kind| !kind.is_empty())
+        .or_else(|| Some(listed.clone().next()?.1))?;
     let usual = listed.find(|(_, listed)| *listed == kind).map(|(group, _)| group);
     Some((group.filter(|group| !group.is_empty()).or(usual)?, kind))
 }
@@ -138,29 +152,4 @@ fn as_mounted<'a>(workload: Workload<'a>, named: Reference<'a>) -> Vec<Reference
         Some(Reference { key: Some(key), role: Role::SubPath, ..named.clone() })
     });
     [named.clone()].into_iter().chain(picked).chain(by_sub_path).collect()
-}
-
-impl Snapshot {
-    /// The resources that could name an object in one of these clusters and namespaces through an
-    /// entry that `fits`. No body is read to find them.
-    pub fn users<'a>(
-        &'a self,
-        places: &std::collections::BTreeSet<(&str, &str)>,
-        fits: impl Fn(&Name) -> bool,
-    ) -> Vec<Placed<'a>> {
-        let mut found = Vec::new();
-        for (group, kind, about) in kinds::all() {
-            let entries: Vec<_> = about.all_names().into_iter().filter(|name| fits(name)).collect();
-            let reaches_far = entries.iter().any(|name| name.across || name.form != Form::Name);
-            let is_near = |user: &Placed| {
-                let mut in_cluster = places.range((user.cluster(), "")..);
-                places.contains(&(user.cluster(), user.namespace()))
-                    || reaches_far && in_cluster.next().is_some_and(|at| at.0 == user.cluster())
-            };
-            if !entries.is_empty() {
-                found.extend(self.of_kind(group, kind).into_iter().filter(is_near));
-            }
-        }
-        found
-    }
 }

@@ -9,7 +9,7 @@ use super::kinds;
 use crate::discover::{Application, Controller, Deployment};
 use crate::git::Tree;
 use crate::manifest::{Resource, Value, ValueExt};
-use crate::schema::Schemas;
+use crate::schema::{Schemas, is_built_in_group};
 
 pub struct Snapshot {
     pub tree: Tree,
@@ -187,6 +187,10 @@ impl<'a> Placed<'a> {
     /// Where it will live: empty for a cluster-scoped kind, or when nothing says.
     pub fn namespace(&self) -> &'a str {
         self.key().namespace.name()
+    }
+
+    pub fn is_custom(&self) -> bool {
+        !is_built_in_group(&self.id.group)
     }
 
     pub fn kind(&self) -> &'static kinds::Kind {

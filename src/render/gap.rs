@@ -92,6 +92,11 @@ pub enum Gap {
         line: usize,
         bound: Bound,
     },
+    /// Its registry did not say whether it exists.
+    Image {
+        name: String,
+        why: Box<Gap>,
+    },
     /// The file is nearly a manifest, and controllers pass over it.
     NotAManifest(Flaw),
 }
@@ -105,12 +110,15 @@ pub enum Unreachable {
     NotPublic,
     NoVersion(String),
     Failed(String),
+    /// It answered, with this status.
+    Refused(u16),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Limit {
     Applications,
     Resources,
+    Images,
     Input,
     KustomizationDepth,
     ChartDepth { folder: String, levels: usize },
@@ -135,6 +143,16 @@ impl From<Bound> for Gap {
 impl Gap {
     pub fn unreadable(file: &str, why: ReadError) -> Self {
         Self::Unreadable { file: file.into(), why }
+    }
+
+    /// Whether the review is complete all the same. A registry out of reach is as good as offline.
+    pub fn is_minor(&self) -> bool {
+        match self {
+            Self::Image { why, .. } => {
+                !matches!(**why, Self::Remote { why: Unreachable::Refused(_), .. } | Self::Limit(_))
+            }
+            other => matches!(other, Self::Prose { .. }),
+        }
     }
 
     /// Whether a chart that has it may get values that git does not show.

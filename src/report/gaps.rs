@@ -85,9 +85,11 @@ pub fn remedies<'a>(gaps: impl IntoIterator<Item = &'a Gap>) -> String {
 
 pub fn cause(gap: &Gap) -> Cause {
     match gap {
-        Gap::Chart { .. } | Gap::Remote { .. } | Gap::BadArchive(_) | Gap::BadRevision(_) => {
-            Cause::Remote
-        }
+        Gap::Chart { .. }
+        | Gap::Image { .. }
+        | Gap::Remote { .. }
+        | Gap::BadArchive(_)
+        | Gap::BadRevision(_) => Cause::Remote,
         Gap::RevisionNotInClone(_) | Gap::Unreadable { .. } => Cause::Unreadable,
         Gap::Limit(_) | Gap::Prose { .. } => Cause::Limit,
         Gap::ToolMissing(_) | Gap::ToolBroken { .. } | Gap::UnreadableOutput { .. } => {
@@ -116,7 +118,13 @@ pub fn cause(gap: &Gap) -> Cause {
 pub fn reason(gap: &Gap) -> String {
     match gap {
         Gap::Chart { name, why } => format!("the chart `{name}` is out of reach: {}", reason(why)),
+        Gap::Image { name, why } => {
+            format!("it is not known whether `{name}` exists: {}", reason(why))
+        }
         Gap::Remote { address, why } => match why {
+            Unreachable::Refused(status) => {
+                format!("`{address}` answered with the status {status}")
+            }
             Unreachable::Offline => format!("`{address}` is remote, and the review is offline"),
             Unreachable::NotAUrl => format!("`{address}` is not a URL"),
             Unreachable::NotHttp => format!("`{address}` is not served over HTTP(S)"),
@@ -218,6 +226,9 @@ fn passed(limit: &Limit) -> String {
             "it renders more than the limit of {} resources",
             limits::RESOURCES_PER_APPLICATION
         ),
+        Limit::Images => {
+            format!("the change brings more than the limit of {} images", limits::IMAGES)
+        }
         Limit::Input => format!("it reads more than the limit of {files} files or {mebibytes} MiB"),
         Limit::KustomizationDepth => {
             format!("kustomizations nest past the limit of {}", limits::NESTING)
@@ -304,6 +315,9 @@ fn overdrawn(bound: Bound) -> String {
 pub fn remedy(gap: &Gap) -> String {
     let fixed = match gap {
         Gap::Chart { why, .. } => return remedy(why),
+        Gap::Image { .. } => {
+            "Give presync credentials for the registry, or turn `reference/missing-image` off."
+        }
         Gap::Unread { root } => return declare(&[root]),
         Gap::Unlisted { kustomization } => {
             return format!(
@@ -332,7 +346,7 @@ pub fn remedy(gap: &Gap) -> String {
             Unreachable::NotAllowed => "Add it with `--allow-remote`.",
             Unreachable::NotPublic => "The operator can allow it with `--allow-remote`.",
             Unreachable::NoVersion(_) => "Pin a version.",
-            Unreachable::Failed(_) => {
+            Unreachable::Failed(_) | Unreachable::Refused(_) => {
                 "Check the address. If it is private, the operator can give credentials for it."
             }
         },

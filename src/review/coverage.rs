@@ -56,18 +56,16 @@ pub fn of(session: &Session, sides: &Sides, unjudged: &[Judged]) -> Coverage {
     unknown.into_iter().for_each(|(kind, files)| coverage.add_kind(kind, files.into_iter()));
 
     for Judged { finding, .. } in unjudged {
-        let Some(bound) = finding.passed else { continue };
+        let Some(gap) = finding.gap.clone() else { continue };
         match &finding.place {
             Place::Field { resource, .. } => coverage.add_unjudged(
                 Subject::Resource(resource.id.to_string()),
                 resource.origin.file.as_deref(),
-                bound.into(),
+                gap,
             ),
-            Place::Line { path, line } => coverage.add_unjudged(
-                Subject::File(path.clone()),
-                Some(path),
-                Gap::Prose { line: *line, bound },
-            ),
+            Place::Line { path, .. } => {
+                coverage.add_unjudged(Subject::File(path.clone()), Some(path), gap)
+            }
         }
     }
     coverage

@@ -49,7 +49,7 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
 
     let new_of = |rule: &'static Rule| {
         let mut found = judged_by(rule, session, &change);
-        if !sides.is_audit() && found.iter().any(|new| new.finding.passed.is_none()) {
+        if !sides.is_audit() && found.iter().any(|new| new.finding.gap.is_none()) {
             keep_new(&mut found, &judged_by(rule, session, &no_change), before);
         }
         found
@@ -65,9 +65,10 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
 }
 
 fn judged_by(rule: &'static Rule, session: &Session, change: &Change) -> Vec<Judged> {
-    let probes = (rule.probe)(change).into_par_iter();
+    // A probe costs a render or a connection, which a rule that is off must not.
+    let probes = if session.settings.is_off(rule.id) { Vec::new() } else { (rule.probe)(change) };
     let mut found = (rule.check)(change);
-    found.par_extend(probes.flat_map_iter(|probe| probes::settle(session, probe)));
+    found.par_extend(probes.into_par_iter().flat_map_iter(|probe| probes::settle(session, probe)));
     let judged = |finding| Judged { rule, identity: identity(rule, &finding, change), finding };
     found.into_iter().map(judged).collect()
 }
@@ -78,7 +79,7 @@ fn keep_new(found: &mut Vec<Judged>, old: &[Judged], before: &Snapshot) {
     // An old fault counts as new when the change makes its consequence worse.
     found.retain(|Judged { finding: new, identity, .. }| {
         let mut same = by_identity.get(identity).into_iter().flatten();
-        new.passed.is_some()
+        new.gap.is_some()
             || !same.any(|old| old.severity >= new.severity && old.outcome <= new.outcome)
     });
     // A new cluster or overlay brings along what its shared files already do to the others.

@@ -177,7 +177,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
 
 fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, Secrets) {
     let mut judged = findings::new_in(session, sides);
-    let unjudged: Vec<_> = judged.extract_if(.., |own| own.finding.passed.is_some()).collect();
+    let unjudged: Vec<_> = judged.extract_if(.., |own| own.finding.gap.is_some()).collect();
     let mut located = findings::locate(session, sides, &judged);
     let mut dismissed = silence::take_ignored(&mut located, &sides.after.tree);
     let rewrites = fixes::offered(session, sides, &judged, &mut located);

@@ -1,4 +1,4 @@
-//! Makes the trial renders that rules ask for.
+//! Answers what rules ask: trial renders, and questions to registries.
 
 use super::session::Session;
 use crate::model::are_alike;
@@ -9,6 +9,12 @@ pub fn settle(session: &Session, mut probe: Probe) -> Vec<Finding> {
         match probe {
             Probe::Done(findings) => return findings,
             Probe::Pending(trial, judge) => probe = judge(effect_of(session, &trial)),
+            Probe::Asking { image, position, judge } => {
+                match session.renderer.trees.remote.has_image(&image, position) {
+                    Some(answer) => probe = judge(answer),
+                    None => return Vec::new(),
+                }
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::budget::Bound;
 use crate::discover::{Application, Controller, Inference};
 pub use crate::manifest::edit::Edit;
 use crate::manifest::{FieldPath, Resource};
-use crate::model::Placed;
+use crate::model::{Gap, Placed};
 pub use crate::settings::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ pub struct Finding {
     /// For a field that holds text of many lines: the line meant, from 1.
     pub line_in_value: Option<usize>,
     /// Set if this tells no fault, but that the rule gave up here. It is listed as not checked.
-    pub passed: Option<Bound>,
+    pub gap: Option<Gap>,
 }
 
 impl Finding {
@@ -86,7 +86,7 @@ impl Finding {
             applications: Vec::new(),
             fix: None,
             line_in_value: None,
-            passed: None,
+            gap: None,
         }
     }
 
@@ -104,8 +104,16 @@ impl Finding {
 
     /// On a line, it is about docs or comments.
     pub fn unjudged(place: Place, bound: Bound) -> Self {
-        let finding = Self::notice(Outcome::NoEffect, place, "").about(format!("{bound:?}"));
-        Self { passed: Some(bound), ..finding }
+        let gap = match place {
+            Place::Line { line, .. } => Gap::Prose { line, bound },
+            Place::Field { .. } => bound.into(),
+        };
+        Self::unseen(place, gap)
+    }
+
+    pub fn unseen(place: Place, gap: Gap) -> Self {
+        let finding = Self::notice(Outcome::NoEffect, place, "").about(format!("{gap:?}"));
+        Self { gap: Some(gap), ..finding }
     }
 
     /// Tells this finding from others of its rule on the same field or in the same file.

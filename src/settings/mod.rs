@@ -167,6 +167,15 @@ pub fn covers(patterns: &[Pattern], file: &str) -> bool {
 }
 
 impl Settings {
+    /// Everywhere.
+    pub fn is_off(&self, rule: &str) -> bool {
+        self.rules.get(rule).is_some_and(|rule| {
+            matches!(rule.severity, Some(Level::Off))
+                && rule.paths.is_empty()
+                && rule.exclude.is_empty()
+        })
+    }
+
     /// How serious a finding of this rule is in this file; `None` if the rule is off there.
     pub fn severity(&self, rule: &str, file: &str, found: Severity) -> Option<Severity> {
         if covers(&self.exclude, file) && !FILES.contains(&file) {

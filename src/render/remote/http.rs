@@ -1,8 +1,9 @@
-//! GET with the policy applied to every hop.
+//! Requests, with the policy applied to every hop.
 
 use std::io::Read;
 use std::time::Duration;
 
+use reqwest::Method;
 use reqwest::blocking::{Client, Response};
 use reqwest::header::{ACCEPT, LOCATION};
 use secrecy::ExposeSecret;
@@ -26,15 +27,24 @@ pub enum Login<'a> {
 
 impl Remote {
     pub(super) fn download(&self, url: &Url) -> Result<Vec<u8>, Gap> {
-        body_of(url, self.get(url, "*/*", Login::ByUrl)?)
+        body_of(url, self.send(Method::GET, url, "*/*", Login::ByUrl)?)
     }
 
-    pub(super) fn get(&self, first: &Url, accept: &str, login: Login) -> Result<Response, Gap> {
+    pub(super) fn send(
+        &self,
+        method: Method,
+        first: &Url,
+        accept: &str,
+        login: Login,
+    ) -> Result<Response, Gap> {
         let mut url = first.clone();
         for _ in 0..=REDIRECTS {
             self.policy.permit(&url)?;
-            let request =
-                self.client(&url)?.get(url.clone()).header(ACCEPT, accept).timeout(PATIENCE);
+            let request = self
+                .client(&url)?
+                .request(method.clone(), url.clone())
+                .header(ACCEPT, accept)
+                .timeout(PATIENCE);
             // A login is for the host that was asked, not for wherever that sends us.
             let login = if url.origin() == first.origin() { login } else { Login::ByUrl };
             let request = match (login, self.policy.credential_for(&url)) {
@@ -74,6 +84,11 @@ pub fn body_of(url: &Url, response: Response) -> Result<Vec<u8>, Gap> {
     if !response.status().is_success() {
         return Err(unreachable(url, &response.status()));
     }
+    content_of(url, response)
+}
+
+/// Whatever its status.
+pub fn content_of(url: &Url, response: Response) -> Result<Vec<u8>, Gap> {
     let mut content = Vec::new();
     response
         .take(limits::DOWNLOAD_BYTES as u64 + 1)

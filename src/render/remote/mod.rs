@@ -2,6 +2,7 @@
 
 mod clone;
 mod http;
+mod image;
 mod index;
 mod policy;
 mod registry;
@@ -31,6 +32,7 @@ pub struct Remote {
     clients: Once<reqwest::blocking::Client>,
     downloads: Once<Arc<[u8]>>,
     clones: Once<Tree>,
+    images: Once<bool>,
 }
 
 impl Remote {
@@ -41,6 +43,7 @@ impl Remote {
             clients: Mutex::default(),
             downloads: Mutex::default(),
             clones: Mutex::default(),
+            images: Mutex::default(),
         }
     }
 

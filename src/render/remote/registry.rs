@@ -1,7 +1,8 @@
 //! Charts and Flux artifacts from an OCI registry: a token, a manifest and a blob.
 
-use reqwest::StatusCode;
+use reqwest::blocking::Response;
 use reqwest::header::WWW_AUTHENTICATE;
+use reqwest::{Method, StatusCode};
 use url::Url;
 
 use super::http::{Login, body_of};
@@ -19,14 +20,7 @@ impl Remote {
     pub fn artifact(&self, address: &str, version: &str) -> Result<Tree, Gap> {
         let address = address.trim_start_matches("oci://").trim_end_matches('/');
         let (host, name) = address.split_once('/').unwrap_or((address, ""));
-        let host = if host == "docker.io" { "registry-1.docker.io" } else { host };
-        // As container runtimes do, speak plain HTTP to this machine.
-        let scheme = if matches!(host.split(':').next(), Some("localhost" | "127.0.0.1")) {
-            "http"
-        } else {
-            "https"
-        };
-        let at = |rest: &str| parse(&format!("{scheme}://{host}/v2/{name}/{rest}"));
+        let at = |rest: &str| address_in(host, name, rest);
         let json = |url: &Url, fixed| {
             Ok::<Value, Gap>(
                 serde_json::from_slice(&self.cached(url, url.as_str(), fixed, || self.pull(url))?)
@@ -64,14 +58,24 @@ impl Remote {
     }
 
     fn pull(&self, url: &Url) -> Result<Vec<u8>, Gap> {
-        let response = self.get(url, MANIFESTS, Login::ByUrl)?;
+        body_of(url, self.authorized(Method::GET, url, MANIFESTS)?)
+    }
+
+    /// The registry's answer, or the refusal of its token service.
+    pub(super) fn authorized(
+        &self,
+        method: Method,
+        url: &Url,
+        accept: &str,
+    ) -> Result<Response, Gap> {
+        let response = self.send(method.clone(), url, accept, Login::ByUrl)?;
         let challenge = response
             .headers()
             .get(WWW_AUTHENTICATE)
             .and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
         let Some(challenge) = challenge.filter(|_| response.status() == StatusCode::UNAUTHORIZED)
         else {
-            return body_of(url, response);
+            return Ok(response);
         };
         let parameter =
             |name: &str| Some(challenge.split_once(&format!("{name}=\""))?.1.split_once('"')?.0);
@@ -85,13 +89,22 @@ impl Remote {
             .credential_for(url)
             .filter(|_| realm.scheme() == url.scheme())
             .map_or(Login::ByUrl, Login::Basic);
-        let answer: Value =
-            serde_json::from_slice(&body_of(&realm, self.get(&realm, "application/json", login)?)?)
-                .unwrap_or_default();
+        let response = self.send(Method::GET, &realm, "application/json", login)?;
+        if !response.status().is_success() {
+            return Ok(response);
+        }
+        let answer: Value = serde_json::from_slice(&body_of(&realm, response)?).unwrap_or_default();
         let token = answer
             .str_at("token")
             .or(answer.str_at("access_token"))
             .ok_or_else(|| unreachable(&realm, &"it gave no token"))?;
-        body_of(url, self.get(url, MANIFESTS, Login::Bearer(token))?)
+        self.send(method, url, accept, Login::Bearer(token))
     }
+}
+
+pub fn address_in(host: &str, repository: &str, rest: &str) -> Result<Url, Gap> {
+    let host = if host == "docker.io" { "registry-1.docker.io" } else { host };
+    // As container runtimes do, speak plain HTTP to this machine.
+    let is_local = matches!(host.split(':').next(), Some("localhost" | "127.0.0.1"));
+    parse(&format!("{}://{host}/v2/{repository}/{rest}", if is_local { "http" } else { "https" }))
 }

@@ -7,7 +7,8 @@ use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity, listed};
 use crate::spelling;
 
 pub const RULE: Rule =
-    Rule::new("configmap/broken-reference", include_str!("broken_reference.md"), check);
+    Rule::new("configmap/broken-reference", include_str!("broken_reference.md"), check)
+        .superseding(&["reference/missing-object"]);
 
 fn check(change: &Change) -> Vec<Finding> {
     let workloads = change
@@ -40,6 +41,7 @@ fn broken(change: &Change, used: &Reference) -> Option<Finding> {
     // What the change leaves alone supplies no more than it did.
     match change.after.resolve(used.to).hidden_only_by(|hider| change.scope.contains(&hider.key)) {
         Lookup::Found(now) => is_concerned(&now).then(|| missing_key(used, &now))?,
+        _ if change.after.comes_by_itself(used.to) => None,
         lack => is_concerned(&[]).then(|| missing_object(change, used, earlier.first(), lack))?,
     }
 }
@@ -109,11 +111,18 @@ fn missing_object(
         .about(format!("{kind} {name}"))
     };
     if let Some(hashed) = hashed {
-        let advice = "kustomize adds the hash to a reference only if both are in one namespace and the generator is at or below the kustomization that lists the workload";
+        let advice = match user.is_custom() {
+            true => {
+                "kustomize does not know the fields of this kind. List them under `nameReference` in a file of `configurations`"
+            }
+            false => {
+                "kustomize adds the hash to a reference only if both are in one namespace and the generator is at or below the kustomization that lists the workload. Give both the same `namespace`"
+            }
+        };
         return Some(finding(
             Severity::Error,
             format!(
-                "will not start: they name {kind} `{name}`, and it is generated as `{}`: {advice}. Give both the same `namespace`.",
+                "will not start: they name {kind} `{name}`, and it is generated as `{}`: {advice}.",
                 hashed.id.name
             ),
         ));
@@ -161,9 +170,9 @@ fn missing_object(
     let idle = supplies
         .iter()
         .filter(|supply| {
-            supply.placed.application.key == user.application.key && !is_used(supply.name)
+            supply.placed.application.key == user.application.key && !is_used(&supply.name)
         })
-        .map(|supply| supply.name);
+        .map(|supply| supply.name.as_str());
     let nearest = spelling::nearest(name, idle)
         .filter(|nearest| !was_named && !is_unseen && strsim::osa_distance(nearest, name) <= 2)?;
     let cause = format!(

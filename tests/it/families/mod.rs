@@ -6,6 +6,7 @@ mod configmap;
 mod docs;
 mod incidents;
 mod model;
+mod objects;
 mod reference;
 mod wave;
 mod wording;

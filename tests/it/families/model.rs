@@ -2,7 +2,7 @@
 
 use crate::repo::{Repo, application, deployment, namespace, service};
 
-fn object(api_version: &str, kind: &str, metadata: &str, rest: &str) -> String {
+pub fn object(api_version: &str, kind: &str, metadata: &str, rest: &str) -> String {
     format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{{metadata}}}\n{rest}\n")
 }
 

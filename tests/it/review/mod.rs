@@ -10,6 +10,7 @@ mod entry_points;
 mod fixes;
 mod flux_sources;
 mod generators;
+mod images;
 mod input;
 mod limits;
 pub mod pages;

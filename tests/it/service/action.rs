@@ -26,6 +26,7 @@ fn job_with(github: &GitHub, event: Event, variables: &[(&str, &str)]) -> (i32, 
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap());
     step.env("HOME", runner.path())
+        .env("PRESYNC_ALLOW_REMOTE", "http://")
         .env("RUNNER_TEMP", runner.path())
         .env("SCHEMAS", "my crds.yaml\n");
     step.envs([("GITHUB_EVENT_PATH", "event.json"), ("GITHUB_STEP_SUMMARY", "summary.md")]);

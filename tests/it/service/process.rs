@@ -47,6 +47,8 @@ impl Server {
         server
             .with("PRESYNC_GITHUB_API_URL", github.api_url())
             .with("PRESYNC_LISTEN", "127.0.0.1:0")
+            // Public registries are HTTPS, so no test asks one about its images.
+            .with("PRESYNC_ALLOW_REMOTE", "http://")
     }
 
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
