@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{FieldPath, ValueExt};
+use super::{FieldPath, Repeat, ValueExt};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ResourceId {
@@ -49,6 +49,9 @@ pub struct Resource {
     pub origin: Origin,
     /// Fields that differ from one render to the next. The body holds unknown values there.
     pub unstable: Vec<FieldPath>,
+    /// The keys that a chart printed more than once. The body holds the last of each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<Repeat>,
     /// Equal for equal bodies.
     pub digest: u64,
     #[serde(skip)]
@@ -79,6 +82,7 @@ impl Resource {
             version: version.into(),
             origin,
             unstable: Vec::new(),
+            repeats: Vec::new(),
             digest,
             body: body.into(),
             load: None,

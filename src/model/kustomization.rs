@@ -78,6 +78,15 @@ impl<'a> Kustomization<'a> {
             .collect()
     }
 
+    /// Of the charts that it inflates.
+    pub fn values_files(&self) -> Vec<String> {
+        let whole = self.root.as_ref().map(Node::to_value).unwrap_or_default();
+        let named = whole.items_at("helmCharts").iter().flat_map(|chart| {
+            chart.str_at("valuesFile").into_iter().chain(chart.strings_at("additionalValuesFiles"))
+        });
+        named.filter_map(|name| path::join(path::parent(&self.file), name)).collect()
+    }
+
     pub fn line_of(&self, field: &FieldPath) -> usize {
         self.root.as_ref().map_or(1, |root| root.span_of(field).line)
     }

@@ -2,7 +2,7 @@
 
 use super::Flaw;
 use crate::manifest::{
-    self, FieldPath, Node, Origin, ParseError, Resource, UNKNOWN, Value, ValueExt,
+    self, FieldPath, Node, Origin, ParseError, Repeat, Resource, UNKNOWN, Value, ValueExt,
 };
 
 #[derive(Clone)]
@@ -10,17 +10,27 @@ pub struct Object {
     pub body: Value,
     pub origin: Origin,
     pub unstable: Vec<FieldPath>,
+    pub repeats: Vec<Repeat>,
 }
 
 /// The objects of a text, with lists unpacked. Documents that are not objects are left out.
 pub fn parse(text: &str, origin: &Origin) -> Result<Vec<Object>, ParseError> {
-    Ok(of_values(manifest::parse(text)?.iter().map(Node::to_value).collect(), origin))
+    Ok(manifest::parse(text)?.iter().flat_map(|document| of_node(document, origin)).collect())
+}
+
+fn of_node(document: &Node, origin: &Origin) -> Vec<Object> {
+    let mut found = of_values(vec![document.to_value()], origin);
+    if let ([object], None) = (found.as_mut_slice(), document.child("items")) {
+        object.repeats = document.repeats();
+    }
+    found
 }
 
 pub fn of_values(documents: Vec<Value>, origin: &Origin) -> Vec<Object> {
     let mut bodies = Vec::new();
     documents.into_iter().for_each(|document| unpack(document, &mut bodies));
-    let object = |body| Object { body, origin: origin.clone(), unstable: Vec::new() };
+    let object =
+        |body| Object { body, origin: origin.clone(), unstable: Vec::new(), repeats: Vec::new() };
     bodies.into_iter().map(object).collect()
 }
 
@@ -72,7 +82,7 @@ impl Object {
 
     pub fn into_resource(self) -> Option<Resource> {
         let mut resource = Resource::new(self.body, self.origin)?;
-        resource.unstable = self.unstable;
+        (resource.unstable, resource.repeats) = (self.unstable, self.repeats);
         Some(resource)
     }
 }

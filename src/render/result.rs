@@ -70,6 +70,8 @@ pub enum Fault {
     WithTheseValues,
     /// The folder or values file that the declaration names is not there.
     NoTarget,
+    /// kustomize refuses a manifest or a patch that holds a key twice.
+    RepeatedKey,
 }
 
 impl Render {

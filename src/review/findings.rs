@@ -15,7 +15,7 @@ use crate::manifest::Resource;
 use crate::model::{Placed, Snapshot};
 use crate::render::{Gap, key_of};
 use crate::report;
-use crate::rules::{self, Change, Finding, Place, Rule, Run, Severity};
+use crate::rules::{self, Change, Finding, Outcome, Place, Rule, Run, Severity};
 
 const MESSAGE_CHARACTERS: usize = 2000;
 
@@ -217,15 +217,23 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
 }
 
 fn drop_superseded(all: &mut Vec<Located>) {
-    let fault = |rule: &str, shown: &report::Finding| {
-        (rule.to_owned(), shown.path.clone(), shown.line, shown.field.clone(), shown.outcome)
-    };
     let mut told = HashSet::new();
     for Located { shown, members, .. } in all.iter() {
         let superseded = members.first().into_iter().flat_map(|judged| judged.rule.supersedes);
-        told.extend(superseded.map(|rule| fault(rule, shown)));
+        told.extend(superseded.flat_map(|rule| faults(shown).into_iter().map(|own| (*rule, own))));
     }
-    all.retain(|Located { shown, .. }| !told.contains(&fault(&shown.rule, shown)));
+    all.retain(|Located { shown, .. }| {
+        !faults(shown).into_iter().all(|fault| told.contains(&(shown.rule.as_str(), fault)))
+    });
+}
+
+/// A render fails only once, wherever the blame is laid.
+fn faults(shown: &report::Finding) -> Vec<String> {
+    let report::Finding { path, line, field, outcome, applications, .. } = shown;
+    match *outcome == Outcome::SyncFails && shown.resource.is_none() && !applications.is_empty() {
+        true => applications.clone(),
+        false => vec![format!("{path}:{line} {field:?} {outcome:?}")],
+    }
 }
 
 /// How sure a finding can be, given what its application rests on. A chart's untouched default

@@ -15,7 +15,7 @@ use super::directory::syntax_fault;
 use super::job::{HERE, Job};
 use super::objects::{self, Object};
 use super::workspace::{Call, Output, Workspace};
-use super::{Gap, Kustomize, Stop, Tool};
+use super::{Fault, Gap, Kustomize, Stop, Tool};
 use crate::git::{Tree, decode, path};
 use crate::manifest::{self, Map, Origin, Value, ValueExt};
 
@@ -155,18 +155,28 @@ fn take_origin(body: &mut Value, root: &str, tree: &Tree) -> Origin {
 fn blame(gathering: &Gathering, workspace: &Workspace, complaint: &str) -> Stop {
     let here = &gathering.job.here;
     let local = |file: &'_ String| Some(path::within(file, HERE)?.to_owned());
+    let mut has_repeats = false;
     for file in &gathering.manifests {
-        if let (Some(name), Some(content)) = (local(file), workspace.files.get(file))
-            && let Err(error) = manifest::parse(&decode(content))
-        {
-            return syntax_fault(here, &name, &error);
+        let (Some(name), Some(content)) = (local(file), workspace.files.get(file)) else {
+            continue;
+        };
+        match manifest::parse(&decode(content)) {
+            Ok(documents) => has_repeats |= documents.iter().any(|own| !own.repeats().is_empty()),
+            Err(error) => return syntax_fault(here, &name, &error),
         }
     }
     let cause = workspace.for_display(innermost(complaint));
-    if gathering.is_partial() {
-        return Gap::RefusedInPart { tool: Tool::Kustomize, complaint: cause }.into();
+    if has_repeats && complaint.contains("already defined at line") {
+        return at_entry(gathering, complaint, &cause).of_kind(Fault::RepeatedKey);
     }
-    let cause = format!("kustomize fails: `{cause}`");
+    match gathering.is_partial() {
+        true => Gap::RefusedInPart { tool: Tool::Kustomize, complaint: cause }.into(),
+        false => at_entry(gathering, complaint, &cause),
+    }
+}
+
+fn at_entry(gathering: &Gathering, complaint: &str, cause: &str) -> Stop {
+    let (here, cause) = (&gathering.job.here, format!("kustomize fails: `{cause}`"));
     let kustomizations = &gathering.job.render.kustomizations;
     let named_last = kustomizations
         .iter()

@@ -1,4 +1,5 @@
 mod destructive_prune;
+mod duplicate_key;
 mod immutable_field;
 mod invalid;
 mod outside_project;
@@ -12,6 +13,7 @@ use super::Rule;
 
 pub const RULES: &[Rule] = &[
     render_failed::RULE,
+    duplicate_key::RULE,
     unreferenced_file::RULE,
     invalid::RULE,
     too_large::RULE,

@@ -4,6 +4,7 @@
 mod across;
 mod configmap;
 mod docs;
+mod duplicate_key;
 mod incidents;
 mod model;
 mod objects;
