@@ -142,6 +142,8 @@ pub enum Waits {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Selects {
+    /// In place of `spec.selector`.
+    pub by: Option<String>,
     /// Services, and otherwise pods.
     pub services: bool,
     /// The selector is a plain map of labels.
@@ -150,8 +152,8 @@ pub struct Selects {
     pub across: bool,
     /// The fields that name a port of what it picks.
     pub ports: Option<Fields>,
-    /// What follows when it picks nothing, and when a port is missing.
-    pub without: String,
+    /// What follows when it picks nothing, if that does harm, and when a port is missing.
+    pub without: Option<String>,
     pub without_port: Option<String>,
 }
 

@@ -167,6 +167,7 @@ kinds:
         - {field: "subjects[].name", to: [ServiceAccount], across: true, lenient: true, without: will grant this subject nothing}
     ClusterRoleBinding: *binding
   networking.k8s.io:
+    NetworkPolicy: {selects: {by: spec.podSelector}}
     Ingress:
       without: will not reach its backend
       names:

@@ -25,7 +25,7 @@ impl<'a> Placed<'a> {
     /// Workloads or Services. `None` if that cannot be known.
     pub fn selected(self) -> Option<Vec<Placed<'a>>> {
         let (about, spec) = (self.kind().selects.as_ref()?, &self.body()["spec"]);
-        let selector = &spec["selector"];
+        let selector = self.body().at(about.by.as_deref().unwrap_or("spec.selector"));
         if selector.entries_at("").is_empty()
             || holds_unknown(selector)
             || spec.is_true_at("namespaceSelector.any")

@@ -20,7 +20,8 @@ pub struct Claim {
 }
 
 /// Each word, with the predicate that it affirms or denies.
-const SYNONYMS: [(&str, &str, bool); 5] = [
+const SYNONYMS: [(&str, &str, bool); 6] = [
+    ("internal", "public", false),
     ("disabled", "enabled", false),
     ("off", "enabled", false),
     ("on", "enabled", true),

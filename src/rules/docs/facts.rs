@@ -41,11 +41,11 @@ fn claim(topic: &str, predicate: &str, holds: bool, limits: &str) -> Claim {
     }
 }
 
-/// "It has X" and "X is enabled for it".
-fn having(phrase: &str, holds: bool) -> Vec<Claim> {
+/// "It has X" and "X is enabled for it". `reach` holds words that a denial of it may add.
+fn having(phrase: &str, holds: bool, reach: &str) -> Vec<Claim> {
     let (first, rest) = phrase.split_once(' ').unwrap_or((phrase, ""));
     let limits = match holds {
-        true => format!("{rest} enabled configured defined set place"),
+        true => format!("{rest} {reach} enabled configured defined set place"),
         false => rest.to_owned(),
     };
     vec![claim("", first, holds, &limits), claim(phrase, "enabled", holds, "")]
@@ -69,8 +69,12 @@ fn sync_policy<'a>(change: &Change, application: &'a Arc<Application>) -> Vec<Fa
     let Some(old) = change.before.application(&application.key) else { return Vec::new() };
     let (name, earlier) = (&application.name, settings(old));
     let fact = |(topic, holds): (&str, bool)| {
-        let mut claims = having(topic, holds);
-        claims.extend((topic == "automated sync").then(|| claim("sync", "automated", holds, "")));
+        let mut claims = having(topic, holds, "");
+        if topic == "automated sync" {
+            claims.push(claim("sync", "automated", holds, ""));
+            claims.push(claim("", "synced", holds, "automatically"));
+            claims.push(claim("", "synced", !holds, "manually"));
+        }
         let deed = format!("turns {topic} {} for `{name}`", on_or_off(holds));
         Fact { name: name.to_lowercase(), claims, application, deed }
     };
@@ -107,7 +111,7 @@ fn shift<'a>(change: &Change<'a>, held: &Held, by: Placed, holds: bool) -> Optio
         true => format!("gives `{name}` {} in {}", feature.called, by.title()),
         false => format!("leaves `{name}` without {}", feature.called),
     };
-    let claims = feature.phrases.iter().flat_map(|phrase| having(phrase, holds));
+    let claims = feature.phrases.iter().flat_map(|phrase| having(phrase, holds, feature.reach));
     exists.then(|| Fact { name: name.to_lowercase(), claims: claims.collect(), application, deed })
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::discover::Application;
 use crate::manifest::{Value, ValueExt};
 use crate::model::workload::Workload;
-use crate::model::{Placed, Snapshot};
+use crate::model::{Placed, Role, Snapshot};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Feature {
@@ -14,12 +14,28 @@ pub struct Feature {
     pub called: &'static str,
     /// Each completes "it is …", "it has …" or "it does …".
     pub phrases: &'static [&'static str],
+    /// Words that a denial may add and still be wrong.
+    pub reach: &'static str,
 }
 
 const fn feature(called: &'static str, phrases: &'static [&'static str]) -> Feature {
-    Feature { called, phrases }
+    Feature { called, phrases, reach: "" }
 }
 
+const WAY_IN: Feature = Feature {
+    reach: "exposed reachable outside externally cluster",
+    ..feature("a way in from outside the cluster", &["exposed", "reachable", "externally"])
+};
+const PUBLIC: Feature = Feature {
+    reach: "exposed reachable outside internet public publicly endpoint",
+    ..feature("a public address", &["exposed", "reachable", "accessible", "public", "publicly"])
+};
+const INGRESS: Feature = feature("an Ingress", &["ingress"]);
+const MONITOR: Feature =
+    Feature { reach: "prometheus", ..feature("a monitor", &["monitored", "scraped"]) };
+const NETWORK_POLICY: Feature = feature("a NetworkPolicy", &["networkpolicy", "network policy"]);
+const BUDGET: Feature =
+    feature("a PodDisruptionBudget", &["poddisruptionbudget", "pdb", "disruption budget"]);
 const AUTOSCALER: Feature = feature(
     "an autoscaler",
     &["autoscaled", "auto-scaled", "autoscaler", "hpa", "horizontalpodautoscaler"],
@@ -32,7 +48,7 @@ const PRIVILEGE: Feature = feature("a privileged container", &["privileged", "ru
 const HOST_NETWORK: Feature = feature("the host's network", &["host network", "hostnetwork"]);
 const SUSPENSION: Feature = feature("`suspend: true`", &["suspended"]);
 
-/// A feature of the workload or application with this name.
+/// A feature of the workload, Service or application with this name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Held<'a> {
     cluster: &'a str,
@@ -53,7 +69,7 @@ pub fn held<'a>(
         let (cluster, namespace) = (placed.application.cluster.as_str(), placed.namespace());
         for feature in provided_by(placed) {
             let own = [placed.resource.id.name.as_str(), &placed.application.name];
-            let names = own.into_iter().chain(placed.body().str_at("spec.scaleTargetRef.name"));
+            let names = own.into_iter().chain(served_by(placed));
             all.extend(names.map(|name| (Held { cluster, namespace, name, feature }, placed)));
         }
     }
@@ -61,10 +77,30 @@ pub fn held<'a>(
 }
 
 fn provided_by(placed: Placed) -> Vec<&'static Feature> {
+    let way_in = || {
+        // A load balancer or gateway may be a private one, so only one that does not say so is public.
+        let says_so =
+            |text: &str| ["internal", "private", "tailscale"].iter().any(|own| text.contains(own));
+        if placed.body().has_text(&says_so) { vec![&WAY_IN] } else { vec![&WAY_IN, &PUBLIC] }
+    };
     match placed.id.kind.as_str() {
+        "Service" if placed.body().at("spec.type") == "LoadBalancer" => way_in(),
+        "HTTPRoute" | "Route" | "IngressRoute" => way_in(),
+        "Ingress" => [way_in(), vec![&INGRESS]].concat(),
+        "ServiceMonitor" | "PodMonitor" => vec![&MONITOR],
+        "NetworkPolicy" => vec![&NETWORK_POLICY],
+        "PodDisruptionBudget" => vec![&BUDGET],
         "HorizontalPodAutoscaler" | "ScaledObject" => vec![&AUTOSCALER],
         _ => Workload::of(placed).map(of_pods).unwrap_or_default(),
     }
+}
+
+/// The names of what it scales, routes to or selects.
+fn served_by(placed: Placed<'_>) -> impl Iterator<Item = &str> {
+    let named = placed.references().into_iter();
+    let served = named.filter(|own| own.role == Role::Scaled || own.to.is("", "Service"));
+    let selected = placed.selected().into_iter().flatten();
+    served.map(|own| own.to.name).chain(selected.map(|own| own.key().name))
 }
 
 fn of_pods(workload: Workload) -> Vec<&'static Feature> {

@@ -48,13 +48,14 @@ fn of_selected(by: Placed) -> Option<Vec<Wanted>> {
     let mut ports = selects.ports.as_ref()?.of(by.body());
     ports.retain(|(_, port)| port.is_string() && !(selects.plain && quoted_number(port).is_some()));
     let of = (!ports.is_empty()).then(|| by.selected())??;
+    let consequence = selects.without_port.as_ref().or(selects.without.as_ref())?;
     let wanted = |(field, port): (FieldPath, &Value)| Wanted {
         by,
         field,
         port: port.clone(),
         of: of.clone(),
         of_pods: false,
-        consequence: selects.without_port.as_ref().unwrap_or(&selects.without),
+        consequence,
         // A selector may also pick objects that git does not render.
         severity: Severity::Warning,
     };

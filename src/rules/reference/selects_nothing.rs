@@ -21,6 +21,7 @@ fn check(change: &Change) -> Vec<Finding> {
 }
 
 fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
+    let consequence = placed.kind().selects.as_ref()?.without.as_ref()?;
     let selector = placed.body().at("spec.selector");
     let old = placed.selected().filter(Vec::is_empty).and_then(|_| change.earlier(placed))?;
     let former = *old.selected()?.first()?;
@@ -39,7 +40,6 @@ fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
         // With both gone at once it was pointed at something new, which an operator or a chart may create.
         Lookup::Absent | Lookup::Unseen(_) => return None,
     };
-    let consequence = &placed.kind().selects.as_ref()?.without;
     let severity = if placed.application.is_seen_whole() || !is_edited {
         Severity::Warning
     } else {

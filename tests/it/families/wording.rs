@@ -54,6 +54,8 @@ fn a_doc_is_held_against_what_a_workload_gains_and_loses() {
         "web doesn't have a CPU limit yet.",
         "Tracing is not enabled for `web`.",
         "`web` uses the host network.",
+        "`web` is not exposed to the internet.",
+        "`web` is internal.",
     ];
     let still_true = [
         "`web` has no memory limit.",
@@ -72,15 +74,15 @@ fn a_doc_is_held_against_what_a_workload_gains_and_loses() {
         with("", "env: [{name: TRACING_ENABLED, value: 'true'}], resources: {limits: {cpu: 1}}");
     let autoscaler = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: by-load}\n\
                       spec: {maxReplicas: 4, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}\n";
+    let route = "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: front}\n\
+                 spec: {rules: [{backendRefs: [{name: web, port: 80}]}]}\n";
     let found = reported(&[&denied[..], &still_true].concat(), |docs| {
         let repo = docs.iter().fold(deployed().base("app/web.yaml", &old), |repo, (file, text)| {
             repo.base(file, text)
         });
-        places_of(
-            "docs/contradiction",
-            repo,
-            &[("app/web.yaml", &new), ("app/scale.yaml", autoscaler)],
-        )
+        let files =
+            [("app/web.yaml", &*new), ("app/scale.yaml", autoscaler), ("app/in.yaml", route)];
+        places_of("docs/contradiction", repo, &files)
     });
     assert_eq!(found, denied);
 }
