@@ -23,10 +23,10 @@ pub struct Options {
     /// Open no connection
     #[arg(long, conflicts_with = "allow_remote")]
     offline: bool,
-    /// Fetch charts and bases only from addresses that start like this
+    /// Fetch charts and bases, and look up images, only at addresses that start like this
     #[arg(long, value_name = "URL_PREFIX", num_args = 1..)]
     allow_remote: Vec<String>,
-    /// A YAML list of `url`, `username` and `password` for private charts and bases
+    /// A YAML list of `url`, `username` and `password` for private charts, bases and registries
     #[arg(long, value_name = "FILE", env = "PRESYNC_CREDENTIALS_FILE")]
     credentials: Option<PathBuf>,
 }

@@ -45,9 +45,8 @@ impl ArgoSettings {
             name == "all" || glob_matches(groups, group) && glob_matches(kinds, kind)
         };
         let prefix = format!("resource.customizations.{setting}.");
-        let split = self.config.iter().filter_map(|(key, text)| {
-            applies(key.strip_prefix(&prefix)?, '_').then(|| text.clone())
-        });
+        let is_own = |key: &str| key.strip_prefix(&prefix).is_some_and(|name| applies(name, '_'));
+        let split = self.config.iter().filter(|(key, _)| is_own(key)).map(|(_, text)| text.clone());
         let single = self.parsed("resource.customizations");
         let own = single.entries_at("").into_iter().filter(|(name, _)| applies(name, '/'));
         split.chain(own.filter_map(|(_, all)| Some(all[older].as_str()?.to_owned()))).collect()

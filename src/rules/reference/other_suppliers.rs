@@ -81,9 +81,11 @@ pub fn is_made_by_others(change: &Change, reference: &Reference, evidence: &Evid
 fn may_create(placed: Placed, key: ObjectKey) -> bool {
     let has_operator = placed.is_custom()
         && (placed.kind().makes_more || !kinds::is_listed(&placed.id.group, &placed.id.kind));
+    // Operators start a name with their object's name or kind; those of databases put it anywhere.
     let is_namesake = || {
-        let kind = placed.id.kind.to_lowercase();
-        [&placed.id.name, &kind].iter().any(|own| key.name.contains(own.as_str()))
+        key.name.starts_with(&placed.id.name)
+            || key.name.starts_with(&placed.id.kind.to_lowercase())
+            || placed.kind().makes_more && key.name.contains(&placed.id.name)
     };
     let says_it = || placed.body()["spec"].has_text(&|text| text.contains(key.name));
     has_operator && (is_namesake() || says_it())
