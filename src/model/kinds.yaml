@@ -27,8 +27,12 @@ shapes:
   scaled:
     - {field: name, to: [apps/Deployment, apps/StatefulSet, argoproj.io/Rollout], role: scaled, waits: likely, lenient: true}
   route:
-    - {field: "parentRefs[].name", to: [gateway.networking.k8s.io/Gateway], across: true, role: parent, without: will get no traffic}
+    - &parent {field: "parentRefs[].name", to: [gateway.networking.k8s.io/Gateway], across: true, role: parent, without: will get no traffic}
     - {field: "rules[].backendRefs[].name", to: [Service], across: true, role: granted, port: [port], waits: likely}
+  # Argo CD has no health check for these.
+  stream-route:
+    - *parent
+    - {field: "rules[].backendRefs[].name", to: [Service], across: true, role: granted, port: [port]}
   istio-route:
     - {field: "route[].destination.host", to: [Service], form: host, port: [port.number]}
   issuer:
@@ -207,12 +211,14 @@ kinds:
       names:
         - {field: spec, shape: route}
         - {field: "spec.rules[].filters[].requestMirror.backendRef.name", to: [Service], across: true, role: granted, without: will mirror nothing}
-    GRPCRoute: &route
+    GRPCRoute:
       without: will not reach its backend
       names: [{field: spec, shape: route}]
-    TCPRoute: *route
-    TLSRoute: *route
-    UDPRoute: *route
+    TCPRoute: &stream
+      without: will not reach its backend
+      names: [{field: spec, shape: stream-route}]
+    TLSRoute: *stream
+    UDPRoute: *stream
     GatewayClass: {cluster_wide: true}
     ReferenceGrant: {}
     Gateway:
@@ -370,7 +376,7 @@ kinds:
   autoscaling.k8s.io:
     VerticalPodAutoscaler:
       without: will scale nothing
-      names: [{field: spec.targetRef, shape: scaled}]
+      names: [{field: spec.targetRef.name, to: [apps/Deployment, apps/StatefulSet, apps/DaemonSet], role: scaled, lenient: true}]
 
   postgresql.cnpg.io:
     Cluster:

@@ -52,5 +52,5 @@ pub fn holds_its_step(resource: &Resource, argo: &ArgoSettings) -> bool {
         || spec.is_true_at("paused")
         || spec.is_true_at("suspend")
         || spec.at("updateStrategy.type") == "OnDelete";
-    !is_replaced && !is_idle && resource.id.kind != "CronJob"
+    !is_replaced && !is_idle && !matches!(resource.id.kind.as_str(), "CronJob" | "ScaledJob")
 }

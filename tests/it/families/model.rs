@@ -39,7 +39,7 @@ fn an_issuer_is_not_the_cluster_issuer_of_its_name() {
 }
 
 #[test]
-fn every_kind_of_route_waits_for_its_backend_and_no_namesake() {
+fn a_route_waits_for_its_backend_and_for_no_namesake() {
     let places = |backend: &str| {
         let late = "name: web, annotations: {argocd.argoproj.io/sync-wave: '1'}";
         let spec = format!("spec: {{rules: [{{backendRefs: [{{{backend}, port: 80}}]}}]}}");
@@ -52,6 +52,24 @@ fn every_kind_of_route_waits_for_its_backend_and_no_namesake() {
     };
     assert_eq!(places("name: web"), ["wave/dependency-order app/route.yaml:4"]);
     assert!(!places("name: web, namespace: other").concat().contains("wave/"));
+}
+
+#[test]
+fn what_has_no_health_check_waits_for_nothing() {
+    let spec = "spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, updatePolicy: {updateMode: 'Off'}}";
+    let late = deployment("web", "").replacen(
+        "\nspec",
+        "\n  annotations: {argocd.argoproj.io/sync-wave: '1'}\nspec",
+        1,
+    );
+    Repo::argo_app()
+        .head("app/web.yaml", late)
+        .head(
+            "app/vpa.yaml",
+            object("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "name: web", spec),
+        )
+        .review()
+        .assert_quiet();
 }
 
 #[test]
