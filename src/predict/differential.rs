@@ -19,13 +19,13 @@ use crate::schema::{Crd, Schemas, Source};
 
 #[test]
 fn a_slice_of_objects_fares_as_on_a_real_api_server() {
-    compare(400);
+    compare(400, [995, 985]);
 }
 
 #[test]
 #[ignore = "long"]
 fn thousands_of_objects_fare_as_on_a_real_api_server() {
-    compare(setting("PRESYNC_TEST_COUNT", 6000));
+    compare(setting("PRESYNC_TEST_COUNT", 6000), [994, 986]);
 }
 
 #[derive(Debug, Default)]
@@ -37,7 +37,8 @@ struct Tally {
     false_refusals: usize,
 }
 
-fn compare(count: u64) {
+/// `least` is the agreement in thousandths, on custom resources and on built-in kinds.
+fn compare(count: u64, least: [usize; 2]) {
     let (crds, cluster) = (crds(), Cluster::start());
     cluster.install(&crds);
     let schemas = schemas(&crds);
@@ -79,12 +80,12 @@ fn compare(count: u64) {
         }
     }
     println!("custom resources: {custom:?}\nbuilt-in kinds: {built_in:?}");
-    for (tally, percent) in [(custom, 99), (built_in, 90)] {
+    for (tally, permille) in [custom, built_in].into_iter().zip(least) {
         assert_eq!(tally.false_refusals, 0);
         assert!(
-            (tally.missed_refusals + tally.stored_differently) * 100
-                <= tally.sent * (100 - percent),
-            "agreement is below {percent}%"
+            (tally.missed_refusals + tally.stored_differently) * 1000
+                <= tally.sent * (1000 - permille),
+            "agreement is below {permille} in 1,000"
         );
         assert!(
             tally.refused * 10 > tally.sent && tally.refused * 10 < tally.sent * 9,

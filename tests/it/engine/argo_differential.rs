@@ -109,7 +109,7 @@ fn verdicts_agree_with_a_real_argo_cd() {
         rows.len()
     );
     assert_eq!(false_alarms, 0);
-    assert!(wrong * 50 <= rows.len(), "agreement is below 98%");
+    assert!(wrong * 100 <= rows.len(), "agreement is below 99%");
 }
 
 /// Manifests that the API server accepts, each in every mode. Two in three have a slip, and half get an update.
