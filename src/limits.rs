@@ -33,6 +33,8 @@ pub const CEL_DEPTH: usize = 80;
 /// For all the rules on one object: so many for each of its values, within these two.
 pub const CEL_STEPS_PER_VALUE: usize = 2_000;
 pub const CEL_STEPS: RangeInclusive<usize> = 100_000..=4_000_000;
+/// The least for all the policies on one object, of which a library has dozens.
+pub const POLICY_STEPS: usize = 500_000;
 
 pub const JQ_BYTES: usize = 2_000;
 pub const JQ_OPERATORS: usize = 100;

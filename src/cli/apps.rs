@@ -36,7 +36,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let request = arguments.options.request(None, arguments.head.as_ref())?;
     let (deployment, secrets) =
-        with_progress(|| review::deployment(&request, arguments.manifests))?;
+        with_progress(|| review::deployment_and_secrets(&request, arguments.manifests))?;
     let applications: Vec<_> = deployment.applications.iter().map(AsRef::as_ref).collect();
     let reach = Reach::of(&deployment);
     match arguments.format {

@@ -25,7 +25,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let request = arguments.options.request(None, arguments.head.as_ref())?;
-    let (deployment, _) = with_progress(|| review::deployment(&request, false))?;
+    let deployment = with_progress(|| review::deployment(&request))?;
     let inferences =
         || deployment.applications.iter().flat_map(|application| &application.inferences);
     let clusters = inferences().filter_map(|inference| match inference.as_ref() {

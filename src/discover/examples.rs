@@ -49,6 +49,7 @@ impl Survey {
     pub fn is_example(&self, file: &str) -> bool {
         let real = path::ancestors(file).find(|folder| self.real_folders.contains(*folder));
         is_named_as_example(real.and_then(|folder| path::within(file, folder)).unwrap_or(file))
+            || self.policy_files.contains(file)
     }
 
     pub(super) fn is_example_folder(&self, folder: &str) -> bool {

@@ -20,6 +20,8 @@ pub struct Survey {
     pub chart_folders: BTreeSet<String>,
     /// Named like examples, and yet applications like their neighbours.
     pub(super) real_folders: BTreeSet<String>,
+    /// Those that the settings name as policies for reviews, which need not be deployed.
+    pub(super) policy_files: BTreeSet<String>,
 }
 
 impl Survey {
@@ -149,6 +151,7 @@ impl Surveyor {
             } else if path::name(file) == "Chart.yaml" {
                 survey.chart_folders.insert(path::parent(file).into());
             }
+            survey.policy_files.extend(settings.is_policy_file(file).then(|| file.into()));
             let (Ok(facts) | Err(Some(facts))) = facts else { continue };
             for target in &facts.references {
                 survey.includers.entry(target.clone()).or_default().push(path::parent(file).into());

@@ -13,6 +13,7 @@ pub mod kinds;
 #[cfg(test)]
 mod kinds_tests;
 mod kustomization;
+pub mod kyverno;
 mod lookup;
 mod policy;
 mod reach;

@@ -1,5 +1,6 @@
 //! How a controller syncs an application, for Argo CD and Flux alike.
 
+use super::Placed;
 use crate::discover::{Application, Controller};
 use crate::manifest::{Resource, ValueExt};
 
@@ -117,4 +118,21 @@ pub fn is_marked_for_flux(resource: &Resource, key: &str, value: &str) -> bool {
     let key = format!("kustomize.toolkit.fluxcd.io/{key}");
     let given = resource.annotation(&key).or(resource.label(&key));
     given.is_some_and(|given| given.eq_ignore_ascii_case(value))
+}
+
+impl Placed<'_> {
+    /// Whether the live object, as this describes it, asks to be kept when git drops it.
+    pub fn is_spared_from_prune(&self) -> bool {
+        match self.application.controller {
+            Controller::FluxHelmRelease => self.is_kept_by_helm(),
+            Controller::FluxKustomization => {
+                ["prune", "reconcile"].iter().any(|key| is_marked_for_flux(self, key, "disabled"))
+            }
+            _ => SyncOptions::of(self).spared_from_prune,
+        }
+    }
+
+    pub fn is_kept_by_helm(&self) -> bool {
+        self.annotation("helm.sh/resource-policy") == Some("keep")
+    }
 }

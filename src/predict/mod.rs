@@ -1,5 +1,6 @@
 //! What the API server and the controller will do.
 
+pub mod admission;
 mod delivery;
 mod diff;
 #[cfg(test)]

@@ -264,7 +264,7 @@ fn overdrawn(bound: Bound) -> String {
         Bound::TemplateSteps => ("a template", format!("{} steps", limits::TEMPLATE_STEPS)),
         Bound::SetSteps => ("generating it", format!("{} steps", limits::SET_STEPS)),
         Bound::CelSize => (
-            "a CEL rule of its CRD",
+            "a CEL rule of its CRD or of a policy",
             format!(
                 "{} KiB, {} operators, {} open brackets or {} levels",
                 limits::CEL_BYTES >> 10,
@@ -273,7 +273,9 @@ fn overdrawn(bound: Bound) -> String {
                 limits::CEL_DEPTH
             ),
         ),
-        Bound::CelSteps(steps) => ("checking its CRD's CEL rules", format!("{steps} steps")),
+        Bound::CelSteps(steps) => {
+            ("checking the CEL rules of its CRD or of policies", format!("{steps} steps"))
+        }
         Bound::Jq => (
             "a jq expression that may ignore its fields",
             format!(

@@ -148,6 +148,10 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
     let assumed = report.assumed.iter().map(|assumed| {
         format!("- That {}. {}\n", message(&assumed.assumption), message(&assumed.remedy))
     });
+    let not_evaluated = report
+        .not_evaluated
+        .iter()
+        .map(|own| format!("- {}: {}\n", listed(&own.policies, code), text(&own.remark())));
     let dismissed = report.dismissed.iter().map(|ignored| {
         format!(
             "- {} at {}, by {}: {}\n",
@@ -194,6 +198,7 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
     sections.extend([
         Section::new("unchecked items", "#### Not checked\n\n", unseen),
         Section::new("assumptions", "#### Assumed\n\n", assumed),
+        Section::new("policies not evaluated", "#### Policies not evaluated\n\n", not_evaluated),
         Section::new("ignored findings", "#### Ignored\n\n", dismissed),
         Section::new(
             "applications",

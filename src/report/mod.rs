@@ -38,6 +38,9 @@ pub struct Report {
     /// `not_checked` and the applications that were not rendered in full, by cause.
     pub unseen: Vec<Unseen>,
     pub assumed: Vec<Assumed>,
+    /// Policies that match the change, of engines that presync does not run. They leave it complete.
+    #[serde(default)]
+    pub not_evaluated: Vec<NotEvaluated>,
     /// Every changed or deleted file.
     pub files: Vec<File>,
     pub changes: Vec<ResourceChange>,
@@ -153,6 +156,12 @@ pub struct NotChecked {
     pub cause: Cause,
     pub reason: String,
     pub remedy: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NotEvaluated {
+    pub engine: String,
+    pub policies: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -349,6 +358,7 @@ impl Finding {
             Outcome::Runtime => "It syncs, then misbehaves",
             Outcome::NoEffect => "It has no effect",
             Outcome::Misleads => "The text misleads",
+            Outcome::AgainstPolicy => "It breaks the repository's policy",
         }
     }
 }
@@ -370,6 +380,16 @@ impl Action {
             Self::Changed => "changed",
             Self::Removed => "removed",
         }
+    }
+}
+
+impl NotEvaluated {
+    /// What follows the names of the policies.
+    pub fn remark(&self) -> String {
+        format!(
+            "{} may refuse or alter what they match here. presync does not run it.",
+            self.engine
+        )
     }
 }
 

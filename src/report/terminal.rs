@@ -48,6 +48,11 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
         .iter()
         .map(|assumed| format!("  That {}. {}", assumed.assumption, assumed.remedy));
     sections.push(titled("Assumed", assumed.collect()));
+    let not_evaluated = report
+        .not_evaluated
+        .iter()
+        .map(|own| format!("  {}: {}", listed(&own.policies, str::to_owned), own.remark()));
+    sections.push(titled("Policies not evaluated", not_evaluated.collect()));
     let dismissed = report.dismissed.iter().map(|dismissed| {
         format!(
             "  {} at {}:{}, by {}: {}",

@@ -35,8 +35,9 @@ pub struct Located<'a> {
 
 pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
     let Sides { run, before, after, diff, scope } = *sides;
-    let reader =
-        |after, diff, files| Reader::new(&session.library, &before.tree, after, diff, files);
+    let reader = |after, diff, files| {
+        Reader::new(&session.library, &session.policies, &before.tree, after, diff, files)
+    };
     let texts = reader(&after.tree, diff, &scope.files_after);
     let change =
         Change::new(run, before, after, diff, &scope.files_after, &scope.applications, &texts);
@@ -62,6 +63,19 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
     let (mut found, in_docs) = beside(|| all_new(others), || all_new(of_docs));
     found.extend(in_docs);
     found
+}
+
+pub fn not_evaluated(session: &Session, sides: &Sides) -> Vec<report::NotEvaluated> {
+    let Sides { run, before, after, diff, scope } = *sides;
+    let texts = Reader::new(&session.library, &[], &before.tree, &after.tree, diff, &[]);
+    let change = Change::new(run, before, after, diff, &[], &scope.applications, &texts);
+    let by_engine = rules::policies_not_run(&change).into_iter();
+    by_engine
+        .map(|(engine, names)| report::NotEvaluated {
+            engine: engine.into(),
+            policies: Vec::from_iter(names),
+        })
+        .collect()
 }
 
 fn judged_by(rule: &'static Rule, session: &Session, change: &Change) -> Vec<Judged> {

@@ -56,7 +56,10 @@ pub fn review(request: &Request) -> Result<Report> {
     let diff = Diff::between(&comparison.base, &comparison.merged);
     Session::run(request, &repository, &comparison.base, branch.as_deref(), |session| {
         let finish = |report, secrets: Secrets| {
-            masking::masked(settings_notes::added(report, &session.settings_faults, &diff), secrets)
+            masking::masked(
+                settings_notes::added(report, &session.settings, &session.settings_faults, &diff),
+                secrets,
+            )
         };
         if !scope::may_matter(&diff, &comparison, session.survey()) {
             let mut coverage = Coverage::default();
@@ -115,13 +118,18 @@ pub fn audit(request: &Request) -> Result<Report> {
     })?
 }
 
-/// What `head` deploys, and the secrets that must not be shown of it. Without `with_objects` these
-/// are only the ones that the reason for a missing render could quote.
-pub fn deployment(request: &Request, with_objects: bool) -> Result<(Deployment, Secrets)> {
-    with_head(request, |session, head| {
-        if let Some(fault) = session.settings_faults.first() {
-            return Err(fault.clone().into());
-        }
+/// What `head` deploys.
+pub fn deployment(request: &Request) -> Result<Deployment> {
+    with_sound_settings(request, |head| head.deployment.clone())
+}
+
+/// The same, and the secrets that must not be shown of it. Without `with_objects` these are only the
+/// ones that the reason for a missing render could quote.
+pub fn deployment_and_secrets(
+    request: &Request,
+    with_objects: bool,
+) -> Result<(Deployment, Secrets)> {
+    with_sound_settings(request, |head| {
         let shown =
             head.applications().iter().filter(|own| with_objects || !own.render.is_complete());
         let resources = shown.clone().flat_map(|application| &application.render.resources);
@@ -129,7 +137,14 @@ pub fn deployment(request: &Request, with_objects: bool) -> Result<(Deployment, 
             shown.map(|application| (application.as_ref(), &head.tree)),
             resources.map(|resource| resource.body()),
         );
-        Ok((head.deployment.clone(), secrets))
+        (head.deployment.clone(), secrets)
+    })
+}
+
+fn with_sound_settings<T>(request: &Request, work: impl Fn(&Snapshot) -> T) -> Result<T> {
+    with_head(request, |session, head| match session.settings_faults.first() {
+        Some(fault) => Err(fault.clone().into()),
+        None => Ok(work(head)),
     })?
 }
 
@@ -160,6 +175,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         not_checked: Vec::new(),
         unseen: Vec::new(),
         assumed: Vec::new(),
+        not_evaluated: Vec::new(),
         files: Vec::new(),
         changes: Vec::new(),
         images: Vec::new(),
@@ -199,6 +215,7 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, 
         dismissed,
         applications,
         assumed,
+        not_evaluated: findings::not_evaluated(session, sides),
         rewrites,
         ..empty_report(session, comparison)
     };

@@ -6,14 +6,13 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 use super::Request;
-use super::texts::Library;
+use super::texts::{Library, settings_in};
 use crate::discover::{self, Application, Context, Deployment, Survey, Surveyor};
 use crate::git::{Diff, Repository, Tree};
 use crate::locks::lock;
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
 use crate::render::{Cache, Remote, Render, Renderer};
-use crate::rules::{self};
 use crate::schema::{Crd, Schemas, Source};
 use crate::settings::{EntryPoint, Invalid, Settings};
 
@@ -21,6 +20,7 @@ pub struct Session<'a> {
     pub request: &'a Request,
     /// From the base branch, since the pull request is untrusted.
     pub settings: Settings,
+    pub policies: Vec<Arc<Resource>>,
     /// What was left out of them.
     pub settings_faults: Vec<Invalid>,
     pub renderer: Renderer,
@@ -58,7 +58,7 @@ impl<'a> Session<'a> {
         branch: Option<&str>,
         recall: bool,
     ) -> Self {
-        let (settings, settings_faults) = Settings::load(base, &rules::ids());
+        let (settings, policies, settings_faults) = settings_in(base);
         let cache = Cache::new(&request.cache);
         let url = request.repo_url.clone().or_else(|| repository.origin_url());
         let name = url.as_deref().map_or_else(
@@ -80,6 +80,7 @@ impl<'a> Session<'a> {
         Self {
             request,
             settings,
+            policies,
             settings_faults,
             renderer,
             library: Library::default(),

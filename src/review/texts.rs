@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 use crate::budget::{Bound, Budget};
 use crate::git::{Diff, Tree};
 use crate::locks::lock;
+use crate::manifest::Resource;
+use crate::predict::admission;
 use crate::prose::Document;
 use crate::rules::{self, ChangedText, Texts};
 use crate::settings::{Invalid, Settings};
@@ -27,6 +29,7 @@ impl Default for Library {
 
 pub struct Reader<'a> {
     library: &'a Library,
+    policies: &'a [Arc<Resource>],
     before: &'a Tree,
     after: &'a Tree,
     diff: &'a Diff,
@@ -36,12 +39,20 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(
         library: &'a Library,
+        policies: &'a [Arc<Resource>],
         before: &'a Tree,
         after: &'a Tree,
         diff: &'a Diff,
         files: &'a [String],
     ) -> Self {
-        Self { library, before, after, diff, in_scope: files.iter().map(String::as_str).collect() }
+        Self {
+            library,
+            policies,
+            before,
+            after,
+            diff,
+            in_scope: files.iter().map(String::as_str).collect(),
+        }
     }
 }
 
@@ -66,6 +77,17 @@ impl Texts for Reader<'_> {
     }
 
     fn settings_faults(&self) -> Vec<Invalid> {
-        Settings::load(self.after, &rules::ids()).1
+        settings_in(self.after).2
     }
+
+    fn own_policies(&self) -> &[Arc<Resource>] {
+        self.policies
+    }
+}
+
+/// With the objects of their policy files, and what was left out of either.
+pub fn settings_in(tree: &Tree) -> (Settings, Vec<Arc<Resource>>, Vec<Invalid>) {
+    let (settings, faults) = Settings::load(tree, &rules::ids());
+    let (policies, in_policies) = settings.read_policies(tree, admission::is_readable);
+    (settings, policies, [faults, in_policies].concat())
 }

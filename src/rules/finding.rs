@@ -20,6 +20,7 @@ pub enum Outcome {
     Runtime,
     NoEffect,
     Misleads,
+    AgainstPolicy,
 }
 
 #[derive(Clone, Debug)]

@@ -5,6 +5,7 @@
 //! So a rule about a state need not ask what is new, and a rule about a transition finds nothing
 //! the second time.
 
+mod admission;
 mod apply;
 mod change;
 mod configmap;
@@ -23,6 +24,7 @@ mod texts;
 mod wave;
 mod words;
 
+pub use admission::policies_not_run;
 pub use change::{Change, Run};
 pub use finding::{Edit, Finding, Outcome, Place, Severity};
 pub use probe::{Effect, Probe, Trial};
@@ -42,6 +44,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         configmap::RULES,
         docs::RULES,
         reference::RULES,
+        admission::RULES,
         policy::RULES,
         load::RULES,
         settings::RULES,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::manifest::{self, Node};
+use crate::manifest::{self, Node, Resource};
 use crate::prose::Document;
 use crate::settings::Invalid;
 
@@ -13,6 +13,9 @@ pub trait Texts: Sync {
 
     /// A doc, a script, or YAML for its comments.
     fn prose(&self, file: &str) -> Option<Arc<Document>>;
+
+    /// The objects in the files that `policies` names, from the base branch.
+    fn own_policies(&self) -> &[Arc<Resource>];
 
     /// What cannot be read of presync's own settings.
     fn settings_faults(&self) -> Vec<Invalid>;

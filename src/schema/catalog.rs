@@ -128,6 +128,11 @@ impl Schemas {
         Some((crd.resource.digest, matches!(crd.source, Source::File(_))))
     }
 
+    /// The 34 of Kubernetes 1.34, if anything says.
+    pub fn minor_of(&self, cluster: &str) -> Option<u32> {
+        releases::minor(self.versions.get(cluster).or(self.versions.get(unqualified(cluster)))?)
+    }
+
     pub fn unserved(&self, cluster: &str, resource: &Resource) -> Option<Unserved> {
         let (group, kind) = (resource.id.group.as_str(), resource.id.kind.as_str());
         if let Some(entry) = self.entry(cluster, group, kind) {
@@ -153,12 +158,7 @@ impl Schemas {
         } else {
             format!("{group}/{}", resource.version)
         };
-        let minor = self
-            .versions
-            .get(cluster)
-            .or(self.versions.get(unqualified(cluster)))
-            .and_then(|version| releases::minor(version));
-        match (releases::serving(&api_version, kind), minor) {
+        match (releases::serving(&api_version, kind), self.minor_of(cluster)) {
             (Some(releases), Some(cluster)) if cluster < releases.start => {
                 Some(Unserved::NotYet { in_minor: releases.start, cluster })
             }

@@ -1,5 +1,6 @@
 //! A repository's settings, from `.github/presync.yml`.
 
+mod policies;
 mod read;
 
 use std::collections::BTreeMap;
@@ -59,6 +60,8 @@ pub struct Settings {
     pub clusters: BTreeMap<String, Cluster>,
     pub diff_mode: Option<DiffMode>,
     pub plugins: BTreeMap<String, Wrapped>,
+    /// Files or folders of ValidatingAdmissionPolicies that reviews enforce.
+    pub policies: Vec<String>,
     pub rules: BTreeMap<String, RuleSettings>,
     pub fail_on: Option<Severity>,
     pub strict: bool,

@@ -27,6 +27,12 @@ pub(super) struct Unchecked {
     pub passed: Option<Bound>,
 }
 
+/// For all the rules on one object.
+pub fn steps_on(object: &Value) -> usize {
+    (limits::CEL_STEPS_PER_VALUE * weight(object))
+        .clamp(*limits::CEL_STEPS.start(), *limits::CEL_STEPS.end())
+}
+
 pub(super) fn validate(
     root: &Node,
     object: &Value,
@@ -35,8 +41,7 @@ pub(super) fn validate(
     ratcheted: &mut Refusals,
 ) -> Unchecked {
     let mut unchecked = Unchecked::default();
-    let steps = (limits::CEL_STEPS_PER_VALUE * weight(object))
-        .clamp(*limits::CEL_STEPS.start(), *limits::CEL_STEPS.end());
+    let steps = steps_on(object);
     let budget = Budget::new(steps, Bound::CelSteps(steps));
     walk_update(root, object, live, false, &mut Vec::new(), &mut |visit| {
         let is_unknown = LazyCell::new(|| holds_unknown(visit.value));

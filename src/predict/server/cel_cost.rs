@@ -41,9 +41,16 @@ pub fn check_size(rule: &str) -> Result<(), Bound> {
 
 /// `None` if the rule does not parse.
 pub fn compile(rule: &str) -> Result<Option<IdedExpr>, Bound> {
+    let Some(mut tree) = parse(rule, false)? else { return Ok(None) };
+    Ok(wrap(&mut tree, 0)?.then_some(tree))
+}
+
+/// The crate parses `a.?b`, but fails on it where `b` is missing.
+pub fn parse(rule: &str, with_optionals: bool) -> Result<Option<IdedExpr>, Bound> {
     let most = limits::CEL_BRACKETS;
-    match catch_unwind(|| Parser::new().max_recursion_depth(most).parse(rule)) {
-        Ok(Ok(mut tree)) => Ok(wrap(&mut tree, 0)?.then_some(tree)),
+    let parser = || Parser::new().max_recursion_depth(most).enable_optional_syntax(with_optionals);
+    match catch_unwind(|| parser().parse(rule)) {
+        Ok(Ok(tree)) => Ok(Some(tree)),
         Ok(Err(errors)) if format!("{errors:?}").contains("Recursion limit") => Err(Bound::CelSize),
         // In a chain of conditions the parser panics at its limit.
         Err(_) if rule.matches('?').count() >= most.into() => Err(Bound::CelSize),
@@ -55,6 +62,34 @@ pub fn compile(rule: &str) -> Result<Option<IdedExpr>, Bound> {
 pub fn evaluate(tree: &IdedExpr, scope: &Context, budget: &Budget) -> Option<Cel> {
     BUDGET.set(Some(budget.clone()));
     catch_unwind(AssertUnwindSafe(|| scope.resolve(tree))).ok()?.ok()
+}
+
+/// Makes a call with these values for its target, unless that is a `library`, and its arguments.
+pub fn call(
+    call: &CallExpr,
+    library: Option<&str>,
+    operands: &[Cel],
+    budget: &Budget,
+) -> Option<Cel> {
+    let name = |name: String| IdedExpr { id: 0, expr: Expr::Ident(name) };
+    let mut names = (0..operands.len()).map(|index| name(format!("@{index}")));
+    let target = library
+        .map(|own| name(own.into()))
+        .or_else(|| call.target.as_ref().and_then(|_| names.next()));
+    let call = CallExpr {
+        func_name: call.func_name.clone(),
+        target: target.map(Box::new),
+        args: names.collect(),
+    };
+    budget.spend(steps_to_call(&call.func_name, operands)).ok()?;
+    LIBRARY.with(|all| {
+        let mut scope = all.new_inner_scope();
+        for (index, operand) in operands.iter().enumerate() {
+            scope.add_variable_from_value(format!("@{index}"), operand.clone());
+        }
+        let result = evaluate(&IdedExpr { id: 0, expr: Expr::Call(call) }, &scope, budget)?;
+        budget.spend(weight(&result)).ok().map(|()| result)
+    })
 }
 
 /// False if it holds something that the crate cannot evaluate.

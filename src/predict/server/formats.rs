@@ -102,7 +102,7 @@ pub(super) fn limit_passed(root: &Node, object: &Value) -> Option<Bound> {
 }
 
 /// Go's classes are ASCII, do not nest and have no set operators.
-fn from_go(pattern: &str) -> Option<String> {
+pub fn from_go(pattern: &str) -> Option<String> {
     let (mut out, mut in_class, mut chars) = (String::new(), false, pattern.chars().peekable());
     while let Some(c) = chars.next() {
         match c {

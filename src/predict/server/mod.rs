@@ -3,7 +3,7 @@
 mod alteration;
 mod builtin;
 mod cel;
-mod cel_cost;
+pub(super) mod cel_cost;
 mod decode;
 mod defaults;
 mod formats;
@@ -20,8 +20,12 @@ mod validate;
 use serde_json::Value;
 
 pub use self::alteration::{Alteration, Cause, Method};
+pub(super) use self::cel::steps_on as cel_steps_on;
+pub(super) use self::formats::from_go;
+pub(super) use self::quantity::Quantity;
 use self::refusal::Refusals;
 pub use self::refusal::{Ground, Meant, Refusal};
+pub(super) use self::spot::Spot;
 pub(super) use self::traverse::children;
 use self::traverse::{is_unknown_key, walk, walk_mut};
 use self::update::Update;
@@ -49,10 +53,11 @@ pub fn admit(
 ) -> Admission {
     let mut refusals = Refusals::about(manifest);
 
-    let update = previous.map(|previous| {
-        let (live, _) =
-            store(schema, previous.clone(), Method::ClientSide, &mut Refusals::about(previous));
-        Update { live, manifest, previous, method }
+    let update = previous.map(|previous| Update {
+        live: stored(schema, previous),
+        manifest,
+        previous,
+        method,
     });
     let live = update.as_ref().map(|update| &update.live);
     let sent = update
@@ -94,6 +99,11 @@ pub fn admit(
         unchecked: unchecked.rules,
         passed: passed.or(unchecked.passed),
     }
+}
+
+/// The object with its defaults, whether or not the server would take it.
+pub(super) fn stored(schema: &Schema, manifest: &Value) -> Value {
+    store(schema, manifest.clone(), Method::ClientSide, &mut Refusals::about(manifest)).0
 }
 
 fn store(

@@ -9,7 +9,7 @@ const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const ONE: i128 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Quantity {
+pub struct Quantity {
     /// Saturates, far above what any resource holds.
     pub nanos: i128,
     style: Style,
@@ -29,6 +29,22 @@ impl Quantity {
             Value::Number(number) => Self::parse(&number.to_string()),
             _ => None,
         }
+    }
+
+    pub fn count(number: i64) -> Self {
+        Self { nanos: ONE, style: Style::Decimal }.times(number)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { nanos: self.nanos.saturating_add(other.nanos), ..self }
+    }
+
+    pub fn times(self, number: i64) -> Self {
+        Self { nanos: self.nanos.saturating_mul(number.into()), ..self }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        if other.nanos > self.nanos { other } else { self }
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -88,8 +104,9 @@ impl fmt::Display for Quantity {
         if self.nanos == 0 {
             return f.write_str("0");
         }
-        let binary =
-            self.style == Style::Binary && self.nanos % ONE == 0 && self.nanos.abs() >= 1024 * ONE;
+        let binary = self.style == Style::Binary
+            && self.nanos % ONE == 0
+            && self.nanos.saturating_abs() >= 1024 * ONE;
         let (mut number, base, suffixes) = if binary {
             (self.nanos / ONE, 1024, &BINARY[..])
         } else {

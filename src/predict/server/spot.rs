@@ -6,7 +6,7 @@ use super::{children, is_unknown_key};
 use crate::manifest::{Step, is_unknown};
 
 #[derive(Clone)]
-pub(super) struct Spot<'a> {
+pub struct Spot<'a> {
     pub value: &'a Value,
     pub path: Vec<Step>,
 }

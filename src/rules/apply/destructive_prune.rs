@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller, Inference};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
-use crate::model::{Lookup, Placed, SyncOptions, is_marked_for_flux};
+use crate::model::{Lookup, Placed, SyncOptions};
 use crate::predict::is_hook;
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
@@ -36,7 +36,7 @@ fn check(change: &Change) -> Vec<Finding> {
             lost.iter().any(|(other, _)| {
                 other.is("", "Namespace")
                     && other.id.name == holder.namespace()
-                    && !is_protected(*other)
+                    && !other.is_spared_from_prune()
             })
         };
         let mut lost = lost.iter().filter(|(holder, _)| !goes_with_namespace(*holder));
@@ -88,27 +88,11 @@ fn survives(change: &Change, holder: Placed) -> bool {
     change.after.of_kind(&holder.id.group, &holder.id.kind).iter().any(is_same)
 }
 
-/// Whether the live object, as the base describes it, asks to be kept when git drops it.
-fn is_protected(holder: Placed) -> bool {
-    match holder.application.controller {
-        Controller::FluxHelmRelease => is_kept_by_helm(holder),
-        Controller::FluxKustomization => {
-            ["prune", "reconcile"].iter().any(|key| is_marked_for_flux(&holder, key, "disabled"))
-        }
-        _ => SyncOptions::of(&holder).spared_from_prune,
-    }
-}
-
 fn outlives_its_application(holder: Placed) -> bool {
     match holder.application.is_flux() {
-        true => is_protected(holder),
-        false => SyncOptions::of(&holder).spared_from_delete || is_kept_by_helm(holder),
+        true => holder.is_spared_from_prune(),
+        false => SyncOptions::of(&holder).spared_from_delete || holder.is_kept_by_helm(),
     }
-}
-
-fn is_kept_by_helm(holder: Placed) -> bool {
-    holder.annotation("helm.sh/resource-policy") == Some("keep")
-        || holder.id.kind == "CustomResourceDefinition"
 }
 
 fn pruned(
@@ -117,7 +101,7 @@ fn pruned(
     contents: &str,
     application: &Arc<Application>,
 ) -> Option<Finding> {
-    if !application.policy().prunes || is_protected(holder) {
+    if !application.policy().prunes || holder.is_spared_from_prune() {
         return None;
     }
     let newcomers: Vec<_> = change

@@ -1,7 +1,7 @@
 use crate::manifest::FieldPath;
 use crate::model::Placed;
+use crate::model::kyverno::{matched_kinds, policies, scans_in_background};
 use crate::model::workload::items;
-use crate::rules::policy::kyverno::{matched_kinds, policies, scans_in_background};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, listed};
 
 pub const RULE: Rule = Rule::new("load/hot-policy", include_str!("hot_policy.md"), check);

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
 use super::filters::Filters;
-use super::kyverno::{self, MatchedKind};
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
 use crate::model::Placed;
+use crate::model::kyverno::{self, MatchedKind};
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("policy/filtered-kind", include_str!("filtered_kind.md"), check);

@@ -1,9 +1,9 @@
 //! The `resourceFilters` in force in a cluster.
 
-use super::kyverno::{KindSelector, wildcard};
 use crate::discover::Application;
 use crate::manifest::{Value, ValueExt, holds_unknown};
 use crate::model::Snapshot;
+use crate::model::kyverno::{KindSelector, wildcard};
 
 /// Those of the chart's defaults that hide more than Kyverno's own objects.
 const CHART_DEFAULTS: [&str; 12] = [

@@ -1,7 +1,7 @@
-use super::kyverno::{matched_kinds, policies, scans_in_background};
 use super::rights::Rights;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::Placed;
+use crate::model::kyverno::{matched_kinds, policies, scans_in_background};
 use crate::model::workload::items;
 use crate::rules::{Change, Finding, Outcome, Rule, listed};
 use crate::schema::is_built_in_group;

@@ -2,7 +2,6 @@
 
 mod filtered_kind;
 mod filters;
-pub(in crate::rules) mod kyverno;
 mod missing_rbac;
 mod rights;
 

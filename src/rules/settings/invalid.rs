@@ -1,12 +1,8 @@
 use crate::rules::{Change, Finding, Outcome, Place, Rule};
-use crate::settings::FILES;
 
 pub const RULE: Rule = Rule::new("settings/invalid", include_str!("invalid.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    if !change.files.iter().any(|file| FILES.contains(&file.as_str())) {
-        return Vec::new();
-    }
     let findings = change.texts.settings_faults().into_iter().map(|fault| {
         let message = format!(
             "Reviews will leave this setting out, since presync cannot read it: {}",

@@ -59,6 +59,10 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start() -> Self {
+        Self::without_plugins("ServiceAccount,StorageObjectInUseProtection")
+    }
+
+    pub fn without_plugins(disabled: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let file = |name: &str| folder.path().join(name);
         let openssl = |args: &[&str]| {
@@ -93,7 +97,7 @@ impl Cluster {
                 "--etcd-servers={client} --cert-dir=certs --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port}
                  --endpoint-reconciler-type=none --token-auth-file=tokens.csv --authorization-mode=RBAC --allow-privileged
                  --service-account-key-file=sa.key --service-account-signing-key-file=sa.key --service-account-issuer=https://127.0.0.1
-                 --service-cluster-ip-range=10.96.0.0/16 --disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection"
+                 --service-cluster-ip-range=10.96.0.0/16 --disable-admission-plugins={disabled}"
             ),
         );
         let (address, certificate) =

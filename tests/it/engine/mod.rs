@@ -1,5 +1,6 @@
 //! Schemas, predictions, and the rules that rest on them.
 
+mod admission_differential;
 mod apply;
 mod argo;
 mod argo_differential;

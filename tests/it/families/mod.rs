@@ -2,6 +2,7 @@
 //! misses that their pages do not show.
 
 mod across;
+mod admission;
 mod configmap;
 mod docs;
 mod duplicate_key;

@@ -1,0 +1,120 @@
+//! What git deploys to one cluster, arranged for admission. Each part is gathered on first use.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::discover::Application;
+use crate::locks::lock;
+use crate::manifest::ValueExt;
+use crate::model::{Namespace, Placed, Snapshot};
+use crate::predict::Delivery;
+
+/// Where an object is admitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address<'a> {
+    pub cluster: &'a str,
+    /// The key of an application that nothing in sight deploys. It meets no other's rules, nor they its.
+    pub stray: Option<&'a str>,
+    pub namespace: Namespace<'a>,
+}
+
+impl<'a> Address<'a> {
+    pub fn in_cluster_of(application: &'a Application, namespace: Namespace<'a>) -> Self {
+        let stray = application.is_stray().then_some(application.key.as_str());
+        Self { cluster: &application.cluster, stray, namespace }
+    }
+
+    pub fn whole_cluster(self) -> Self {
+        Self { namespace: Namespace::ClusterScoped, ..self }
+    }
+}
+
+pub struct Cluster<'a> {
+    pub snapshot: &'a Snapshot,
+    pub address: Address<'a>,
+    applications: OnceLock<Vec<&'a Arc<Application>>>,
+    contents: OnceLock<BTreeMap<Namespace<'a>, Vec<Placed<'a>>>>,
+    of_engines: OnceLock<Vec<Placed<'a>>>,
+    default_priority: OnceLock<Option<&'a str>>,
+    plurals: Mutex<HashMap<(String, String), String>>,
+}
+
+impl<'a> Cluster<'a> {
+    pub fn new(snapshot: &'a Snapshot, address: Address<'a>) -> Self {
+        Self {
+            snapshot,
+            address: address.whole_cluster(),
+            applications: OnceLock::new(),
+            contents: OnceLock::new(),
+            of_engines: OnceLock::new(),
+            default_priority: OnceLock::new(),
+            plurals: Mutex::default(),
+        }
+    }
+
+    pub fn applications(&self) -> &[&'a Arc<Application>] {
+        let all = self.snapshot.applications().iter();
+        self.applications.get_or_init(|| all.filter(|own| self.has(own)).collect())
+    }
+
+    pub(super) fn has(&self, application: &Application) -> bool {
+        application.cluster == self.address.cluster
+            && Address::in_cluster_of(application, Namespace::ClusterScoped) == self.address
+    }
+
+    /// Everything, whether it is applied or not. No body is read for this.
+    pub fn contents(&self) -> &BTreeMap<Namespace<'a>, Vec<Placed<'a>>> {
+        self.contents.get_or_init(|| {
+            let mut contents = BTreeMap::<_, Vec<_>>::new();
+            for placed in self.applications().iter().flat_map(|own| self.snapshot.resources_of(own))
+            {
+                contents.entry(placed.key().namespace).or_default().push(placed);
+            }
+            contents
+        })
+    }
+
+    /// What belongs to Kyverno, to Gatekeeper, or to the server's own admission.
+    pub(super) fn of_engines(&self) -> &[Placed<'a>] {
+        const GROUPS: [&str; 3] = ["kyverno.io", "gatekeeper.sh", "admissionregistration.k8s.io"];
+        self.of_engines.get_or_init(|| {
+            let all = self.applications().iter().flat_map(|own| self.snapshot.resources_of(own));
+            self.applied(
+                all.filter(|own| GROUPS.iter().any(|group| own.id.group.ends_with(group)))
+                    .collect(),
+            )
+        })
+    }
+
+    /// In any namespace.
+    pub fn of_kind(&self, group: &str, kind: &str) -> Vec<Placed<'a>> {
+        self.applied(self.snapshot.of_kind(group, kind))
+    }
+
+    /// Those that a controller applies here, each once.
+    pub(super) fn applied(&self, mut all: Vec<Placed<'a>>) -> Vec<Placed<'a>> {
+        all.retain(|own| {
+            self.has(own.application) && !Delivery::of(own.application, own).is_empty()
+        });
+        all.sort_by_cached_key(Placed::key);
+        all.dedup_by_key(|own| own.key());
+        all
+    }
+
+    /// The class of the pods that name none.
+    pub fn default_priority(&self) -> Option<&'a str> {
+        *self.default_priority.get_or_init(|| {
+            let mut classes = self.of_kind("scheduling.k8s.io", "PriorityClass").into_iter();
+            classes
+                .find(|class| class.body().is_true_at("globalDefault"))
+                .map(|class| class.key().name)
+        })
+    }
+
+    pub fn plural(&self, placed: &Placed) -> String {
+        let (group, kind) = (&placed.id.group, &placed.id.kind);
+        let mut known = lock(&self.plurals);
+        let plural = known.entry((group.clone(), kind.clone()));
+        plural.or_insert_with(|| self.snapshot.plural_of(group, kind)).clone()
+    }
+}
