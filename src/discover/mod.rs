@@ -18,6 +18,7 @@ mod layout;
 mod pending;
 mod roots;
 mod scene;
+mod selector;
 mod start;
 mod strays;
 mod survey;
@@ -36,6 +37,7 @@ pub use layout::{DEFAULT_CLUSTER, OWN_SERVER, unqualified};
 pub use pending::is_bootstrap;
 use scene::Scene;
 pub use scene::{Context, Live, crd_serves, is_crd};
+pub use selector::{has_labels, selects};
 pub use survey::{Survey, Surveyor};
 
 use crate::git::Tree;

@@ -8,7 +8,6 @@ mod parse;
 mod repeats;
 mod resource;
 mod scalar;
-mod selector;
 mod value;
 
 pub use field::{FieldPath, Step, pointer_steps};
@@ -17,6 +16,5 @@ pub use node::{Entry, Node, NodeKind, Span, Style};
 pub use parse::{ParseError, comments, parse, parse_value};
 pub use repeats::Repeat;
 pub use resource::{Origin, Resource, ResourceId};
-pub use selector::{has_labels, selects};
 pub use serde_json::{Map, Value};
 pub use value::{UNKNOWN, ValueExt, holds_unknown, is_unknown, merge, scalar_text};

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::kinds;
 use super::snapshot::{Placed, Snapshot};
 use super::workload::Workload;
-use crate::manifest::{Value, ValueExt, has_labels, holds_unknown, selects};
+use crate::discover::{has_labels, selects};
+use crate::manifest::{Value, ValueExt, holds_unknown};
 
 impl Snapshot {
     /// The resources whose selectors could pick objects in one of these clusters and namespaces.

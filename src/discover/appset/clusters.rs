@@ -13,9 +13,9 @@ use serde_json::json;
 use super::sprig::normalized;
 use crate::discover::argo::{KnownCluster, OWN_SERVER};
 use crate::discover::implied::{self, Binding, Target};
-use crate::discover::{AssumedCluster, DEFAULT_CLUSTER, Scene};
+use crate::discover::{AssumedCluster, DEFAULT_CLUSTER, Scene, selects};
 use crate::locks::lock;
-use crate::manifest::{self, FieldPath, Value, ValueExt, holds_unknown, scalar_text, selects};
+use crate::manifest::{self, FieldPath, Value, ValueExt, holds_unknown, scalar_text};
 use crate::patterns::fixed;
 
 /// The parameter that says which assumed cluster a set of parameters is for.

@@ -11,13 +11,11 @@ use super::clusters::Assumptions;
 use super::sprig::normalized;
 use super::template::Filler;
 use crate::budget::{Bound, steps_for, weight};
-use crate::discover::Scene;
 use crate::discover::implied::Target;
+use crate::discover::{Scene, selects};
 use crate::git::{Tree, decode, path};
 use crate::limits;
-use crate::manifest::{
-    self, FieldPath, Step, Value, ValueExt, holds_unknown, scalar_text, selects,
-};
+use crate::manifest::{self, FieldPath, Step, Value, ValueExt, holds_unknown, scalar_text};
 use crate::patterns::{self, Refused};
 use crate::render::{Gap, Limit, Location, Stop};
 

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::Request;
-use crate::manifest::{UNKNOWN, Value, ValueExt, holds_unknown, is_unknown, selects};
+use crate::discover::selects;
+use crate::manifest::{UNKNOWN, Value, ValueExt, holds_unknown, is_unknown};
 
 /// False if any is, and otherwise unknown if any is.
 pub fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {

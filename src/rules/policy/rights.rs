@@ -1,6 +1,7 @@
 //! What one of Kyverno's controllers may do in a cluster.
 
-use crate::manifest::{Value, ValueExt, selects};
+use crate::discover::selects;
+use crate::manifest::{Value, ValueExt};
 use crate::model::{Gap, Placed, Snapshot};
 use crate::schema::is_built_in_group;
 

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::manifest::{UNKNOWN, Value, holds_unknown, selects};
+use crate::discover::selects;
+use crate::manifest::{UNKNOWN, Value, holds_unknown};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

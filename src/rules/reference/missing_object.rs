@@ -4,7 +4,7 @@ use super::evidence::{self, Evidence};
 use super::other_suppliers::{is_made_by_others, may_hide};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
-use crate::model::{Lookup, Placed, Reference, Role, SyncOptions, is_marked_for_flux};
+use crate::model::{Lookup, Placed, Reference, Role};
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule, Severity, listed};
 
 pub const RULE: Rule =
@@ -154,14 +154,12 @@ fn written_at(Reference { from, to, field, role, .. }: &Reference) -> (Place, Fi
 
 /// Whether the live object goes when git stops supplying it.
 fn is_deleted(change: &Change, old: Placed) -> bool {
-    let is_spared = SyncOptions::of(&old).spared_from_prune
-        || is_marked_for_flux(&old, "prune", "disabled")
-        || old.annotation("helm.sh/resource-policy") == Some("keep") && old.application.is_flux();
     let is_pruned = match change.after.application(&old.application.key) {
         Some(new) => new.policy().prunes,
         None => {
             old.application.policy().cascades || old.application.controller == Controller::Unknown
         }
     };
-    is_pruned && !is_spared || matches!(change.after.counterpart(old), Lookup::Found(_))
+    is_pruned && !old.is_spared_from_prune()
+        || matches!(change.after.counterpart(old), Lookup::Found(_))
 }

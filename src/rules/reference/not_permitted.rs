@@ -2,7 +2,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::listeners::{Listener, overlap};
-use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, merge, selects};
+use crate::discover::selects;
+use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, merge};
 use crate::model::workload::items;
 use crate::model::{Lookup, Namespace, ObjectKey, Placed, Reference, Role};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, listed};

@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
 
-use super::{Value, ValueExt, scalar_text};
+use crate::manifest::{Value, ValueExt, scalar_text};
 
 /// `None` if the selector is not valid. An empty one selects everything.
 pub fn selects(selector: &Value, labels: &Value) -> Option<bool> {
