@@ -31,7 +31,7 @@ pub mod commands {
 #[path = "../../src/prose/passages.rs"]
 pub mod passages;
 #[path = "../../src/predict/server/quantity.rs"]
-mod quantity;
+pub mod quantity;
 #[path = "../../src/secrets/mod.rs"]
 pub mod secrets;
 #[path = "../../src/github/commands.rs"]
