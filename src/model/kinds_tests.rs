@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::kinds::{self, Kind, Name};
-use crate::manifest::{self, FieldPath, Origin, Resource};
-use crate::schema::{Crd, Schemas, Source};
+use crate::manifest::{self, FieldPath, Origin, Resource, Step};
+use crate::schema::{Crd, Node, Schemas, Source, Type};
 
 fn of_names(names: &[Name], at: &FieldPath) -> Vec<FieldPath> {
     let of = |name: &Name| {
@@ -45,6 +45,12 @@ fn fields_of(kind: &Kind) -> Vec<FieldPath> {
         .collect()
 }
 
+fn may_have(node: &Node, steps: &[Step]) -> bool {
+    let Some((step, rest)) = steps.split_first() else { return true };
+    let is_open = node.holds == Type::Any || node.open && node.fields().is_empty();
+    node.child(step).map_or(is_open, |child| may_have(child, rest))
+}
+
 /// How many kinds have a schema. It fails on a field that no version of such a kind has.
 fn kinds_held_to(crds: Vec<Crd>) -> usize {
     let schemas = Schemas::new(crds, Default::default());
@@ -58,7 +64,7 @@ fn kinds_held_to(crds: Vec<Crd>) -> usize {
         let mut known: Vec<_> = probes.map(|probe| schemas.of("", &probe)).collect();
         known.retain(|schema| schema.namespaced.is_some());
         let is_unknown = |field: &FieldPath| {
-            !known.is_empty() && known.iter().all(|schema| schema.root.at(&field.0).is_none())
+            !known.is_empty() && known.iter().all(|schema| !may_have(&schema.root, &field.0))
         };
         let fields = fields_of(about).into_iter();
         unknown.extend(fields.filter(is_unknown).map(|field| format!("{kind} {field}")));

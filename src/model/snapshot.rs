@@ -1,6 +1,6 @@
 //! One tree with all that it deploys, and look-ups across applications.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
@@ -8,6 +8,7 @@ use super::identity::{Namespace, ObjectKey};
 use super::kinds;
 use crate::discover::{Application, Controller, Deployment};
 use crate::git::Tree;
+use crate::locks::Done;
 use crate::manifest::{Resource, Value, ValueExt};
 use crate::schema::{Schemas, is_built_in_group};
 
@@ -17,10 +18,20 @@ pub struct Snapshot {
     pub schemas: Schemas,
     by_key: HashMap<String, usize>,
     by_kind: OnceLock<HashMap<String, Kind>>,
+    /// By cluster, kind and namespace.
+    pub(super) supplied: Done<Arc<Names>>,
 }
 
 /// Of an application, and of a resource in its render.
-type Position = (usize, usize);
+pub(super) type Position = (usize, usize);
+
+/// The resources that supply objects of one kind, by the name of each object.
+#[derive(Default)]
+pub(super) struct Names {
+    pub fixed: BTreeMap<String, Vec<Position>>,
+    /// With `*` in them.
+    pub open: Vec<(String, Position)>,
+}
 
 #[derive(Default)]
 struct Kind {
@@ -40,7 +51,14 @@ impl Snapshot {
     pub fn new(tree: Tree, deployment: Deployment, schemas: Schemas) -> Self {
         let keys = deployment.applications.iter().map(|application| application.key.clone());
         let by_key = keys.zip(0..).collect();
-        Self { tree, deployment, schemas, by_key, by_kind: OnceLock::new() }
+        Self {
+            tree,
+            deployment,
+            schemas,
+            by_key,
+            by_kind: OnceLock::new(),
+            supplied: Done::default(),
+        }
     }
 
     pub fn applications(&self) -> &[Arc<Application>] {
@@ -68,7 +86,7 @@ impl Snapshot {
         self.applications().iter().flat_map(|application| self.resources_of(application))
     }
 
-    fn placed(&self, (outer, inner): Position) -> Placed<'_> {
+    pub(super) fn placed(&self, (outer, inner): Position) -> Placed<'_> {
         let application = &self.applications()[outer];
         Placed { snapshot: self, application, resource: &application.render.resources[inner] }
     }
@@ -106,7 +124,23 @@ impl Snapshot {
         kind: &str,
         namespace: &str,
     ) -> Vec<Placed<'a>> {
+        let positions = self.positions(cluster, group, kind, Some(namespace));
+        positions.into_iter().map(|position| self.placed(position)).collect()
+    }
+
+    /// Without a namespace, those of the whole cluster.
+    pub(super) fn positions(
+        &self,
+        cluster: &str,
+        group: &str,
+        kind: &str,
+        namespace: Option<&str>,
+    ) -> Vec<Position> {
         let Some(kind) = self.kind(kind) else { return Vec::new() };
+        let Some(namespace) = namespace else {
+            let is_it = |own: Placed| own.cluster() == cluster && own.id.group == group;
+            return kind.all.iter().copied().filter(|own| is_it(self.placed(*own))).collect();
+        };
         let address = |position: &Position| {
             let key = self.placed(*position).key();
             (key.namespace.name(), key.cluster, key.group)
@@ -118,11 +152,7 @@ impl Snapshot {
         });
         let wanted = (namespace, cluster, group);
         let from_first = &sorted[sorted.partition_point(|position| address(position) < wanted)..];
-        from_first
-            .iter()
-            .take_while(|position| address(position) == wanted)
-            .map(|position| self.placed(*position))
-            .collect()
+        from_first.iter().take_while(|position| address(position) == wanted).copied().collect()
     }
 
     /// The CRDs of a kind, in every cluster.

@@ -1,13 +1,14 @@
 //! What in git brings an object about: its own manifest, or one that a controller makes it for.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::identity::{Namespace, ObjectKey};
 use super::kinds::{self, Supplied};
 use super::lookup::Lookup;
-use super::snapshot::{Placed, Snapshot};
+use super::snapshot::{Names, Placed, Position, Snapshot};
+use crate::locks::once;
 use crate::manifest::{UNKNOWN, Value, ValueExt};
-use crate::patterns::glob_matches;
 
 /// In the annotations of an object that a controller copies to other namespaces.
 const COPIED: [&str; 3] = ["reflection-auto-enabled", "/replicate-to", "kubed.appscode.com/sync"];
@@ -61,30 +62,33 @@ impl<'a> Placed<'a> {
     }
 }
 
+/// Where a supplier is looked for.
+#[derive(Clone, Copy, Debug)]
+enum Reach<'a> {
+    Namespace(&'a str),
+    /// The whole cluster, for those that write into any namespace.
+    Afar,
+    Cluster,
+}
+
 impl Snapshot {
     pub fn resolve<'a>(&'a self, key: ObjectKey) -> Lookup<'a, Vec<Supply<'a>>> {
-        let fits = |supply: &Supply| supply.fits(key.name);
-        let mut found = self.supplies_beside(key);
-        found.retain(fits);
+        let mut found =
+            self.supplies_in(key, Reach::Namespace(key.namespace.name()), Some(key.name));
         if found.is_empty() {
-            found = self.supplies_in(key, |made| made.anywhere, None);
-            found.retain(|supply| fits(supply) && !supply.placed.is(key.group, key.kind));
+            found = self.supplies_in(key, Reach::Afar, Some(key.name));
         }
         if found.is_empty() { self.lacking(key) } else { Lookup::Found(found) }
     }
 
     /// What supplies objects of this one's kind in its namespace, under any name.
     pub fn supplies_beside<'a>(&'a self, key: ObjectKey) -> Vec<Supply<'a>> {
-        let mut found = self.supplies_in(key, |made| !made.anywhere, Some(key.namespace.name()));
-        if let Namespace::OfApplication(own) = key.namespace {
-            found.retain(|supply| supply.placed.application.key == own);
-        }
-        found
+        self.supplies_in(key, Reach::Namespace(key.namespace.name()), None)
     }
 
     /// What supplies objects of this one's kind and name, in any namespace of its cluster.
     pub fn namesakes<'a>(&'a self, key: ObjectKey) -> Vec<Supply<'a>> {
-        let mut found = self.supplies_in(key, |_| true, None);
+        let mut found = self.supplies_in(key, Reach::Cluster, Some(key.name));
         found.retain(|supply| supply.name == key.name);
         found
     }
@@ -92,25 +96,61 @@ impl Snapshot {
     fn supplies_in<'a>(
         &'a self,
         key: ObjectKey,
-        counts: fn(&Supplied) -> bool,
-        namespace: Option<&str>,
+        reach: Reach,
+        name: Option<&str>,
     ) -> Vec<Supply<'a>> {
-        let near = |group: &str, kind: &str| {
-            let mut all = match namespace {
-                Some(namespace) => self.in_namespace(key.cluster, group, kind, namespace),
-                None => self.of_kind(group, kind),
-            };
-            all.retain(|placed| placed.cluster() == key.cluster);
-            all.into_iter()
+        let ObjectKey { cluster, group, kind, .. } = key;
+        let shelf = format!("{:?}", (cluster, group, kind, reach));
+        let names = once(&self.supplied, &shelf, || Arc::new(self.names(key, reach)));
+        let fixed: Vec<_> = match name {
+            Some(name) => names.fixed.get_key_value(name).into_iter().collect(),
+            None => names.fixed.iter().collect(),
         };
-        let mut found: Vec<_> = near(key.group, key.kind).map(Placed::itself).collect();
+        let fixed =
+            fixed.into_iter().flat_map(|(name, all)| all.iter().map(move |own| (name, *own)));
+        let open = names.open.iter().filter(|(form, _)| name.is_none_or(|name| fits(form, name)));
+        let supply = |(name, position): (&String, Position)| {
+            let placed = self.placed(position);
+            let mut made = placed.kind().supplies.iter().map(|made| made.kind.parts());
+            let own = (placed.resource.id.group.as_str(), placed.resource.id.kind.as_str());
+            let (group, kind) = made.find(|made| *made == (group, kind)).unwrap_or(own);
+            Supply { placed, group, kind, name: name.clone() }
+        };
+        let is_near = |supply: &Supply| match (reach, key.namespace) {
+            (Reach::Namespace(_), Namespace::OfApplication(own)) => {
+                supply.placed.application.key == own
+            }
+            _ => true,
+        };
+        fixed.chain(open.map(|(form, own)| (form, *own))).map(supply).filter(is_near).collect()
+    }
+
+    fn names(&self, key: ObjectKey, reach: Reach) -> Names {
+        let namespace = if let Reach::Namespace(name) = reach { Some(name) } else { None };
+        let near = |group, kind| self.positions(key.cluster, group, kind, namespace);
+        let mut names = Names::default();
+        let mut add = |Supply { name, .. }, position| match name.contains('*') {
+            true => names.open.push((name, position)),
+            false => names.fixed.entry(name).or_default().push(position),
+        };
+        if !matches!(reach, Reach::Afar) {
+            near(key.group, key.kind)
+                .into_iter()
+                .for_each(|own| add(self.placed(own).itself(), own));
+        }
+        let counts = |made: &&Supplied| {
+            made.kind.parts() == (key.group, key.kind)
+                && (matches!(reach, Reach::Cluster)
+                    || made.anywhere == matches!(reach, Reach::Afar))
+        };
         for (group, kind, about) in kinds::all() {
-            let makes_it = |made: &&Supplied| made.kind.parts() == (key.group, key.kind);
-            for made in about.supplies.iter().filter(makes_it).filter(|made| counts(made)) {
-                found.extend(near(group, kind).flat_map(|placed| placed.made(made)));
+            for made in about.supplies.iter().filter(counts) {
+                for own in near(group, kind) {
+                    self.placed(own).made(made).into_iter().for_each(|supply| add(supply, own));
+                }
             }
         }
-        found
+        names
     }
 
     /// Whether the cluster, a sync option or a copying controller brings it, without a manifest.
@@ -128,17 +168,13 @@ impl Snapshot {
                     .body()
                     .has_text(&|text| COPIED.iter().any(|own| text.contains(own)))
         };
-        kinds::of(key.group, key.kind).built_in.iter().any(|name| glob_matches(name, key.name))
+        kinds::of(key.group, key.kind).built_in.iter().any(|name| fits(name, key.name))
             || key.is("", "Namespace") && creates_it()
             || self.namesakes(key).iter().any(is_copied)
     }
 }
 
 impl<'a> Supply<'a> {
-    fn fits(&self, name: &str) -> bool {
-        self.name == name || self.name.contains('*') && glob_matches(&self.name, name)
-    }
-
     pub fn key(&self) -> ObjectKey<'_> {
         ObjectKey { group: self.group, kind: self.kind, name: &self.name, ..self.placed.key() }
     }
@@ -180,6 +216,16 @@ impl<'a> Supply<'a> {
         // An empty one is a shell for something else to fill.
         (!keys.is_empty() && keys.iter().all(|key| !key.contains(UNKNOWN))).then_some(keys)
     }
+}
+
+/// `*` in the form stands for any text. A namespace has hundreds of forms, too many to compile.
+fn fits(form: &str, name: &str) -> bool {
+    let mut parts = form.split('*');
+    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back());
+    let rest = name.strip_prefix(first);
+    let rest =
+        rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
+    rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last)))
 }
 
 fn is_filled_by_others(body: &Value) -> bool {

@@ -41,8 +41,11 @@ fn broken(change: &Change, used: &Reference) -> Option<Finding> {
     // What the change leaves alone supplies no more than it did.
     match change.after.resolve(used.to).hidden_only_by(|hider| change.scope.contains(&hider.key)) {
         Lookup::Found(now) => is_concerned(&now).then(|| missing_key(used, &now))?,
-        _ if change.after.comes_by_itself(used.to) => None,
-        lack => is_concerned(&[]).then(|| missing_object(change, used, earlier.first(), lack))?,
+        lack => {
+            let found =
+                is_concerned(&[]).then(|| missing_object(change, used, earlier.first(), lack))?;
+            found.filter(|_| !change.after.comes_by_itself(used.to))
+        }
     }
 }
 

@@ -23,14 +23,14 @@ pub enum Evidence<'a> {
 /// The strongest that there is.
 pub fn of<'a>(change: &Change<'a>, reference: &Reference<'a>) -> Option<Evidence<'a>> {
     let Reference { from, to, role, entry, .. } = reference;
-    let mut beside = change.after.supplies_beside(*to);
-    beside.retain(|twin| !twin.name.contains('*') && twin.placed.key() != from.key());
     let named_before = change.earlier(*from).is_some_and(|old| names(old, *to));
     let old = match change.before.resolve(*to) {
         Lookup::Found(mut old) => old.pop(),
         Lookup::Absent | Lookup::Unseen(_) if named_before => return None,
         Lookup::Absent | Lookup::Unseen(_) => None,
     };
+    let mut beside = change.after.supplies_beside(*to);
+    beside.retain(|twin| !twin.name.contains('*') && twin.placed.key() != from.key());
     if let Some(twin) = beside.iter().find(|twin| is_unfollowed(reference, twin)) {
         return Some(Evidence::Unfollowed(twin.clone()));
     }
@@ -38,6 +38,9 @@ pub fn of<'a>(change: &Change<'a>, reference: &Reference<'a>) -> Option<Evidence
         !change.is_audit() && !matches!(change.before.resolve(twin.key()), Lookup::Found(_))
     };
     if let Some(old) = old {
+        if let Some(twin) = of_other_kind(reference).filter(|twin| entry.lenient && is_new(twin)) {
+            return Some(Evidence::OtherKind(twin));
+        }
         let has_successor = || beside.iter().any(|new| is_own(old.placed, new) && is_new(new));
         // A field that is only guessed to be a name may now tell its operator what to write.
         let is_untouched = || change.earlier(*from).is_some_and(|own| own.digest == from.digest);

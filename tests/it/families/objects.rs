@@ -82,6 +82,20 @@ fn an_issuer_is_looked_for_as_the_kind_that_is_named() {
 }
 
 #[test]
+fn an_autoscaler_misses_a_deployment_that_becomes_a_rollout() {
+    let spec = "spec: {maxReplicas: 2, minReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}";
+    let review = Repo::argo_app()
+        .base("app/web.yaml", deployment("web", ""))
+        .base(
+            "app/scale.yaml",
+            object("autoscaling/v2", "HorizontalPodAutoscaler", "name: web", spec),
+        )
+        .edit("app/web.yaml", "apps/v1\nkind: Deployment", "argoproj.io/v1alpha1\nkind: Rollout")
+        .review();
+    assert!(review.message(MISSING).contains("what git supplies is Rollout `web`"));
+}
+
+#[test]
 fn a_secret_in_another_namespace_is_missed_unless_it_is_copied() {
     let found = |annotations: &str| {
         let metadata = format!("name: login, namespace: other, annotations: {{{annotations}}}");
