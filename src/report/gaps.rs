@@ -273,9 +273,7 @@ fn overdrawn(bound: Bound) -> String {
                 limits::CEL_DEPTH
             ),
         ),
-        Bound::CelSteps(steps) => {
-            ("checking the CEL rules of its CRD or of policies", format!("{steps} steps"))
-        }
+        Bound::CelSteps(steps) => ("checking it against CEL rules", format!("{steps} steps")),
         Bound::Jq => (
             "a jq expression that may ignore its fields",
             format!(

@@ -8,6 +8,7 @@ use super::findings::{self, Judged, Located};
 use super::scope::Scope;
 use super::session::Session;
 use super::{Sides, edited, effect};
+use crate::discover::Application;
 use crate::git::{ChangedFile, Diff};
 use crate::model::Snapshot;
 
@@ -77,7 +78,9 @@ impl Prover<'_> {
         // A finding that goes because its application can no longer be seen is not fixed.
         let is_in_sight = fixed.applications().iter().all(|new| {
             let old = sides.after.application(&new.key);
-            !new.sees_less_than(old) || old.is_some_and(|old| old.failure().is_some())
+            // One gap may give way to another, as when a chart's source is found and is remote.
+            let lacks = |own: &Application| own.gaps().len() + usize::from(own.failure().is_some());
+            lacks(new) <= old.map_or(0, |old| lacks(old))
         });
         (is_gone && is_harmless && is_kept && is_in_sight).then_some(fixed)
     }

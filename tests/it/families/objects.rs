@@ -96,6 +96,22 @@ fn an_autoscaler_misses_a_deployment_that_becomes_a_rollout() {
 }
 
 #[test]
+fn a_misspelt_source_is_mended_although_its_chart_stays_out_of_reach() {
+    let source = "spec: {interval: 1h, url: 'https://charts.example.com'}";
+    let release = "spec: {interval: 1h, chart: {spec: {chart: queue, sourceRef: {kind: HelmRepository, name: vendr}}}}";
+    let repo = Repo::argo_app()
+        .base(
+            "app/source.yaml",
+            object("source.toolkit.fluxcd.io/v1", "HelmRepository", "name: vendor", source),
+        )
+        .head(
+            "app/queue.yaml",
+            object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "name: queue", release),
+        );
+    assert!(repo.with_fixes_applied().read("app/queue.yaml").contains("name: vendor"));
+}
+
+#[test]
 fn a_secret_in_another_namespace_is_missed_unless_it_is_copied() {
     let found = |annotations: &str| {
         let metadata = format!("name: login, namespace: other, annotations: {{{annotations}}}");
