@@ -61,9 +61,17 @@ pub fn of<'a>(change: &Change<'a>, reference: &Reference<'a>) -> Option<Evidence
     };
     let elsewhere = || {
         let is_known = |key: ObjectKey| matches!(key.namespace, Namespace::Named(name) if !name.contains(UNKNOWN));
+        // A subject may well live in a namespace that others manage.
+        let is_of_git = || {
+            let place = (to.cluster, to.namespace.name());
+            place.1 == "default"
+                || change.after.resources().any(|own| (own.cluster(), own.namespace()) == place)
+        };
         let mut all = change.after.namesakes(*to).into_iter();
         all.find(|twin| {
-            is_known(*to) && is_known(twin.key()) && (!entry.lenient || is_own(*from, twin))
+            is_known(*to)
+                && is_known(twin.key())
+                && (!entry.lenient || is_own(*from, twin) && is_of_git())
         })
     };
     let idle = || {

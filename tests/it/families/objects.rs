@@ -112,6 +112,20 @@ fn a_misspelt_source_is_mended_although_its_chart_stays_out_of_reach() {
 }
 
 #[test]
+fn a_subject_may_live_in_a_namespace_that_git_does_not_manage() {
+    let found = |namespace: &str| {
+        let subjects =
+            format!("subjects: [{{kind: ServiceAccount, name: runner, namespace: {namespace}}}]");
+        let repo = Repo::argo_app().base("app/account.yaml", service_account("runner")).head(
+            "app/binding.yaml",
+            object("rbac.authorization.k8s.io/v1", "RoleBinding", "name: a", &subjects),
+        );
+        of_rule(&repo.review(), MISSING).len()
+    };
+    assert_eq!((found("default"), found("tenant")), (1, 0));
+}
+
+#[test]
 fn a_secret_in_another_namespace_is_missed_unless_it_is_copied() {
     let found = |annotations: &str| {
         let metadata = format!("name: login, namespace: other, annotations: {{{annotations}}}");
