@@ -169,11 +169,14 @@ fn speaks_of(
         return false;
     }
     if !is_doc(file) {
+        // A comment that tells what happened stays true.
+        let words = statement.text.split_whitespace();
+        let is_story = words.filter(|word| word.len() > 4 && word.ends_with("ed")).count() >= 2;
         let is_adjacent = |own: usize| (line..=line + 4).contains(&own);
         return value.files == [file]
-            && value
-                .line
-                .is_some_and(|own| is_adjacent(own) || is_distinctive && !value.old.contains(' '));
+            && value.line.is_some_and(|own| {
+                is_adjacent(own) || is_distinctive && !value.old.contains(' ') && !is_story
+            });
     }
     let has_name = |text: &str| value.names.iter().any(|name| names(text, name));
 
