@@ -54,12 +54,10 @@ pub fn of(file: &str, text: &str, passages: &[Passage]) -> Vec<Statement> {
         let start = &passage.text[..passage.text.floor_char_boundary(SURROUNDINGS)];
         if passages::is_fenced(passage) {
             let surroundings: Arc<str> = format!("{lead_in}\n{start}").into();
-            statements.extend((passage.line..).zip(passage.text.lines()).map(|(line, text)| {
-                Statement {
-                    is_code: true,
-                    surroundings: surroundings.clone(),
-                    ..statement(text, line)
-                }
+            statements.extend(without_output(passage).map(|(line, text)| Statement {
+                is_code: true,
+                surroundings: surroundings.clone(),
+                ..statement(text, line)
             }));
         } else if is_row(passage.line) {
             if passage.text.len() > limits::SENTENCE_BYTES {
@@ -85,4 +83,19 @@ pub fn of(file: &str, text: &str, passages: &[Passage]) -> Vec<Statement> {
         }
     }
     statements
+}
+
+/// The numbered lines of a code block. What follows a prompt's command is what it once printed.
+fn without_output(code: &Passage) -> impl Iterator<Item = (usize, &str)> {
+    let mut is_typed = true;
+    let mut in_here_document = false;
+    let mut in_transcript = false;
+    (code.line..).zip(code.text.lines()).filter(move |(_, text)| {
+        let has_prompt = text.trim_start().starts_with("$ ");
+        let is_input = has_prompt || is_typed;
+        in_transcript |= has_prompt;
+        in_here_document = is_input && text.contains("<<") || in_here_document && !has_prompt;
+        is_typed = !in_transcript || in_here_document || is_input && text.ends_with('\\');
+        is_input
+    })
 }

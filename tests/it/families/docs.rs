@@ -26,6 +26,15 @@ fn a_bound_another_subject_or_another_meaning_is_not_stale() {
     assert!(!is_stale("The limit of `web` is 128Mi.", "128Mi", "256Mi"));
 }
 
+#[test]
+fn what_a_command_once_printed_is_not_stale_but_the_command_is() {
+    let is_stale = |lines: &str| is_stale(&format!("```\n{lines}\n```\n"), "1.27.0", "1.28.0");
+    assert!(!is_stale("$ kubectl get deploy -o wide\nNAME IMAGE\nweb nginx:1.27.0"));
+    assert!(is_stale("NAME IMAGE\nweb nginx:1.27.0"));
+    assert!(is_stale("$ date\nMonday\n$ scan \\\n  web nginx:1.27.0"));
+    assert!(is_stale("$ scan <<END\nweb nginx:1.27.0\nEND"));
+}
+
 fn after_removal(doc: &str) -> Vec<String> {
     let declared =
         application("app").replace("path: app", "path: app\n    directory: {recurse: true}");
