@@ -1,11 +1,11 @@
 //! Where a file or folder is: in the tree under review, or elsewhere.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::git::Address;
 
 /// A file or folder, and the tree that it is in.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Location {
     /// In the tree under review.
     Here(String),

@@ -1,6 +1,6 @@
 //! What to render, whichever controller asks for it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Artifact, Location, Stop, Variables};
 use crate::manifest::{Map, Value};
@@ -51,7 +51,7 @@ pub struct Kustomize {
     pub edits: Map<String, Value>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Chart {
     Folder(Location),
     /// In a Helm repository, or with `oci://` in a registry.
@@ -62,7 +62,7 @@ pub enum Chart {
     },
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Values {
     File {
         at: Location,
@@ -73,14 +73,14 @@ pub enum Values {
     Unseen(String),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Parameter {
     Set(String, String),
     SetString(String, String),
     SetFile(String, Location),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Helm {
     pub chart: Chart,
     pub release: String,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, LostVariable};
+use super::{Gap, Helm, LostVariable};
 use crate::budget::Bound;
 use crate::git::{Tree, path};
 use crate::manifest::Resource;
@@ -18,6 +18,8 @@ pub struct Render {
     pub barren: Vec<String>,
     /// The kustomization files that were read, outermost first.
     pub kustomizations: Vec<String>,
+    /// The charts that these inflate, each as a recipe of its own.
+    pub inflated: Vec<Helm>,
     /// Pieces that were out of reach. What they would have added is unknown.
     pub gaps: Vec<Gap>,
     /// Why the controller will fail to render this too. There are no resources then.

@@ -91,6 +91,11 @@ impl ChartFiles {
         Ok(chart)
     }
 
+    /// With those of its dependencies, under `charts/`.
+    pub fn into_files(self) -> BTreeMap<String, Vec<u8>> {
+        self.0
+    }
+
     pub fn has(&self, file: &str) -> bool {
         self.0.contains_key(file)
     }

@@ -96,7 +96,7 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
 }
 
 /// The chart, and its folder if it is in the tree under review.
-fn load(job: &mut Job, chart: &Chart) -> Result<(ChartFiles, Option<String>), Stop> {
+pub(super) fn load(job: &mut Job, chart: &Chart) -> Result<(ChartFiles, Option<String>), Stop> {
     match chart {
         Chart::Published { repository, name, version } => {
             Ok((ChartFiles::published(job, repository, name, version)?, None))
@@ -183,7 +183,11 @@ fn add_values(
     Ok(())
 }
 
-fn read_values(job: &mut Job, at: &Location, is_yaml: bool) -> Result<Option<Vec<u8>>, Stop> {
+pub(super) fn read_values(
+    job: &mut Job,
+    at: &Location,
+    is_yaml: bool,
+) -> Result<Option<Vec<u8>>, Stop> {
     let (mount, file) = job.open(at)?;
     let content = job.read(&mount, &file)?;
     let Some(text) = content.as_ref().filter(|_| is_yaml).map(decode) else { return Ok(content) };

@@ -7,7 +7,7 @@ use crate::git::path;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::render::helm::{Chance, ChartFiles};
 use crate::render::job::Job;
-use crate::render::{Gap, Stop, Tool};
+use crate::render::{Chart, Gap, Helm, Location, Stop, Tool, Values};
 
 pub const HOME: &str = "charts";
 
@@ -87,6 +87,44 @@ impl Charts {
             }
         };
         self.by_folder.insert(site.mount.in_workspace(&folder), files);
+        job.render.inflated.extend(site.mount.is_here().then(|| recipe(site, chart, name, folder)));
         Ok(())
+    }
+}
+
+/// What kustomize asks of helm for the entry.
+fn recipe(site: &Site, entry: &Value, name: &str, folder: String) -> Helm {
+    let text = |field| entry.text_at(field);
+    let chart = match text("repo").filter(|_| !site.mount.tree.is_folder(&folder)) {
+        Some(repository) => {
+            let version = text("version").unwrap_or_default();
+            Chart::Published { repository, name: name.into(), version }
+        }
+        None => Chart::Folder(Location::Here(folder)),
+    };
+    let file = |file: &Value| {
+        let file = file.as_str()?;
+        let at = match file.contains("://") {
+            true => Location::Url(file.into()),
+            false => Location::Here(path::join(site.folder, file)?),
+        };
+        Some(Values::File { at, optional: false })
+    };
+    let inline = entry.get("valuesInline").cloned().map(Values::Inline);
+    let first = file(&entry["valuesFile"]);
+    let mut values: Vec<_> = match entry.str_at("valuesMerge") {
+        Some("merge") => inline.into_iter().chain(first).collect(),
+        Some("replace") => inline.or(first).into_iter().collect(),
+        _ => first.into_iter().chain(inline).collect(),
+    };
+    values.extend(entry.items_at("additionalValuesFiles").iter().filter_map(file));
+    let apis = entry.items_at("apiVersions").iter().filter_map(Value::as_str);
+    Helm {
+        namespace: text("namespace"),
+        values,
+        skip_crds: entry["includeCRDs"] != true,
+        kube_version: text("kubeVersion"),
+        api_versions: apis.map(String::from).collect(),
+        ..Helm::new(chart, &text("releaseName").unwrap_or("release-name".into()))
     }
 }
