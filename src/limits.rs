@@ -22,6 +22,9 @@ pub const TEMPLATE_STEPS: usize = 1_000_000;
 /// For all the generators and templates of an ApplicationSet or a ResourceSet.
 pub const SET_STEPS: usize = 10_000_000;
 
+/// To follow the values through one chart's templates.
+pub const CHART_STEPS: usize = 5_000_000;
+
 /// That one review asks registries about.
 pub const IMAGES: usize = 200;
 

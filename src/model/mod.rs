@@ -19,11 +19,13 @@ mod policy;
 mod reach;
 mod read_as;
 mod references;
+mod release;
 mod selection;
 mod snapshot;
 mod supply;
 mod unread;
 mod users;
+mod values_file;
 pub mod workload;
 mod written;
 
@@ -37,9 +39,13 @@ pub use policy::{SYNC_OPTIONS, SyncOptions, is_marked_for_flux};
 pub use reach::Reach;
 pub use read_as::ReadAs;
 pub use references::Reference;
+pub use release::{Release, Variation};
 pub use snapshot::{Placed, Snapshot};
 pub use supply::Supply;
 pub use unread::is_never_deployed;
+pub use values_file::{ValuesFile, WrittenKey};
 pub use written::are_alike;
 
-pub use crate::render::{Failure, Fault, Gap, LostVariable, NeededOption, is_kustomization};
+pub use crate::render::{
+    ChartKeys, Failure, Fault, Gap, KeyUse, LostVariable, NeededOption, is_kustomization,
+};

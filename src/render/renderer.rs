@@ -6,15 +6,17 @@ use std::sync::atomic::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::job::{HERE, Job, Mount, Outputs};
+use super::keys::Reading;
 use super::memory::Memory;
 use super::trees::Trees;
 use super::view::View;
 use super::{
-    Artifact, Cache, Home, Location, Recipe, Remote, Render, Served, Source, Tool, build, cache,
-    directory, tool,
+    Artifact, Cache, Chart, ChartKeys, Home, Location, Recipe, Remote, Render, Served, Source,
+    Tool, build, cache, directory, helm, tool,
 };
 use crate::git::{Repository, Tree, path};
 use crate::locks::{Done, once};
+use crate::manifest::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statistics {
@@ -29,6 +31,7 @@ pub struct Renderer {
     outputs: Outputs,
     memory: Memory,
     views: Done<Arc<View>>,
+    charts: Done<Option<Arc<Reading>>>,
 }
 
 impl Renderer {
@@ -53,6 +56,7 @@ impl Renderer {
             outputs: Outputs { cache: cache.clone(), runs: 0.into(), hits: 0.into() },
             memory,
             views: Done::default(),
+            charts: Done::default(),
         }
     }
 
@@ -75,12 +79,28 @@ impl Renderer {
             self.outputs.hits.fetch_add(1, Ordering::Relaxed);
             return render;
         }
-        let here = Mount { tree: tree.clone(), folder: HERE.into() };
-        let (trees, outputs) = (&self.trees, &self.outputs);
-        let job = Job { trees, outputs, here, served, render: Render::default() };
-        let render = Arc::new(build::run(job, recipe));
+        let render = Arc::new(build::run(self.job(tree, served), recipe));
         self.memory.add(key, render.clone());
         render
+    }
+
+    pub(super) fn job<'a>(&'a self, tree: &Tree, served: Served<'a>) -> Job<'a> {
+        let here = Mount { tree: tree.clone(), folder: HERE.into() };
+        Job { trees: &self.trees, outputs: &self.outputs, here, served, render: Render::default() }
+    }
+
+    /// What a chart reads when it is given these values. `None` unless all of it is in sight.
+    pub fn keys_of(&self, tree: &Tree, chart: &Chart, values: &Value) -> Option<ChartKeys> {
+        let read = || {
+            let mut job = self.job(tree, &|_| false);
+            let (files, folder) = helm::load(&mut job, chart).ok()?;
+            job.render
+                .gaps
+                .is_empty()
+                .then(|| Arc::new(Reading::of(&files.into_files(), folder.is_some())))
+        };
+        let tree = matches!(chart, Chart::Folder(_)).then(|| tree.id(""));
+        Some(once(&self.charts, &format!("{chart:?} {tree:?}"), read)?.given(values))
     }
 
     fn view(&self, tree: &Tree, artifact: &Artifact) -> Arc<View> {

@@ -21,13 +21,14 @@ mod reference;
 mod rule;
 mod settings;
 mod texts;
+mod values;
 mod wave;
 mod words;
 
 pub use admission::policies_not_run;
 pub use change::{Change, Run};
 pub use finding::{Edit, Finding, Outcome, Place, Severity};
-pub use probe::{Effect, Probe, Trial};
+pub use probe::{Effect, Probe, Rendered, Trial};
 pub use rule::Rule;
 pub use texts::{ChangedText, Texts};
 use words::listed;
@@ -42,6 +43,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         apply::RULES,
         wave::RULES,
         configmap::RULES,
+        values::RULES,
         docs::RULES,
         reference::RULES,
         admission::RULES,

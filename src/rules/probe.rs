@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Finding;
 use crate::discover::Application;
 use crate::manifest::{Image, Resource};
-use crate::model::{Gap, Snapshot};
+use crate::model::{ChartKeys, Gap, Release, Snapshot, Variation};
 
 /// Another text for one file. The applications are rendered with it until one comes out different.
 pub struct Trial<'a> {
@@ -31,6 +31,28 @@ pub enum Probe<'a> {
         position: usize,
         judge: Judge<'a, Result<bool, Gap>>,
     },
+    /// Which keys each chart reads, if it is in sight.
+    Reading(Vec<Release<'a>>, Judge<'a, Vec<Option<Arc<ChartKeys>>>>),
+    Varying(Vec<Variation<'a>>, Judge<'a, Vec<Rendered>>),
+}
+
+/// `None` if it is not rendered in full.
+pub type Rendered = Option<Vec<Arc<Resource>>>;
+
+impl<'a> Probe<'a> {
+    pub fn reading(
+        releases: Vec<Release<'a>>,
+        judge: impl FnOnce(Vec<Option<Arc<ChartKeys>>>) -> Self + Send + 'a,
+    ) -> Self {
+        Self::Reading(releases, Box::new(judge))
+    }
+
+    pub fn varying(
+        variations: Vec<Variation<'a>>,
+        judge: impl FnOnce(Vec<Rendered>) -> Self + Send + 'a,
+    ) -> Self {
+        Self::Varying(variations, Box::new(judge))
+    }
 }
 
 type Judge<'a, T> = Box<dyn FnOnce(T) -> Probe<'a> + Send + 'a>;

@@ -14,6 +14,8 @@ pub enum Edit {
     Remove(FieldPath),
     /// Replaces the first `old` on a line of any file; `new` may hold line breaks.
     Text { path: String, line: usize, old: String, new: String },
+    /// For a finding on a line: an edit to a document of its file, with the fields as they are written.
+    In(usize, Box<Edit>),
 }
 
 impl Edit {
@@ -29,7 +31,7 @@ impl Edit {
             Self::Quote(field) => Self::Quote(to(field)?),
             Self::Move(from, place) => Self::Move(to(from)?, to(place)?),
             Self::Remove(field) => Self::Remove(to(field)?),
-            Self::Text { .. } => self.clone(),
+            Self::Text { .. } | Self::In(..) => self.clone(),
         })
     }
 
@@ -89,6 +91,8 @@ fn make(edit: &Edit, root: &mut Value, after: &Value) -> Option<()> {
             *slot(root, to)? = value;
         }
         Edit::Remove(field) => drop(take(root, field)?),
+        // Its fields are those of a file, and not of what is rendered.
+        Edit::In(..) => return None,
         Edit::Text { old, new, .. } => {
             let replaced = |(field, value): (FieldPath, &Value)| {
                 let text = Value::from(value.as_str()?.replacen(old, new, 1));

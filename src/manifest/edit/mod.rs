@@ -29,6 +29,7 @@ pub fn apply(text: &str, document: usize, edits: &[Edit]) -> Option<String> {
     }
     edits.iter().try_fold(text.to_owned(), |text, edit| match edit {
         Edit::Text { line, old, new, .. } => on_line(&text, *line, old, new),
+        Edit::In(document, edit) => in_document(&text, *document, edit),
         _ => in_document(&text, document, edit),
     })
 }
@@ -95,7 +96,7 @@ fn ways(document: &Document, edit: &Edit) -> Vec<String> {
         Edit::Move(from, to) if from.parent() == to.parent() => replace::key(document, from, to),
         Edit::Move(from, to) => moved(document, from, to),
         Edit::Remove(field) => cut::remove(document, field).and_then(|text| tidied(text, field)),
-        Edit::Text { .. } => None,
+        Edit::Text { .. } | Edit::In(..) => None,
     };
     Vec::from_iter(way)
 }

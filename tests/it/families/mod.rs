@@ -1,4 +1,4 @@
-//! The rules on sync order, ConfigMaps, docs, references, policy and load: the variants and near
+//! The rules on sync order, ConfigMaps, Helm values, docs, references, policy and load: the variants and near
 //! misses that their pages do not show.
 
 mod across;
@@ -10,5 +10,6 @@ mod incidents;
 mod model;
 mod objects;
 mod reference;
+mod values;
 mod wave;
 mod wording;
