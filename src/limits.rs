@@ -75,3 +75,5 @@ pub const RENDER_FILES: usize = 50_000;
 pub const RENDER_MEMORY_BYTES: u64 = 4 << 30;
 pub const RENDER_TIME: Duration = Duration::from_secs(120);
 pub const DOWNLOAD_BYTES: usize = 128 << 20;
+/// Of the list of a repository's tags in a registry.
+pub const TAG_PAGES: usize = 100;

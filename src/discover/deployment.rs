@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use super::crd_upgrades::EarlierCrds;
 use super::{Application, Survey};
 use crate::git::path;
 use crate::manifest::Resource;
@@ -15,6 +16,7 @@ pub struct Deployment {
     pub applications: Vec<Arc<Application>>,
     /// CRDs in files anywhere in the repository, deployed or not.
     pub crd_files: Vec<Arc<Resource>>,
+    pub earlier_crds: EarlierCrds,
     pub survey: Arc<Survey>,
     pub start: Start,
     /// Files that no render reads, but that decide what is rendered, such as a generator's.

@@ -4,6 +4,7 @@ mod application;
 mod appset;
 mod argo;
 mod claims;
+mod crd_upgrades;
 mod deployment;
 mod entries;
 mod environments;
@@ -30,6 +31,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
 pub use argo::sources_of;
+pub use crd_upgrades::CrdPolicy;
 pub use deployment::Deployment;
 pub use home::home;
 pub use inference::{AssumedCluster, Inference};
@@ -76,7 +78,18 @@ pub fn discover(
     if !real.is_empty() {
         Arc::make_mut(&mut survey).real_folders.extend(real);
     }
-    Ok(Deployment { applications, crd_files, survey, start, consulted, ..Deployment::default() })
+    let earlier_crds = earlier
+        .map(|earlier| earlier.earlier_crds.after(&earlier.applications, &applications))
+        .unwrap_or_default();
+    Ok(Deployment {
+        applications,
+        crd_files,
+        earlier_crds,
+        survey,
+        start,
+        consulted,
+        ..Deployment::default()
+    })
 }
 
 /// The roots that would read those of these files that no application does.

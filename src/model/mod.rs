@@ -1,6 +1,7 @@
 //! What the renders mean, read once.
 
 mod application;
+mod chart_source;
 mod configuration;
 mod coverage;
 mod fields;

@@ -124,7 +124,9 @@ impl Placed<'_> {
     /// Whether the live object, as this describes it, asks to be kept when git drops it.
     pub fn is_spared_from_prune(&self) -> bool {
         match self.application.controller {
-            Controller::FluxHelmRelease => self.is_kept_by_helm(),
+            Controller::FluxHelmRelease => {
+                self.is_kept_by_helm() || self.application.crd_policy(self).is_some()
+            }
             Controller::FluxKustomization => {
                 ["prune", "reconcile"].iter().any(|key| is_marked_for_flux(self, key, "disabled"))
             }

@@ -1,7 +1,7 @@
 //! How a controller applies one resource, and how it compares it afterwards.
 
 use super::{HOOK, Method};
-use crate::discover::{Application, Controller};
+use crate::discover::{Application, Controller, CrdPolicy};
 use crate::manifest::Resource;
 use crate::model::{SyncOptions, is_marked_for_flux};
 
@@ -51,9 +51,11 @@ impl Delivery {
             }
             Controller::FluxHelmRelease if is_helm_test(resource) => Vec::new(),
             Controller::FluxHelmRelease => {
-                // Helm installs a chart's `crds` folder once and never updates it.
+                // A CRD that may be left alone is not held to the rules for an update.
                 let recreates = resource.annotation("helm.sh/hook").is_some()
-                    || resource.id.kind == "CustomResourceDefinition";
+                    || application
+                        .crd_policy(resource)
+                        .is_some_and(|own| own != CrdPolicy::CreateReplace);
                 vec![Self { method: Method::Whole, diff: None, recreates }]
             }
         }

@@ -60,7 +60,7 @@ impl Job<'_> {
                 (self.trees.tree_at(url, revision), path.as_str(), revision.len() == 40)
             }
             Location::Artifact { url, version, path } => {
-                (remote.artifact(url, version), path.as_str(), version.starts_with("sha256:"))
+                (remote.artifact(url, version), path.as_str(), version.digest().is_some())
             }
             Location::InChart(path) => {
                 return Err(Gap::InPublishedChart(path.clone()));

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Selector;
 use crate::git::Address;
 
 /// A file or folder, and the tree that it is in.
@@ -17,7 +18,7 @@ pub enum Location {
     },
     Artifact {
         url: String,
-        version: String,
+        version: Selector,
         path: String,
     },
     Url(String),

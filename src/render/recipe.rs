@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Artifact, Location, Stop, Variables};
+use super::{Artifact, Client, Location, Selector, Stop, Variables};
 use crate::manifest::{Map, Value};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -49,6 +49,8 @@ pub struct Kustomize {
     pub generate: bool,
     /// Fields that the controller writes into the kustomization. Lists are appended.
     pub edits: Map<String, Value>,
+    /// A component of `edits` that does not exist is left out.
+    pub optional_components: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,7 +60,7 @@ pub enum Chart {
     Published {
         repository: String,
         name: String,
-        version: String,
+        version: Selector,
     },
 }
 
@@ -87,6 +89,8 @@ pub struct Helm {
     pub namespace: Option<String>,
     /// Later ones win.
     pub values: Vec<Values>,
+    /// How many of the first `values` stand in place of the chart's own, and not on top of them.
+    pub replacing_defaults: usize,
     pub parameters: Vec<Parameter>,
     pub skip_crds: bool,
     pub skip_schema: bool,
@@ -98,6 +102,8 @@ pub struct Helm {
     pub values_unseen: bool,
     /// The controller answers `lookup` from the cluster, which presync cannot.
     pub looks_up: bool,
+    /// Who builds the dependencies of a chart in git.
+    pub client: Client,
 }
 
 impl Recipe {
@@ -158,7 +164,7 @@ impl Directory {
 
 impl Kustomize {
     pub fn new(at: Location) -> Self {
-        Self { at, generate: false, edits: Map::new() }
+        Self { at, generate: false, edits: Map::new(), optional_components: false }
     }
 }
 
@@ -169,6 +175,7 @@ impl Helm {
             release: release.into(),
             namespace: None,
             values: Vec::new(),
+            replacing_defaults: 0,
             parameters: Vec::new(),
             skip_crds: false,
             skip_schema: false,
@@ -177,6 +184,7 @@ impl Helm {
             post_renderers: Vec::new(),
             values_unseen: false,
             looks_up: false,
+            client: Client::Helm,
         }
     }
 }

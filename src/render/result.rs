@@ -20,6 +20,10 @@ pub struct Render {
     pub kustomizations: Vec<String>,
     /// The charts that these inflate, each as a recipe of its own.
     pub inflated: Vec<Helm>,
+    /// The names of the CRDs that a chart has in `crds/`, and in no template.
+    pub in_crds_folder: Vec<String>,
+    /// Dependencies that Flux takes from a lock, though the chart asks for another version.
+    pub held_by_lock: Vec<HeldByLock>,
     /// Pieces that were out of reach. What they would have added is unknown.
     pub gaps: Vec<Gap>,
     /// Why the controller will fail to render this too. There are no resources then.
@@ -34,6 +38,16 @@ pub struct Render {
     pub not_in_clone: Vec<String>,
     /// It rests on something outside the tree that may move, so it is not kept between reviews.
     pub volatile: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HeldByLock {
+    pub name: String,
+    /// That of the lock.
+    pub version: String,
+    /// Where the chart asks for another.
+    pub file: String,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -345,7 +345,7 @@ pub fn remedy(gap: &Gap) -> String {
             Unreachable::NotHttp => "Use an HTTPS address.",
             Unreachable::NotAllowed => "Add it with `--allow-remote`.",
             Unreachable::NotPublic => "The operator can allow it with `--allow-remote`.",
-            Unreachable::NoVersion(_) => "Pin a version.",
+            Unreachable::NoVersion(_) => "Publish that version, or name one that exists.",
             Unreachable::Failed(_) | Unreachable::Refused(_) => {
                 "Check the address. If it is private, the operator can give credentials for it."
             }

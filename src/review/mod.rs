@@ -151,7 +151,7 @@ fn with_sound_settings<T>(request: &Request, work: impl Fn(&Snapshot) -> T) -> R
 /// The CRDs that `head` renders. It leaves the cache warm for reviews against that commit.
 pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
     with_head(request, |_, head| {
-        let crds = session::rendered_crds(&head.deployment);
+        let crds = crate::schema::deployed_crds(&head.deployment);
         // Read now, while a damaged cache can still be noticed.
         crds.into_iter().filter(|crd| crd.resource.body().is_object()).collect()
     })

@@ -13,7 +13,7 @@ use crate::locks::lock;
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
 use crate::render::{Cache, Remote, Render, Renderer};
-use crate::schema::{Crd, Schemas, Source};
+use crate::schema::{Crd, Schemas, Source, deployed_crds};
 use crate::settings::{EntryPoint, Invalid, Settings};
 
 pub struct Session<'a> {
@@ -155,7 +155,7 @@ impl<'a> Session<'a> {
             source: Source::File(crd.origin.file.clone().unwrap_or_default()),
             cluster: None,
         });
-        let rendered = rendered_crds(&deployment);
+        let rendered = deployed_crds(&deployment);
         // Clusters that were told apart may still be one, and then share their CRDs.
         let lent = rendered.iter().filter_map(|crd| {
             let (cluster, Source::Rendered(by)) = (crd.cluster.as_deref()?, &crd.source) else {
@@ -215,18 +215,4 @@ fn is_built_in(api: &str) -> bool {
     probe.is_some_and(|probe| {
         bundled.of("", &probe).is_built_in() && bundled.unserved("", &probe).is_none()
     })
-}
-
-pub fn rendered_crds(deployment: &Deployment) -> Vec<Crd> {
-    let of = |application: &Arc<Application>| -> Vec<_> {
-        let crds =
-            application.render.resources.iter().filter(|resource| discover::is_crd(resource));
-        crds.map(|crd| Crd {
-            resource: crd.clone(),
-            source: Source::Rendered(application.name.clone()),
-            cluster: Some(application.cluster.clone()),
-        })
-        .collect()
-    };
-    deployment.applications.iter().flat_map(of).collect()
 }

@@ -86,7 +86,7 @@ impl Prediction {
 /// Whether the cluster may well have another schema. Which cluster a bare root goes to is a guess.
 pub(super) fn is_doubtful(basis: &Basis, application: &Application) -> bool {
     match basis {
-        Basis::Crd(Source::File(_)) => true,
+        Basis::Crd(Source::File(_) | Source::Offered(_) | Source::Kept(_)) => true,
         Basis::Crd(Source::Rendered(by)) => {
             application.controller == Controller::Unknown && *by != application.name
         }

@@ -73,8 +73,10 @@ impl Schemas {
     pub fn new(mut crds: Vec<Crd>, versions: BTreeMap<String, String>) -> Self {
         crds.sort_by_key(|crd| match crd.source {
             Source::Rendered(_) => (0, crd.cluster.is_none()),
-            Source::Supplied(_) => (1, crd.cluster.is_none()),
-            Source::File(_) => (2, crd.cluster.is_none()),
+            Source::Offered(_) => (1, crd.cluster.is_none()),
+            Source::Supplied(_) => (2, crd.cluster.is_none()),
+            Source::Kept(_) => (3, crd.cluster.is_none()),
+            Source::File(_) => (4, crd.cluster.is_none()),
         });
         let mut by_group: HashMap<String, Vec<_>> = HashMap::new();
         for crd in crds {

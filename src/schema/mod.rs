@@ -1,6 +1,7 @@
 //! Structural schemas by group, version and kind, and where each came from.
 
 mod catalog;
+mod deployed;
 mod node;
 mod openapi;
 mod releases;
@@ -10,6 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::catalog::{Schemas, Unserved, is_built_in_group};
+pub use self::deployed::deployed_crds;
 pub use self::node::{CelRule, ListType, Node, Pattern, Type};
 use crate::manifest::Resource;
 
@@ -18,8 +20,12 @@ use crate::manifest::Resource;
 pub enum Source {
     /// Rendered by this application.
     Rendered(String),
+    /// New in this release's `crds/`, from where Flux may or may not apply it over the old one.
+    Offered(String),
     /// From `--schemas` or the store, with words that say which.
     Supplied(String),
+    /// The one that this release had before the change, and is told not to upgrade.
+    Kept(String),
     /// A file in the repository that nothing deploys to this cluster.
     File(String),
 }
@@ -63,6 +69,12 @@ impl fmt::Display for Basis {
         match self {
             Self::Crd(Source::Rendered(application)) => {
                 write!(out, "CRD that `{application}` deploys")
+            }
+            Self::Crd(Source::Offered(release)) => {
+                write!(out, "new CRD of `{release}` (which `upgrade.crds: Create` may not apply)")
+            }
+            Self::Crd(Source::Kept(release)) => {
+                write!(out, "old CRD of `{release}` (which `upgrade.crds: Skip` keeps)")
             }
             Self::Crd(Source::Supplied(origin)) => write!(out, "CRD from {origin}"),
             Self::Crd(Source::File(path)) => write!(out, "CRD in `{path}`"),

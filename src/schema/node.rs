@@ -85,6 +85,8 @@ pub struct GoField {
     pub zero_is_unset: bool,
     /// The field is written out even when it was not given.
     pub always: bool,
+    /// Server-side apply has no schema for what it holds.
+    pub untyped: bool,
     /// Client-side apply merges the list by this key instead of replacing it.
     pub merge_key: Option<&'static str>,
 }

@@ -123,6 +123,7 @@ fn field(shape_text: &str, flags: &[&'static str], built_in: bool) -> Node {
             (("default", json), _) => node.default = serde_json::from_str(json).ok(),
             (("merge", key), Some(go)) => go.merge_key = Some(key),
             (("zero-is-unset", _), Some(go)) => go.zero_is_unset = true,
+            (("untyped", _), Some(go)) => go.untyped = true,
             (("always", _), Some(go)) => go.always = true,
             _ => {}
         }
@@ -167,7 +168,8 @@ mod tests {
 
     #[test]
     fn every_shape_and_flag_in_the_files_is_understood() {
-        const FLAGS: [&str; 9] = [
+        const FLAGS: [&str; 10] = [
+            "untyped",
             "set",
             "keys",
             "atomic",

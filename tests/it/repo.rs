@@ -91,6 +91,24 @@ spec:
     )
 }
 
+/// A HelmRelease of the chart in the folder `web`. `chart` and `spec` are one more line of each.
+pub fn helm_release(chart: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {{name: web, namespace: flux-system}}
+spec:
+  interval: 10m
+  chart:
+    spec:
+      chart: ./web
+      sourceRef: {{kind: GitRepository, name: flux-system}}
+      {chart}
+  {spec}
+"
+    )
+}
+
 /// `container` is appended to its one container's fields.
 pub fn deployment(name: &str, container: &str) -> String {
     format!(

@@ -4,6 +4,8 @@ mod exclusions;
 mod installation;
 mod settings;
 mod source;
+mod value_patterns;
+mod variables;
 
 use std::sync::Arc;
 
@@ -59,7 +61,7 @@ pub fn plan(scene: &Scene, pending: &Pending, generated: Option<Arc<Value>>) -> 
     let manifest = generated.as_deref().unwrap_or_else(|| pending.resource.body());
     let name = manifest.text_at("metadata.name").unwrap_or_default();
     let cluster = destination(scene, pending, manifest);
-    let sources = source::all(scene, manifest, &cluster);
+    let sources = source::all(scene, manifest, &cluster, pending.is_applied_by_hand);
     let key = format!("argo {} {} {name}", pending.cluster, pending.namespace);
     Application {
         namespace: manifest.text_at("spec.destination.namespace"),

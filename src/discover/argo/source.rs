@@ -2,11 +2,14 @@
 
 use serde_json::json;
 
+use super::value_patterns;
+use super::variables::Variables;
 use crate::discover::{Scene, implied};
 use crate::git::{ReadError, Tree, decode, path};
 use crate::manifest::{self, Map, Value, ValueExt};
 use crate::render::{
-    self, Chart, Directory, Gap, Helm, Kustomize, Location, Parameter, Source, Stop, Values,
+    self, Chart, Client, Directory, Gap, Helm, Kustomize, Location, Parameter, Selector, Source,
+    Stop, Unreachable, Values,
 };
 use crate::settings::Wrapped;
 
@@ -14,10 +17,16 @@ struct Reading<'a> {
     scene: &'a Scene<'a>,
     manifest: &'a Value,
     cluster: &'a str,
+    is_applied_by_hand: bool,
 }
 
-pub fn all(scene: &Scene, manifest: &Value, cluster: &str) -> Vec<Source> {
-    let reading = Reading { scene, manifest, cluster };
+pub fn all(
+    scene: &Scene,
+    manifest: &Value,
+    cluster: &str,
+    is_applied_by_hand: bool,
+) -> Vec<Source> {
+    let reading = Reading { scene, manifest, cluster, is_applied_by_hand };
     let sources = sources_of(manifest);
     if sources.is_empty() {
         return vec![Source::stopped(Gap::NoSource)];
@@ -70,7 +79,8 @@ impl Reading<'_> {
             source.text_at("targetRevision").unwrap_or_default(),
         );
         if url.starts_with("oci://") {
-            return Ok(Location::Artifact { url: url.into(), version: revision, path: folder });
+            let version = Selector::new(revision, Client::Argo);
+            return Ok(Location::Artifact { url: url.into(), version, path: folder });
         }
         Ok(self.scene.home().locate(url, &revision, folder))
     }
@@ -83,8 +93,8 @@ impl Reading<'_> {
         }
         let url = source.str_at("repoURL").unwrap_or_default();
         if let Some(name) = source.text_at("chart").or_else(|| {
-            (url.starts_with("oci://") && source.get("helm").is_some())
-                .then(|| path::name(url).into())
+            let is_chart = || source.get("helm").is_some() || self.holds_a_chart(url, source);
+            (url.starts_with("oci://") && is_chart()).then(|| path::name(url).into())
         }) {
             let repository =
                 if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
@@ -98,7 +108,10 @@ impl Reading<'_> {
                 Chart::Published {
                     repository,
                     name,
-                    version: source.text_at("targetRevision").unwrap_or_default(),
+                    version: Selector::new(
+                        source.text_at("targetRevision").unwrap_or_default(),
+                        Client::Argo,
+                    ),
                 },
             );
         }
@@ -131,7 +144,8 @@ impl Reading<'_> {
             "kustomize" => Ok(Source::Kustomize(Kustomize {
                 at,
                 generate: false,
-                edits: kustomize_edits(&source["kustomize"]),
+                edits: kustomize_edits(&source["kustomize"], &self.variables(source)),
+                optional_components: source.is_true_at("kustomize.ignoreMissingComponents"),
             })),
             _ => {
                 let options = &source["directory"];
@@ -194,13 +208,15 @@ impl Reading<'_> {
     }
 
     fn helm(&self, source: &Value, chart: Chart) -> Result<Source, Stop> {
-        let options = &source["helm"];
+        let (options, variables) = (&source["helm"], self.variables(source));
         let mut helm = Helm::new(
             chart,
             options.str_at("releaseName").filter(|name| !name.is_empty()).unwrap_or(self.name()),
         );
         helm.namespace =
             options.text_at("namespace").or(self.manifest.text_at("spec.destination.namespace"));
+        // A plugin builds the dependencies in its own way.
+        helm.client = if source["plugin"].is_object() { Client::Helm } else { Client::Argo };
         helm.skip_crds = options.is_true_at("skipCrds");
         helm.skip_schema = options.is_true_at("skipSchemaValidation");
         helm.kube_version =
@@ -209,7 +225,7 @@ impl Reading<'_> {
             options.strings_at("apiVersions").into_iter().map(String::from).collect();
         for file in options.strings_at("valueFiles") {
             let optional = options.is_true_at("ignoreMissingValueFiles");
-            let file = self.with_variables(file, source);
+            let file = variables.expand_path(file);
             let file = without_decryption(&file);
             let needs_plugin = file
                 .split_once("://")
@@ -228,10 +244,9 @@ impl Reading<'_> {
                 );
                 continue;
             }
-            for at in self.values_files(file, &helm.chart)? {
-                helm.values.push(Values::File { at, optional });
-            }
+            helm.values.push(Values::File { at: self.values_file(file, &helm.chart)?, optional });
         }
+        helm.values = value_patterns::expand(self.scene, &helm.chart, helm.values);
         if let Some(object) = options.get("valuesObject").filter(|object| object.is_object()) {
             helm.values.push(Values::Inline(object.clone()));
         } else if let Some(text) = options.str_at("values") {
@@ -243,7 +258,7 @@ impl Reading<'_> {
         for parameter in options.items_at("parameters") {
             let (name, value) = (
                 parameter.text_at("name").unwrap_or_default(),
-                self.with_variables(&parameter.text_at("value").unwrap_or_default(), source),
+                variables.expand(&parameter.text_at("value").unwrap_or_default()),
             );
             helm.parameters.push(if parameter.is_true_at("forceString") {
                 Parameter::SetString(name, value)
@@ -252,52 +267,32 @@ impl Reading<'_> {
             });
         }
         for parameter in options.items_at("fileParameters") {
-            for at in
-                self.values_files(parameter.str_at("path").unwrap_or_default(), &helm.chart)?
-            {
-                helm.parameters
-                    .push(Parameter::SetFile(parameter.text_at("name").unwrap_or_default(), at));
-            }
+            let name = parameter.text_at("name").unwrap_or_default();
+            let file = variables.expand_path(parameter.str_at("path").unwrap_or_default());
+            helm.parameters.push(match is_open(&file) {
+                true => Parameter::SetString(name, manifest::UNKNOWN.into()),
+                false => Parameter::SetFile(name, self.values_file(&file, &helm.chart)?),
+            });
         }
         Ok(Source::Helm(Box::new(helm)))
     }
 
-    fn with_variables(&self, text: &str, source: &Value) -> String {
-        let variables = [
-            ("ARGOCD_APP_NAMESPACE", self.manifest.text_at("spec.destination.namespace")),
-            ("ARGOCD_APP_NAME", Some(self.name().into())),
-            ("ARGOCD_APP_PROJECT_NAME", self.manifest.text_at("spec.project")),
-            ("ARGOCD_APP_SOURCE_PATH", source.text_at("path")),
-            ("ARGOCD_APP_SOURCE_REPO_URL", source.text_at("repoURL")),
-            ("ARGOCD_APP_SOURCE_TARGET_REVISION", source.text_at("targetRevision")),
-            ("ARGOCD_APP_REVISION_SHORT_8", None),
-            ("ARGOCD_APP_REVISION_SHORT", None),
-            ("ARGOCD_APP_REVISION", None),
-        ];
-        variables.into_iter().fold(text.into(), |text: String, (name, value)| {
-            let value = value.as_deref().unwrap_or(manifest::UNKNOWN);
-            text.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
-        })
+    /// Argo CD knows a chart in a registry by itself. For a tag that is missing, the latest tells.
+    fn holds_a_chart(&self, url: &str, source: &Value) -> bool {
+        let remote = &self.scene.context.renderer.trees.remote;
+        let fetch = |version: &str| remote.artifact(url, &Selector::new(version, Client::Argo));
+        let found = match fetch(&source.text_at("targetRevision").unwrap_or_default()) {
+            Err(Gap::Remote { why: Unreachable::NoVersion(_), .. }) => fetch("*"),
+            found => found,
+        };
+        let folder = path::join("", source.str_at("path").unwrap_or_default());
+        folder.is_some_and(|folder| folder.is_empty())
+            && found.is_ok_and(|tree| is_packaged_chart(&tree))
     }
 
-    /// One file, or all that a pattern matches.
-    fn values_files(&self, entry: &str, chart: &Chart) -> Result<Vec<Location>, Stop> {
-        let at = self.values_file(entry, chart)?;
-        let Some(pattern) = at
-            .here()
-            .filter(|file| file.contains('*'))
-            .and_then(|file| crate::settings::Pattern::try_from(file.to_owned()).ok())
-        else {
-            return Ok(vec![at]);
-        };
-        Ok(self
-            .scene
-            .tree
-            .files("")
-            .into_iter()
-            .filter(|file| pattern.matches(file))
-            .map(|file| Location::Here(file.into()))
-            .collect())
+    fn variables<'a>(&'a self, source: &'a Value) -> Variables<'a> {
+        let may_be_filled_in = self.is_applied_by_hand || source["plugin"].is_object();
+        Variables { application: self.manifest, source, may_be_filled_in }
     }
 
     fn values_file(&self, entry: &str, chart: &Chart) -> Result<Location, Stop> {
@@ -332,6 +327,15 @@ impl Reading<'_> {
     }
 }
 
+/// All of it lies in one folder, which has a Chart.yaml.
+fn is_packaged_chart(archive: &Tree) -> bool {
+    let files = archive.files("");
+    files.first().and_then(|file| file.split_once('/')).is_some_and(|(folder, _)| {
+        archive.is_file(&path::child(folder, "Chart.yaml"))
+            && files.iter().all(|file| path::within(file, folder).is_some())
+    })
+}
+
 /// Argo CD drops a tool's options when all are at their zero values, so they then choose nothing.
 fn is_zero(tool: &str, options: &Value) -> bool {
     let is_empty = |value: &Value| {
@@ -344,7 +348,7 @@ fn is_zero(tool: &str, options: &Value) -> bool {
     tool != "plugin" && options.entries_at("").iter().all(|(_, value)| is_empty(value))
 }
 
-fn kustomize_edits(options: &Value) -> Map<String, Value> {
+fn kustomize_edits(options: &Value, variables: &Variables) -> Map<String, Value> {
     let mut edits = Map::new();
     for key in
         ["namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"]
@@ -356,9 +360,16 @@ fn kustomize_edits(options: &Value) -> Map<String, Value> {
                 .map(|value| (key.to_owned(), value.clone())),
         );
     }
+    let annotations = edits.get_mut("commonAnnotations");
+    if let Some(annotations) =
+        annotations.filter(|_| options.is_true_at("commonAnnotationsEnvsubst"))
+    {
+        *annotations = variables.expand_values(annotations);
+    }
     if options["commonLabels"].is_object() {
+        let pairs = variables.expand_values(&options["commonLabels"]);
         let selectors = !options.is_true_at("labelWithoutSelector");
-        edits.insert("labels".into(), json!([{"pairs": options["commonLabels"], "includeSelectors": selectors, "includeTemplates": options.is_true_at("labelIncludeTemplates")}]));
+        edits.insert("labels".into(), json!([{"pairs": pairs, "includeSelectors": selectors, "includeTemplates": options.is_true_at("labelIncludeTemplates")}]));
     }
     let count =
         |replica: &Value| replica.text_at("count").and_then(|count| count.parse::<i64>().ok());
@@ -366,10 +377,8 @@ fn kustomize_edits(options: &Value) -> Map<String, Value> {
         .items_at("replicas")
         .iter()
         .map(|replica| json!({"name": replica["name"], "count": count(replica)}));
-    let lists = [
-        ("images", options.strings_at("images").into_iter().map(image).collect::<Vec<_>>()),
-        ("replicas", replicas.collect()),
-    ];
+    let images = options.strings_at("images").into_iter().map(|own| image(&variables.expand(own)));
+    let lists = [("images", images.collect::<Vec<_>>()), ("replicas", replicas.collect())];
     edits.extend(
         lists
             .into_iter()

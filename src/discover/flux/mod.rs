@@ -207,6 +207,7 @@ impl Reading<'_> {
                     at,
                     generate: true,
                     edits: kustomize_edits(self.spec),
+                    optional_components: self.spec.is_true_at("ignoreMissingComponents"),
                 });
                 (Recipe { sources: vec![source], variables: self.variables(), artifact }, inference)
             }

@@ -4,10 +4,12 @@ use base64::Engine;
 
 use super::source::{self, Found};
 use super::{Reading, kustomize_edits};
-use crate::discover::Inference;
+use crate::discover::{Inference, implied};
 use crate::git::path;
 use crate::manifest::{self, UNKNOWN, Value, ValueExt, holds_unknown};
-use crate::render::{self, Chart, Gap, Helm, Location, Parameter, Recipe, Source, Stop, Values};
+use crate::render::{
+    self, Chart, Client, Gap, Helm, Location, Parameter, Recipe, Selector, Source, Stop, Values,
+};
 
 pub fn recipe(
     reading: &Reading,
@@ -43,7 +45,8 @@ fn sources(
     let mut helm = Helm::new(chart, release.get(..53).unwrap_or(&release).trim_end_matches('-'));
     helm.namespace = namespace;
     helm.kube_version = reading.scene.kubernetes_version(cluster);
-    helm.skip_crds = spec.at("install.crds") == "Skip" || spec.is_true_at("install.skipCRDs");
+    helm.skip_crds = (spec.at("install.crds") == "Skip" || spec.is_true_at("install.skipCRDs"))
+        && spec.at("upgrade.crds") != "CreateReplace";
     helm.skip_schema = spec.is_true_at("install.disableSchemaValidation")
         || spec.is_true_at("upgrade.disableSchemaValidation");
     helm.post_renderers = spec
@@ -53,16 +56,8 @@ fn sources(
         .filter(|edits| !edits.is_empty())
         .collect();
     helm.looks_up = true;
-    for file in spec.strings_at("chart.spec.valuesFiles") {
-        let at = match &helm.chart {
-            Chart::Folder(at) => at.with_path(path::join("", file).unwrap_or_default()),
-            Chart::Published { .. } => Location::InChart(file.into()),
-        };
-        helm.values.push(Values::File {
-            at,
-            optional: spec.is_true_at("chart.spec.ignoreMissingValuesFiles"),
-        });
-    }
+    helm.client = Client::Flux;
+    add_values_files(reading, &mut helm);
     let gaps: Vec<_> = spec
         .items_at("valuesFrom")
         .iter()
@@ -76,6 +71,29 @@ fn sources(
         .into_iter()
         .chain(gaps.into_iter().map(Source::stopped))
         .collect()
+}
+
+/// Flux writes them over the chart's values.yaml, so that counts only if it is among them.
+fn add_values_files(reading: &Reading, helm: &mut Helm) {
+    let declared = reading.spec.get("chartRef").and_then(|reference| reading.find(reference));
+    let spec = declared.map_or(reading.spec.at("chart.spec"), |chart| &chart.body()["spec"]);
+    let locate = |file: &str| match &helm.chart {
+        Chart::Folder(at) => at.with_path(path::join("", file).unwrap_or_default()),
+        Chart::Published { .. } => Location::InChart(path::join("", file).unwrap_or_default()),
+    };
+    let defaults = match &helm.chart {
+        Chart::Folder(at) => locate(&path::child(at.path(), "values.yaml")),
+        Chart::Published { .. } => locate("values.yaml"),
+    };
+    let files: Vec<_> = spec.strings_at("valuesFiles").into_iter().map(locate).collect();
+    helm.replacing_defaults = if files.contains(&defaults) { 0 } else { files.len() };
+    let optional = spec.is_true_at("ignoreMissingValuesFiles");
+    helm.values.extend(files.into_iter().map(|at| match source::is_open(at.path()) {
+        true => {
+            Values::Unseen(implied::fill(&implied::with_holes(at.path()), |_| Some("*".into())))
+        }
+        false => Values::File { at, optional },
+    }));
 }
 
 fn chart(reading: &Reading) -> Result<Wanted, Stop> {
@@ -120,7 +138,7 @@ fn chart(reading: &Reading) -> Result<Wanted, Stop> {
     Ok(Wanted::Published(Chart::Published {
         repository: spec_of(&wanted["sourceRef"])?.text_at("url").unwrap_or_default(),
         name,
-        version: wanted.text_at("version").unwrap_or_else(|| "*".into()),
+        version: Selector::new(wanted.text_at("version").unwrap_or("*".into()), Client::Flux),
     }))
 }
 

@@ -4,7 +4,9 @@ use super::Reading;
 use crate::discover::{Inference, implied};
 use crate::git::path;
 use crate::manifest::{Value, ValueExt, holds_unknown};
-use crate::render::{self, Artifact, Copying, Filter, Gap, Location, Stop, Strategy};
+use crate::render::{
+    self, Artifact, Client, Copying, Filter, Gap, Location, OciRepository, Selector, Stop, Strategy,
+};
 
 /// A folder of a source.
 pub struct Found {
@@ -171,11 +173,16 @@ fn generated(reading: &Reading, generator: &Value, name: &Value) -> Vec<Copying>
     artifacts.flat_map(|artifact| artifact.items_at("copy")).map(copy).collect()
 }
 
-pub fn version_of(repository: &Value) -> String {
-    ["digest", "semver", "tag"]
-        .iter()
-        .find_map(|key| repository["ref"].text_at(key))
-        .unwrap_or_else(|| "latest".into())
+pub fn version_of(repository: &Value) -> Selector {
+    let given = |key| Some((key, repository["ref"].text_at(key)?));
+    let (key, text) =
+        ["digest", "semver", "tag"].into_iter().find_map(given).unwrap_or(("tag", "latest".into()));
+    let options = OciRepository {
+        is_range: key == "semver",
+        tag_filter: repository.text_at("ref.semverFilter").filter(|filter| !is_open(filter)),
+        media_type: repository.text_at("layerSelector.mediaType"),
+    };
+    Selector { oci_repository: Some(options), ..Selector::new(text, Client::Flux) }
 }
 
 /// An artifact built from this repository starts at some folder above the declaration.

@@ -288,10 +288,12 @@ fn branch_violation(node: &Node, value: &Value) -> Option<String> {
 
 /// Server-side apply needs the items of a keyed list to differ, even where the kind itself does not.
 pub(super) fn merge_keys(root: &Node, object: &Value, refusals: &mut Refusals) {
-    walk(root, object, &mut Vec::new(), &mut |node, value, path| {
-        if node.go.is_some() {
-            repeats(node, value, path, Ground::Unmergeable, refusals);
-        }
+    let mut untyped: Option<Vec<Step>> = None;
+    walk(root, object, &mut Vec::new(), &mut |node, value, path| match &node.go {
+        _ if untyped.as_ref().is_some_and(|outer| path.starts_with(outer)) => {}
+        Some(go) if go.untyped => untyped = Some(path.to_vec()),
+        Some(_) => repeats(node, value, path, Ground::Unmergeable, refusals),
+        None => {}
     });
 }
 

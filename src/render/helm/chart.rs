@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::lock;
 use crate::git::{Tree, decode, path};
 use crate::manifest::{self, Value, ValueExt};
 use crate::render::directory::syntax_fault;
 use crate::render::job::{Job, Mount};
 use crate::render::remote::unpack;
 use crate::render::workspace::{Call, Workspace};
-use crate::render::{Gap, Limit, Stop};
+use crate::render::{Client, Gap, Limit, Selector, Stop, Unreachable};
 
 const DEPENDENCY_DEPTH: usize = 8;
 
@@ -43,120 +44,156 @@ impl Chance {
     }
 }
 
-/// By path inside the chart.
+#[derive(Clone, Copy)]
+struct Building<'a> {
+    mount: &'a Mount,
+    folder: &'a str,
+    client: Client,
+    depth: usize,
+}
+
 #[derive(Default)]
-pub struct ChartFiles(BTreeMap<String, Vec<u8>>);
+pub struct ChartFiles {
+    /// By path inside the chart.
+    files: BTreeMap<String, Vec<u8>>,
+    /// The names of the dependencies that its own `charts/` lacks.
+    pub not_vendored: BTreeSet<String>,
+}
 
 impl ChartFiles {
     pub fn published(
         job: &mut Job,
         repository: &str,
         name: &str,
-        version: &str,
+        version: &Selector,
     ) -> Result<Self, Stop> {
         let remote = &job.trees.remote;
         let found = remote.chart(repository, name, version);
-        job.render.volatile |= remote.is_online()
-            && (found.is_err() || semver::Version::parse(version.trim_start_matches('v')).is_err());
-        Ok(Self::of_archive(&found?))
+        job.render.volatile |= remote.is_online() && (found.is_err() || !version.is_fixed());
+        match found {
+            Ok(archive) => Ok(Self::of_archive(&archive)),
+            Err(Gap::Remote { address, why: Unreachable::NoVersion(_) })
+                if version.is_literal() && !may_appear(&job.here.tree, name, version) =>
+            {
+                let cause = format!(
+                    "`{address}` has no chart `{name}` in a version that matches `{version}`"
+                );
+                Err(Stop::declared(version, cause))
+            }
+            Err(why) => Err(Gap::Chart { name: name.into(), why: why.into() }.into()),
+        }
     }
 
     fn of_archive(archive: &Tree) -> Self {
         let files = archive.files("").into_iter().filter_map(|file| {
             Some((file.split_once('/')?.1.to_owned(), archive.bytes(file).ok()?))
         });
-        Self(files.collect())
+        Self { files: files.collect(), ..Self::default() }
     }
 
     pub fn from_folder(job: &mut Job, mount: &Mount, folder: &str) -> Result<Self, Stop> {
-        Self::from_folder_at_depth(job, mount, folder, 0)
+        Self::built_by(job, mount, folder, Client::Helm)
     }
 
-    fn from_folder_at_depth(
+    pub fn built_by(
         job: &mut Job,
         mount: &Mount,
         folder: &str,
-        depth: usize,
+        client: Client,
     ) -> Result<Self, Stop> {
+        Self::built(job, Building { mount, folder, client, depth: 0 })
+    }
+
+    fn built(job: &mut Job, building: Building) -> Result<Self, Stop> {
+        let Building { mount, folder, depth, .. } = building;
         let mut copy = Workspace::default();
         copy_folder(job, mount, folder, "", &mut copy, depth)?;
-        let mut chart = Self(copy.files);
+        let mut chart = Self { files: copy.files, ..Self::default() };
         for name in ["Chart.yaml", "values.yaml"] {
             manifest::parse(&chart.text(name))
                 .map_err(|error| syntax_fault(mount, &path::child(folder, name), &error))?;
         }
         for list in ["Chart.yaml", "requirements.yaml"] {
-            chart.add_dependencies(job, mount, folder, list, depth)?;
+            chart.add_dependencies(job, building, list)?;
         }
         Ok(chart)
     }
 
     /// With those of its dependencies, under `charts/`.
     pub fn into_files(self) -> BTreeMap<String, Vec<u8>> {
-        self.0
+        self.files
     }
 
     pub fn has(&self, file: &str) -> bool {
-        self.0.contains_key(file)
+        self.files.contains_key(file)
     }
 
-    fn text(&self, file: &str) -> String {
-        self.0.get(file).map(decode).unwrap_or_default()
+    pub fn text(&self, file: &str) -> String {
+        self.files.get(file).map(decode).unwrap_or_default()
+    }
+
+    /// A field of the Chart.yaml in a folder of this chart.
+    fn about(&self, folder: &str, field: &str) -> Option<String> {
+        manifest::parse_value(&self.text(&path::child(folder, "Chart.yaml"))).ok()?.text_at(field)
+    }
+
+    /// The names of the charts in `charts/`, and those of their folders and archives.
+    fn subcharts(&self) -> BTreeSet<String> {
+        let inside = self.files.keys().filter_map(|file| file.strip_prefix("charts/"));
+        let entries: BTreeSet<_> = inside.filter_map(|file| file.split('/').next()).collect();
+        let names = entries.iter().filter_map(|own| self.about(&format!("charts/{own}"), "name"));
+        names.chain(entries.iter().map(|entry| (*entry).to_owned())).collect()
     }
 
     /// Does what `helm dependency build` would. A dependency that is out of reach is struck off the list.
     fn add_dependencies(
         &mut self,
         job: &mut Job,
-        mount: &Mount,
-        folder: &str,
+        building: Building,
         list: &str,
-        depth: usize,
     ) -> Result<(), Stop> {
+        let Building { mount, folder, client, depth } = building;
         let mut listed = manifest::parse_value(&self.text(list)).unwrap_or_default();
+        let dependencies = listed.items_at("dependencies");
+        if dependencies.is_empty() {
+            return Ok(());
+        }
         let locked =
             manifest::parse_value(&self.text(&list.replace(".yaml", ".lock"))).unwrap_or_default();
-        let mut kept: Vec<Value> = Vec::new();
-        for dependency in listed.items_at("dependencies") {
+        let vendored = self.subcharts();
+        let (mut kept, mut added) = (Vec::<Value>::new(), BTreeSet::new());
+        for (index, dependency) in dependencies.iter().enumerate() {
             let name = dependency.str_at("name").unwrap_or_default();
-            let is_vendored = self.0.keys().any(|file| {
-                file.strip_prefix("charts/")
-                    .and_then(|file| file.strip_prefix(name))
-                    .is_some_and(|rest| rest.starts_with('/') || rest.ends_with(".tgz"))
-            });
             let repository = dependency.str_at("repository").unwrap_or_default();
-            let pinned = locked
-                .items_at("dependencies")
-                .iter()
-                .find(|lock| lock["name"] == name)
+            // Flux follows a lock that is out of date. Anyone else must update it first.
+            let pinned = lock::entry(&locked, dependencies, index)
+                .filter(|entry| client == Client::Flux || lock::fits(entry, dependency))
                 .unwrap_or(dependency);
-            let found = match repository
-                .strip_prefix("file://")
-                .and_then(|relative| path::join(folder, relative))
-            {
-                _ if is_vendored
-                    || repository.is_empty()
-                    || name.contains('/')
-                    || name.starts_with('.') =>
-                {
-                    Ok(Self::default())
+            let version = pinned.text_at("version").unwrap_or_default();
+            let is_vendored = vendored.iter().any(|own| {
+                own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with(".tgz"))
+            });
+            let has_nothing_to_add = is_vendored
+                || added.contains(&(name, repository, version.clone()))
+                || repository.is_empty()
+                || name.contains('/')
+                || name.starts_with('.');
+            if has_nothing_to_add {
+                kept.push(dependency.clone());
+                continue;
+            }
+            self.not_vendored.insert(name.into());
+            let beside = repository.strip_prefix("file://").and_then(|own| path::join(folder, own));
+            let found = match beside {
+                Some(beside) => {
+                    Self::built(job, Building { folder: &beside, depth: depth + 1, ..building })
                 }
-                Some(beside) => Self::from_folder_at_depth(job, mount, &beside, depth + 1),
-                None => Self::published(
-                    job,
-                    repository,
-                    name,
-                    &pinned.text_at("version").unwrap_or_default(),
-                ),
+                None => Self::published(job, repository, name, &Selector::new(&version, client)),
             };
             match found {
-                Ok(files) => {
-                    self.0.extend(
-                        files
-                            .0
-                            .into_iter()
-                            .map(|(file, content)| (format!("charts/{name}/{file}"), content)),
-                    );
+                Ok(subchart) => {
+                    self.add_subchart(name, index, subchart);
+                    added.insert((name, repository, version));
                     kept.push(dependency.clone());
                 }
                 Err(Stop::Gap(gap)) => job.render.gaps.push(gap),
@@ -166,21 +203,33 @@ impl ChartFiles {
                 Err(failure) => return Err(failure),
             }
         }
-        if kept.len() < listed.items_at("dependencies").len() {
+        if kept.len() < dependencies.len() {
             listed["dependencies"] = kept.into();
-            self.0.insert(list.into(), listed.to_string().into());
+            self.files.insert(list.into(), listed.to_string().into());
         }
         Ok(())
     }
 
+    /// In `charts/NAME`, or `charts/NAME-INDEX` if another version is there. Helm gives each alias
+    /// the one that is in its range.
+    fn add_subchart(&mut self, name: &str, index: usize, subchart: Self) {
+        let folder = match self.about(&format!("charts/{name}"), "version") {
+            None => format!("charts/{name}"),
+            other if other == subchart.about("", "version") => return,
+            Some(_) => format!("charts/{name}-{index}"),
+        };
+        let files = subchart.files.into_iter();
+        self.files.extend(files.map(|(file, content)| (format!("{folder}/{file}"), content)));
+    }
+
     pub fn write_to(&self, workspace: &mut Workspace, folder: &str) -> Result<(), Gap> {
-        self.0.iter().try_for_each(|(file, content)| {
+        self.files.iter().try_for_each(|(file, content)| {
             workspace.add(format!("{folder}/{file}"), content.clone())
         })
     }
 
     fn templates(&self) -> impl Iterator<Item = &[u8]> {
-        self.0
+        self.files
             .iter()
             .filter(|(file, _)| {
                 file.contains("templates/")
@@ -220,6 +269,21 @@ impl ChartFiles {
     }
 }
 
+/// Whether its name is not known, or the chart is written here and may be published after the merge.
+fn may_appear(tree: &Tree, name: &str, version: &Selector) -> bool {
+    let is_it = |file: &str| {
+        let chart = manifest::parse_value(&tree.text(file).ok()?).ok()?;
+        let own = chart.text_at("version").filter(|_| chart["name"] == name)?;
+        // A chart that only wraps the published one often has its name and version.
+        let is_wrapper = chart.items_at("dependencies").iter().any(|other| other["name"] == name);
+        Some(!is_wrapper && version.choose(&[&own]).is_some())
+    };
+    let mut charts = tree.files("").into_iter().filter(|file| path::name(file) == "Chart.yaml");
+    name.contains(manifest::UNKNOWN)
+        || name.contains(['$', '{'])
+        || charts.any(|file| is_it(file) == Some(true))
+}
+
 fn copy_folder(
     job: &mut Job,
     mount: &Mount,
@@ -251,16 +315,25 @@ fn copy_folder(
                     .filter(|stem| stem.starts_with("charts/"))
                     .zip(unpack(&content).ok())
                 {
-                    Some((_, archive)) => archive.files("").into_iter().try_for_each(|inner| {
-                        copy.add(
-                            format!("charts/{inner}"),
-                            archive.bytes(inner).unwrap_or_default(),
-                        )
-                    })?,
+                    Some((stem, archive)) => add_unpacked(copy, stem, &archive)?,
                     None => copy.add(name, content)?,
                 }
             }
         }
     }
     Ok(())
+}
+
+/// In the folder that the archive holds, or under its own name if another version has taken that.
+fn add_unpacked(copy: &mut Workspace, stem: &str, archive: &Tree) -> Result<(), Gap> {
+    let files = archive.files("");
+    let is_taken = files.iter().any(|inner| copy.files.contains_key(&format!("charts/{inner}")));
+    files.into_iter().try_for_each(|inner| {
+        let name =
+            match inner.split_once('/').filter(|_| is_taken && path::parent(stem) == "charts") {
+                Some((_, file)) => format!("{stem}/{file}"),
+                None => format!("charts/{inner}"),
+            };
+        copy.add(name, archive.bytes(inner).unwrap_or_default())
+    })
 }

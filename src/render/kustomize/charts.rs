@@ -7,7 +7,7 @@ use crate::git::path;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::render::helm::{Chance, ChartFiles};
 use crate::render::job::Job;
-use crate::render::{Chart, Gap, Helm, Location, Stop, Tool, Values};
+use crate::render::{Chart, Client, Gap, Helm, Location, Selector, Stop, Tool, Values};
 
 pub const HOME: &str = "charts";
 
@@ -70,13 +70,15 @@ impl Charts {
                 ChartFiles::from_folder(job, site.mount, &folder)?
             }
             Some(repository) => {
-                ChartFiles::published(job, repository, name, version.as_deref().unwrap_or_default())
-                    .map_err(|stop| match stop {
+                let version = Selector::new(version.unwrap_or_default(), Client::Helm);
+                ChartFiles::published(job, repository, name, &version).map_err(
+                    |stop| match stop {
                         Stop::Failure(failure) => {
                             site.fault(&field.key("version"), name, failure.cause)
                         }
                         gap => gap,
-                    })?
+                    },
+                )?
             }
             None => {
                 return Err(site.fault(
@@ -97,7 +99,7 @@ fn recipe(site: &Site, entry: &Value, name: &str, folder: String) -> Helm {
     let text = |field| entry.text_at(field);
     let chart = match text("repo").filter(|_| !site.mount.tree.is_folder(&folder)) {
         Some(repository) => {
-            let version = text("version").unwrap_or_default();
+            let version = Selector::new(text("version").unwrap_or_default(), Client::Helm);
             Chart::Published { repository, name: name.into(), version }
         }
         None => Chart::Folder(Location::Here(folder)),

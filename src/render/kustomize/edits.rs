@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::kustomization_in;
-use crate::git::{decode, path};
+use crate::git::{ReadError, decode, path};
 use crate::manifest::{self, FieldPath, Map, Node, Step, Value, ValueExt};
 use crate::render::job::{Job, Mount};
 
@@ -25,6 +25,25 @@ pub fn apply(kustomization: &mut Value, edits: &Map<String, Value>) {
             (field, edit) => manifest::merge(field, edit),
         }
     }
+}
+
+pub fn drop_missing_components(
+    job: &mut Job,
+    mount: &Mount,
+    folder: &str,
+    edits: &mut Map<String, Value>,
+) {
+    let Some(Value::Array(components)) = edits.get_mut("components") else { return };
+    components.retain(|component| {
+        let place = component.as_str().and_then(|relative| path::join(folder, relative));
+        place.is_some_and(|place| {
+            let is_absent = mount.tree.resolve(&place) == Err(ReadError::Absent);
+            if is_absent {
+                job.note(mount, &place);
+            }
+            !is_absent
+        })
+    });
 }
 
 /// The kustomization that Flux writes for a folder without one.

@@ -125,7 +125,11 @@ impl<'j, 'a> Gathering<'j, 'a> {
         };
         self.entered.insert(mount.in_workspace(folder));
         if let Some(root) = root {
-            edits::apply(&mut kustomization, &root.edits);
+            let mut own = root.edits.clone();
+            if root.optional_components {
+                edits::drop_missing_components(self.job, mount, folder, &mut own);
+            }
+            edits::apply(&mut kustomization, &own);
         }
         let site = Site { mount, folder, file: &file, node: node.as_ref(), plugins_for };
         self.depth += 1;

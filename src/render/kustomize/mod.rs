@@ -165,7 +165,7 @@ fn blame(gathering: &Gathering, workspace: &Workspace, complaint: &str) -> Stop 
             Err(error) => return syntax_fault(here, &name, &error),
         }
     }
-    let cause = workspace.for_display(innermost(complaint));
+    let cause = workspace.for_display(without_helm_command(innermost(complaint)));
     if has_repeats && complaint.contains("already defined at line") {
         return at_entry(gathering, complaint, &cause).of_kind(Fault::RepeatedKey);
     }
@@ -205,6 +205,12 @@ fn at_entry(gathering: &Gathering, complaint: &str, cause: &str) -> Stop {
         .filter_map(|(index, line)| Some((mention(line)?, index + 1)))
         .max();
     Stop::at(file, line.map_or(0, |(_, line)| line), cause)
+}
+
+/// kustomize follows Helm's own error with the whole command, and a guess that helm is missing.
+fn without_helm_command(complaint: &str) -> &str {
+    let by_helm = complaint.rsplit_once(": unable to run: '").map(|(said, _)| said);
+    by_helm.filter(|said| !said.trim().is_empty()).unwrap_or(complaint)
 }
 
 /// kustomize wraps a cause once for each folder on the way, beside an attempt to read that as a file.

@@ -3,17 +3,12 @@
 use reqwest::{Method, StatusCode};
 use url::Url;
 
-use super::http::content_of;
 use super::policy::display;
-use super::registry::address_in;
+use super::registry::{MANIFESTS, address_in, lacks_manifest};
 use super::{Remote, once};
 use crate::limits;
-use crate::manifest::{Image, Value, ValueExt};
+use crate::manifest::Image;
 use crate::render::{Gap, Limit, Unreachable};
-
-/// A registry calls a manifest unknown if its type is not among these.
-const TYPES: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
-    application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json";
 
 impl Remote {
     /// `position` is among the review's images. `None` if the policy forbids asking. Nothing is kept
@@ -34,18 +29,14 @@ impl Remote {
             why: Unreachable::Refused(status.as_u16()),
         };
         // Only a GET counts against a pull limit, and only its body says what is missing.
-        let mut response = self.authorized(Method::HEAD, url, TYPES)?;
+        let mut response = self.authorized(Method::HEAD, url, MANIFESTS)?;
         if response.status() == StatusCode::NOT_FOUND {
-            response = self.authorized(Method::GET, url, TYPES)?;
+            response = self.authorized(Method::GET, url, MANIFESTS)?;
         }
-        let status = response.status();
-        if status != StatusCode::NOT_FOUND {
-            return if status.is_success() { Ok(true) } else { Err(refused(status)) };
+        match response.status() {
+            status if status.is_success() => Ok(true),
+            _ if lacks_manifest(url, response)? => Ok(false),
+            status => Err(refused(status)),
         }
-        let answer: Value = serde_json::from_slice(&content_of(url, response)?).unwrap_or_default();
-        // A repository that is unknown may only be private.
-        let is_missing =
-            answer.items_at("errors").iter().any(|own| own["code"] == "MANIFEST_UNKNOWN");
-        if is_missing { Ok(false) } else { Err(refused(status)) }
     }
 }

@@ -1,5 +1,6 @@
 //! Fetches charts, bases and files on a renderer's behalf, under a policy, through the cache.
 
+mod artifact;
 mod clone;
 mod http;
 mod image;
@@ -16,7 +17,7 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::cache::{CLONES, DOWNLOADS, key_of};
-use super::{Cache, Gap, Stop};
+use super::{Cache, Gap, Selector};
 use crate::git::{Tree, path};
 use crate::limits;
 use crate::locks::{Done, once};
@@ -105,17 +106,31 @@ impl Remote {
     }
 
     /// The unpacked archive: one folder, named after the chart.
-    pub fn chart(&self, repository: &str, name: &str, version: &str) -> Result<Tree, Stop> {
-        let found = match repository.strip_prefix("oci://") {
-            Some(registry) => self
-                .artifact(&format!("oci://{}/{name}", registry.trim_end_matches('/')), version)
-                .map_err(Stop::from),
-            None => self.chart_from_index(repository, name, version),
-        };
-        found.map_err(|stop| match stop {
-            Stop::Gap(why) => Gap::Chart { name: name.into(), why: why.into() }.into(),
-            failure => failure,
-        })
+    pub fn chart(&self, repository: &str, name: &str, version: &Selector) -> Result<Tree, Gap> {
+        match repository.starts_with("oci://") {
+            true => self.artifact(&format!("{}/{name}", repository.trim_end_matches('/')), version),
+            false => self.chart_from_index(repository, name, version),
+        }
+    }
+
+    /// Searches a list of what is published. Only a list that was fetched for this very search can
+    /// show that something is missing: it may have been published since another was cached.
+    fn find_in_list<T>(
+        &self,
+        url: &Url,
+        name: &str,
+        wanted: &Selector,
+        fetch: impl Fn() -> Result<Vec<u8>, Gap>,
+        find: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>, Gap> {
+        let shared = format!("{url} ");
+        if let Some(found) = find(&self.cached(url, &shared, wanted.is_fixed(), &fetch)?) {
+            return Ok(Some(found));
+        }
+        if self.is_online() {
+            let _ = std::fs::remove_file(self.cache.path(DOWNLOADS, &self.cache_key(url, &shared)));
+        }
+        Ok(find(&self.cached(url, &format!("{url} {name} {wanted}"), false, &fetch)?))
     }
 }
 

@@ -136,6 +136,11 @@ pub fn unreachable(url: &Url, cause: &dyn std::fmt::Display) -> Gap {
     Gap::Remote { address: display(url), why: Unreachable::Failed(cause.to_string()) }
 }
 
+/// It answered, and has no such version.
+pub fn lacks(url: &Url, version: &str) -> Gap {
+    Gap::Remote { address: display(url), why: Unreachable::NoVersion(version.into()) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,66 +1,21 @@
-//! Charts and Flux artifacts from an OCI registry: a token, a manifest and a blob.
+//! How an OCI registry is addressed, and gives a token.
 
 use reqwest::blocking::Response;
 use reqwest::header::WWW_AUTHENTICATE;
 use reqwest::{Method, StatusCode};
 use url::Url;
 
-use super::http::{Login, body_of};
-use super::index::{best_version, exact};
+use super::http::{Login, body_of, content_of};
 use super::policy::unreachable;
-use super::{Remote, parse, unpack, verify};
-use crate::git::Tree;
+use super::{Remote, parse};
 use crate::manifest::{Value, ValueExt};
 use crate::render::Gap;
 
-const MANIFESTS: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json, application/json";
+/// A registry calls a manifest unknown if its type is not among these.
+pub const MANIFESTS: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
+    application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json";
 
 impl Remote {
-    /// `version` is a tag, a range of versions or a digest.
-    pub fn artifact(&self, address: &str, version: &str) -> Result<Tree, Gap> {
-        let address = address.trim_start_matches("oci://").trim_end_matches('/');
-        let (host, name) = address.split_once('/').unwrap_or((address, ""));
-        let at = |rest: &str| address_in(host, name, rest);
-        let json = |url: &Url, fixed| {
-            Ok::<Value, Gap>(
-                serde_json::from_slice(&self.cached(url, url.as_str(), fixed, || self.pull(url))?)
-                    .unwrap_or_default(),
-            )
-        };
-
-        let is_range = version.is_empty()
-            || version.contains(['*', '^', '~', '>', '<', ' ', '|'])
-            || version.ends_with(".x");
-        let tag = if is_range {
-            let url = at("tags/list?n=10000")?;
-            let tags = json(&url, false)?;
-            best_version(tags.strings_at("tags").into_iter(), version)
-                .ok_or_else(|| unreachable(&url, &format!("no tag matches `{version}`")))?
-                .to_owned()
-        } else {
-            version.replace('+', "_")
-        };
-        let url = at(&format!("manifests/{tag}"))?;
-        let manifest = json(&url, exact(&tag).is_some() || tag.starts_with("sha256:"))?;
-        let layer = manifest
-            .items_at("layers")
-            .iter()
-            .find(|layer| layer.str_at("mediaType").is_some_and(|kind| kind.ends_with("gzip")));
-        let digest = layer
-            .and_then(|layer| layer.str_at("digest"))
-            .ok_or_else(|| unreachable(&url, &"it has no archive layer"))?;
-        let url = at(&format!("blobs/{digest}"))?;
-        unpack(
-            &self.cached(&url, url.as_str(), true, || {
-                verify(&url, self.pull(&url)?, Some(digest))
-            })?,
-        )
-    }
-
-    fn pull(&self, url: &Url) -> Result<Vec<u8>, Gap> {
-        body_of(url, self.authorized(Method::GET, url, MANIFESTS)?)
-    }
-
     /// The registry's answer, or the refusal of its token service.
     pub(super) fn authorized(
         &self,
@@ -100,6 +55,16 @@ impl Remote {
             .ok_or_else(|| unreachable(&realm, &"it gave no token"))?;
         self.send(method, url, accept, Login::Bearer(token))
     }
+}
+
+/// Whether the answer is that there is no such tag or digest. A repository that is unknown may
+/// only be private.
+pub fn lacks_manifest(url: &Url, response: Response) -> Result<bool, Gap> {
+    if response.status() != StatusCode::NOT_FOUND {
+        return Ok(false);
+    }
+    let answer: Value = serde_json::from_slice(&content_of(url, response)?).unwrap_or_default();
+    Ok(answer.items_at("errors").iter().any(|own| own["code"] == "MANIFEST_UNKNOWN"))
 }
 
 pub fn address_in(host: &str, repository: &str, rest: &str) -> Result<Url, Gap> {

@@ -82,10 +82,16 @@ fn survives(change: &Change, holder: Placed) -> bool {
         let is_deployed = other.application.controller != Controller::Unknown
             && other.application.cluster == holder.application.cluster;
         names_match
+            && !(is_own && leaves_the_release(holder, *other))
             && (is_own || is_deployed || holder.application.controller == Controller::Unknown)
             || is_uncertain && is_own
     };
     change.after.of_kind(&holder.id.group, &holder.id.kind).iter().any(is_same)
+}
+
+/// Helm deletes a CRD that moves from the templates to `crds/`, since the release no longer lists it.
+fn leaves_the_release(old: Placed, new: Placed) -> bool {
+    old.application.crd_policy(&old).is_none() && new.application.crd_policy(&new).is_some()
 }
 
 fn outlives_its_application(holder: Placed) -> bool {
@@ -138,6 +144,10 @@ fn pruned(
         Some(new) => (
             format!("{} takes its place and starts empty", new.title()),
             new.place(FieldPath::of("metadata.name")),
+        ),
+        None if application.crd_policy(&holder).is_some() => (
+            "It moves to the chart's `crds/`, which is no part of the release".to_owned(),
+            dropped_at(change, holder, application)?,
         ),
         None => ("It is no longer rendered".to_owned(), dropped_at(change, holder, application)?),
     };

@@ -2,6 +2,7 @@ mod destructive_prune;
 mod duplicate_key;
 mod immutable_field;
 mod invalid;
+mod never_deployed;
 mod outside_project;
 mod render_failed;
 mod too_large;
@@ -22,4 +23,5 @@ pub const RULES: &[Rule] = &[
     unknown_option::RULE,
     destructive_prune::RULE,
     outside_project::RULE,
+    never_deployed::RULE,
 ];

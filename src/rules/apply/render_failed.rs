@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::discover::{Application, Controller, Inference, sources_of};
 use crate::manifest::FieldPath;
-use crate::model::{Failure, Fault, NeededOption};
+use crate::model::{Failure, Fault, NeededOption, Placed};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("apply/render-failed", include_str!("render_failed.md"), check);
@@ -21,20 +21,11 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
         (Some((file, line)), _) => Place::line(file, *line),
         (None, Some(declaration)) => {
             let mentions = failure.mentions.as_deref().filter(|text| !text.is_empty());
-            let mut leaves = FieldPath::leaves(declaration.body())
-                .into_iter()
-                .filter(|(field, _)| field.starts_with(&FieldPath::of("spec")));
-            let named = mentions.and_then(|text| {
-                leaves.find(|(field, value)| {
-                    value.as_str().is_some_and(|value| value.trim_end_matches('/').ends_with(text))
-                        && !matches!(
-                            field.last_key(),
-                            Some("namespace" | "project" | "name" | "repoURL")
-                        )
-                })
-            });
+            let mut holders =
+                change.after.chart_source_of(application).into_iter().chain([declaration]);
+            let named = holders.find_map(|holder| mention(holder, mentions?));
             match (named, change.files.iter().find(|file| application.reads(file))) {
-                (Some((field, _)), _) => declaration.place(field),
+                (Some(place), _) => place,
                 (None, Some(file)) => Place::line(file, 0),
                 (None, None) => declaration.place(FieldPath::of("spec")),
             }
@@ -75,6 +66,17 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
             .about(subject)
             .concerning(application),
     )
+}
+
+/// The field of its spec that ends in the text.
+fn mention(holder: Placed, text: &str) -> Option<Place> {
+    let mut leaves = FieldPath::leaves(holder.body()).into_iter();
+    let (field, _) = leaves.find(|(field, value)| {
+        field.starts_with(&FieldPath::of("spec"))
+            && value.as_str().is_some_and(|value| value.trim_end_matches('/').ends_with(text))
+            && !matches!(field.last_key(), Some("namespace" | "project" | "name" | "repoURL"))
+    })?;
+    Some(holder.place(field))
 }
 
 /// Argo CD builds without kustomize's options unless `argocd-cm` gives them.

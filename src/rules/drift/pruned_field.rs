@@ -1,10 +1,10 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
 use crate::model::Placed;
-use crate::predict::{Ground, Intent, UnknownField, unknown_fields};
+use crate::predict::{Ground, Intent, UnknownField, admit, unknown_fields};
 use crate::rules::prediction::Prediction;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
-use crate::schema::Basis;
+use crate::schema::{Basis, Source};
 
 pub const RULE: Rule = Rule::new("drift/pruned-field", include_str!("pruned_field.md"), check);
 
@@ -14,8 +14,27 @@ fn check(change: &Change) -> Vec<Finding> {
         let Some(run) = prediction.runs.first() else { continue };
         let unknown = unknown_fields(&prediction.schema.root, placed.body(), &run.admission);
         findings.extend(unknown.filter_map(|unknown| finding(placed, prediction, unknown)));
+        findings.extend(new_in_its_crd(change, placed, prediction));
     }
     findings
+}
+
+/// A field that only the chart's new CRD has, where Flux may leave the old one in place.
+fn new_in_its_crd(change: &Change, placed: Placed, prediction: &Prediction) -> Option<Finding> {
+    let Basis::Crd(Source::Offered(release)) = &prediction.schema.basis else { return None };
+    let (run, manifest) = (prediction.runs.first()?, placed.body());
+    let old = change.before.schemas.of(placed.cluster(), &placed);
+    let admission = admit(&old, manifest, None, run.delivery.method);
+    let is_new = |own: &UnknownField| {
+        own.path.get(manifest).is_some_and(|value| !value.is_null())
+            && run.admission.alterations.iter().all(|other| other.path != *own.path)
+    };
+    let field = unknown_fields(&old.root, manifest, &admission).find(is_new)?.path;
+    let message = format!(
+        "`{field}` of {} may be dropped or refused. Only the new CRD in the chart of `{release}` has it, and under `upgrade.crds: Create` it depends on Flux's version whether that replaces the old one. Set `upgrade.crds: CreateReplace`.",
+        placed.title()
+    );
+    Some(placed.notice(Outcome::NoEffect, field.clone(), message))
 }
 
 fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Option<Finding> {
@@ -31,16 +50,18 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
         || field.starts_with(&FieldPath::of("status"));
 
     let mut severity = prediction.severity(field, true);
+    let is_kept = matches!(prediction.schema.basis, Basis::Crd(Source::Kept(_)));
+    let is_sure = !is_kept && !matches!(prediction.schema.basis, Basis::Crd(Source::Offered(_)));
     let (outcome, consequence, effect) = if is_refused {
         (
             Outcome::SyncFails,
-            placed.will_fail(true),
+            placed.will_fail(is_sure),
             format!("and {mode} an unknown field is refused"),
         )
     } else if let Some(missed) = missed {
         (
             Outcome::SyncFails,
-            placed.will_fail(true),
+            placed.will_fail(is_sure),
             format!(
                 "so the API server drops it and then refuses the object: `{}` {}",
                 missed.path, missed.problem
@@ -58,7 +79,7 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
     } else if differs {
         (
             Outcome::OutOfSync,
-            placed.will_drift(true),
+            placed.will_drift(is_sure),
             format!("so {mode} the API server drops it while git keeps asking for it"),
         )
     } else {
@@ -77,6 +98,10 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
         severity = severity.min(Severity::Warning);
     }
     let remedy = match &unknown.intent {
+        _ if is_kept => {
+            "If the new CRD has it, apply that first or set `upgrade.crds: CreateReplace`."
+                .to_owned()
+        }
         Some(Intent::Renamed(name)) => format!("The field is called `{name}`."),
         Some(Intent::Moved(place)) => format!("It belongs at `{place}`."),
         None => "Remove it.".to_owned(),
@@ -86,7 +111,7 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
         prediction.authority(field)
     );
     let finding = placed.finding(severity, outcome, field.clone(), message);
-    Some(with_fix(finding, placed, unknown))
+    Some(if is_kept { finding } else { with_fix(finding, placed, unknown) })
 }
 
 fn with_fix(finding: Finding, placed: Placed, unknown: UnknownField) -> Finding {

@@ -8,6 +8,7 @@ mod docs;
 mod duplicate_key;
 mod incidents;
 mod model;
+mod never_deployed;
 mod objects;
 mod reference;
 mod values;

@@ -2,6 +2,8 @@
 
 mod broken_files;
 mod cache;
+mod chart_versions;
+mod charts;
 mod clusters;
 mod command_line;
 mod coverage;
@@ -14,6 +16,7 @@ mod images;
 mod input;
 mod limits;
 pub mod pages;
+mod registry;
 mod remote;
 mod rendering;
 mod reports;

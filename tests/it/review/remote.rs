@@ -123,7 +123,7 @@ fn a_chart_is_pulled_from_a_registry_with_a_token() {
                 ),
                 Vec::new(),
             ),
-            "/v2/charts/web/tags/list?n=10000" => found(r#"{"tags": ["0.9.0", "1.0.0"]}"#),
+            "/v2/charts/web/tags/list?n=1000" => found(r#"{"tags": ["0.9.0", "1.0.0"]}"#),
             "/v2/charts/web/manifests/1.0.0" => found(layers.to_string()),
             _ => found(path.ends_with(&digest).then(|| archive.clone())?),
         })
