@@ -40,6 +40,11 @@ impl Output {
             Format::Text => terminal::render(&report, colour, with_diff),
             Format::Json => serde_json::to_string_pretty(&report)? + "\n",
             Format::Sarif => serde_json::to_string_pretty(&sarif::render(&report))? + "\n",
+            Format::Markdown if report.changes_a_chart() && !with_diff => {
+                let overflow = "in the output with `--diff`";
+                let budget = markdown::COMMENT_BYTES;
+                markdown::summary(&report, &markdown::Layout { files_url: None, overflow, budget })
+            }
             Format::Markdown => markdown::summary(&report, &markdown::Layout::UNBOUNDED),
             Format::Html => html::render(&report),
         })?;

@@ -13,7 +13,7 @@ pub struct Arguments {
     /// The change [default: the working tree]
     #[arg(long, value_name = "REF")]
     head: Option<String>,
-    /// Print the rendered diff too; the other formats always have it
+    /// Print the whole rendered diff, also in text and in the Markdown of a chart upgrade
     #[arg(long)]
     diff: bool,
     #[command(flatten)]

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::scene::is_crd;
 use super::{Application, Controller};
 use crate::manifest::{Resource, ValueExt};
 
@@ -26,7 +25,7 @@ impl Application {
     /// release: Helm never deletes it.
     pub fn crd_policy(&self, resource: &Resource) -> Option<CrdPolicy> {
         let is_apart = self.controller == Controller::FluxHelmRelease
-            && is_crd(resource)
+            && resource.id.kind == "CustomResourceDefinition"
             && self.render.in_crds_folder.contains(&resource.id.name);
         is_apart.then(|| match self.manifest().str_at("spec.upgrade.crds") {
             Some("Skip") => CrdPolicy::Skip,

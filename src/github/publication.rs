@@ -66,7 +66,7 @@ impl<'a> Publication<'a> {
 
     async fn summarise(&mut self, pull: &Pull, is_empty: bool) -> Result<(), Error> {
         let repository = self.repository;
-        let body = Marker::Summary.on(&self.summary(&self.rest, SUMMARY_BYTES));
+        let body = Marker::Summary.on(&self.summary(&self.rest, markdown::COMMENT_BYTES));
         let conversation = if is_empty {
             Vec::new()
         } else {
@@ -112,7 +112,7 @@ impl<'a> Publication<'a> {
     }
 
     pub fn verdict(&self) -> Verdict {
-        const BY_HAND: &str = "in the output of `presync review --format markdown`";
+        const BY_HAND: &str = "in the output of `presync review --format markdown --diff`";
         let conclusion = if self.report.blocks() {
             Conclusion::Failure
         } else if !self.report.complete {
@@ -132,7 +132,7 @@ impl<'a> Publication<'a> {
                 &without_diff,
                 &Layout { budget: SUMMARY_BYTES - NOTE_BYTES, ..layout },
             ) + &self.base_note(),
-            text: markdown::diff(self.report, &layout),
+            text: markdown::details(self.report, &layout),
             annotations: self.annotations().take(MOST_ANNOTATIONS).collect(),
         }
     }

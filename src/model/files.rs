@@ -23,6 +23,11 @@ impl Snapshot {
         self.tree.is_folder(path)
     }
 
+    /// With symbolic links followed.
+    pub fn real_path(&self, path: &str) -> Option<String> {
+        self.tree.resolve(path).ok()
+    }
+
     pub fn kustomization_in(&self, folder: &str) -> Option<String> {
         render::kustomization_in(&self.tree, folder)
     }

@@ -125,13 +125,12 @@ impl ValuesFile {
             let (name, at) = (entry.key.to_lowercase(), at.key(&entry.key));
             let holds_values = name.contains("values");
             let holds_yaml = holds_values || name == "patch" || path::is_yaml(&name);
+            // Values in a patch are as deep as it goes.
+            let may_nest = page.document.is_some() || page.is_patch && name != "patch";
             match entry.value.as_str() {
-                Some(text) if holds_yaml && entry.value.style == Style::Block => {
-                    // Values in a patch are as deep as it goes.
-                    if page.document.is_some() || page.is_patch && name != "patch" {
-                        let within = (page.above + entry.key_span.line, name == "patch");
-                        self.add_text(text, Some(within), page.owner);
-                    }
+                Some(text) if holds_yaml && may_nest && entry.value.style == Style::Block => {
+                    let within = (page.above + entry.key_span.line, name == "patch");
+                    self.add_text(text, Some(within), page.owner);
                 }
                 _ if holds_values => self.add_map(page, &entry.value, &at, &FieldPath::default()),
                 _ => {}

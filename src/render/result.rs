@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, Helm, LostVariable};
-use crate::budget::Bound;
+use super::{Failure, Gap, Helm, LostVariable};
 use crate::git::{Tree, path};
 use crate::manifest::Resource;
 
@@ -66,30 +65,6 @@ pub struct Input {
     pub whole: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
-    pub cause: String,
-    /// The file and line at fault. Line 0 means somewhere in the file, and no file
-    /// the application's own declaration.
-    pub at: Option<(String, usize)>,
-    /// Text on the line of the declaration that is at fault.
-    pub mentions: Option<String>,
-    pub fault: Fault,
-}
-
-/// What a failure says about a declaration that was only inferred.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fault {
-    /// Whoever renders these files fails.
-    InFiles,
-    /// Other values might render.
-    WithTheseValues,
-    /// The folder or values file that the declaration names is not there.
-    NoTarget,
-    /// kustomize refuses a manifest or a patch that holds a key twice.
-    RepeatedKey,
-}
-
 impl Render {
     /// Whether `resources` is all that the controller will apply.
     pub fn is_complete(&self) -> bool {
@@ -107,49 +82,5 @@ impl Render {
     pub fn holds_in(&self, tree: &Tree) -> bool {
         self.inputs.iter().all(|input| tree.id(&input.path) == input.id.as_deref())
             && self.not_in_clone.iter().all(|file| tree.bytes(file).is_err())
-    }
-}
-
-/// Why a source gave no resources.
-#[derive(Clone, Debug, Serialize)]
-pub enum Stop {
-    /// presync cannot see it; the controller may.
-    Gap(Gap),
-    Failure(Failure),
-}
-
-impl Stop {
-    pub fn at(file: &str, line: usize, cause: impl Into<String>) -> Self {
-        Self::Failure(Failure {
-            cause: cause.into(),
-            at: Some((file.into(), line)),
-            mentions: None,
-            fault: Fault::InFiles,
-        })
-    }
-
-    /// A fault of the declaration, on the line that holds `mentions`.
-    pub fn declared(mentions: &str, cause: impl Into<String>) -> Self {
-        let (cause, mentions) = (cause.into(), Some(mentions.into()));
-        Self::Failure(Failure { cause, at: None, mentions, fault: Fault::InFiles })
-    }
-
-    pub fn of_kind(self, fault: Fault) -> Self {
-        match self {
-            Self::Failure(failure) => Self::Failure(Failure { fault, ..failure }),
-            gap => gap,
-        }
-    }
-}
-
-impl From<Gap> for Stop {
-    fn from(gap: Gap) -> Self {
-        Self::Gap(gap)
-    }
-}
-
-impl From<Bound> for Stop {
-    fn from(bound: Bound) -> Self {
-        Self::Gap(bound.into())
     }
 }

@@ -1,7 +1,12 @@
 //! A report as GitHub comments.
 
 use super::escape::{cell, code, fenced, message, text, url_path};
-use super::{CONFLICT_NOTE, Finding, Report, Severity, counted, listed, mermaid};
+use super::sections::{Cut, Section, fit};
+use super::{CONFLICT_NOTE, Finding, Report, Severity, counted, highlights, listed, mermaid};
+
+/// With the marker and the links that are added to it, a comment stays under 10 KB.
+pub const COMMENT_BYTES: usize = 9_300;
+const HIGHLIGHT_BYTES: usize = 450;
 
 #[derive(Clone, Copy)]
 pub struct Layout<'a> {
@@ -54,79 +59,9 @@ pub fn comment(finding: &Finding, as_suggestion: bool) -> String {
     body
 }
 
-/// A heading with entries, of which the last ones can be left out.
-struct Section {
-    name: &'static str,
-    opening: String,
-    entries: Vec<String>,
-    closing: &'static str,
-    left_out: usize,
-}
-
-impl Section {
-    fn new(
-        name: &'static str,
-        opening: impl Into<String>,
-        entries: impl IntoIterator<Item = String>,
-    ) -> Self {
-        Self {
-            name,
-            opening: opening.into(),
-            entries: entries.into_iter().collect(),
-            closing: "",
-            left_out: 0,
-        }
-    }
-
-    fn folded(name: &'static str, title: &str, entries: impl IntoIterator<Item = String>) -> Self {
-        Self {
-            closing: "\n</details>\n",
-            ..Self::new(name, format!("<details><summary>{title}</summary>\n\n"), entries)
-        }
-    }
-
-    fn note(&self, layout: &Layout) -> String {
-        if self.left_out == 0 {
-            String::new()
-        } else {
-            format!(
-                "\n_For lack of room, {} of the {} are {}._\n",
-                self.left_out, self.name, layout.overflow
-            )
-        }
-    }
-
-    fn render(&self, layout: &Layout) -> String {
-        let body = if self.entries.is_empty() {
-            String::new()
-        } else {
-            format!("\n{}{}{}", self.opening, self.entries.concat(), self.closing)
-        };
-        body + &self.note(layout)
-    }
-}
-
-/// Leaves out entries, from the last section first, until the whole fits.
-fn fit(title: String, mut sections: Vec<Section>, layout: &Layout) -> String {
-    let mut size =
-        title.len() + sections.iter().map(|section| section.render(layout).len()).sum::<usize>();
-    for section in sections.iter_mut().rev().filter(|section| !section.entries.is_empty()) {
-        if size <= layout.budget {
-            break;
-        }
-        size += 80 + layout.overflow.len();
-        while size > layout.budget
-            && let Some(entry) = section.entries.pop()
-        {
-            size -= entry.len();
-            section.left_out += 1;
-        }
-    }
-    sections.iter().fold(title, |page, section| page + &section.render(layout))
-}
-
 pub fn summary(report: &Report, layout: &Layout) -> String {
     let conflict = if report.conflict { format!("\n{CONFLICT_NOTE}\n") } else { String::new() };
+    let keeping = |keeping| Cut::Last { keeping };
     let groups = report.findings_by_heading().into_iter();
     let mut sections: Vec<_> = groups
         .map(|(heading, findings)| {
@@ -134,6 +69,7 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
                 "findings",
                 format!("#### {heading}\n\n"),
                 findings.iter().map(|finding| listed_finding(finding, layout)),
+                keeping(600),
             )
         })
         .collect();
@@ -195,39 +131,42 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
         };
         format!("- {name} {}, {}{mark}\n", text(&earlier.title), text(&earlier.date))
     });
+    let highlights = report.highlights_by_topic().map(|(topic, highlights)| {
+        let line = highlights::line(highlights, HIGHLIGHT_BYTES, message);
+        format!("- **{}:** {line}\n", topic.title())
+    });
+    let applications_head = "| Application | Cluster | Status | Resources |\n|---|---|---|---|\n";
+    let images_head = "| Image before | Image after | In |\n|---|---|---|\n";
+    let policies_head = "#### Policies not evaluated\n\n";
     sections.extend([
-        Section::new("unchecked items", "#### Not checked\n\n", unseen),
-        Section::new("assumptions", "#### Assumed\n\n", assumed),
-        Section::new("policies not evaluated", "#### Policies not evaluated\n\n", not_evaluated),
-        Section::new("ignored findings", "#### Ignored\n\n", dismissed),
-        Section::new(
-            "applications",
-            "| Application | Cluster | Status | Resources |\n|---|---|---|---|\n",
-            applications,
-        ),
-        Section::new(
-            "image changes",
-            "| Image before | Image after | In |\n|---|---|---|\n",
-            images,
-        ),
-        Section::folded("sync orders", "Sync order", orders),
-        Section::folded("earlier changes", "Earlier changes to these resources", history),
-        Section::folded(
-            "changed resources",
-            &format!("Rendered diff: {}", counted(report.changes.len(), "resource")),
-            diffs(report),
-        ),
+        Section::new("highlights", "#### What changes\n\n", highlights, keeping(usize::MAX)),
+        Section::new("unchecked items", "#### Not checked\n\n", unseen, keeping(1500)),
+        Section::new("assumptions", "#### Assumed\n\n", assumed, keeping(600)),
+        Section::new("policies not evaluated", policies_head, not_evaluated, keeping(300)),
+        Section::new("ignored findings", "#### Ignored\n\n", dismissed, keeping(300)),
+        Section::new("applications", applications_head, applications, keeping(400)),
+        Section::new("image changes", images_head, images, Cut::All).folded("Images in full"),
+        Section::new("sync orders", "", orders, Cut::Largest).folded("Sync order"),
+        Section::new("earlier changes", "", history, keeping(0))
+            .folded("Earlier changes to these resources"),
+        Section::new("changed resources", "", diffs(report), Cut::All)
+            .folded(&format!("Rendered diff: {}", counted(report.changes.len(), "resource"))),
     ]);
-    fit(format!("### presync: {}\n{conflict}", report.verdict()), sections, layout)
+    let title = format!("### presync: {}\n{conflict}", report.verdict());
+    fit(title, sections, layout.overflow, layout.budget)
 }
 
-/// The rendered diff alone.
-pub fn diff(report: &Report, layout: &Layout) -> String {
-    fit(
-        String::new(),
-        vec![Section::new("changed resources", "### Rendered diff\n\n", diffs(report))],
-        layout,
-    )
+/// What a summary has no room for: every highlight, and the rendered diff.
+pub fn details(report: &Report, layout: &Layout) -> String {
+    let highlights = report.highlights_by_topic().map(|(topic, highlights)| {
+        let lines = highlights.iter().map(|highlight| format!("- {}\n", message(&highlight.text)));
+        Section::new("highlights", "", lines, Cut::Last { keeping: 2000 }).folded(topic.title())
+    });
+    let diff =
+        Section::new("changed resources", "### Rendered diff\n\n", diffs(report), Cut::Largest);
+    // A long list gives way to the diff, so it is the later section.
+    let sections = [diff].into_iter().chain(highlights).collect();
+    fit(String::new(), sections, layout.overflow, layout.budget)
 }
 
 fn diffs(report: &Report) -> impl Iterator<Item = String> {

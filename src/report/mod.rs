@@ -4,11 +4,13 @@
 
 pub mod escape;
 pub mod gaps;
+mod highlights;
 pub mod html;
 pub mod inferences;
 pub mod markdown;
 pub mod mermaid;
 pub mod sarif;
+mod sections;
 pub mod settings_text;
 pub mod terminal;
 mod words;
@@ -18,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 pub use self::gaps::{Cause, Unseen};
+pub use self::highlights::{Highlight, ImageChange, Topic};
 pub use self::inferences::Assumed;
 pub use self::words::{counted, listed};
 pub use crate::model::FileStatus;
@@ -43,6 +46,8 @@ pub struct Report {
     pub not_evaluated: Vec<NotEvaluated>,
     /// Every changed or deleted file.
     pub files: Vec<File>,
+    #[serde(default)]
+    pub highlights: Vec<Highlight>,
     pub changes: Vec<ResourceChange>,
     pub images: Vec<ImageChange>,
     pub sync_orders: Vec<SyncOrder>,
@@ -76,11 +81,20 @@ pub struct Finding {
     pub resource: Option<String>,
     pub field: Option<String>,
     pub applications: Vec<String>,
+    /// Where one line has this fault in several resources or fields: all of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
     /// Stays the same from push to push, wherever the line moves.
     pub fingerprint: String,
     /// The line, with secret values masked.
     pub excerpt: String,
     pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Member {
+    pub resource: String,
+    pub field: Option<String>,
 }
 
 /// Whole lines of a file in the head commit, and what to write instead. It has been tried.
@@ -185,13 +199,6 @@ pub struct ResourceChange {
     pub folded: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ImageChange {
-    pub before: Option<String>,
-    pub after: String,
-    pub applications: Vec<String>,
-}
-
 /// The steps of an application whose order the change affects.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SyncOrder {
@@ -219,6 +226,15 @@ pub struct EarlierChange {
 }
 
 impl Report {
+    pub fn highlights_by_topic(&self) -> impl Iterator<Item = (Topic, &[Highlight])> {
+        let groups = self.highlights.chunk_by(|one, other| one.topic == other.topic);
+        groups.filter_map(|group| Some((group.first()?.topic, group)))
+    }
+
+    pub fn changes_a_chart(&self) -> bool {
+        self.highlights.iter().any(|highlight| highlight.topic == Topic::Chart)
+    }
+
     pub fn unrendered(&self) -> impl Iterator<Item = &Application> {
         self.applications.iter().filter(|application| application.status != Status::Rendered)
     }

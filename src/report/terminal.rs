@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::escape::printable;
-use super::{CONFLICT_NOTE, Finding, Report, Severity, counted, listed};
+use super::{CONFLICT_NOTE, Finding, Report, Severity, Topic, counted, highlights, listed};
 
 const WIDTH: usize = 96;
 
@@ -14,6 +14,13 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
         sections.push(diff(report, colour));
     }
     sections.extend(report.findings.iter().map(|finding| diagnostic(finding, &renderer)));
+    // The images have a section of their own.
+    let topics = report.highlights_by_topic().filter(|(topic, _)| *topic != Topic::Image);
+    let highlights = topics.map(|(topic, highlights)| {
+        let line = highlights::line(highlights, 4 * WIDTH, str::to_owned);
+        format!("  {}", wrapped(&format!("{}: {line}", topic.title())).replace('\n', "\n    "))
+    });
+    sections.push(titled("What changes", highlights.collect()));
     let mut lines = Vec::new();
     for application in &report.applications {
         lines.push(format!(

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::locate::{Locator, Spot, in_source};
+use super::locate::{self, Locator, Spot, in_source};
 use super::session::Session;
 use super::texts::Reader;
-use super::{Sides, probes};
+use super::{Sides, members, probes};
 
 use crate::git::{Diff, path};
 use crate::locks::beside;
-use crate::manifest::Resource;
+use crate::manifest::{FieldPath, Resource};
 use crate::model::{Placed, Snapshot};
 use crate::render::{Gap, key_of};
 use crate::report;
@@ -156,7 +156,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
     let mut spotted: Vec<_> = judged
         .par_iter()
         .filter_map(|judged| {
-            let spot = locator.spot(&judged.finding);
+            let spot = locate::spot(&locator, &judged.finding);
             // Nothing is known of what a hidden application had before, so only an edited line can be new.
             let is_revealed = |key: &String| sides.scope.revealed.contains(key);
             if judged.finding.concerned().any(|application| is_revealed(&application.key))
@@ -190,12 +190,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
         let finding = &judged.finding;
         let (what, applications) = match &finding.place {
             Place::Field { application, resource, field } => (
-                // One line of a template can bring many fields, and has only one fault.
-                field
-                    .last_key()
-                    .filter(|_| spot.written.is_some() || field.get(resource.body()).is_none())
-                    .unwrap_or_default()
-                    .into(),
+                fault_on_line(&spot, resource, field),
                 Vec::from_iter((!application.is_entry_file).then(|| application.name.clone())),
             ),
             Place::Line { .. } => (finding.subject.clone(), Vec::new()),
@@ -220,7 +215,8 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
     drop_superseded(&mut merged);
 
     let mut repeats: HashMap<String, usize> = HashMap::new();
-    for Located { shown, .. } in &mut merged {
+    for Located { shown, members, .. } in &mut merged {
+        members::name(shown, members.iter().map(|judged| &judged.finding.place));
         shown.applications.sort();
         shown.applications.dedup();
         let repeat =
@@ -228,6 +224,19 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
         shown.fingerprint = key_of(format!("{} {repeat}", shown.fingerprint).as_bytes());
     }
     merged
+}
+
+/// What tells apart the faults that one rule finds on one line.
+fn fault_on_line(spot: &Spot, resource: &Resource, field: &FieldPath) -> String {
+    if spot.written.is_some() || field.get(resource.body()).is_none() {
+        field.last_key().unwrap_or_default().into()
+    } else if spot.in_foreign_chart.is_some() {
+        // The line stands for a whole chart.
+        FieldPath(field.0.iter().take(2).cloned().collect()).to_string()
+    } else {
+        // One line of a template can bring many fields, and has only one fault.
+        String::new()
+    }
 }
 
 fn drop_superseded(all: &mut Vec<Located>) {
@@ -280,6 +289,8 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
         cut.map_or(finding.message.clone(), |(end, _)| format!("{}…", &finding.message[..end]));
     let assumption = report::inferences::sentence(finding.inferences())
         .map_or(String::new(), |text| format!(" {text}"));
+    let advice = spot.in_foreign_chart.as_ref().map_or("", |own| &own.advice);
+    let home = spot.in_foreign_chart.as_ref().map_or(&spot.file, |own| &own.filed_under);
     report::Finding {
         rule: judged.rule.id.into(),
         severity,
@@ -287,11 +298,12 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
         path: spot.file.clone(),
         line: spot.line,
         column: spot.column,
-        message: message + &assumption,
+        message: message + advice + &assumption,
         resource: resource.map(|resource| resource.id.to_string()),
         field: field.map(ToString::to_string),
         applications: Vec::new(),
-        fingerprint: format!("{} {} {what} {}", judged.rule.id, spot.file, finding.subject),
+        members: Vec::new(),
+        fingerprint: format!("{} {home} {what} {}", judged.rule.id, finding.subject),
         excerpt: String::new(),
         fix: None,
     }

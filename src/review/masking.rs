@@ -19,7 +19,7 @@ const EXCERPT_CHARACTERS: usize = 200;
 /// Enough to know any secret that starts within the excerpt.
 const SEARCHED_CHARACTERS: usize = 1000;
 /// Fields that identify or classify something, and must stay as they are. Any other is masked.
-const IDENTIFIERS: [&str; 22] = [
+const IDENTIFIERS: [&str; 23] = [
     "action",
     "application",
     "applications",
@@ -42,6 +42,7 @@ const IDENTIFIERS: [&str; 22] = [
     "severity",
     "status",
     "subjects",
+    "topic",
 ];
 
 /// The secrets of all that a report may quote: what goes into its applications, and what comes out.

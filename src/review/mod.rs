@@ -7,11 +7,13 @@ mod edited;
 mod effect;
 mod findings;
 mod fixes;
+mod highlights;
 mod history;
 mod in_head;
 mod lineage;
 mod locate;
 mod masking;
+mod members;
 mod order;
 mod probes;
 mod prove;
@@ -86,8 +88,9 @@ pub fn review(request: &Request) -> Result<Report> {
         };
         let ((report, secrets), ((changes, images, in_changes), sync_orders, history)) =
             beside(|| judge(session, &sides, &comparison), described);
+        let highlights = highlights::of(session, &sides, &images);
         finish(
-            Report { changes, images, sync_orders, history, ..report },
+            Report { highlights, changes, images, sync_orders, history, ..report },
             secrets.merged(in_changes),
         )
     })
@@ -177,6 +180,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         assumed: Vec::new(),
         not_evaluated: Vec::new(),
         files: Vec::new(),
+        highlights: Vec::new(),
         changes: Vec::new(),
         images: Vec::new(),
         sync_orders: Vec::new(),

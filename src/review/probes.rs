@@ -46,7 +46,7 @@ fn effect_of(session: &Session, trial: &Trial) -> Effect {
     Effect::None
 }
 
-fn keys_of(session: &Session, release: &Release) -> Option<Arc<ChartKeys>> {
+pub fn keys_of(session: &Session, release: &Release) -> Option<Arc<ChartKeys>> {
     let (renderer, tree) = (&session.renderer, &release.snapshot.tree);
     let served =
         release.application.recipe.artifact.as_ref().map(|own| renderer.served_by(tree, own));

@@ -92,12 +92,19 @@ impl Prover<'_> {
             |file: &&str| ChangedFile { before: Some((*file).into()), after: Some((*file).into()) };
         let mut scope =
             Scope::between(sides.after, fixed, &Diff::of(files.iter().map(edited).collect()));
-        let applications = || members.iter().map(|judged| judged.finding.place.application());
-        scope.applications.extend(applications().flatten().map(|own| own.key.clone()));
+        let is_rendered = !scope.applications.is_empty();
+        let places = members.iter().filter_map(|judged| judged.finding.place.application());
+        scope.applications.extend(places.map(|own| own.key.clone()));
         if sides.is_audit() {
             return (sides.diff.clone(), scope);
         }
-        if applications().any(|application| application.is_none()) {
+        let concerned = members.iter().flat_map(|judged| judged.finding.concerned());
+        scope.applications.extend(concerned.map(|own| own.key.clone()));
+        let may_concern_any = |Judged { finding, .. }: &Judged| {
+            finding.place.application().is_none()
+                && (finding.applications.is_empty() || !is_rendered)
+        };
+        if members.iter().copied().any(may_concern_any) {
             scope.applications.extend(sides.scope.applications.iter().cloned());
         }
         scope.files_before.extend(sides.scope.files_before.iter().cloned());

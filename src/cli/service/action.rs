@@ -136,7 +136,10 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
         .open(variable("GITHUB_STEP_SUMMARY")?)?;
     summary.write_all(
         publication
-            .summary("in the output of `presync review --format markdown`", JOB_SUMMARY_BYTES)
+            .summary(
+                "in the output of `presync review --format markdown --diff`",
+                JOB_SUMMARY_BYTES,
+            )
             .as_bytes(),
     )?;
     annotate(warning.as_deref(), publication.annotations());

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::lock;
+use super::{lock, schema};
 use crate::git::{Tree, decode, path};
 use crate::manifest::{self, Value, ValueExt};
 use crate::render::directory::syntax_fault;
@@ -223,7 +223,10 @@ impl ChartFiles {
     }
 
     pub fn write_to(&self, workspace: &mut Workspace, folder: &str) -> Result<(), Gap> {
-        self.files.iter().try_for_each(|(file, content)| {
+        let is_usable = |(file, content): &(&String, &Vec<u8>)| {
+            path::name(file) != "values.schema.json" || !schema::needs_the_web(content)
+        };
+        self.files.iter().filter(is_usable).try_for_each(|(file, content)| {
             workspace.add(format!("{folder}/{file}"), content.clone())
         })
     }

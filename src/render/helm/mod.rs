@@ -4,13 +4,13 @@ mod buildable;
 mod chart;
 mod lock;
 mod lookup;
+mod schema;
 mod values;
 
 use std::sync::LazyLock;
 
 pub(super) use chart::{Chance, ChartFiles};
 use regex::Regex;
-pub(super) use values::read_values;
 use values::with_unknown_values_changed;
 
 use super::job::Job;
@@ -98,7 +98,8 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
                 &complaint,
                 format!("helm fails: `{message}`"),
             )
-            .of_kind(fault));
+            .of_kind(fault)
+            .about_keys(schema::refused_keys(&complaint)));
         }
     };
 

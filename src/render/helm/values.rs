@@ -82,7 +82,7 @@ pub fn add(
     Ok((helm.replacing_defaults > 0).then_some(defaults))
 }
 
-pub fn read_values(job: &mut Job, at: &Location, is_yaml: bool) -> Result<Option<Vec<u8>>, Stop> {
+fn read_values(job: &mut Job, at: &Location, is_yaml: bool) -> Result<Option<Vec<u8>>, Stop> {
     let (mount, file) = job.open(at)?;
     let content = job.read(&mount, &file)?;
     let Some(text) = content.as_ref().filter(|_| is_yaml).map(decode) else { return Ok(content) };

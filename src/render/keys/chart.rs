@@ -7,6 +7,7 @@ use gotmpl::parse::{ListNode, SmolStr};
 use regex::Regex;
 
 use super::declared;
+use super::edition::Edition;
 use super::flow::{self, Flow, Helpers};
 use super::known::ChartKeys;
 use super::paths::{Names, Paths, Segment};
@@ -25,7 +26,8 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| fixed(r#"[."]([\w-]+)"#));
 pub struct Reading {
     read: Paths,
     declared: Paths,
-    words: HashSet<String>,
+    words: Arc<HashSet<String>>,
+    edition: Arc<Edition>,
     helpers: Helpers,
     /// Where the values of each chart lie, parents first.
     charts: Vec<Vec<Segment>>,
@@ -36,8 +38,9 @@ pub struct Reading {
 impl Reading {
     /// A chart of the team's own passes values on in its values.yaml, and does not declare those.
     pub fn of(files: &Files, is_own: bool) -> Self {
-        let mut reading = Self::default();
-        let defaults = reading.add_chart(files, "", Vec::new(), is_own);
+        let (mut reading, mut edition) = (Self::default(), Edition::default());
+        let defaults = reading.add_chart(files, "", Vec::new(), is_own, &mut edition);
+        reading.edition = edition.into();
         let mut flow = Flow::new(std::mem::take(&mut reading.read), &reading.helpers);
         reading.templates.drain(..).for_each(|(chart, body)| flow.template(&chart, &body));
         defaults.iter().for_each(|values| follow_strings(&mut flow, values, &reading.charts));
@@ -55,7 +58,7 @@ impl Reading {
             read.lend_globals(subchart);
             declared.lend_globals(subchart);
         }
-        ChartKeys { read, declared, words: self.words.clone() }
+        ChartKeys { read, declared, words: self.words.clone(), edition: self.edition.clone() }
     }
 
     /// Returns the default values of each chart.
@@ -65,12 +68,14 @@ impl Reading {
         folder: &str,
         at: Vec<Segment>,
         is_own: bool,
+        edition: &mut Edition,
     ) -> Vec<Value> {
         self.charts.push(at.clone());
         let has_templates = self.add_templates(files, folder, &at);
         let mut defaults = vec![document(files, folder, "values.yaml")];
         let mut own = defaults[0].as_object().cloned().unwrap_or_default();
         let lists = ["Chart.yaml", "requirements.yaml"].map(|list| document(files, folder, list));
+        edition.add(&at, &lists[0], &defaults[0]);
         let dependencies: Vec<_> =
             lists.iter().flat_map(|list| list.items_at("dependencies")).collect();
         dependencies.iter().for_each(|dependency| self.add_switches(dependency, &at));
@@ -81,7 +86,9 @@ impl Reading {
             }
             let below = [&at[..], &[Some(name.as_str().into())]].concat();
             match inner.filter(|_| self.charts.len() < SUBCHARTS) {
-                Some(inner) => defaults.extend(self.add_chart(files, &inner, below, false)),
+                Some(inner) => {
+                    defaults.extend(self.add_chart(files, &inner, below, false, edition))
+                }
                 // It may be a library, whose helpers read any of its parent's values.
                 None => self.read.take_whole(&Names::new()),
             }
@@ -103,7 +110,8 @@ impl Reading {
             if !is_template && (name.ends_with(".md") || !text.contains(".Values")) {
                 continue;
             }
-            self.words.extend(WORD.captures_iter(&text).map(|word| word[1].to_owned()));
+            Arc::make_mut(&mut self.words)
+                .extend(WORD.captures_iter(&text).map(|word| word[1].to_owned()));
             let mut defined = Helpers::new();
             match flow::parse(&text, &mut defined) {
                 Some(body) => self.templates.push((at.into(), body)),

@@ -96,7 +96,7 @@ impl<'a> Flow<'a> {
         match node {
             Node::Action(action) => {
                 let value = self.assigning(&action.pipe, dot);
-                if action.pipe.decl.is_empty() {
+                if action.pipe.decl.is_empty() && !is_bare_value(&action.pipe) {
                     self.reads.use_up(&value);
                 }
             }
@@ -247,5 +247,16 @@ impl<'a> Flow<'a> {
             self.callers.pop();
         }
         other()
+    }
+}
+
+/// A value that is printed as it is must be a text. Where it is also taken apart, the chart takes either form.
+fn is_bare_value(pipe: &PipeNode) -> bool {
+    let [command] = &pipe.commands[..] else { return false };
+    match &command.args[..] {
+        [Expr::Field(_, fields) | Expr::Variable(_, _, fields)] => {
+            matches!(&fields[..], [first, _, ..] if first == "Values")
+        }
+        _ => false,
     }
 }

@@ -1,7 +1,9 @@
 //! What a chart makes of a key, as far as its text tells.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
+use super::edition::Edition;
 use super::paths::Paths;
 use crate::manifest::{FieldPath, Step};
 
@@ -9,7 +11,8 @@ pub struct ChartKeys {
     pub(super) read: Paths,
     pub(super) declared: Paths,
     /// Every field name and quoted word in its templates.
-    pub(super) words: HashSet<String>,
+    pub(super) words: Arc<HashSet<String>>,
+    pub edition: Arc<Edition>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 mod chart;
 mod declared;
+mod edition;
 mod flow;
 mod functions;
 mod known;

@@ -41,9 +41,7 @@ impl Reads {
                 [Thing::Dict(reads.paths.add(chart).names().map(subchart).collect())].into()
             }
             // Helpers are handed the top object in many wrappings.
-            (Thing::Other | Thing::Top(_), Some("Values")) => {
-                [Thing::given(reads.chart.clone())].into()
-            }
+            (Thing::Other, Some("Values")) => [Thing::given(reads.chart.clone())].into(),
             (Thing::Dict(entries), Some(key)) => entries.get(key).cloned().unwrap_or_else(other),
             (Thing::Dict(_) | Thing::List(_), _) => any_of(thing.members()),
             _ => other(),

@@ -20,6 +20,7 @@ fn a_path_is_followed_however_it_is_spelt() {
         "{{ .Values.a.b }}",
         "{{ if false }}{{ $.Values.a.b }}{{ end }}",
         "{{ with .Values.a }}{{ .b }}{{ end }}",
+        r#"{{ if kindIs "string" .Values.a }}{{ .Values.a }}{{ else }}{{ .Values.a.b }}{{ end }}"#,
         "{{ $v := .Values.a | default dict }}{{ $v.b }}",
         "{{ $v := dict }}{{ if .X }}{{ $v = .Values.a }}{{ end }}{{ $v.b }}",
         r#"{{ index .Values "a" "b" }}"#,
@@ -42,6 +43,7 @@ fn a_path_is_followed_however_it_is_spelt() {
 fn what_cannot_be_followed_may_be_read() {
     for template in [
         "{{ toYaml .Values.a }}",
+        "{{ .Values.a }}",
         "{{ toJson . }}",
         "{{ range $key, $_ := .Values.a }}{{ $key }}{{ end }}",
         "{{ index .Values.a .X }}",

@@ -1,10 +1,11 @@
 //! Which values key or template line set a field. Helm keeps no record, so values are matched by
 //! what they hold and by what they are called.
 
-use super::{File, Locator, Spot, SpotOf, Wanted, Written};
+use super::{File, Holds, Locator, Spot, SpotOf, Wanted, Written};
 use crate::git::path;
 use crate::manifest::{FieldPath, Step, Value, scalar_text};
 use crate::render::{Chart, Helm, Values};
+use crate::spelling::has_word;
 
 /// A value this long does not turn up twice by chance.
 const DISTINCTIVE: usize = 8;
@@ -18,10 +19,9 @@ pub fn locate(locator: &Locator, wanted: &Wanted, helm: &Helm, depth: usize) -> 
     let holds_values = |field: &FieldPath| {
         field.0.iter().any(|step| matches!(step, Step::Key(key) if ["values", "valuesObject", "parameters", "postRenderers", "elements"].contains(&key.as_str())))
     };
-    for (field, value) in
-        FieldPath::leaves(declaration).into_iter().filter(|(field, _)| holds_values(field))
-    {
-        search.consider_with_text(&field, value, &|field| {
+    let fields = FieldPath::leaves(declaration).into_iter().map(|(field, _)| field);
+    for field in fields.filter(holds_values) {
+        search.consider_with_text(declaration, &field, &|field| {
             locator.in_declaration(application, field, depth)
         });
     }
@@ -50,13 +50,28 @@ pub struct Search<'a> {
     locator: &'a Locator<'a>,
     wanted: &'a Wanted<'a>,
     leaves: Vec<(FieldPath, String)>,
-    /// In order of precedence, each with how many of its last keys are the field's too.
-    found: Vec<(Spot, usize)>,
+    /// The resource's name and those of the field's keys and list items.
+    names: String,
+    /// In order of precedence.
+    found: Vec<(Spot, Likeness)>,
+}
+
+/// How well a value suits the field. Values may hold one another, or be the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    is_whole: bool,
+    /// How many of its last keys are the field's too.
+    shared_keys: usize,
+    length: usize,
+    /// The letters of its keys, and of the names beside it, that turn up in `names`.
+    kinship: usize,
 }
 
 impl<'a> Search<'a> {
     pub fn new(locator: &'a Locator<'a>, wanted: &'a Wanted<'a>) -> Self {
-        Self { locator, wanted, leaves: wanted.leaves(), found: Vec::new() }
+        let resource = wanted.resource;
+        let names = format!("{} {}", resource.id.name, wanted.field.identity(resource.body()));
+        Self { locator, wanted, leaves: wanted.leaves(), names, found: Vec::new() }
     }
 
     pub fn in_file(&mut self, name: &str) {
@@ -69,22 +84,23 @@ impl<'a> Search<'a> {
     pub fn in_values(&mut self, values: &Value, spot_of: &SpotOf) {
         FieldPath::leaves(values)
             .into_iter()
-            .for_each(|(path, value)| self.consider_with_text(&path, value, spot_of));
+            .for_each(|(path, _)| self.consider_with_text(values, &path, spot_of));
     }
 
     /// Values and patches are often YAML inside a string.
-    fn consider_with_text(&mut self, path: &FieldPath, value: &Value, spot_of: &SpotOf) {
-        let Some(text) = value
-            .as_str()
+    fn consider_with_text(&mut self, values: &Value, path: &FieldPath, spot_of: &SpotOf) {
+        let Some(text) = path
+            .get(values)
+            .and_then(Value::as_str)
             .filter(|_| matches!(path.last_key(), Some("values" | "values.yaml" | "patch")))
         else {
-            return self.consider(path, value, spot_of);
+            return self.consider(values, path, spot_of);
         };
         let inner = File::embedded(text);
         let values =
             inner.documents.first().map(|document| document.to_value()).unwrap_or_default();
-        for (below, value) in FieldPath::leaves(&values) {
-            self.consider(&below, value, &|below| {
+        for (below, _) in FieldPath::leaves(&values) {
+            self.consider(&values, &below, &|below| {
                 Some(Spot {
                     written: None,
                     ..spot_of(path)?.inside(inner.spot(0, below, below).line)
@@ -93,7 +109,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn consider(&mut self, path: &FieldPath, value: &Value, spot_of: &SpotOf) {
+    fn consider(&mut self, values: &Value, path: &FieldPath, spot_of: &SpotOf) {
+        let Some(value) = path.get(values) else { return };
         let Some(text) = scalar_text(value).filter(|text| !text.is_empty()) else { return };
         let is_part_of = |rendered: &str| {
             rendered.trim() == text.trim()
@@ -136,13 +153,29 @@ impl<'a> Search<'a> {
                 .written
                 .filter(|_| is_copied || below == 0 && *rendered == text)
                 .map(|written| Written { field: self.wanted.field.clone(), ..written });
-            self.found.push((spot, shared));
+            let likeness = Likeness {
+                is_whole: rendered.trim() == text.trim(),
+                shared_keys: shared,
+                length: if self.leaves.len() == 1 { text.len() } else { 0 },
+                kinship: self.kinship(values, path),
+            };
+            spot.holds = if is_copied { Holds::TheField } else { Holds::AValue };
+            self.found.push((spot, likeness));
         }
+    }
+
+    fn kinship(&self, values: &Value, path: &FieldPath) -> usize {
+        let paths = std::iter::successors(Some(path.clone()), FieldPath::parent);
+        let names = paths.flat_map(|path| {
+            let own = path.get(values).and_then(|value| value.get("name")?.as_str());
+            own.into_iter().chain(path.last_key()).map(String::from).collect::<Vec<_>>()
+        });
+        names.filter(|name| has_word(&self.names, name)).map(|name| name.len()).sum()
     }
 
     /// `template` is the template's line for the field, and whether the value is written out there.
     pub fn best(mut self, template: Option<(Spot, bool)>) -> Option<Spot> {
-        self.found.sort_by_key(|(_, shared)| std::cmp::Reverse(*shared));
+        self.found.sort_by_key(|(_, likeness)| std::cmp::Reverse(*likeness));
         let values = self.locator.best(self.found.into_iter().map(|(spot, _)| spot).collect());
         match (values, template) {
             (Some(values), Some((template, is_literal)))

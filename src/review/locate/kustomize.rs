@@ -1,6 +1,6 @@
 //! Which patch, transformer, generator or base set a field.
 
-use super::{File, Locator, Spot, SpotOf, Wanted, helm, may_become, targets};
+use super::{File, Holds, Locator, Spot, SpotOf, Wanted, helm, may_become, targets};
 use crate::git::path;
 use crate::manifest::{FieldPath, Node, Step, Value, ValueExt, scalar_text};
 
@@ -245,7 +245,11 @@ fn chart(locator: &Locator, wanted: &Wanted) -> Option<Spot> {
                 .into_iter()
                 .for_each(|name| search.in_file(&name));
         }
-        entries.push(Spot { written: None, ..file.spot(0, &place.key("version"), wanted.field) });
+        entries.push(Spot {
+            written: None,
+            holds: Holds::Nothing,
+            ..file.spot(0, &place.key("version"), wanted.field)
+        });
     }
     search.best(None).or_else(|| locator.best(entries))
 }

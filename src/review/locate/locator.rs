@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::spot::{File, Spot};
+use super::spot::{File, Holds, Spot};
 use crate::discover::Application;
 use crate::git::LineChanges;
 use crate::locks::{Done, once};
@@ -119,7 +119,7 @@ impl<'a> Locator<'a> {
         }
     }
 
-    fn field(
+    pub fn field(
         &self,
         application: &Application,
         resource: &Resource,
@@ -225,6 +225,7 @@ impl<'a> Locator<'a> {
         };
         Spot {
             written: None,
+            holds: Holds::Nothing,
             ..spot.or_else(|| declared(version)).unwrap_or_else(|| Spot::at_line(any_file(), 1))
         }
     }

@@ -13,6 +13,26 @@ pub struct Spot {
     pub(super) block_start: Option<usize>,
     /// `None` where the field is not plain YAML that can be edited.
     pub written: Option<Written>,
+    pub(super) holds: Holds,
+    /// Set if a chart that is not in this repository writes the field.
+    pub in_foreign_chart: Option<Foreign>,
+}
+
+/// What the line has to do with the field that was looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Holds {
+    TheField,
+    /// A chart's value that it holds under another name.
+    AValue,
+    Nothing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Foreign {
+    /// A sentence with a space before it.
+    pub advice: String,
+    /// The file that fingerprints hold, which stays the same when the version's line is shown.
+    pub filed_under: String,
 }
 
 /// Says that the rendered `field` is written at `path` in a document of the spot's file.
@@ -42,6 +62,8 @@ impl Spot {
             last_line: line,
             block_start: None,
             written: None,
+            holds: Holds::TheField,
+            in_foreign_chart: None,
         }
     }
 
@@ -88,6 +110,8 @@ impl File {
             last_line: span.line + content.trim_end().matches('\n').count(),
             block_start,
             written: Some(written),
+            holds: Holds::TheField,
+            in_foreign_chart: None,
         }
     }
 }

@@ -113,7 +113,7 @@ fn pruned(
     let newcomers: Vec<_> = change
         .after
         .resources_of(application)
-        .filter(|new| new.is(&holder.id.group, &holder.id.kind) && change.earlier(*new).is_none())
+        .filter(|new| may_replace(*new, holder) && change.earlier(*new).is_none())
         .collect();
     let successor = newcomers
         .iter()
@@ -167,6 +167,12 @@ fn pruned(
             .about(holder.id.to_string())
             .concerning(application),
     )
+}
+
+/// A CRD replaces another only if it defines the same kind, in another group.
+fn may_replace(new: Placed, old: Placed) -> bool {
+    let defined = "spec.names.kind";
+    new.is(&old.id.group, &old.id.kind) && new.body().at(defined) == old.body().at(defined)
 }
 
 /// The edit that dropped it: in its own file, in a kustomization, in another input, or else in the declaration.

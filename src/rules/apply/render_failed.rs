@@ -3,6 +3,7 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller, Inference, sources_of};
 use crate::manifest::FieldPath;
 use crate::model::{Failure, Fault, NeededOption, Placed};
+use crate::rules::values::edited_line;
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("apply/render-failed", include_str!("render_failed.md"), check);
@@ -24,6 +25,7 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
             let mut holders =
                 change.after.chart_source_of(application).into_iter().chain([declaration]);
             let named = holders.find_map(|holder| mention(holder, mentions?));
+            let named = named.or_else(|| edited_line(change, application, &failure.keys));
             match (named, change.files.iter().find(|file| application.reads(file))) {
                 (Some(place), _) => place,
                 (None, Some(file)) => Place::line(file, 0),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use crate::manifest::{FieldPath, Resource, UNKNOWN, Value, scalar_text};
+use crate::spelling::has_word;
 
 type Objects = [Arc<Resource>];
 
@@ -102,11 +103,4 @@ fn marks(text: &str, instead: &str, value: &Value) -> Vec<String> {
     }
     let others: HashSet<_> = instead.lines().collect();
     text.lines().filter(|line| !others.contains(line)).map(|line| line.trim().into()).collect()
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    text.match_indices(word).any(|(at, _)| {
-        !text[..at].ends_with(char::is_alphanumeric)
-            && !text[at + word.len()..].starts_with(char::is_alphanumeric)
-    })
 }

@@ -109,10 +109,12 @@ fn finding(release: &Release, lost: &Lost, guide: &Guide, files: &mut Files) -> 
     let meant = guide.instead_of(key, key.get(&release.values)?, None);
     let advice = match &meant {
         // The author has set the new key already, and left the old one behind.
-        Some(meant) if meant.is_taken(release) && !key.get(&release.values)?.is_object() => {
+        Some(meant)
+            if guide.is_set(&meant.key, release) && !key.get(&release.values)?.is_object() =>
+        {
             return None;
         }
-        Some(meant) => format!("The new chart seems to want it at `{}`.", meant.key),
+        Some(meant) => format!("The new chart seems to want it at {}.", meant.named()),
         None => "The new chart has no key like it: see its upgrade notes.".into(),
     };
     let message = format!(

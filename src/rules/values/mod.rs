@@ -7,6 +7,8 @@ mod suggestion;
 mod unused_key;
 mod written;
 
+pub(super) use written::edited_line;
+
 use super::Rule;
 
 pub const RULES: &[Rule] = &[unused_key::RULE, lost_in_upgrade::RULE];

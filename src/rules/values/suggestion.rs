@@ -7,6 +7,9 @@ use crate::model::{ChartKeys, KeyUse, Release, WrittenKey};
 use crate::rules::{Edit, Finding};
 use crate::spelling::nearest;
 
+/// Nearly everything has one, so it says little of where it belongs.
+const SWITCH: &str = "enabled";
+
 pub struct Suggestion {
     pub key: FieldPath,
     /// No other key is as likely.
@@ -50,7 +53,8 @@ impl<'a> Guide<'a> {
             .filter_map(|own| {
                 let distance = distance(&parent, &own.parent()?);
                 let likeness = likeness(name, own.last_key()?);
-                if likeness == 0 && distance > 0 || self.keys.use_of(own) == KeyUse::Unread {
+                let is_too_far = likeness == 0 && distance > 0 || name == SWITCH && distance > 1;
+                if is_too_far || self.keys.use_of(own) == KeyUse::Unread {
                     return None;
                 }
                 let indent =
@@ -66,6 +70,11 @@ impl<'a> Guide<'a> {
         Some(Suggestion { key: (*key).clone(), is_alone })
     }
 
+    /// Whether the release sets the key, over what the chart has.
+    pub fn is_set(&self, key: &FieldPath, release: &Release) -> bool {
+        key.get(&release.values).is_some() && !release.has_by_default(key, self.keys)
+    }
+
     /// How well the value suits the key. `None` if it cannot stand there.
     fn fit(&self, key: &FieldPath, value: &Value) -> Option<i64> {
         let known = self.keys.below(key);
@@ -74,8 +83,7 @@ impl<'a> Guide<'a> {
             Some(map) if map.is_empty() || known.is_empty() => Some(0),
             Some(map) => {
                 let fitting = map.keys().filter(|name| known.contains(name.as_str())).count();
-                // Nearly everything has an `enabled`.
-                let most = if map.len() == 1 && map.contains_key("enabled") { 20 } else { 50 };
+                let most = if map.len() == 1 && map.contains_key(SWITCH) { 20 } else { 50 };
                 i64::try_from(most * fitting / map.len()).ok()
             }
         }
@@ -83,8 +91,9 @@ impl<'a> Guide<'a> {
 }
 
 impl Suggestion {
-    pub fn is_taken(&self, release: &Release) -> bool {
-        self.key.get(&release.values).is_some()
+    /// It names one key of several that are as likely.
+    pub fn named(&self) -> String {
+        format!("`{}`{}", self.key, if self.is_alone { "" } else { ", for one" })
     }
 
     pub fn is_beside(&self, key: &FieldPath) -> bool {
@@ -128,7 +137,7 @@ fn likeness(one: &str, other: &str) -> i64 {
     if one == other {
         100
     } else if shorter > 2 && nearest(&one, [other.as_str()]).is_some() {
-        90
+        if strsim::osa_distance(&one, &other) == 1 { 92 } else { 86 }
     } else if shorter > 3 && (stem + 1 >= shorter || one.ends_with(&other) || other.ends_with(&one))
     {
         62
@@ -137,10 +146,13 @@ fn likeness(one: &str, other: &str) -> i64 {
     }
 }
 
-/// The levels to go up and down between two maps.
+/// The levels to go up and down between two maps. What an item of a list sets is seldom meant for all.
 fn distance(one: &FieldPath, other: &FieldPath) -> i64 {
     let is_in = |step: &&Step, path: &FieldPath| path.0.contains(step);
-    let only = |one: &FieldPath, other| one.0.iter().filter(|step| !is_in(step, other)).count();
+    let cost = |step: &Step| if matches!(step, Step::Index(_)) { 2 } else { 1 };
+    let only = |one: &FieldPath, other| -> usize {
+        one.0.iter().filter(|step| !is_in(step, other)).map(cost).sum()
+    };
     let levels = (only(one, other) + only(other, one)).max(usize::from(one != other));
     i64::try_from(levels).unwrap_or(i64::from(u8::MAX))
 }

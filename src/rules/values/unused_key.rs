@@ -169,8 +169,10 @@ fn finding<'a>(
     let guide = guides.entry(*index).or_insert_with(|| Guide::new(keys, None));
     let meant = guide.instead_of(key, key.get(&release.values)?, written.follows.as_deref());
     let advice = match &meant {
-        Some(meant) if meant.is_beside(key) => format!("It reads `{}`: use that name.", meant.key),
-        Some(meant) => format!("It reads `{}`: move the value there.", meant.key),
+        Some(meant) if meant.is_beside(key) => {
+            format!("It reads {}: use that name.", meant.named())
+        }
+        Some(meant) => format!("It reads {}: move the value there.", meant.named()),
         None => "Look in the chart's values for the key that you mean, or remove this one.".into(),
     };
     let message = format!(

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::discover::Application;
 use crate::manifest::{FieldPath, Value};
 use crate::model::{Release, Snapshot, ValuesFile};
+use crate::rules::{Change, Place};
 
 /// Reads each file once.
 pub struct Files<'a> {
@@ -37,13 +39,33 @@ impl<'a> Files<'a> {
             names.extend(files.map(|input| input.path.clone()));
         }
         let mut seen = std::collections::HashSet::new();
-        names.retain(|name| test(name) && seen.insert(name.clone()));
+        let names = names.iter().filter_map(|name| snapshot.real_path(name));
+        let names = names.filter(|name| test(name) && seen.insert(name.clone()));
         let read = |name: String| {
             let entry = self.read.entry(name);
             entry.or_insert_with_key(|name| snapshot.values_file(name).map(Arc::new)).clone()
         };
-        names.into_iter().filter_map(read).collect()
+        names.filter_map(read).collect()
     }
+}
+
+/// The line on which the change writes one of these keys for the application.
+pub fn edited_line(
+    change: &Change,
+    application: &Arc<Application>,
+    keys: &[FieldPath],
+) -> Option<Place> {
+    let releases = if keys.is_empty() { Vec::new() } else { change.after.releases_of(application) };
+    releases.iter().find_map(|release| {
+        let files = Files::of(change.after).behind(release, |file| change.diff.touches(file));
+        files.iter().find_map(|file| {
+            let edits = change.lines_of(&file.name);
+            let written = keys.iter().flat_map(|key| file.find(release, key));
+            let line =
+                written.flat_map(|own| own.lines.clone()).find(|line| edits.is_new(*line))?;
+            Some(Place::line(&file.name, line))
+        })
+    })
 }
 
 /// The outermost keys that pass the test.

@@ -30,7 +30,8 @@ fn assert_mended(repo: Repo, place: &str, meant: &str) {
     let review = repo.review();
     assert_eq!(review.places(), [format!("{UNUSED} {place}")], "{:#}", review.0);
     assert!(review.message(UNUSED).contains(&format!("`{meant}`")), "{}", review.message(UNUSED));
-    repo.with_fixes_applied().review().assert_quiet();
+    let mended = repo.with_fixes_applied().review();
+    assert!(mended.places().is_empty() && mended.is_complete(), "{:#}", mended.0);
 }
 
 #[test]
@@ -44,6 +45,25 @@ fn a_misspelt_or_misplaced_key_is_moved_to_where_it_is_read() {
         let repo = with_file("{}\n").head("app/prod.yaml", values);
         assert_mended(repo, &format!("app/prod.yaml:{line}"), meant);
     }
+}
+
+#[test]
+fn a_linked_file_is_judged_where_it_is_written() {
+    let repo = with_options("valueFiles: [prod.yaml]");
+    std::os::unix::fs::symlink("real.yaml", repo.path().join("app/prod.yaml")).unwrap();
+    let repo = repo.base("app/real.yaml", "zone: b\n").edit("app/real.yaml", "zone", "zones");
+    assert_mended(repo, "app/real.yaml:1", "zone");
+}
+
+#[test]
+fn a_key_of_one_item_stays_in_that_item() {
+    let data =
+        "zone: '{{ .Values.homeZone }}'\n  all: '{{ range .Values.sites }}{{ .zone }}{{ end }}'";
+    let repo = with_chart(Repo::new(), "app", data)
+        .base("argocd/app.yaml", installing("app", "valueFiles: [prod.yaml]"))
+        .base("app/prod.yaml", "sites:\n  - zone: b\n")
+        .edit("app/prod.yaml", "zone", "homeZone");
+    assert_mended(repo, "app/prod.yaml:2", "sites[0].zone");
 }
 
 #[test]
@@ -189,4 +209,20 @@ fn a_value_is_not_lost_if_the_new_chart_does_what_it_asked() {
     };
     with_fixed_zone("east").assert_quiet();
     assert_eq!(with_fixed_zone("west").places(), [format!("{LOST} app/prod.yaml:1")]);
+}
+
+#[test]
+fn a_key_that_the_schema_refuses_fails_the_render_on_its_line() {
+    let schema =
+        r#"{"properties": {"store": {"properties": {"size": {}}, "additionalProperties": false}}}"#;
+    let repo = with_file("{}\n").base("app/values.schema.json", schema);
+    let review = repo.head("app/prod.yaml", "zone: b\nstore:\n  size: 2\n  sise: 2\n").review();
+    assert_eq!(review.places(), ["apply/render-failed app/prod.yaml:4"]);
+}
+
+#[test]
+fn a_schema_on_the_web_does_not_stop_the_render() {
+    let schema = r#"{"$ref": "https://example.com/values.schema.json"}"#;
+    let repo = with_file("{}\n").base("app/values.schema.json", schema);
+    assert_mended(repo.head("app/prod.yaml", "zones: b\n"), "app/prod.yaml:1", "zone");
 }

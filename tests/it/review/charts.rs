@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use crate::repo::{Repo, application, chart_file, config_map, helm_release, service};
+use crate::repo::{
+    Repo, application, chart_file, config_map, helm_release, kustomization, service,
+};
 
 const FAILED: &str = "apply/render-failed";
 const RELEASE: &str = "clusters/prod/web.yaml";
@@ -62,7 +64,11 @@ fn a_local_dependency_must_have_the_version_of_the_lock_or_the_range() {
 
 #[test]
 fn flux_follows_a_lock_that_is_out_of_date() {
-    let repo = locked(with_dependency(Repo::new().base(RELEASE, helm_release(BY_REVISION, ""))));
+    let root = kustomization("app");
+    let repo = Repo::new()
+        .base("clusters/prod/app.yaml", root)
+        .base("app/web.yaml", helm_release(BY_REVISION, ""));
+    let repo = locked(with_dependency(repo));
     let repo = repo.edit("web/Chart.yaml", "<2", "<3");
     repo.review().assert_quiet();
     let review = repo.edit("web/Chart.yaml", ">=1.0.0", ">=2.0.0").review();

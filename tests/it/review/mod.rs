@@ -25,3 +25,4 @@ mod secrets;
 mod settings;
 mod site;
 mod source_map;
+mod upgrades;

@@ -67,7 +67,7 @@ fn in_values_a_template_or_the_application() {
     );
     assert_eq!(
         chart().head("argocd/app.yaml", inline).review().places(),
-        ["apply/invalid argocd/app.yaml:16"]
+        ["apply/invalid argocd/app.yaml:16", "values/unused-key argocd/app.yaml:15"]
     );
 }
 
