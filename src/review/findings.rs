@@ -190,7 +190,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
         let finding = &judged.finding;
         let (what, applications) = match &finding.place {
             Place::Field { application, resource, field } => (
-                fault_on_line(&spot, resource, field),
+                fault_on_line(&spot, finding, resource, field),
                 Vec::from_iter((!application.is_entry_file).then(|| application.name.clone())),
             ),
             Place::Line { .. } => (finding.subject.clone(), Vec::new()),
@@ -227,8 +227,11 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
 }
 
 /// What tells apart the faults that one rule finds on one line.
-fn fault_on_line(spot: &Spot, resource: &Resource, field: &FieldPath) -> String {
-    if spot.written.is_some() || field.get(resource.body()).is_none() {
+fn fault_on_line(spot: &Spot, finding: &Finding, resource: &Resource, field: &FieldPath) -> String {
+    if finding.outcome == Outcome::DataLoss && !finding.subject.is_empty() {
+        // What is lost is not the object that the finding stands on.
+        finding.subject.clone()
+    } else if spot.written.is_some() || field.get(resource.body()).is_none() {
         field.last_key().unwrap_or_default().into()
     } else if spot.in_foreign_chart.is_some() {
         // The line stands for a whole chart.

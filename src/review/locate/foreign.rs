@@ -6,6 +6,7 @@ use crate::discover::{Application, Controller};
 use crate::git::path;
 use crate::manifest::{FieldPath, Resource, ValueExt};
 use crate::render::{Chart, Source};
+use crate::rules::{Finding, Place};
 
 const VERSION_FIELDS: [&str; 6] = [
     "spec.source.targetRevision",
@@ -44,6 +45,21 @@ pub fn settle(
     let advice = if resource.unstable.contains(field) { String::new() } else { advice };
     let in_foreign_chart = Some(Foreign { advice, filed_under: found.file.clone() });
     Spot { in_foreign_chart, written: None, ..version.unwrap_or(found) }
+}
+
+/// The version that the change edits, for a finding that blames a whole declaration.
+pub fn upgrade_behind(locator: &Locator, finding: &Finding, found: &Spot) -> Option<Spot> {
+    let Place::Field { resource, field, .. } = &finding.place else { return None };
+    if *field != FieldPath::of("spec") || finding.fix.is_some() {
+        return None;
+    }
+    let upgraded = finding.applications.iter().find(|own| {
+        own.declaration.as_ref().is_some_and(|declared| declared.resource.id == resource.id)
+            && locator.sides.before.application(&own.key).is_some()
+    })?;
+    let version = declared(locator, upgraded).into_iter().find(|line| locator.is_changed(line))?;
+    let in_foreign_chart = Some(Foreign { advice: String::new(), filed_under: found.file.clone() });
+    Some(Spot { in_foreign_chart, written: None, ..version })
 }
 
 fn advice(application: &Application, resource: &Resource, is_upgrade: bool) -> String {

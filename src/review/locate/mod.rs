@@ -21,7 +21,8 @@ pub fn spot(locator: &Locator, finding: &Finding) -> Spot {
     let found = locator.spot(finding);
     match &finding.place {
         Place::Field { application, resource, field } => {
-            foreign::settle(locator, application, resource, field, found)
+            foreign::upgrade_behind(locator, finding, &found)
+                .unwrap_or_else(|| foreign::settle(locator, application, resource, field, found))
         }
         Place::Line { .. } => found,
     }

@@ -59,7 +59,9 @@ impl<'a> Guide<'a> {
                 }
                 let indent =
                     i64::from(intended.as_ref().is_some_and(|above| own.starts_with(above)));
-                let score = likeness + self.fit(own, value)? + 6 * indent - 15 * distance;
+                let differs_in_case = likeness == 100 && distance == 0;
+                let fit = if differs_in_case { 50 } else { self.fit(own, value)? };
+                let score = likeness + fit + 6 * indent - 15 * distance;
                 let age = if is_new(own) { 0 } else { 30 };
                 (score - age >= 45).then_some((age - score, own))
             })

@@ -230,3 +230,17 @@ fn unlike_faults_of_the_new_chart_are_told_apart() {
     assert_eq!(invalid.count(), 2, "{:#}", review.0);
     assert!(review.message("apply/destructive-prune").contains("no longer rendered"));
 }
+
+#[test]
+fn what_an_upgrade_breaks_or_deletes_is_shown_on_its_version() {
+    let sites = crd(&["v1"], &[]);
+    let both = format!("{sites}---\n{}", sites.replace("site", "page").replace("Site", "Page"));
+    for (template, rule, count) in [
+        ("{{ fail \"no longer supported\" }}".to_owned(), "apply/render-failed", 1),
+        (service("web", "80"), "apply/destructive-prune", 2),
+    ] {
+        let site = published(&[("templates/a.yaml", &both)], &[("templates/a.yaml", &template)]);
+        let review = review(&upgraded(&site, "{}"), &site);
+        assert_eq!(review.places(), vec![format!("{rule} {DECLARED}:11"); count]);
+    }
+}
