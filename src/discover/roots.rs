@@ -7,8 +7,8 @@ use super::{Application, Controller, Inference, Scene};
 use crate::git::path;
 use crate::manifest::{self, Value};
 use crate::render::{
-    Artifact, Chart, Directory, Filter, Gap, Helm, Kustomize, Location, Recipe, Source, Values,
-    Variables,
+    Artifact, Chart, Directory, Filter, Gap, Helm, Kustomize, Listing, Location, Recipe, Source,
+    Values, Variables,
 };
 use crate::settings::EntryPoint;
 
@@ -76,13 +76,16 @@ fn recipe(scene: &Scene, point: &EntryPoint, cluster: &str) -> Recipe {
         Source::Helm(Box::new(helm(scene, point, cluster)))
     } else if scene.context.settings.entry_points.contains(point) && is_for_flux() {
         artifact = Some(Artifact { keeps: Some(Filter::default()), copies: Vec::new() });
-        Source::Kustomize(Kustomize { generate: true, ..Kustomize::new(at) })
+        Source::Kustomize(Kustomize { listing: Some(Listing::Manifests), ..Kustomize::new(at) })
     } else {
         Source::Directory(Directory::new(at))
     };
     // The settings need name only the variables that pick paths.
-    let variables =
-        has_variables.then(|| Variables { defined: point.variables.clone(), open: true });
+    let variables = has_variables.then(|| Variables {
+        defined: point.variables.clone(),
+        open: true,
+        ..Variables::default()
+    });
     Recipe { sources: vec![source], variables, artifact }
 }
 

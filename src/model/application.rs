@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::discover::Application;
-use crate::manifest::Resource;
-use crate::render::{Failure, Gap, Input, LostVariable, NeededOption};
+use crate::manifest::{Resource, ResourceId};
+use crate::render::{Failure, Gap, Input, NeededOption, Substitution, UnreadField};
 
 impl Application {
     /// Whether `resources` is all that the controller will apply.
@@ -48,8 +48,16 @@ impl Application {
         &self.render.kustomizations
     }
 
-    pub fn lost_variables(&self) -> &[LostVariable] {
-        &self.render.lost
+    pub fn substitutions(&self) -> &[Substitution] {
+        &self.render.substitutions
+    }
+
+    pub fn unread_fields(&self) -> &[UnreadField] {
+        &self.render.unread_fields
+    }
+
+    pub fn encrypted_secrets(&self) -> &[ResourceId] {
+        &self.render.encrypted_secrets
     }
 
     pub fn needed_options(&self) -> &[NeededOption] {

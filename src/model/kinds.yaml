@@ -424,7 +424,7 @@ kinds:
         - field: "spec.healthChecks[].name"
           unless: ../wait
           across: true
-          to: [apps/Deployment, apps/StatefulSet, apps/DaemonSet, helm.toolkit.fluxcd.io/HelmRelease]
+          to: [apps/Deployment, apps/StatefulSet, apps/DaemonSet, helm.toolkit.fluxcd.io/HelmRelease, kustomize.toolkit.fluxcd.io/Kustomization]
           without: will never become ready
   helm.toolkit.fluxcd.io:
     HelmRelease:

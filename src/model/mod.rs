@@ -6,6 +6,7 @@ mod configuration;
 mod coverage;
 mod fields;
 mod files;
+mod flux;
 mod graph;
 mod guesses;
 mod identity;
@@ -31,7 +32,7 @@ pub mod workload;
 mod written;
 
 pub use coverage::{Coverage, FileStatus, Seen, Side, Subject};
-pub use graph::Dependencies;
+pub use graph::{Cycle, Dependencies};
 pub use identity::{Namespace, ObjectKey};
 pub use kinds::{Role, Waits};
 pub use kustomization::Entry;
@@ -48,5 +49,6 @@ pub use values_file::{ValuesFile, WrittenKey};
 pub use written::are_alike;
 
 pub use crate::render::{
-    ChartKeys, Failure, Fault, Gap, KeyUse, LostVariable, NeededOption, is_kustomization,
+    ChartKeys, Failure, Fate, Fault, Gap, KeyUse, NeededOption, SOURCE_IGNORE, Substitution,
+    is_kustomization,
 };

@@ -71,7 +71,11 @@ impl Application {
             heals,
             suspended: spec.is_true_at("suspend"),
             retries_for_ever: false,
-            cascades: prunes && spec["deletionPolicy"] != "Orphan",
+            cascades: !spec.is_true_at("suspend")
+                && match spec.str_at("deletionPolicy") {
+                    None | Some("MirrorPrune") => prunes,
+                    Some(policy) => matches!(policy, "Delete" | "WaitForTermination"),
+                },
             options: SyncOptions {
                 force: spec.is_true_at("force"),
                 creates_namespace: spec.is_true_at("install.createNamespace"),
@@ -127,11 +131,16 @@ impl Placed<'_> {
             Controller::FluxHelmRelease => {
                 self.is_kept_by_helm() || self.application.crd_policy(self).is_some()
             }
-            Controller::FluxKustomization => {
-                ["prune", "reconcile"].iter().any(|key| is_marked_for_flux(self, key, "disabled"))
-            }
+            Controller::FluxKustomization => is_marked_for_flux(self, "prune", "disabled"),
             _ => SyncOptions::of(self).spared_from_prune,
         }
+    }
+
+    /// Whether a Kustomization applies nothing of it, not even the mark that says so.
+    pub fn is_passed_over(&self) -> bool {
+        self.application.controller == Controller::FluxKustomization
+            && (is_marked_for_flux(self, "reconcile", "disabled")
+                || is_marked_for_flux(self, "ssa", "Ignore"))
     }
 
     pub fn is_kept_by_helm(&self) -> bool {

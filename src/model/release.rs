@@ -164,11 +164,13 @@ impl<'a> Release<'a> {
 
 fn assignment(parameter: &Parameter) -> Option<(FieldPath, Value)> {
     let (name, value) = match parameter {
-        Parameter::Set(name, text) => {
+        Parameter::Set(name, text) | Parameter::Unescaped { name, text, is_string: false } => {
             let typed = text.parse::<Value>().ok().filter(|own| own.is_i64() || own.is_boolean());
             (name, typed.unwrap_or_else(|| text.as_str().into()))
         }
-        Parameter::SetString(name, text) => (name, text.as_str().into()),
+        Parameter::SetString(name, text) | Parameter::Unescaped { name, text, .. } => {
+            (name, text.as_str().into())
+        }
         Parameter::SetFile(name, at) => (name, at.path().into()),
     };
     Some((parameter_key(name)?, value))

@@ -20,6 +20,8 @@ pub struct Snapshot {
     by_kind: OnceLock<HashMap<String, Kind>>,
     /// By cluster, kind and namespace.
     pub(super) supplied: Done<Arc<Names>>,
+    /// By cluster.
+    pub(super) flux: Done<Flux>,
 }
 
 /// Of an application, and of a resource in its render.
@@ -31,6 +33,16 @@ pub(super) struct Names {
     pub fixed: BTreeMap<String, Vec<Position>>,
     /// With `*` in them.
     pub open: Vec<(String, Position)>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Flux {
+    /// The 9 of Flux 2.9.
+    pub minor: Option<u32>,
+    /// An undefined variable fails the build. `None` if nothing says.
+    pub is_strict: Option<bool>,
+    /// It installs new releases with server-side apply.
+    pub installs_server_side: bool,
 }
 
 #[derive(Default)]
@@ -58,6 +70,7 @@ impl Snapshot {
             by_key,
             by_kind: OnceLock::new(),
             supplied: Done::default(),
+            flux: Done::default(),
         }
     }
 

@@ -4,8 +4,10 @@ use super::jq;
 use crate::budget::{Bound, Budget};
 use crate::discover::{Application, Controller};
 use crate::limits;
-use crate::manifest::{FieldPath, Resource, Step, Value, ValueExt, holds_unknown, pointer_steps};
-use crate::patterns::glob_matches;
+use crate::manifest::{
+    FieldPath, Resource, Step, UNKNOWN, Value, ValueExt, holds_unknown, pointer_steps,
+};
+use crate::patterns::{glob_matches, may_name};
 
 #[derive(Default)]
 pub struct Ignored {
@@ -31,8 +33,13 @@ impl Ignored {
             let rules =
                 spec.items_at("ignore").iter().chain(spec.items_at("driftDetection.ignore"));
             for rule in rules.filter(|rule| {
-                rule.str_at("target.kind")
-                    .is_none_or(|kind| kind.contains(&id.kind) || kind.contains('*'))
+                let fits = |(field, own): &(&str, &str)| {
+                    let given = rule.at("target").text_at(field);
+                    given.is_none_or(|given| given.contains(UNKNOWN) || may_name(&given, own))
+                };
+                [("kind", id.kind.as_str()), ("name", &id.name), ("namespace", namespace)]
+                    .iter()
+                    .all(fits)
             }) {
                 ignored
                     .paths

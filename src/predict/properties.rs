@@ -62,7 +62,7 @@ proptest! {
             prop_assert!(pruned.path.get(&manifest).is_some() && pruned.path.get(&admission.stored).is_none(), "{}", pruned.path);
         }
         for diff in [DiffMode::ThreeWay, DiffMode::StructuredMerge] {
-            let found = differences(&schema, &manifest, &admission, Delivery { method, diff: Some(diff), recreates: false });
+            let found = differences(&schema, &manifest, &admission, Delivery { method, diff: Some(diff), recreates: false, decodes: false });
             prop_assert!(found.iter().all(|difference| admission.alterations.contains(difference)));
         }
     }

@@ -54,14 +54,17 @@ fn all_typed(job: &Job, found: Vec<Object>) -> Result<Vec<Object>, Stop> {
 }
 
 fn keep(job: &mut Job, mut object: Object, recipe: &Recipe, budget: &Budget) {
+    let is_encrypted = object.body["sops"].is_object();
     objects::hide_encrypted(&mut object.body);
     let index = job.render.resources.len();
-    let lost = recipe
+    let substitutions = recipe
         .variables
         .as_ref()
         .map(|variables| substitute::apply(&mut object.body, variables, index, budget));
     if let Some(resource) = object.into_resource() {
-        job.render.lost.extend(lost.into_iter().flatten());
+        job.render.substitutions.extend(substitutions.into_iter().flatten());
+        let is_secret = is_encrypted && resource.is("", "Secret");
+        job.render.encrypted_secrets.extend(is_secret.then(|| resource.id.clone()));
         job.render.resources.push(Arc::new(resource));
     }
 }

@@ -45,12 +45,21 @@ pub struct Directory {
 #[derive(Clone, Debug, Serialize)]
 pub struct Kustomize {
     pub at: Location,
-    /// Without a kustomization file, list the folder's manifests as Flux does.
-    pub generate: bool,
+    /// Set if Flux builds it.
+    pub listing: Option<Listing>,
     /// Fields that the controller writes into the kustomization. Lists are appended.
     pub edits: Map<String, Value>,
     /// A component of `edits` that does not exist is left out.
     pub optional_components: bool,
+}
+
+/// The files that are built of a folder without a kustomization.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Listing {
+    /// As Flux does.
+    AllYaml,
+    /// For a source that may leave out more than git shows.
+    Manifests,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,6 +89,12 @@ pub enum Parameter {
     Set(String, String),
     SetString(String, String),
     SetFile(String, Location),
+    /// In the syntax of `--set`, where a comma starts another key.
+    Unescaped {
+        name: String,
+        text: String,
+        is_string: bool,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -164,7 +179,7 @@ impl Directory {
 
 impl Kustomize {
     pub fn new(at: Location) -> Self {
-        Self { at, generate: false, edits: Map::new(), optional_components: false }
+        Self { at, listing: None, edits: Map::new(), optional_components: false }
     }
 }
 

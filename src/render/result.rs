@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Gap, Helm, LostVariable};
+use super::{Failure, Gap, Helm, Substitution};
 use crate::git::{Tree, path};
-use crate::manifest::Resource;
+use crate::manifest::{FieldPath, Resource, ResourceId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Render {
@@ -29,8 +29,14 @@ pub struct Render {
     pub failure: Option<Failure>,
     /// Entries of kustomizations that only build with one of kustomize's options.
     pub needs_options: Vec<NeededOption>,
-    /// What Flux's `postBuild` blanks or chokes on.
-    pub lost: Vec<LostVariable>,
+    /// What Flux's `postBuild` blanks, chokes on, or may fill in otherwise.
+    pub substitutions: Vec<Substitution>,
+    /// What Flux drops from the outermost kustomization.
+    pub unread_fields: Vec<UnreadField>,
+    /// The Secrets that SOPS encrypted.
+    pub encrypted_secrets: Vec<ResourceId>,
+    /// The name that a Flux release's chart gives itself.
+    pub chart_name: Option<String>,
     /// The API versions that a chart asked about, and whether it was told that they are served.
     pub capabilities: Vec<(String, bool)>,
     /// Inputs whose content the clone lacked. A later fetch may bring it.
@@ -52,6 +58,13 @@ pub struct HeldByLock {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NeededOption {
     pub option: String,
+    pub file: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnreadField {
+    pub field: FieldPath,
     pub file: String,
     pub line: usize,
 }

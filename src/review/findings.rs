@@ -13,7 +13,7 @@ use crate::git::{Diff, path};
 use crate::locks::beside;
 use crate::manifest::{FieldPath, Resource};
 use crate::model::{Placed, Snapshot};
-use crate::render::{Gap, key_of};
+use crate::render::{Fate, Gap, key_of};
 use crate::report;
 use crate::rules::{self, Change, Finding, Outcome, Place, Rule, Run, Severity};
 
@@ -271,10 +271,23 @@ fn ceiling(finding: &Finding, spot: &Spot, locator: &Locator) -> Option<Severity
             && application.recipe.folders().iter().any(is_default)
     });
     match may_be_overridden {
+        _ if overridable_variable(finding).is_some() => Some(Severity::Notice),
         true if !locator.is_changed(spot) => None,
         false if finding.inferences().is_empty() => Some(Severity::Error),
         _ => Some(Severity::Warning),
     }
+}
+
+/// The expression that filled the field, if a source that git does not show may give it another value.
+fn overridable_variable(finding: &Finding) -> Option<&str> {
+    let Place::Field { application, resource, field } = &finding.place else { return None };
+    let mut all = application.substitutions().iter();
+    let own = all.find(|own| {
+        own.fate == Fate::Overridable
+            && own.field == *field
+            && application.resources().get(own.resource).is_some_and(|own| own.id == resource.id)
+    });
+    Some(&own?.expression)
 }
 
 fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
@@ -292,6 +305,9 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
         cut.map_or(finding.message.clone(), |(end, _)| format!("{}…", &finding.message[..end]));
     let assumption = report::inferences::sentence(finding.inferences())
         .map_or(String::new(), |text| format!(" {text}"));
+    let doubt = overridable_variable(finding).map_or(String::new(), |own| {
+        format!(" A source that git does not show may give `{own}` another value.")
+    });
     let advice = spot.in_foreign_chart.as_ref().map_or("", |own| &own.advice);
     let home = spot.in_foreign_chart.as_ref().map_or(&spot.file, |own| &own.filed_under);
     report::Finding {
@@ -301,7 +317,7 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
         path: spot.file.clone(),
         line: spot.line,
         column: spot.column,
-        message: message + advice + &assumption,
+        message: message + advice + &doubt + &assumption,
         resource: resource.map(|resource| resource.id.to_string()),
         field: field.map(ToString::to_string),
         applications: Vec::new(),

@@ -94,6 +94,7 @@ impl Scope {
             }
         }
         scope.applications.extend(users_of_changed_crds(before, after));
+        scope.applications.extend(hit_by_a_stricter_flux(before, after));
         for (snapshot, files) in [(after, &files_after), (before, &files_before)] {
             files.iter().for_each(|file| scope.add_readers(snapshot, after, file));
         }
@@ -162,6 +163,16 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey
         || reads_touched(&old.render)
         || reads_touched(&new.render)
         || !new.render.is_complete() && old.recipe.key() != new.recipe.key()
+}
+
+/// An upgrade of Flux is a change to each Kustomization with an undefined variable.
+fn hit_by_a_stricter_flux(before: &Snapshot, after: &Snapshot) -> Vec<String> {
+    let is_hit = |own: &&Arc<Application>| {
+        own.substitutions()
+            .iter()
+            .any(|used| after.is_fatal(own, used) && !before.is_fatal(own, used))
+    };
+    after.applications().iter().filter(is_hit).map(|own| own.key.clone()).collect()
 }
 
 /// A new CRD version is a change to every resource of its kind.

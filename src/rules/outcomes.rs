@@ -7,11 +7,9 @@ use rayon::prelude::*;
 use super::prediction::{Prediction, Run};
 use super::{Change, Finding};
 use crate::discover::Controller;
-use crate::manifest::{FieldPath, Value};
+use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::Placed;
-use crate::predict::{
-    Delivery, Ground, Ignored, admit, diff_refusals, differences, null_annotations,
-};
+use crate::predict::{Delivery, Ground, Ignored, diff_refusals, differences, null_annotations};
 use crate::schema::Schema;
 
 impl<'a> Change<'a> {
@@ -31,11 +29,17 @@ impl<'a> Change<'a> {
         if earlier.is_some_and(|earlier| has_the_same_fate(earlier, placed)) {
             return None;
         }
-        let earlier_runs = earlier.map(|earlier| runs(earlier, None)).unwrap_or_default();
-        // A manifest that the server refused never became the live object.
-        let previous =
-            earlier.filter(|_| earlier_runs.iter().any(|run| run.admission.refusals.is_empty()));
-        let mut runs = runs(placed, previous.map(|earlier| earlier.body()));
+        let earlier_runs = earlier.map(|earlier| runs(earlier, None, false)).unwrap_or_default();
+        let is_install = match self.before.application(&placed.application.key) {
+            Some(old) => placed.application.reinstalled_for(old).is_some(),
+            None => earlier.is_none() && !self.is_audit(),
+        };
+        // A manifest that the server refused never became the live object, and an uninstall deletes that.
+        let previous = earlier.filter(|earlier| {
+            earlier_runs.iter().any(|run| run.admission.refusals.is_empty())
+                && (!is_install || earlier.is_spared_from_prune())
+        });
+        let mut runs = runs(placed, previous.map(|earlier| earlier.body()), is_install);
         for (run, old) in runs.iter_mut().zip(&earlier_runs) {
             run.earlier_differences = old
                 .differences
@@ -54,17 +58,17 @@ fn has_the_same_fate(before: Placed, after: Placed) -> bool {
     before.digest == after.digest
         && (&old.key, old.controller, old.policy().options, old.server_side_diff)
             == (&new.key, new.controller, new.policy().options, new.server_side_diff)
-        && old.manifest()["spec"]["ignoreDifferences"]
-            == new.manifest()["spec"]["ignoreDifferences"]
+        && ["spec.ignoreDifferences", "spec.upgrade.serverSideApply"]
+            .iter()
+            .all(|field| old.manifest().at(field) == new.manifest().at(field))
         && old.argo == new.argo
         && schema(before) == schema(after)
 }
 
-fn runs(placed: Placed, previous: Option<&Value>) -> Vec<Run> {
+fn runs(placed: Placed, previous: Option<&Value>, is_install: bool) -> Vec<Run> {
     let (schema, manifest) = (placed.schema(), placed.body());
     let run = |delivery: Delivery| {
-        let mut admission =
-            admit(&schema, manifest, previous.filter(|_| !delivery.recreates), delivery.method);
+        let mut admission = delivery.admit(&schema, manifest, previous);
         admission.refusals.extend(diff_refusals(&schema, manifest, delivery));
         if placed.application.controller == Controller::Argo {
             admission.refusals.extend(null_annotations(manifest));
@@ -80,7 +84,7 @@ fn runs(placed: Placed, previous: Option<&Value>) -> Vec<Run> {
         }
         Run { delivery, admission, differences, earlier_differences: Vec::new(), passed }
     };
-    placed.deliveries().into_iter().map(run).collect()
+    Delivery::of(placed, is_install).into_iter().map(run).collect()
 }
 
 /// Argo CD folds a Secret's `stringData` into `data` before it compares.
@@ -101,7 +105,7 @@ impl Placed<'_> {
     }
 
     pub(super) fn deliveries(&self) -> Vec<Delivery> {
-        Delivery::of(self.application, self)
+        Delivery::of(*self, false)
     }
 
     pub(super) fn ignored(&self, sides: &[&Value]) -> Ignored {

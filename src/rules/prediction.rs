@@ -13,7 +13,7 @@ pub(super) struct Prediction {
     pub application: Arc<Application>,
     pub resource: Arc<Resource>,
     pub schema: Arc<Schema>,
-    /// One, or one for each mode when the controller is not in sight.
+    /// One, or one for each mode when git does not show which.
     pub runs: Vec<Run>,
 }
 
@@ -103,6 +103,7 @@ impl Run {
     pub fn mode(&self, application: &Application) -> &'static str {
         match (application.controller, self.delivery.method, self.delivery.diff) {
             (Controller::FluxKustomization, ..) => "with Flux's server-side apply",
+            (Controller::FluxHelmRelease, Method::ServerSide, _) => "with Helm's server-side apply",
             (Controller::FluxHelmRelease, ..) => "with Helm",
             (_, Method::ServerSide, _) | (_, _, Some(DiffMode::StructuredMerge)) => {
                 "with `ServerSideApply=true`"

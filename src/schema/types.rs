@@ -8,13 +8,14 @@
 //! ```
 //!
 //! A shape is a scalar, `any`, a type, `[]shape` or `{}shape`. A type that is declared again gains fields.
+//! One with the flag `like=TYPE` starts with the fields that the other has so far.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::node::{Definition, Fields, GoField, ListType, Node, Parsed, Type};
+use super::node::{Definition, Fields, GoField, ListType, Node, Parsed, Pattern, Type};
 
 /// Each file, and whether its kinds are Go types of the API server rather than custom resources.
 const FILES: [(&str, bool); 4] = [
@@ -75,7 +76,11 @@ impl Index {
                         kinds.extend(api_versions.split(',').map(kind));
                     }
                     ["type", name, ref flags @ ..] => {
+                        let like =
+                            flags.iter().find_map(|flag| written.get(flag.strip_prefix("like=")?));
+                        let inherited = like.map(|(.., fields)| fields.clone()).unwrap_or_default();
                         let (is_go, atomic, fields) = written.entry(name).or_default();
+                        fields.extend(inherited);
                         (*is_go, *atomic) = (built_in, *atomic || flags.contains(&"atomic"));
                         fields.extend(std::iter::from_fn(|| {
                             lines.next_if(|line| line.starts_with(' '))
@@ -120,6 +125,8 @@ fn field(shape_text: &str, flags: &[&'static str], built_in: bool) -> Node {
             (("enum", words), _) => {
                 node.constraints.allowed = words.split(',').map(Value::from).collect()
             }
+            (("pattern", text), _) => node.constraints.pattern = Some(pattern(text)),
+            (("max", length), _) => node.constraints.max_size = length.parse().ok(),
             (("default", json), _) => node.default = serde_json::from_str(json).ok(),
             (("merge", key), Some(go)) => go.merge_key = Some(key),
             (("zero-is-unset", _), Some(go)) => go.zero_is_unset = true,
@@ -129,6 +136,10 @@ fn field(shape_text: &str, flags: &[&'static str], built_in: bool) -> Node {
         }
     }
     node
+}
+
+fn pattern(text: &str) -> Pattern {
+    Pattern { text: text.into(), compiled: Default::default() }
 }
 
 fn shape(text: &str, built_in: bool) -> Node {
@@ -147,6 +158,10 @@ fn shape(text: &str, built_in: bool) -> Node {
         return Node { holds: Type::Object, fields: Fields::Named(definition), ..node };
     }
     let (holds, format) = match text {
+        "duration" => {
+            node.constraints.pattern = Some(pattern(r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$"));
+            (Type::String, None)
+        }
         "string" => (Type::String, None),
         "byte" => (Type::String, Some("byte")),
         "time" => (Type::String, Some("date-time")),
@@ -168,7 +183,9 @@ mod tests {
 
     #[test]
     fn every_shape_and_flag_in_the_files_is_understood() {
-        const FLAGS: [&str; 10] = [
+        const FLAGS: [&str; 12] = [
+            "pattern",
+            "max",
             "untyped",
             "set",
             "keys",

@@ -143,7 +143,7 @@ impl Reading<'_> {
             "helm" => self.helm(source, Chart::Folder(at)),
             "kustomize" => Ok(Source::Kustomize(Kustomize {
                 at,
-                generate: false,
+                listing: None,
                 edits: kustomize_edits(&source["kustomize"], &self.variables(source)),
                 optional_components: source.is_true_at("kustomize.ignoreMissingComponents"),
             })),

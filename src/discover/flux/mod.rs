@@ -1,10 +1,13 @@
 //! Flux Kustomizations and HelmReleases.
 
+mod inputs;
 mod named;
 mod reading;
 mod release;
 mod resource_set;
 mod source;
+mod values;
+mod variables;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -18,14 +21,14 @@ use super::layout::qualified;
 use super::pending::Pending;
 use super::{Application, Controller, Declaration, Inference, Scene};
 use crate::git::path;
-use crate::manifest::{UNKNOWN, Value, ValueExt, scalar_text};
-use crate::render::{Kustomize, Recipe, Source, Variables};
+use crate::manifest::{Value, ValueExt};
+use crate::render::{Kustomize, Listing, Recipe, Source};
 
 /// Whether a Kustomization deploys the file or folder that it is declared in.
 pub fn manages(pending: &Pending, place: &str) -> bool {
     let spec = &pending.resource.body()["spec"];
     let written = match pending.resource.id.kind.as_str() {
-        "Kustomization" => own_variables(spec).expand(spec.str_at("path").unwrap_or_default()),
+        "Kustomization" => variables::inline(spec).expand(spec.str_at("path").unwrap_or_default()),
         "FluxInstance" => spec.text_at("sync.path").unwrap_or_default(),
         _ => return false,
     };
@@ -34,19 +37,12 @@ pub fn manages(pending: &Pending, place: &str) -> bool {
         .is_some_and(|folder| format!("/{place}/").contains(&format!("/{folder}/")))
 }
 
-fn own_variables(spec: &Value) -> Variables {
-    let given = spec.entries_at("postBuild.substitute").into_iter();
-    let defined = given.map(|(name, value)| (name.into(), scalar_text(value).unwrap_or_default()));
-    Variables { defined: defined.collect(), open: false }
-}
-
 /// Splits off the declarations that can be followed now. One that reads a ConfigMap, Secret or
 /// source waits for as long as another Kustomization might still bring it.
 pub fn ready_first(named: &Named, waiting: Vec<Pending>) -> (Vec<Pending>, Vec<Pending>) {
     let (ready, later): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|pending| {
         let spec = &pending.resource.body()["spec"];
-        let providers: Vec<_> =
-            spec.items_at("inputsFrom").iter().map(resource_set::provider).collect();
+        let providers: Vec<_> = spec.items_at("inputsFrom").iter().map(inputs::provider).collect();
         references(spec).chain(&providers).all(|reference| named.find(pending, reference).is_some())
     });
     if !ready.is_empty() {
@@ -201,40 +197,22 @@ impl Reading<'_> {
     }
 
     fn kustomization(&self, written: &str) -> (Recipe, Option<Inference>) {
-        match source::folder(self, &self.spec["sourceRef"], written) {
-            Ok(source::Found { at, artifact, inference }) => {
-                let source = Source::Kustomize(Kustomize {
-                    at,
-                    generate: true,
-                    edits: kustomize_edits(self.spec),
-                    optional_components: self.spec.is_true_at("ignoreMissingComponents"),
-                });
-                (Recipe { sources: vec![source], variables: self.variables(), artifact }, inference)
-            }
-            Err(stop) => (Recipe::of(Source::stopped(stop)), None),
-        }
-    }
-
-    fn variables(&self) -> Option<Variables> {
-        let mut variables = Variables::default();
-        for reference in self.spec.items_at("postBuild.substituteFrom") {
-            let Some(source) = self.find(reference) else {
-                variables.open = true;
-                continue;
+        let source::Found { at, artifact, inference } =
+            match source::folder(self, &self.spec["sourceRef"], written) {
+                Ok(found) => found,
+                Err(stop) => return (Recipe::of(Source::stopped(stop)), None),
             };
-            for (name, value) in
-                [source.body().entries_at("data"), source.body().entries_at("stringData")].concat()
-            {
-                // A Secret's values would otherwise show in the objects that they are put into.
-                let value = if source.id.kind == "Secret" {
-                    UNKNOWN.into()
-                } else {
-                    scalar_text(value).unwrap_or_default().replace('\n', "")
-                };
-                variables.defined.insert(name.into(), value);
-            }
-        }
-        variables.defined.extend(own_variables(self.spec).defined);
-        (variables.open || !variables.defined.is_empty()).then_some(variables)
+        let filter = artifact.as_ref().and_then(|artifact| artifact.keeps.as_ref());
+        let is_in_sight = filter.is_some_and(|filter| filter.ignore.is_some());
+        let source = match self.misnamed_variable() {
+            Some(stop) => Source::Stopped { stop, folder: at.here().map(String::from) },
+            None => Source::Kustomize(Kustomize {
+                at,
+                listing: Some(if is_in_sight { Listing::AllYaml } else { Listing::Manifests }),
+                edits: kustomize_edits(self.spec),
+                optional_components: self.spec.is_true_at("ignoreMissingComponents"),
+            }),
+        };
+        (Recipe { sources: vec![source], variables: self.variables(), artifact }, inference)
     }
 }

@@ -1,15 +1,14 @@
 //! A HelmRelease's chart and values.
 
-use base64::Engine;
+use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use super::source::{self, Found};
-use super::{Reading, kustomize_edits};
+use super::{Reading, kustomize_edits, values};
 use crate::discover::{Inference, implied};
 use crate::git::path;
-use crate::manifest::{self, UNKNOWN, Value, ValueExt, holds_unknown};
-use crate::render::{
-    self, Chart, Client, Gap, Helm, Location, Parameter, Recipe, Selector, Source, Stop, Values,
-};
+use crate::manifest::{UNKNOWN, Value, ValueExt, holds_unknown};
+use crate::render::{Chart, Client, Gap, Helm, Location, Recipe, Selector, Source, Stop, Values};
 
 pub fn recipe(
     reading: &Reading,
@@ -41,8 +40,7 @@ fn sources(
         spec.str_at("targetNamespace")
             .map_or_else(|| name.clone(), |target| format!("{target}-{name}"))
     });
-    // Flux shortens a name that Helm would refuse.
-    let mut helm = Helm::new(chart, release.get(..53).unwrap_or(&release).trim_end_matches('-'));
+    let mut helm = Helm::new(chart, &shortened(&release));
     helm.namespace = namespace;
     helm.kube_version = reading.scene.kubernetes_version(cluster);
     helm.skip_crds = (spec.at("install.crds") == "Skip" || spec.is_true_at("install.skipCRDs"))
@@ -53,23 +51,24 @@ fn sources(
         .items_at("postRenderers")
         .iter()
         .map(|renderer| kustomize_edits(&renderer["kustomize"]))
+        .chain([kustomize_edits(&json!({"commonMetadata": spec["commonMetadata"]}))])
         .filter(|edits| !edits.is_empty())
         .collect();
     helm.looks_up = true;
     helm.client = Client::Flux;
     add_values_files(reading, &mut helm);
-    let gaps: Vec<_> = spec
+    let stops: Vec<_> = spec
         .items_at("valuesFrom")
         .iter()
-        .filter_map(|reference| add_values_from(reading, reference, &mut helm).err())
+        .filter_map(|reference| values::add(reading, reference, &mut helm).err())
         .collect();
-    helm.values_unseen = !gaps.is_empty();
+    helm.values_unseen = !stops.is_empty();
     helm.values.extend(
         spec.get("values").filter(|values| values.is_object()).cloned().map(Values::Inline),
     );
     [Source::Helm(Box::new(helm))]
         .into_iter()
-        .chain(gaps.into_iter().map(Source::stopped))
+        .chain(stops.into_iter().map(Source::stopped))
         .collect()
 }
 
@@ -112,21 +111,29 @@ fn chart(reading: &Reading) -> Result<Wanted, Stop> {
             .filter(|spec| !holds_unknown(&spec["url"]))
             .ok_or_else(|| unseen(reference))
     };
+    let in_registry = |repository: &Value| {
+        let url = repository.str_at("url").unwrap_or_default().trim_end_matches('/');
+        Wanted::Published(Chart::Published {
+            repository: path::parent(url).into(),
+            name: path::name(url).into(),
+            version: source::version_of(repository),
+        })
+    };
+    let template = reading.spec.at("chart");
     let wanted = match reference.str_at("kind") {
-        Some("OCIRepository") => {
-            let repository = spec_of(reference)?;
-            let url = repository.str_at("url").unwrap_or_default().trim_end_matches('/');
-            return Ok(Wanted::Published(Chart::Published {
-                repository: path::parent(url).into(),
-                name: path::name(url).into(),
-                version: source::version_of(repository),
-            }));
+        None if template["kind"] == "OCIRepository" => {
+            let is_known =
+                ["spec.url", "spec.ref"].iter().all(|own| !holds_unknown(template.at(own)));
+            return is_known
+                .then(|| in_registry(&template["spec"]))
+                .ok_or(Gap::ChartVersion.into());
         }
+        Some("OCIRepository") => return Ok(in_registry(spec_of(reference)?)),
         Some("ExternalArtifact") => {
             return Ok(Wanted::InSource(in_artifact(reading, reference)?.into()));
         }
         Some("HelmChart") => spec_of(reference)?,
-        _ => reading.spec.at("chart.spec"),
+        _ => &template["spec"],
     };
     let name = wanted.text_at("chart").unwrap_or_default();
     if wanted.at("sourceRef.kind") != "HelmRepository" {
@@ -155,42 +162,11 @@ fn in_artifact(reading: &Reading, reference: &Value) -> Result<Found, Stop> {
     Ok(found)
 }
 
-fn add_values_from(reading: &Reading, reference: &Value, helm: &mut Helm) -> Result<(), Gap> {
-    let key = reference.str_at("valuesKey").unwrap_or("values.yaml");
-    let source = reading.find(reference);
-    let is_secret = reference["kind"] == "Secret";
-    let text = source.and_then(|source| {
-        match (source.body()["stringData"][key].as_str(), source.body()["data"][key].as_str()) {
-            (None, Some(encoded)) if is_secret => {
-                String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).ok()?)
-                    .ok()
-            }
-            (plain, data) => plain.or(data).map(String::from),
-        }
-    });
-    if let Some(target) = reference.text_at("targetPath") {
-        helm.parameters
-            .push(Parameter::Set(target, text.filter(|_| !is_secret).unwrap_or(UNKNOWN.into())));
-        return Ok(());
-    }
-    match text
-        .and_then(|text| manifest::parse_value(&text).ok())
-        .filter(|values| values.is_object() || values.is_null())
-    {
-        Some(mut values) => {
-            if is_secret {
-                render::replace_strings(&mut values, &|_| Some(UNKNOWN.into()));
-            }
-            helm.values.extend(values.is_object().then_some(Values::Inline(values)));
-            Ok(())
-        }
-        None if source.is_none() && reference.is_true_at("optional") => Ok(()),
-        None => {
-            let (kind, name) = (
-                reference.str_at("kind").unwrap_or_default(),
-                reference.str_at("name").unwrap_or_default(),
-            );
-            Err(Gap::ValuesFrom { kind: kind.into(), name: name.into() })
-        }
+/// Flux ends a name that is too long for Helm in a hash of it.
+fn shortened(release: &str) -> String {
+    match release.get(..40).filter(|_| release.len() > 53) {
+        Some(_) if release.contains(UNKNOWN) => UNKNOWN.into(),
+        Some(start) => format!("{start}-{:.12}", hex::encode(Sha256::digest(release))),
+        None => release.into(),
     }
 }

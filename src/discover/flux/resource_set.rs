@@ -2,55 +2,43 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
-
-use super::Reading;
+use super::{Reading, inputs};
 use crate::discover::appset::Filler;
 use crate::limits;
-use crate::manifest::{self, Node, Value, ValueExt};
+use crate::manifest::{self, Node, UNKNOWN, Value, ValueExt};
 use crate::render::{Gap, Limit, Source, Stop};
 
 const SWITCH: &str = "fluxcd.controlplane.io/reconcile";
 
 pub fn sources(reading: &Reading) -> Vec<Source> {
-    let spec = reading.spec;
-    let mut inputs = spec.items_at("inputs").to_vec();
-    let mut sources = Vec::new();
-    for reference in spec.items_at("inputsFrom") {
-        let provider = reading.find(&provider(reference)).map(|provider| &provider.body()["spec"]);
-        match provider.filter(|provider| provider["type"] == "Static") {
-            Some(provider) => inputs.push(provider["defaultValues"].clone()),
-            None => sources.push(asks_a_service("inputsFrom")),
-        }
-    }
-    if spec.at("inputStrategy.name") == "Permute" {
-        return vec![asks_a_service("Permute")];
-    }
-    if inputs.is_empty() && sources.is_empty() {
-        inputs.push(json!({}));
-    }
+    let (inputs, stop) = inputs::of(reading);
     let file = reading.pending.resource.origin.file.clone();
-    sources.push(
-        objects(spec, &inputs)
-            .map_or_else(Source::stopped, |bodies| Source::Objects { bodies, file }),
-    );
-    sources
+    let made = objects(reading.spec, &inputs)
+        .map_or_else(Source::stopped, |bodies| Source::Objects { bodies, file });
+    stop.map(Source::stopped).into_iter().chain([made]).collect()
 }
 
-/// An entry of `inputsFrom`, as other references are written.
-pub fn provider(reference: &Value) -> Value {
-    json!({"kind": "ResourceSetInputProvider", "name": reference["name"]})
+/// The operator fills in the YAML text, so that a template can give a number or a whole map.
+fn templates(step: &Value) -> impl Iterator<Item = String> {
+    let listed = step.items_at("resources").iter();
+    listed
+        .filter_map(|own| serde_yaml::to_string(own).ok())
+        .chain(step.text_at("resourcesTemplate"))
 }
 
-fn asks_a_service(kind: &str) -> Source {
-    Source::stopped(Gap::Generator { kind: kind.into(), folder: String::new() })
+fn add_common_metadata(spec: &Value, object: &mut Value) {
+    let Some(Value::Object(metadata)) = object.get_mut("metadata") else { return };
+    for place in ["labels", "annotations"] {
+        let Some(common) = spec["commonMetadata"][place].as_object() else { continue };
+        let mut all = metadata.get(place).and_then(Value::as_object).cloned().unwrap_or_default();
+        all.extend(common.clone());
+        metadata.insert(place.into(), all.into());
+    }
 }
 
 fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
-    // The operator fills in the YAML text, so that a template can give a number or a whole map.
-    let listed =
-        spec.items_at("resources").iter().filter_map(|object| serde_yaml::to_string(object).ok());
-    let templates: Vec<_> = listed.chain(spec.text_at("resourcesTemplate")).collect();
+    let templates: Vec<_> =
+        [spec].into_iter().chain(spec.items_at("steps")).flat_map(templates).collect();
     let filler = Filler::of(spec);
     let (mut objects, mut made) = (Vec::new(), HashSet::new());
     for (template, input) in
@@ -58,7 +46,7 @@ fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
     {
         let text =
             filler.fill_with_inputs(template, input).map_err(|why| match Stop::from(why) {
-                // The operator adds inputs of its own, such as `id`.
+                // The operator may know inputs and functions that presync does not.
                 Stop::Failure(failure) => {
                     Gap::Template { cause: failure.cause, folder: String::new() }.into()
                 }
@@ -67,11 +55,15 @@ fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
         let documents = manifest::parse(&text).map_err(|error| {
             Stop::declared("", format!("a template does not give YAML: {error}"))
         })?;
-        for object in documents.iter().map(Node::to_value) {
+        for mut object in documents.iter().map(Node::to_value) {
+            add_common_metadata(spec, &mut object);
             filler.keep(&object)?;
             let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"]
                 .map(|field| object.text_at(field));
-            if object["metadata"]["annotations"][SWITCH] != "disabled" && made.insert(identity) {
+            let is_open = identity.iter().flatten().any(|part| part.contains(UNKNOWN));
+            if object["metadata"]["annotations"][SWITCH] != "disabled"
+                && (is_open || made.insert(identity))
+            {
                 objects.push(object);
             }
         }

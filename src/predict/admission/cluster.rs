@@ -93,9 +93,7 @@ impl<'a> Cluster<'a> {
 
     /// Those that a controller applies here, each once.
     pub(super) fn applied(&self, mut all: Vec<Placed<'a>>) -> Vec<Placed<'a>> {
-        all.retain(|own| {
-            self.has(own.application) && !Delivery::of(own.application, own).is_empty()
-        });
+        all.retain(|own| self.has(own.application) && !Delivery::of(*own, false).is_empty());
         all.sort_by_cached_key(Placed::key);
         all.dedup_by_key(|own| own.key());
         all

@@ -101,6 +101,18 @@ pub fn admit(
     }
 }
 
+/// What a client keeps of a manifest that it reads into the kind's Go type, and what it loses.
+/// `None` if a value does not fit its type.
+pub(super) fn through_go_type(
+    schema: &Schema,
+    manifest: &Value,
+) -> Option<(Value, Vec<Alteration>)> {
+    let (mut object, mut refusals) = (manifest.clone(), Refusals::about(manifest));
+    let mut lost = prune::prune(&schema.root, &mut object);
+    lost.extend(decode::decode(&schema.root, &mut object, Method::ServerSide, &mut refusals));
+    (schema.is_built_in() && !refusals.any(Ground::Invalid)).then_some((object, lost))
+}
+
 /// The object with its defaults, whether or not the server would take it.
 pub(super) fn stored(schema: &Schema, manifest: &Value) -> Value {
     store(schema, manifest.clone(), Method::ClientSide, &mut Refusals::about(manifest)).0

@@ -18,7 +18,7 @@ use super::objects::{self, Object};
 use super::workspace::{Call, Output, Workspace};
 use super::{Chart, Client, Fault, Gap, Helm, Location, Stop, Tool, kustomize};
 use crate::git::path;
-use crate::manifest::{Origin, ValueExt};
+use crate::manifest::{self, Origin, ValueExt};
 use crate::patterns::fixed;
 
 /// Told to a chart when nothing says which version its cluster has.
@@ -47,6 +47,10 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     if let Chart::Folder(at) = &helm.chart {
         let (mount, folder) = job.open_folder(at)?;
         buildable::check(job, &mount, &folder, &chart, helm.client)?;
+    }
+    if helm.client == Client::Flux {
+        let about = manifest::parse_value(&chart.text("Chart.yaml"));
+        job.render.chart_name = about.ok().and_then(|about| about.text_at("name"));
     }
     chart.write_to(&mut workspace, "chart")?;
     if let Some(defaults) = defaults {
@@ -81,6 +85,12 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
             let message = workspace.for_display(&complaint);
             let is_blind =
                 helm.values_unseen || stand_ins.is_some() || job.render.gaps.len() > earlier_gaps;
+            if helm.client == Client::Flux && complaint.contains("failed parsing --set") {
+                let cause = format!(
+                    "Flux reads the value of a `targetPath` as Helm's `--set` does, which fails: `{message}`. Write each comma as `\\,`, or set `literal: true`"
+                );
+                return Err(Stop::declared("targetPath", cause));
+            }
             let needs_version = helm.kube_version.is_none() && complaint.contains("kubeVersion");
             let fault = match complaint.contains("parse error at") {
                 true => Fault::InFiles,

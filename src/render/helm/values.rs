@@ -69,6 +69,9 @@ pub fn add(
         args.push(match parameter {
             Parameter::Set(name, value) => format!("--set={name}={}", escaped(value)),
             Parameter::SetString(name, value) => format!("--set-string={name}={}", escaped(value)),
+            Parameter::Unescaped { name, text, is_string } => {
+                format!("--set{}={name}={text}", if *is_string { "-string" } else { "" })
+            }
             Parameter::SetFile(name, at) => {
                 workspace.add(
                     format!("values/{index}.txt"),

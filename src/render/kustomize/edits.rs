@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::kustomization_in;
-use crate::git::{ReadError, decode, path};
+use crate::git::{ReadError, path};
 use crate::manifest::{self, FieldPath, Map, Node, Step, Value, ValueExt};
 use crate::render::job::{Job, Mount};
 
@@ -44,34 +43,6 @@ pub fn drop_missing_components(
             !is_absent
         })
     });
-}
-
-/// The kustomization that Flux writes for a folder without one.
-pub fn generated(job: &mut Job, mount: &Mount, folder: &str) -> Value {
-    job.note(mount, folder);
-    let mut resources = Vec::new();
-    for file in mount.tree.files(folder) {
-        let inner_folders = path::ancestors(file).take_while(|above| *above != folder);
-        let nested =
-            inner_folders.filter(|above| kustomization_in(&mount.tree, above).is_some()).last();
-        let is_hidden = path::within(file, folder)
-            .is_some_and(|relative| relative.split('/').any(|part| part.starts_with('.')));
-        // A file that cannot be read is listed, so that the reason is reported.
-        let is_manifest = || {
-            path::is_yaml(file)
-                && mount
-                    .tree
-                    .content(file)
-                    .map(decode)
-                    .ok()
-                    .is_none_or(|text| text.contains("apiVersion") && text.contains("kind"))
-        };
-        let is_listed = || mount.tree.is_submodule(file) || is_manifest();
-        let entry = nested.or_else(|| is_listed().then_some(file)).filter(|_| !is_hidden);
-        resources.extend(entry.map(|entry| format!("./{}", path::relative(folder, entry))));
-    }
-    resources.dedup();
-    json!({ "resources": resources })
 }
 
 /// Removes list items, given in the order in which they stand.

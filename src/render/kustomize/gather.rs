@@ -3,22 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::charts::{self, Charts};
-use super::edits;
 use super::references::{self, FILE_NAMES, Reference, Role};
 use super::site::Site;
+use super::{edits, flux};
 use crate::git::{ReadError, decode, path};
 use crate::limits;
 use crate::manifest::{self, FieldPath, Node, Value, ValueExt};
 use crate::render::directory::syntax_fault;
 use crate::render::job::{Job, Mount};
 use crate::render::workspace::Workspace;
-use crate::render::{Gap, Kustomize, Limit, Stop};
+use crate::render::{Gap, Kustomize, Limit, Stop, UnreadField};
 
 pub struct Gathering<'j, 'a> {
     pub job: &'j mut Job<'a>,
     pub files: Workspace,
     /// The files that must parse as YAML, by their paths in the workspace.
     pub manifests: BTreeSet<String>,
+    /// Those that no kustomization names, and that Flux takes from their folder.
+    pub listed: BTreeSet<String>,
     pub charts: Charts,
     kustomizations: BTreeMap<String, Value>,
     entered: BTreeSet<String>,
@@ -33,6 +35,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
             job,
             files: Workspace::default(),
             manifests: BTreeSet::new(),
+            listed: BTreeSet::new(),
             charts: Charts::default(),
             kustomizations: BTreeMap::new(),
             entered: BTreeSet::new(),
@@ -92,13 +95,15 @@ impl<'j, 'a> Gathering<'j, 'a> {
             .inspect(|file| self.job.note(mount, file))
             .filter(|file| mount.tree.is_file(file))
             .collect();
+        let listing = root.and_then(|root| root.listing);
         let (file, node, mut kustomization) = match present.as_slice() {
-            [] if root.is_some_and(|root| root.generate) => (
-                path::child(folder, FILE_NAMES[0]),
-                None,
-                edits::generated(self.job, mount, folder),
-            ),
-            [] => return Ok(false),
+            [] => {
+                let Some(listing) = listing else { return Ok(false) };
+                self.job.note(mount, folder);
+                let entries = flux::listed(mount, folder, listing);
+                self.listed.extend(entries.iter().map(|entry| mount.in_workspace(entry)));
+                (path::child(folder, FILE_NAMES[0]), None, flux::kustomization_of(folder, &entries))
+            }
             [file] => {
                 let text = self.job.read_text(mount, file)?.unwrap_or_default();
                 self.job.render.kustomizations.extend(mount.is_here().then(|| file.clone()));
@@ -106,7 +111,10 @@ impl<'j, 'a> Gathering<'j, 'a> {
                     .map_err(|error| syntax_fault(mount, file, &error))?
                     .into_iter()
                     .next();
-                let value = node.as_ref().map(Node::to_value).filter(Value::is_object);
+                let value = match node.as_ref().map(Node::to_value).unwrap_or_default() {
+                    Value::Null if listing.is_some() => Some(Value::Object(Default::default())),
+                    value => Some(value).filter(Value::is_object),
+                };
                 (
                     file.clone(),
                     node,
@@ -126,6 +134,16 @@ impl<'j, 'a> Gathering<'j, 'a> {
         self.entered.insert(mount.in_workspace(folder));
         if let Some(root) = root {
             let mut own = root.edits.clone();
+            if listing.is_some() {
+                let mut dropped = Vec::new();
+                flux::drop_unknown_fields(&mut kustomization, &FieldPath::default(), &mut dropped);
+                flux::complete_images(&kustomization, &mut own);
+                let located = |field| {
+                    let line = node.as_ref().filter(|_| mount.is_here())?.span_of(&field).line;
+                    Some(UnreadField { field, file: file.clone(), line })
+                };
+                self.job.render.unread_fields.extend(dropped.into_iter().filter_map(located));
+            }
             if root.optional_components {
                 edits::drop_missing_components(self.job, mount, folder, &mut own);
             }

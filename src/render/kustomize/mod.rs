@@ -2,6 +2,7 @@
 
 mod charts;
 mod edits;
+mod flux;
 mod gather;
 mod references;
 mod site;
@@ -161,7 +162,16 @@ fn blame(gathering: &Gathering, workspace: &Workspace, complaint: &str) -> Stop 
             continue;
         };
         match manifest::parse(&decode(content)) {
-            Ok(documents) => has_repeats |= documents.iter().any(|own| !own.repeats().is_empty()),
+            Ok(documents) => {
+                has_repeats |= documents.iter().any(|own| !own.repeats().is_empty());
+                let is_listed = gathering.listed.contains(file);
+                if let Some((line, key)) = flux::stray_document(&documents).filter(|_| is_listed) {
+                    let cause = format!(
+                        "Flux builds every YAML file of a folder without a kustomization.yaml, and a document in `{name}` has no `{key}`. Move the file, or list it in `.sourceignore`"
+                    );
+                    return Stop::at(&name, line, cause);
+                }
+            }
             Err(error) => return syntax_fault(here, &name, &error),
         }
     }

@@ -1,73 +1,40 @@
 use std::sync::Arc;
 
-use crate::discover::{Application, Controller, Inference};
+use super::holders::{
+    Holder, Removal, holders_of, is_in_doubt, named, protection, prunes, removal,
+};
+use super::recreation;
+use crate::discover::{Application, Controller};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
-use crate::model::{Lookup, Placed, SyncOptions};
-use crate::predict::is_hook;
+use crate::model::{Lookup, Placed, SOURCE_IGNORE};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule =
     Rule::new("apply/destructive-prune", include_str!("destructive_prune.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = recreation::findings(change);
     for old in change.before.applications() {
-        let new = change.after.application(&old.key);
-        if !change.scope.contains(&old.key)
-            || new.is_some_and(|new| new.sees_less_than(Some(old)))
-            || rests_on_a_guess(old, new)
-        {
+        if !change.scope.contains(&old.key) || is_in_doubt(change, old) {
             continue;
         }
-        let holders =
-            change.before.resources_of(old).filter_map(|holder| Some((holder, contents(holder)?)));
-        let (kept, lost): (Vec<_>, Vec<_>) = holders
-            .filter(|(holder, _)| !is_hook(holder))
-            .partition(|(holder, _)| survives(change, *holder));
-        if new.is_none() {
-            findings.extend(
-                kept.iter()
-                    .find_map(|(holder, contents)| lost_in_rename(change, *holder, contents)),
-            );
-        }
+        let mut lost = holders_of(change.before, old);
+        lost.retain(|holder| !survives(change, holder.placed));
         // A namespace takes its claims with it, and that is one loss.
-        let goes_with_namespace = |holder: Placed| {
-            lost.iter().any(|(other, _)| {
-                other.is("", "Namespace")
-                    && other.id.name == holder.namespace()
-                    && !other.is_spared_from_prune()
-            })
-        };
-        let mut lost = lost.iter().filter(|(holder, _)| !goes_with_namespace(*holder));
-        match new {
-            Some(new) => findings.extend(
-                lost.filter_map(|(holder, contents)| pruned(change, *holder, contents, new)),
-            ),
-            None => findings.extend(lost.find_map(|(holder, contents)| {
-                removed_with_application(change, *holder, contents)
-            })),
+        let is_deleted =
+            |own: &&Holder| own.placed.is("", "Namespace") && !own.placed.is_spared_from_prune();
+        let namespaces: Vec<_> =
+            lost.iter().filter(is_deleted).map(|own| &own.placed.resource.id.name).collect();
+        lost.retain(|holder| namespaces.iter().all(|name| *name != holder.placed.namespace()));
+        match change.after.application(&old.key) {
+            Some(new) => {
+                findings.extend(lost.iter().filter_map(|holder| pruned(change, *holder, new)))
+            }
+            None => findings.extend(removed_with_application(change, lost)),
         }
     }
     findings
-}
-
-/// Whether what seems deleted may only be missing from presync's guess at a source, a cluster or a root.
-fn rests_on_a_guess(old: &Application, new: Option<&Arc<Application>>) -> bool {
-    let guesses_its_source = |application: &Application| {
-        use Inference::{Alone, Folder, Source};
-        let mut inferences = application.inferences.iter();
-        inferences.any(|own| matches!(**own, Source { .. } | Folder(_) | Alone(_)))
-    };
-    guesses_its_source(old)
-        || new.map_or(old.is_for_assumed_cluster(), |new| guesses_its_source(new))
-}
-
-/// What goes with it, if that is data.
-fn contents(placed: Placed) -> Option<&'static str> {
-    let kind = placed.kind();
-    let deletes = |policy: &String| placed.body().at(policy) == "Delete";
-    kind.holds.as_deref().filter(|_| kind.holds_by.as_ref().is_none_or(deletes))
 }
 
 fn survives(change: &Change, holder: Placed) -> bool {
@@ -94,20 +61,9 @@ fn leaves_the_release(old: Placed, new: Placed) -> bool {
     old.application.crd_policy(&old).is_none() && new.application.crd_policy(&new).is_some()
 }
 
-fn outlives_its_application(holder: Placed) -> bool {
-    match holder.application.is_flux() {
-        true => holder.is_spared_from_prune(),
-        false => SyncOptions::of(&holder).spared_from_delete || holder.is_kept_by_helm(),
-    }
-}
-
-fn pruned(
-    change: &Change,
-    holder: Placed,
-    contents: &str,
-    application: &Arc<Application>,
-) -> Option<Finding> {
-    if !application.policy().prunes || holder.is_spared_from_prune() {
+fn pruned(change: &Change, lost: Holder, application: &Arc<Application>) -> Option<Finding> {
+    let (holder, policy) = (lost.placed, application.policy());
+    if !prunes(holder.application, application) || holder.is_spared_from_prune() {
         return None;
     }
     let newcomers: Vec<_> = change
@@ -126,14 +82,29 @@ fn pruned(
         .file
         .as_deref()
         .is_some_and(|file| !change.after.has_folder(path::parent(file)));
-    let is_deliberate =
-        successor.is_none() && (folder_is_gone || application.resources().is_empty());
-    let severity = match application.controller {
-        Controller::Unknown => Severity::Notice,
-        _ if is_deliberate => Severity::Notice,
-        _ if successor.is_some() && matches!(change.after.find(holder.key()), Lookup::Absent) => {
-            Severity::Error
+    // Argo CD does not prune an application down to nothing, and Flux does.
+    let is_forgotten = application.controller == Controller::FluxKustomization
+        && holder
+            .origin
+            .file
+            .as_deref()
+            .is_some_and(|file| change.after.has_path(file) && !change.diff.touches(file));
+    let is_deliberate = successor.is_none()
+        && (folder_is_gone || application.resources().is_empty() && !is_forgotten);
+    let (doubt, most) = match () {
+        _ if application.controller == Controller::Unknown => ("", Severity::Notice),
+        _ if policy.suspended => (" once it is resumed", Severity::Notice),
+        _ if holder.is_passed_over() => {
+            (", if Flux made it and the live one lacks the mark that git has", Severity::Notice)
         }
+        _ if !policy.prunes => {
+            (", if it gets to this commit before `prune: false` reaches it", Severity::Warning)
+        }
+        _ => ("", Severity::Error),
+    };
+    let severity = match successor {
+        _ if is_deliberate => Severity::Notice,
+        Some(_) if matches!(change.after.find(holder.key()), Lookup::Absent) => Severity::Error,
         _ => Severity::Warning,
     };
     let (cause, place) = match successor {
@@ -151,19 +122,15 @@ fn pruned(
         ),
         None => ("It is no longer rendered".to_owned(), dropped_at(change, holder, application)?),
     };
-    let protection = match application.controller {
-        Controller::FluxKustomization => "kustomize.toolkit.fluxcd.io/prune: disabled",
-        Controller::FluxHelmRelease => "helm.sh/resource-policy: keep",
-        _ => "argocd.argoproj.io/sync-options: Prune=false",
-    };
     let message = format!(
-        "`{}` {} delete {} and {contents}. {cause}, and the application prunes what git drops. To keep it, restore it, or merge the annotation `{protection}` first.",
+        "`{}` {} delete {}. {cause}, and the application prunes what git drops{doubt}. To keep it, restore it, or merge the annotation `{}` first.",
         application.name,
-        if application.controller == Controller::Unknown { "may" } else { "will" },
-        holder.title(),
+        if most == Severity::Error { "will" } else { "may" },
+        named(&[lost]),
+        protection(application),
     );
     Some(
-        Finding::new(severity, Outcome::DataLoss, place, message)
+        Finding::new(severity.min(most), Outcome::DataLoss, place, message)
             .about(holder.id.to_string())
             .concerning(application),
     )
@@ -175,7 +142,8 @@ fn may_replace(new: Placed, old: Placed) -> bool {
     new.is(&old.id.group, &old.id.kind) && new.body().at(defined) == old.body().at(defined)
 }
 
-/// The edit that dropped it: in its own file, in a kustomization, in another input, or else in the declaration.
+/// The edit that dropped it: in its own file, in a kustomization, in another input, in what its
+/// source ignores, or else in the declaration.
 fn dropped_at(change: &Change, holder: Placed, application: &Arc<Application>) -> Option<Place> {
     let own = holder.origin.file.iter();
     let folder = holder.origin.file.as_deref().map_or("", path::parent);
@@ -187,67 +155,41 @@ fn dropped_at(change: &Change, holder: Placed, application: &Arc<Application>) -
         .files
         .iter()
         .filter(|file| application.reads(file) && change.diff.old_name(file).is_some());
+    let ignores_it = |file: &&String| {
+        path::name(file) == SOURCE_IGNORE && path::within(folder, path::parent(file)).is_some()
+    };
     let edited = own
         .chain(kustomizations)
         .find(is_edited)
-        .or_else(|| inputs.min_by_key(|file| !path::name(file).contains("values")));
+        .or_else(|| inputs.min_by_key(|file| !path::name(file).contains("values")))
+        .or_else(|| change.files.iter().find(ignores_it));
     let at_line = |file: &String| {
         let last = change.texts.changed(file).map_or(1, |text| text.after.lines().count().max(1));
         Place::line(file, change.lines_of(file).first().unwrap_or(1).min(last))
     };
-    edited
-        .map(at_line)
-        .or_else(|| Some(change.after.declaration_of(application)?.place(FieldPath::of("spec"))))
+    edited.map(at_line).or_else(|| in_declarations(change, holder.application, application))
 }
 
-/// The parent that deletes the holder's application, if that takes the holder with it.
-fn deleting_parent<'a>(change: &Change<'a>, holder: Placed) -> Option<&'a Arc<Application>> {
-    let old = holder.application;
-    let declared = change.before.declaration_of(old)?;
-    let parent = change.after.application(&declared.application.key);
-    let parent = parent.filter(|parent| {
-        parent.is_seen_whole() && (declared.id.kind == "ApplicationSet" || parent.policy().prunes)
-    })?;
-    (old.policy().cascades && !outlives_its_application(holder)).then_some(parent)
+/// The first field of the declaration or of its source that differs, or else its spec.
+fn in_declarations(change: &Change, old: &Application, new: &Application) -> Option<Place> {
+    let declared = change.after.declaration_of(new)?;
+    let path = FieldPath::of("spec.path");
+    if path.get(old.manifest()) != path.get(new.manifest()) {
+        return Some(declared.place(path));
+    }
+    let in_source = declared.references().into_iter().find_map(|reference| {
+        let sides = [change.before, change.after].map(|side| side.find(reference.to));
+        let [Lookup::Found(was), Lookup::Found(is)] = sides else { return None };
+        let mut fields = ["spec.ignore", "spec.sparseCheckout"].into_iter();
+        Some(is.place(FieldPath::of(fields.find(|own| was.body().at(own) != is.body().at(own))?)))
+    });
+    in_source.or_else(|| Some(declared.place(FieldPath::of("spec"))))
 }
 
-/// A renamed application is a deleted one, which may take its objects with it before the new one adopts them.
-fn lost_in_rename(change: &Change, holder: Placed, contents: &str) -> Option<Finding> {
-    let old = holder.application;
-    deleting_parent(change, holder)?;
-    let Lookup::Found(Placed { application: new, .. }) = change.after.counterpart(holder) else {
-        return None;
-    };
-    let is_renamed = change.before.application(&new.key).is_none()
-        && !change.after.applications().iter().any(|other| {
-            other.name == old.name
-                && other.controller == old.controller
-                && other.cluster == old.cluster
-        });
-    let declared = change.after.declaration_of(new).filter(|_| is_renamed)?;
-    let message = format!(
-        "Renaming `{}` to `{}` may delete {} and {contents}: the old application is deleted with its resources, and nothing makes it wait until the new one owns them. Keep the name, or first merge a change that makes the old one leave its resources behind.",
-        old.name,
-        new.name,
-        holder.title(),
-    );
-    // Flux applies a new Kustomization before it prunes the old one, which then spares what has changed hands.
-    let severity = match old.controller {
-        Controller::FluxKustomization => Severity::Notice,
-        _ => Severity::Warning,
-    };
-    let place = declared.place(FieldPath::of("metadata.name"));
-    Some(
-        Finding::new(severity, Outcome::DataLoss, place, message)
-            .about(holder.id.to_string())
-            .concerning(new),
-    )
-}
-
-fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> Option<Finding> {
-    let old = holder.application;
-    let declared = change.before.declaration_of(old)?;
-    let parent = deleting_parent(change, holder)?;
+fn removed_with_application(change: &Change, mut lost: Vec<Holder>) -> Option<Finding> {
+    lost.retain(|holder| removal(change, holder.placed).is_some());
+    let holder = lost.first()?.placed;
+    let (old, Removal { declared, pruner }) = (holder.application, removal(change, holder)?);
     let is_added = |new: &Placed| {
         new.id.name == holder.id.name
             && new.application.cluster == old.cluster
@@ -256,7 +198,7 @@ fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> 
     };
     let successor =
         change.after.of_kind(&holder.id.group, &holder.id.kind).into_iter().find(is_added);
-    let loss = format!("Removing `{}` will delete {} and {contents}", old.name, holder.title());
+    let loss = format!("Removing `{}` will delete {}", old.name, named(&lost));
     let finding = match successor {
         Some(new) => {
             let message = format!(
@@ -268,12 +210,12 @@ fn removed_with_application(change: &Change, holder: Placed, contents: &str) -> 
         None => {
             let still_declared = change
                 .after
-                .resources_of(parent)
+                .resources_of(pruner)
                 .find(|new| new.id == declared.id)
                 .map(|new| new.place(FieldPath::of("metadata.name")));
             Finding::notice(
                 Outcome::DataLoss,
-                still_declared.or_else(|| dropped_at(change, declared, parent))?,
+                still_declared.or_else(|| dropped_at(change, declared, pruner))?,
                 format!("{loss}."),
             )
         }

@@ -1,6 +1,7 @@
+use super::refused_by_flux;
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value};
-use crate::model::Placed;
+use crate::model::{Placed, is_marked_for_flux};
 use crate::predict::{Ground, Meant, Refusal, unknown_fields};
 use crate::rules::prediction::{Prediction, Refused};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
@@ -11,7 +12,7 @@ const GROUNDS: [Ground; 5] =
     [Ground::Invalid, Ground::Unmergeable, Ground::Emptied, Ground::NextSync, Ground::Unreadable];
 
 fn check(change: &Change) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = refused_by_flux::findings(change);
     for (placed, prediction) in change.predictions() {
         let mut told = Vec::new();
         for refused @ Refused { refusal, run, .. } in prediction.refusals(&GROUNDS) {
@@ -61,9 +62,21 @@ fn is_placeholder(placed: Placed, field: &FieldPath) -> bool {
         && field.get(placed.body()).and_then(Value::as_str).is_some_and(marks)
 }
 
+/// With `ssa: Merge` a manifest may be only a part of an object, and lack what the live one has.
+fn may_be_given_by_others(placed: Placed, field: &FieldPath) -> bool {
+    placed.application.controller == Controller::FluxKustomization
+        && is_marked_for_flux(&placed, "ssa", "Merge")
+        && field.get(placed.body()).is_none_or(|own| own.as_array().is_some_and(Vec::is_empty))
+}
+
 fn finding(placed: Placed, prediction: &Prediction, refused: Refused, field: FieldPath) -> Finding {
     let Refused { refusal, run, in_every_mode } = refused;
-    let most = if refusal.ground == Ground::Emptied { Severity::Warning } else { Severity::Error };
+    let is_fragment = may_be_given_by_others(placed, &field);
+    let most = match refusal.ground {
+        _ if is_fragment => Severity::Notice,
+        Ground::Emptied => Severity::Warning,
+        _ => Severity::Error,
+    };
     let severity = prediction.severity(&field, in_every_mode).min(most);
     let (mode, is_null) =
         (run.mode(placed.application), field.get(placed.body()).is_some_and(Value::is_null));
@@ -78,6 +91,9 @@ fn finding(placed: Placed, prediction: &Prediction, refused: Refused, field: Fie
         Some(Meant::Text) => (String::new(), Some(Edit::Quote(field.clone()))),
         Some(Meant::Value(value)) => {
             (format!(" Write `{value}`."), Some(Edit::Set(field.clone(), value.clone())))
+        }
+        None if is_fragment => {
+            (" That does no harm if it patches an object that the cluster has.".to_owned(), None)
         }
         None if matches!(refusal.ground, Ground::Emptied | Ground::NextSync) => {
             (" Remove the key itself.".to_owned(), Some(Edit::Remove(field.clone())))

@@ -1,9 +1,13 @@
 mod destructive_prune;
 mod duplicate_key;
+mod flux_options;
+mod holders;
 mod immutable_field;
 mod invalid;
 mod never_deployed;
 mod outside_project;
+mod recreation;
+mod refused_by_flux;
 mod render_failed;
 mod too_large;
 mod unknown_option;

@@ -74,7 +74,7 @@ fn why_left_alone(change: &Change, placed: Placed) -> Option<(Severity, &'static
         return (is_edited && is_skipped).then_some((Severity::Warning, reason));
     }
     let marked = |key, value| is_marked_for_flux(&placed, key, value);
-    if marked("reconcile", "disabled") || marked("ssa", "Ignore") {
+    if placed.is_passed_over() {
         let reason = "Flux passes over an object that is marked `reconcile: disabled` or `ssa: Ignore`, until the mark is taken out.";
         return Some((Severity::Notice, reason));
     }

@@ -13,6 +13,7 @@ fn check(change: &Change) -> Vec<Finding> {
     for own in change.applications() {
         findings.extend(own.failure().and_then(|failure| failed(change, own, failure)));
         findings.extend(own.needed_options().iter().flat_map(|needs| refused(change, own, needs)));
+        findings.extend(inflates_under_flux(own));
     }
     findings
 }
@@ -70,13 +71,17 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
     )
 }
 
-/// The field of its spec that ends in the text.
+/// The field of its spec that ends in the text, or in Flux's lists of data has it for a key.
 fn mention(holder: Placed, text: &str) -> Option<Place> {
+    const KEYED: [&str; 2] = ["spec.postBuild", "spec.valuesFrom"];
     let mut leaves = FieldPath::leaves(holder.body()).into_iter();
     let (field, _) = leaves.find(|(field, value)| {
-        field.starts_with(&FieldPath::of("spec"))
-            && value.as_str().is_some_and(|value| value.trim_end_matches('/').ends_with(text))
-            && !matches!(field.last_key(), Some("namespace" | "project" | "name" | "repoURL"))
+        let is_value =
+            value.as_str().is_some_and(|value| value.trim_end_matches('/').ends_with(text))
+                && !matches!(field.last_key(), Some("namespace" | "project" | "name" | "repoURL"));
+        let is_key = KEYED.iter().any(|own| field.starts_with(&FieldPath::of(own)))
+            && field.last_key() == Some(text);
+        field.starts_with(&FieldPath::of("spec")) && (is_value || is_key)
     })?;
     Some(holder.place(field))
 }
@@ -126,4 +131,18 @@ fn refused(
             .about(option)
             .concerning(application),
     )
+}
+
+fn inflates_under_flux(application: &Arc<Application>) -> Option<Finding> {
+    let is_built_by_flux = application.controller == Controller::FluxKustomization
+        && application.declaration.is_some();
+    let mut needed = application.needed_options().iter().filter(|_| is_built_by_flux);
+    let needed = needed.find(|own| own.option == "--enable-helm")?;
+    let message = format!(
+        "`{}` will not render: this entry inflates a chart, and Flux builds without Helm. Use a HelmRelease.",
+        application.name
+    );
+    let finding =
+        Finding::error(Outcome::SyncFails, Place::line(&needed.file, needed.line), message);
+    Some(finding.about(&needed.option).concerning(application))
 }

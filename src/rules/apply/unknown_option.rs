@@ -1,4 +1,5 @@
 use self::Slot::{ApplicationCompare, DeletePolicy, Hook, Policy, ResourceCompare, SyncAnnotation};
+use super::flux_options;
 use crate::manifest::{FieldPath, UNKNOWN, Value};
 use crate::model::workload::Workload;
 use crate::model::{Placed, SYNC_OPTIONS, SyncOptions};
@@ -53,7 +54,7 @@ const OPTIONS: [(&str, &[&str], &[Slot]); 27] = [
 ];
 
 fn check(change: &Change) -> Vec<Finding> {
-    change.resources().flat_map(faults_in).collect()
+    change.resources().flat_map(faults_in).chain(flux_options::findings(change)).collect()
 }
 
 fn faults_in(placed: Placed) -> Vec<Finding> {

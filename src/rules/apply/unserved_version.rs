@@ -8,7 +8,22 @@ pub const RULE: Rule =
     Rule::new("apply/unserved-version", include_str!("unserved_version.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    change.resources().filter_map(unserved).collect()
+    change.resources().filter_map(|own| unserved(own).or_else(|| dropped_by_flux(own))).collect()
+}
+
+/// For a Flux whose CRDs git does not hold.
+fn dropped_by_flux(placed: Placed) -> Option<Finding> {
+    let is_own = placed.id.group.ends_with(".fluxcd.io") && placed.application.is_flux();
+    let written = format!("{}/{}", Some(&placed.id.group).filter(|_| is_own)?, placed.version);
+    let (since, instead) = placed.snapshot.flux_in(placed.cluster()).removed(&written)?;
+    let message = format!(
+        "{}. {} is written as `{written}`, but Flux removed it in 2.{since}. Write `apiVersion: {instead}`.",
+        placed.will_fail(true),
+        placed.title()
+    );
+    let field = FieldPath::of("apiVersion");
+    let finding = placed.error(Outcome::SyncFails, field.clone(), message).about(written);
+    placed.definitions().is_empty().then(|| finding.unsafe_fix([Edit::Set(field, instead.into())]))
 }
 
 fn unserved(placed: Placed) -> Option<Finding> {

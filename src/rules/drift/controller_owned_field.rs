@@ -1,6 +1,6 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, ValueExt, holds_unknown};
-use crate::model::{Lookup, Placed, Role, kinds};
+use crate::model::{Lookup, Placed, Role, is_marked_for_flux, kinds};
 use crate::predict::{DiffMode, is_hook};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
@@ -101,9 +101,7 @@ fn finding(Contested { placed, field, owner, managers }: Contested) -> Option<Fi
     let (application, title) = (placed.application, placed.title());
     let fight = format!("Flux and {owner} will keep undoing each other");
     let is_fought = match application.controller {
-        Controller::FluxKustomization => {
-            placed.annotation("kustomize.toolkit.fluxcd.io/ssa").is_none()
-        }
+        Controller::FluxKustomization => !is_marked_for_flux(&placed, "ssa", "IfNotPresent"),
         _ => application.policy().heals,
     };
     let drifts = |verb| format!("`{}` {verb} keep going OutOfSync", application.name);

@@ -52,7 +52,19 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
     let mut severity = prediction.severity(field, true);
     let is_kept = matches!(prediction.schema.basis, Basis::Crd(Source::Kept(_)));
     let is_sure = !is_kept && !matches!(prediction.schema.basis, Basis::Crd(Source::Offered(_)));
-    let (outcome, consequence, effect) = if is_refused {
+    let may_be_older = placed.application.is_flux() && prediction.runs.len() > 1;
+    let (outcome, consequence, effect) = if is_refused && may_be_older {
+        if says_nothing {
+            severity = Severity::Notice;
+        }
+        (
+            Outcome::SyncFails,
+            placed.will_fail(false),
+            format!(
+                "and {mode} an unknown field is refused. A release that was installed before Flux 2.8 drops it instead"
+            ),
+        )
+    } else if is_refused {
         (
             Outcome::SyncFails,
             placed.will_fail(is_sure),
@@ -90,7 +102,10 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
         (
             Outcome::NoEffect,
             "This field will have no effect".to_owned(),
-            format!("so {mode} the API server drops it"),
+            match run.delivery.decodes {
+                true => "so Flux drops it".to_owned(),
+                false => format!("so {mode} the API server drops it"),
+            },
         )
     };
     // It may be a field of a version that is newer than our list.

@@ -1,5 +1,7 @@
+use std::collections::HashSet;
+
 use crate::discover::Controller;
-use crate::model::{Dependencies, Lookup, ObjectKey, Reference};
+use crate::model::{Cycle, Dependencies, Lookup, ObjectKey, Reference};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 use crate::spelling;
 
@@ -7,24 +9,35 @@ pub const RULE: Rule =
     Rule::new("wave/broken-depends-on", include_str!("broken_depends_on.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let (before, after) = (Dependencies::of(change.before), Dependencies::of(change.after));
+    let dependencies = Dependencies::of(change.after);
     let mut findings: Vec<_> =
-        after.entries.iter().filter_map(|own| missing(change, own)).collect();
-    let mut told: Vec<Vec<ObjectKey>> = Vec::new();
+        dependencies.entries.iter().filter_map(|own| missing(change, own)).collect();
+    let mut cycles = dependencies.cycles(change.after);
+    if cycles.is_empty() {
+        return findings;
+    }
+    let earlier = Dependencies::of(change.before);
+    let link = |entry: &Reference| format!("{:?} {:?}", entry.from.key(), entry.to);
+    let old: HashSet<_> = earlier.entries.iter().map(link).collect();
+    let stuck: HashSet<_> =
+        earlier.cycles(change.before).iter().map(|own| link(&own.entry)).collect();
+    cycles.retain(|own| !stuck.contains(&link(&own.entry)));
     // A cycle is told once, on the entry that closes it.
-    for entry in after.entries.iter().filter(|entry| !before.has(entry)) {
-        let Some(cycle) = after.cycle(entry) else { continue };
-        if told.iter().any(|known| cycle.iter().all(|key| known.contains(key))) {
+    cycles.sort_by_key(|own| old.contains(&link(&own.entry)));
+    let mut told: Vec<Vec<ObjectKey>> = Vec::new();
+    for Cycle { entry, members, waiter } in cycles {
+        if told.iter().any(|known| members.iter().all(|key| known.contains(key))) {
             continue;
         }
-        let names: Vec<_> = cycle.iter().map(|key| format!("`{}`", key.name)).collect();
+        let names: Vec<_> = members.iter().map(|key| format!("`{}`", key.name)).collect();
+        let other_way = waiter.map(|(key, field)| format!(", or `{field}` of `{}`", key.name));
         let message = format!(
-            "None of these will ever be reconciled again, since each waits for the next: {}. Remove one entry of `dependsOn`.",
-            names.join(" → ")
+            "None of these will ever be reconciled again, since each waits for the next: {}. Remove one entry of `dependsOn`{}.",
+            names.join(" → "),
+            other_way.unwrap_or_default()
         );
-        let place = entry.from.place(entry.field.clone());
-        findings.push(Finding::error(Outcome::SyncFails, place, message));
-        told.push(cycle);
+        findings.push(entry.from.error(Outcome::SyncFails, entry.field.clone(), message));
+        told.push(members);
     }
     findings
 }

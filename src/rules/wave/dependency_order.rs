@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use super::own_input;
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::{Lookup, Placed, Reference, Role, Supply, SyncOptions, Waits};
@@ -15,6 +16,7 @@ fn check(change: &Change) -> Vec<Finding> {
         let resources: Vec<_> = change.after.resources_of(application).collect();
         findings
             .extend(resources.iter().filter_map(|placed| defined_by_own_child(change, *placed)));
+        findings.extend(own_input::findings(change, application));
         let steps: HashSet<_> = resources
             .iter()
             .filter(|_| !application.is_flux())

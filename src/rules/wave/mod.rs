@@ -6,6 +6,7 @@ mod cross_application;
 mod dependency_order;
 mod invalid_value;
 mod misplaced;
+mod own_input;
 
 use super::Rule;
 

@@ -151,3 +151,35 @@ fn a_resource_set_takes_static_inputs_and_names_those_that_a_service_gives() {
     };
     assert_eq!([with("Static"), with("GitHubBranch")], ["rendered 80 81", "partly-rendered 80"]);
 }
+
+#[test]
+fn a_resource_set_permutes_its_inputs_through_its_steps() {
+    let set = "apiVersion: fluxcd.controlplane.io/v1
+kind: ResourceSet
+metadata: {name: all-teams}
+spec:
+  inputStrategy: {name: Permute}
+  commonMetadata: {labels: {made: here}}
+  inputs: [{team: a}, {team: b}]
+  inputsFrom: [{name: region}]
+  steps:
+    - name: first
+      resources:
+        - apiVersion: v1
+          kind: Namespace
+          metadata: {name: << inputs.all_teams.team >>-<< inputs.region.code >>-<< inputs.region.provider.name >>}
+---
+apiVersion: fluxcd.controlplane.io/v1
+kind: ResourceSetInputProvider
+metadata: {name: region}
+spec: {type: Static, defaultValues: {code: eu}}
+";
+    let repo = Repo::new().base("clusters/prod/web.yaml", kustomization("web"));
+    let rows = repo.base("web/set.yaml", set).apps(&["--offline"]);
+    let made = &rows.iter().find(|row| row["name"] == "all-teams").unwrap()["manifests"];
+    let metadata = |name| serde_json::json!({"name": name, "labels": {"made": "here"}});
+    assert_eq!(
+        [&made[0]["metadata"], &made[1]["metadata"]],
+        ["a-eu-region", "b-eu-region"].map(metadata).each_ref()
+    );
+}
