@@ -86,7 +86,7 @@ fn recipe(scene: &Scene, point: &EntryPoint, cluster: &str) -> Recipe {
         open: true,
         ..Variables::default()
     });
-    Recipe { sources: vec![source], variables, artifact }
+    Recipe { variables, artifact, ..Recipe::of(source) }
 }
 
 fn helm(scene: &Scene, point: &EntryPoint, cluster: &str) -> Helm {

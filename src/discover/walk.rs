@@ -9,6 +9,7 @@ use super::pending::{Pending, declarations_in, is_bootstrap};
 use super::{Application, Controller, Scene, appset, argo, flux};
 use crate::git::path;
 use crate::limits;
+use crate::manifest::{ValueExt, holds_unknown};
 use crate::render::Source;
 
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
@@ -68,11 +69,27 @@ impl Walk {
         let trials =
             rendered(scene, lacking.flat_map(|pending| plan(scene, self, pending)).collect());
         trials.iter().for_each(|trial| self.named.add_all_of(trial, true));
+        let own: Vec<_> =
+            own.into_par_iter().map(|pending| self.as_it_applies_itself(scene, pending)).collect();
         self.descend(scene, own.into_iter().chain(others).collect())?;
         deferred.retain(|pending| {
             pending.resource.origin.file.as_ref().is_none_or(|file| !self.read.contains(file))
         });
         self.descend(scene, deferred)
+    }
+
+    /// A root substitutes in its own declaration too, and goes by that from then on.
+    fn as_it_applies_itself(&self, scene: &Scene, pending: Pending) -> Pending {
+        if !pending.resource.body()["spec"].has_text(&|text| text.contains("${")) {
+            return pending;
+        }
+        let Ok([first]) = <[_; 1]>::try_from(plan(scene, self, &pending)) else { return pending };
+        let render = scene.render(&first.recipe);
+        let own = render.resources.iter().find(|own| own.id == pending.resource.id);
+        match own.filter(|own| !holds_unknown(&own.body()["spec"])) {
+            Some(own) => Pending { resource: own.clone(), ..pending },
+            None => pending,
+        }
     }
 
     fn descend(&mut self, scene: &Scene, mut waiting: Vec<Pending>) -> Result<()> {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::budget::Budget;
 use crate::limits;
-use crate::manifest::Origin;
+use crate::manifest::{Origin, Value};
 
 pub fn run(mut job: Job, recipe: &Recipe) -> Render {
     let mut objects: Vec<Object> = Vec::new();
@@ -61,11 +61,22 @@ fn keep(job: &mut Job, mut object: Object, recipe: &Recipe, budget: &Budget) {
         .variables
         .as_ref()
         .map(|variables| substitute::apply(&mut object.body, variables, index, budget));
+    add_metadata(&mut object.body, &recipe.common_metadata);
     if let Some(resource) = object.into_resource() {
         job.render.substitutions.extend(substitutions.into_iter().flatten());
         let is_secret = is_encrypted && resource.is("", "Secret");
         job.render.encrypted_secrets.extend(is_secret.then(|| resource.id.clone()));
         job.render.resources.push(Arc::new(resource));
+    }
+}
+
+fn add_metadata(body: &mut Value, common: &Value) {
+    let Some(Value::Object(metadata)) = body.get_mut("metadata") else { return };
+    for place in ["labels", "annotations"] {
+        let Some(common) = common[place].as_object() else { continue };
+        let mut all = metadata.get(place).and_then(Value::as_object).cloned().unwrap_or_default();
+        all.extend(common.clone());
+        metadata.insert(place.into(), all.into());
     }
 }
 

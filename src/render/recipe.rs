@@ -10,6 +10,8 @@ pub struct Recipe {
     pub sources: Vec<Source>,
     /// Flux's `postBuild`.
     pub variables: Option<Variables>,
+    /// Flux's `commonMetadata`, which it sets on each object after all else.
+    pub common_metadata: Value,
     /// What a Flux source makes of the tree under review. Paths in `sources` are paths in that.
     pub artifact: Option<Artifact>,
 }

@@ -110,6 +110,7 @@ pub fn plan(scene: &Scene, named: &Named, pending: &Pending) -> Vec<Application>
         .text_at("kubeConfig.secretRef.name")
         .map_or_else(|| pending.cluster.clone(), |secret| format!("{}/{secret}", pending.cluster));
     let target = spec.text_at("targetNamespace");
+    let labelled = |recipe| Recipe { common_metadata: spec["commonMetadata"].clone(), ..recipe };
     let application =
         |controller, namespace, (recipe, inference): (Recipe, Option<Inference>)| Application {
             namespace,
@@ -118,7 +119,7 @@ pub fn plan(scene: &Scene, named: &Named, pending: &Pending) -> Vec<Application>
                 ..pending.declaration()
             }),
             inferences: inference.map(Arc::new).into_iter().collect(),
-            ..Application::new(key.clone(), name, controller, &cluster, recipe)
+            ..Application::new(key.clone(), name, controller, &cluster, labelled(recipe))
         };
     let kustomization = |written: &str| {
         application(Controller::FluxKustomization, target.clone(), reading.kustomization(written))
@@ -213,6 +214,6 @@ impl Reading<'_> {
                 optional_components: self.spec.is_true_at("ignoreMissingComponents"),
             }),
         };
-        (Recipe { sources: vec![source], variables: self.variables(), artifact }, inference)
+        (Recipe { variables: self.variables(), artifact, ..Recipe::of(source) }, inference)
     }
 }

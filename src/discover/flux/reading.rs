@@ -27,32 +27,16 @@ impl Reading<'_> {
 pub fn kustomize_edits(spec: &Value) -> Map<String, Value> {
     let copied = ["patches", "patchesJson6902", "images", "components", "namePrefix", "nameSuffix"]
         .map(|key| (key, key));
-    let renamed =
-        [("namespace", "targetNamespace"), ("commonAnnotations", "commonMetadata.annotations")];
     let given = copied
         .into_iter()
-        .chain(renamed)
+        .chain([("namespace", "targetNamespace")])
         .map(|(key, field)| (key.to_owned(), spec.at(field).clone()));
     let mut edits: Map<_, _> = given.filter(|(_, value)| !value.is_null()).collect();
-    // Flux sets these on the objects alone, and kustomize would put annotations on pod templates too.
-    let metadata: Map<_, _> = [
-        ("labels", spec.at("commonMetadata.labels").clone()),
-        ("annotations", edits.shift_remove("commonAnnotations").unwrap_or_default()),
-    ]
-    .into_iter()
-    .filter(|(_, value)| value.is_object())
-    .map(|(key, value)| (key.to_owned(), value))
-    .collect();
-    let mut patches: Vec<_> = spec
+    let patches: Vec<_> = spec
         .items_at("patchesStrategicMerge")
         .iter()
         .map(|patch| json!({"patch": patch.to_string()}))
         .collect();
-    if !metadata.is_empty() {
-        let mut patch = json!({"apiVersion": "v1", "kind": "Any", "metadata": metadata});
-        patch["metadata"]["name"] = "any".into();
-        patches.push(json!({"target": {"name": ".*"}, "patch": patch.to_string()}));
-    }
     if !patches.is_empty() {
         edits.insert(
             "patches".into(),

@@ -1,6 +1,5 @@
 //! A HelmRelease's chart and values.
 
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::source::{self, Found};
@@ -51,7 +50,6 @@ fn sources(
         .items_at("postRenderers")
         .iter()
         .map(|renderer| kustomize_edits(&renderer["kustomize"]))
-        .chain([kustomize_edits(&json!({"commonMetadata": spec["commonMetadata"]}))])
         .filter(|edits| !edits.is_empty())
         .collect();
     helm.looks_up = true;

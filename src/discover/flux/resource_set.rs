@@ -26,16 +26,6 @@ fn templates(step: &Value) -> impl Iterator<Item = String> {
         .chain(step.text_at("resourcesTemplate"))
 }
 
-fn add_common_metadata(spec: &Value, object: &mut Value) {
-    let Some(Value::Object(metadata)) = object.get_mut("metadata") else { return };
-    for place in ["labels", "annotations"] {
-        let Some(common) = spec["commonMetadata"][place].as_object() else { continue };
-        let mut all = metadata.get(place).and_then(Value::as_object).cloned().unwrap_or_default();
-        all.extend(common.clone());
-        metadata.insert(place.into(), all.into());
-    }
-}
-
 fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
     let templates: Vec<_> =
         [spec].into_iter().chain(spec.items_at("steps")).flat_map(templates).collect();
@@ -55,8 +45,7 @@ fn objects(spec: &Value, inputs: &[Value]) -> Result<Vec<Value>, Stop> {
         let documents = manifest::parse(&text).map_err(|error| {
             Stop::declared("", format!("a template does not give YAML: {error}"))
         })?;
-        for mut object in documents.iter().map(Node::to_value) {
-            add_common_metadata(spec, &mut object);
+        for object in documents.iter().map(Node::to_value) {
             filler.keep(&object)?;
             let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"]
                 .map(|field| object.text_at(field));

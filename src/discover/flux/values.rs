@@ -22,10 +22,13 @@ pub fn add(reading: &Reading, reference: &Value, helm: &mut Helm) -> Result<(), 
     let text = source.and_then(|source| text_in(source, key));
     if let Some(target) = reference.text_at("targetPath") {
         // Flux lays `values` over the result once more, which undoes only what it set at the top.
-        if reading.spec["values"].get(&target).is_none() {
+        let given = reading.spec["values"].get(&target);
+        if given.is_none_or(Value::is_string) {
             let text = text.filter(|_| !is_secret).unwrap_or(UNKNOWN.into());
-            helm.parameters.push(parameter(target, text, reference.is_true_at("literal")));
+            helm.parameters.push(parameter(target.clone(), text, reference.is_true_at("literal")));
         }
+        let given = given.and_then(Value::as_str).map(String::from);
+        helm.parameters.extend(given.map(|text| Parameter::SetString(target, text)));
         return Ok(());
     }
     let is_known =

@@ -55,20 +55,20 @@ fn undecrypted(change: &Change, secret: Placed) -> Option<Finding> {
     if !is_all_in_sight || old.is_some_and(|old| lacks_decryption(old)) {
         return None;
     }
+    // Flux looks for the key `sops` after its Go type has dropped that, which only `data` prevents.
+    let (outcome, consequence) = match secret.body().entries_at("data").is_empty() {
+        true => (Outcome::Runtime, format!("`{}` will deploy ciphertext", application.name)),
+        false => (Outcome::SyncFails, secret.will_fail(true)),
+    };
     let message = format!(
-        "{}. {} is encrypted with SOPS, and the Kustomization has no `decryption`. Give it one, with `provider: sops`.",
-        secret.will_fail(true),
+        "{consequence}. {} is encrypted with SOPS, and the Kustomization has no `decryption`. Give it one, with `provider: sops`.",
         secret.title()
     );
     let place = match old.is_some_and(|old| !old.manifest().at("spec.decryption").is_null()) {
         true => declared.place(FieldPath::of("spec.decryption")),
         false => secret.place(FieldPath::of("metadata.name")),
     };
-    Some(
-        Finding::error(Outcome::SyncFails, place, message)
-            .about("decryption")
-            .concerning(application),
-    )
+    Some(Finding::error(outcome, place, message).about("decryption").concerning(application))
 }
 
 fn bare_digest(placed: Placed) -> Option<Finding> {

@@ -197,6 +197,20 @@ fn a_root_that_manages_itself_fills_in_its_own_path() {
 }
 
 #[test]
+fn a_root_that_manages_itself_fills_in_its_own_variables() {
+    let root = kustomization("flux-system").replace("./flux-system", "./clusters/prod")
+        + "  postBuild: {substitute: {STAGE: prod, SITE: 'eu-${STAGE}'}}\n";
+    let rows = Repo::new()
+        .base("clusters/prod/root.yaml", root)
+        .base("clusters/prod/site.yaml", config_map("site", "name: ${SITE}"))
+        .apps(&["--offline"]);
+    let root = rows.iter().find(|row| row["name"] == "flux-system").unwrap();
+    let mut objects = root["manifests"].as_array().unwrap().iter();
+    let site = objects.find(|own| own["kind"] == "ConfigMap").unwrap();
+    assert_eq!(site["data"]["name"], "eu-prod");
+}
+
+#[test]
 fn an_entry_point_that_is_gone_or_outside_is_named() {
     let declaring = |path: &str| {
         Repo::new()
