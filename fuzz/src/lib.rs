@@ -36,7 +36,7 @@ pub mod quantity;
 pub mod secrets;
 #[path = "../../src/github/commands.rs"]
 pub mod slash;
-#[path = "../../src/render/substitute.rs"]
+#[path = "../../src/render/substitute/mod.rs"]
 pub mod substitute;
 
 pub fn read_quantity(text: &str) -> Option<String> {

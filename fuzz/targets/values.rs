@@ -12,6 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut secrets = Secrets::default();
     assert_eq!(secrets.learn("a.yaml", text).matches('\n').count(), text.matches('\n').count());
     secrets.hide(text);
-    let variables = Variables { defined: [("A".into(), "1".into())].into(), open: false };
+    let variables =
+        Variables { defined: [("A".into(), "1".into())].into(), ..Variables::default() };
     substitute::apply(&mut serde_json::json!({ "a": text }), &variables, 0, &substitute::budget());
 });

@@ -18,7 +18,7 @@ use super::objects::{self, Object};
 use super::workspace::{Call, Output, Workspace};
 use super::{Chart, Client, Fault, Gap, Helm, Location, Stop, Tool, kustomize};
 use crate::git::path;
-use crate::manifest::{self, Origin, ValueExt};
+use crate::manifest::{self, Origin, Value, ValueExt};
 use crate::patterns::fixed;
 
 /// Told to a chart when nothing says which version its cluster has.
@@ -126,6 +126,13 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
         if let Output::Printed(again) = workspace.run(job, &call)? {
             objects::blur(&mut found, &read_output(job, &again, None)?.0, unstable);
         }
+    }
+    // Flux always post-renders, which drops these.
+    for object in found.iter_mut().filter(|_| helm.client == Client::Flux) {
+        let Some(Value::Object(metadata)) = object.body.get_mut("metadata") else { continue };
+        metadata.retain(|key, own| {
+            key != "annotations" || own.as_object().is_none_or(|all| !all.is_empty())
+        });
     }
     helm.post_renderers
         .iter()

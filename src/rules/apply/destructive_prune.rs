@@ -76,6 +76,9 @@ fn pruned(change: &Change, lost: Holder, application: &Arc<Application>) -> Opti
         .find(|new| new.id.name == holder.id.name)
         .or_else(|| newcomers.iter().find(|new| new.origin.file == holder.origin.file))
         .or(newcomers.first());
+    if is_left_in_its_namespace(holder, application) {
+        return successor.map(|new| left_behind(lost, *new));
+    }
     // Flux repositories keep many applications in one Kustomization, a folder each.
     let folder_is_gone = holder
         .origin
@@ -134,6 +137,32 @@ fn pruned(change: &Change, lost: Holder, application: &Arc<Application>) -> Opti
             .about(holder.id.to_string())
             .concerning(application),
     )
+}
+
+/// Flux uninstalls a release that moves as if it were in its new namespace already.
+fn is_left_in_its_namespace(holder: Placed, release: &Application) -> bool {
+    release.controller == Controller::FluxHelmRelease
+        && holder.application.namespace != release.namespace
+        && holder.id.namespace.is_empty()
+        && !holder.namespace().is_empty()
+}
+
+fn left_behind(old: Holder, new: Placed) -> Finding {
+    let message = format!(
+        "`{}` will leave {} behind in `{}`, where nothing manages it any more. The one in `{}` starts empty. Undo the move, or copy the data.",
+        new.application.name,
+        named(&[old]),
+        old.placed.namespace(),
+        new.namespace()
+    );
+    let declared = new.snapshot.declaration_of(new.application);
+    let place = declared.map_or_else(
+        || new.place(FieldPath::of("metadata.name")),
+        |own| own.place(FieldPath::of("spec.targetNamespace")),
+    );
+    Finding::warning(Outcome::Runtime, place, message)
+        .about(old.placed.id.to_string())
+        .concerning(new.application)
 }
 
 /// A CRD replaces another only if it defines the same kind, in another group.

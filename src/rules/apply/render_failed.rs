@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use super::holders::prunes;
 use crate::discover::{Application, Controller, Inference, sources_of};
 use crate::manifest::FieldPath;
 use crate::model::{Failure, Fault, NeededOption, Placed};
@@ -15,7 +16,30 @@ fn check(change: &Change) -> Vec<Finding> {
         findings.extend(own.needed_options().iter().flat_map(|needs| refused(change, own, needs)));
         findings.extend(inflates_under_flux(own));
     }
+    findings.extend(change.before.applications().iter().filter_map(|old| stranded(change, old)));
     findings
+}
+
+/// A Kustomization that git drops along with its folder, and that nothing prunes.
+fn stranded(change: &Change, old: &Arc<Application>) -> Option<Finding> {
+    if old.controller != Controller::FluxKustomization
+        || !change.scope.contains(&old.key)
+        || change.after.application(&old.key).is_some()
+        || !old.inferences.is_empty()
+        || old.policy().suspended
+    {
+        return None;
+    }
+    let declared = change.before.declaration_of(old)?;
+    let parent = change.after.application(&declared.application.key).filter(|own| own.is_flux())?;
+    let folder = old.recipe.folders().pop().filter(|own| !change.after.has_folder(own))?;
+    let stays = !prunes(declared.application, parent) || declared.is_spared_from_prune();
+    let message = format!(
+        "`{}` will stay in the cluster and fail: `{}` does not prune it, and this change removes its folder `{folder}`. Delete it by hand after the merge.",
+        old.name, parent.name
+    );
+    let place = Place::line(declared.origin.file.as_ref()?, 1);
+    stays.then(|| Finding::notice(Outcome::SyncFails, place, message).about(folder).concerning(old))
 }
 
 fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) -> Option<Finding> {

@@ -133,16 +133,18 @@ fn of_other_kind<'a>(Reference { from, to, entry, .. }: &Reference<'a>) -> Optio
     })
 }
 
-/// Siblings such as `gp2` and `gp3`, or `db-ro` and `db-rw`, differ in a number or a short word.
+/// Siblings such as `gp2` and `gp3`, or `db-ro` and `db-rw`, differ in a number or a short word, but
+/// not in the order of two letters.
 fn is_misspelt(name: &str, known: &str) -> bool {
     let plain = |text: &str| text.to_lowercase().replace(['-', '_', '.'], "");
     let letters = |text: &str| plain(text).replace(char::is_numeric, "");
     let word = known.split('-').find(|word| !name.split('-').any(|own| own == *word));
     let length = word.unwrap_or_default().len();
+    let is_swap = || strsim::hamming(name, known) == Ok(2);
     plain(name) == plain(known)
         || letters(name) != letters(known)
-            && length >= 4
             && name.len() <= 253
+            && (length >= 4 || is_swap())
             && strsim::osa_distance(name, known) <= if length >= 8 { 2 } else { 1 }
 }
 

@@ -1,7 +1,7 @@
 //! What could supply an object that no render holds: a piece out of sight, an operator, or a person.
 
 use super::evidence::{Evidence, names};
-use crate::discover::Application;
+use crate::discover::{Application, Controller};
 use crate::manifest::ValueExt;
 use crate::model::{Lookup, ObjectKey, Placed, Reference, Supply, kinds};
 use crate::rules::Change;
@@ -23,7 +23,11 @@ pub fn may_hide(
                 && hider.declaration.as_ref().is_none_or(|it| it.resource.digest != own.from.digest)
                 && change.after.configuration_of(hider).has_text(&|text| text == name)
     };
+    let is_its_release = hider.controller == Controller::FluxHelmRelease
+        && hider.declaration.as_ref().is_some_and(|it| it.resource.digest == own.from.digest);
     match evidence {
+        // A release needs what it names before it makes anything.
+        _ if is_its_release => false,
         Evidence::Unfollowed(_) | Evidence::Impossible => false,
         // What the change leaves alone supplies no more than it did.
         Evidence::Removed(old) => {

@@ -183,3 +183,20 @@ spec: {type: Static, defaultValues: {code: eu}}
         ["a-eu-region", "b-eu-region"].map(metadata).each_ref()
     );
 }
+
+#[test]
+fn a_kustomization_that_nothing_prunes_fails_without_its_folder() {
+    let notices = |prune: &str| {
+        let root = kustomization("root").replace("./root", "./clusters/prod");
+        Repo::new()
+            .base("clusters/prod/root.yaml", root.replace("prune: true", prune))
+            .base("clusters/prod/web.yaml", kustomization("web"))
+            .base("web/service.yaml", service("web", "80"))
+            .delete("clusters/prod/web.yaml")
+            .delete("web/service.yaml")
+            .review()
+            .notices()
+    };
+    assert_eq!(notices("prune: false"), ["apply/render-failed clusters/prod/web.yaml:1"]);
+    assert_eq!(notices("prune: true"), [""; 0]);
+}
