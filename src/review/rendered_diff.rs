@@ -43,8 +43,9 @@ pub fn differences<'a>(sides: &Sides<'a>, key: &str) -> Vec<Difference<'a>> {
         .into_iter()
         .map(|(name, new)| Difference { old: old.remove(&name), new: Some(new), either: new })
         .collect();
-    found.retain(|difference| {
-        difference.old.is_none_or(|old| old.digest != difference.either.digest)
+    // The digest also tells the order of keys, which a post-renderer or a new kustomization changes.
+    found.retain(|Difference { old, either, .. }| {
+        old.is_none_or(|old| old.digest != either.digest && old.body() != either.body())
     });
     // What is missing from a render that lost a piece has not been removed.
     let earlier = sides.before.application(key);

@@ -1,5 +1,6 @@
 mod engine;
 mod families;
+mod flux;
 mod promises;
 mod repo;
 mod review;

@@ -6,22 +6,19 @@ use serde_json::{Map, Value, json};
 
 /// The CRDs in the folder that `PRESYNC_TEST_CRDS` names, and our own.
 pub fn crds() -> Vec<Value> {
-    let mut texts = vec![include_str!("crds.yaml").to_owned()];
-    if let Some(folder) = std::env::var_os("PRESYNC_TEST_CRDS") {
-        let mut files: Vec<_> =
-            std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-        files.sort();
-        texts.extend(
-            files
-                .iter()
-                .filter(|file| file.extension().is_some_and(|end| end == "yaml"))
-                .map(|file| std::fs::read_to_string(file).unwrap()),
-        );
-    }
-    texts.iter().flat_map(|text| documents(text)).collect()
+    let given = std::env::var_os("PRESYNC_TEST_CRDS").map(|folder| crds_in(folder.as_ref()));
+    [documents(include_str!("crds.yaml")), given.unwrap_or_default()].concat()
 }
 
-fn documents(text: &str) -> Vec<Value> {
+pub fn crds_in(folder: &std::path::Path) -> Vec<Value> {
+    let mut files: Vec<_> =
+        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|end| end == "yaml"));
+    files.sort();
+    files.iter().flat_map(|file| documents(&std::fs::read_to_string(file).unwrap())).collect()
+}
+
+pub fn documents(text: &str) -> Vec<Value> {
     serde_yaml::Deserializer::from_str(text)
         .map(|document| Value::deserialize(document).unwrap())
         .collect()
@@ -101,7 +98,7 @@ impl Generator {
         ((mixed ^ (mixed >> 31)) % bound as u64) as usize
     }
 
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())].clone()
     }
 

@@ -7,4 +7,4 @@ mod argo_differential;
 pub mod cluster;
 mod drift;
 mod fixtures;
-mod generate;
+pub mod generate;

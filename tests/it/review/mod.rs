@@ -23,6 +23,6 @@ mod reports;
 mod sandbox;
 mod secrets;
 mod settings;
-mod site;
+pub mod site;
 mod source_map;
 mod upgrades;

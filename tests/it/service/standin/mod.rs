@@ -7,7 +7,7 @@ mod checks;
 mod comments;
 mod events;
 mod faults;
-mod git;
+pub mod git;
 mod graphql;
 mod http;
 mod state;
