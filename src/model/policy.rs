@@ -143,6 +143,13 @@ impl Placed<'_> {
                 || is_marked_for_flux(self, "ssa", "Ignore"))
     }
 
+    /// Whether a Kustomization leaves the live object alone. A Job that deletes itself is created again.
+    pub fn is_created_once(&self) -> bool {
+        self.application.controller == Controller::FluxKustomization
+            && is_marked_for_flux(self, "ssa", "IfNotPresent")
+            && self.body().at("spec.ttlSecondsAfterFinished").is_null()
+    }
+
     pub fn is_kept_by_helm(&self) -> bool {
         self.annotation("helm.sh/resource-policy") == Some("keep")
     }

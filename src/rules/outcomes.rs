@@ -26,7 +26,7 @@ impl<'a> Change<'a> {
 
     fn predict(&self, placed: Placed) -> Option<Prediction> {
         let earlier = self.earlier(placed).filter(|_| !self.is_no_change());
-        if earlier.is_some_and(|earlier| has_the_same_fate(earlier, placed)) {
+        if earlier.is_some_and(|old| has_the_same_fate(old, placed) || placed.is_created_once()) {
             return None;
         }
         let earlier_runs = earlier.map(|earlier| runs(earlier, None, false)).unwrap_or_default();

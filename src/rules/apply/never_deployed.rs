@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller, CrdPolicy};
 use crate::git::path;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
-use crate::model::{Placed, are_alike, is_marked_for_flux};
+use crate::model::{Placed, are_alike};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("apply/never-deployed", include_str!("never_deployed.md"), check);
@@ -73,15 +73,12 @@ fn why_left_alone(change: &Change, placed: Placed) -> Option<(Severity, &'static
         let reason = "Under `upgrade.crds: Skip` Flux leaves the chart's `crds/` alone. Apply it yourself, or set `CreateReplace`.";
         return (is_edited && is_skipped).then_some((Severity::Warning, reason));
     }
-    let marked = |key, value| is_marked_for_flux(&placed, key, value);
     if placed.is_passed_over() {
         let reason = "Flux passes over an object that is marked `reconcile: disabled` or `ssa: Ignore`, until the mark is taken out.";
         return Some((Severity::Notice, reason));
     }
-    // A Job that deletes itself is created again, from the new manifest.
-    let stays = placed.body().at("spec.ttlSecondsAfterFinished").is_null();
     let reason = "With `kustomize.toolkit.fluxcd.io/ssa: IfNotPresent` Flux creates it once and never updates it. Delete the live object after the merge, or take that mark out.";
-    (marked("ssa", "IfNotPresent") && stays).then_some((Severity::Warning, reason))
+    placed.is_created_once().then_some((Severity::Warning, reason))
 }
 
 /// One outside the metadata, if there is any. Flux's own marks do not count.

@@ -39,10 +39,21 @@ fn undecrypted(change: &Change, secret: Placed) -> Option<Finding> {
         !own.encrypted_secrets().is_empty() && own.manifest().at("spec.decryption").is_null()
     };
     let application = secret.application;
-    if !application.encrypted_secrets().contains(&secret.id)
-        || !lacks_decryption(application)
-        || is_marked_for_flux(&secret, "decrypt", "disabled")
-    {
+    if !application.encrypted_secrets().contains(&secret.id) {
+        return None;
+    }
+    // Flux's Go type drops the key `sops` unnoticed, unless `data` keeps it from being read.
+    let is_refused = !secret.body().entries_at("data").is_empty();
+    if is_marked_for_flux(&secret, "decrypt", "disabled") {
+        let message = format!(
+            "{}. {} is marked `decrypt: disabled`, and the API server refuses encrypted `data`.",
+            secret.will_fail(true),
+            secret.title()
+        );
+        return is_refused
+            .then(|| secret.error(Outcome::SyncFails, FieldPath::of("data"), message));
+    }
+    if !lacks_decryption(application) {
         return None;
     }
     let declared = change.after.declaration_of(application)?;
@@ -55,10 +66,9 @@ fn undecrypted(change: &Change, secret: Placed) -> Option<Finding> {
     if !is_all_in_sight || old.is_some_and(|old| lacks_decryption(old)) {
         return None;
     }
-    // Flux looks for the key `sops` after its Go type has dropped that, which only `data` prevents.
-    let (outcome, consequence) = match secret.body().entries_at("data").is_empty() {
-        true => (Outcome::Runtime, format!("`{}` will deploy ciphertext", application.name)),
-        false => (Outcome::SyncFails, secret.will_fail(true)),
+    let (outcome, consequence) = match is_refused {
+        true => (Outcome::SyncFails, secret.will_fail(true)),
+        false => (Outcome::Runtime, format!("`{}` will deploy ciphertext", application.name)),
     };
     let message = format!(
         "{consequence}. {} is encrypted with SOPS, and the Kustomization has no `decryption`. Give it one, with `provider: sops`.",

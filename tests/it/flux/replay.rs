@@ -11,7 +11,7 @@ use crate::engine::generate::setting;
 use crate::repo::{Repo, Review};
 
 /// Each seed, and how many of its changes are recorded.
-const RECORDED: [(u64, u64); 1] = [(1, 500)];
+const RECORDED: [(u64, u64); 2] = [(1, 500), (2, 200)];
 const HOLDERS: [&str; 3] = ["Namespace", "PersistentVolumeClaim", "CustomResourceDefinition"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
