@@ -1,6 +1,7 @@
 //! The grammar of Flux's `${…}`, which is a part of the shell's.
 
-use super::{Fate, Variables, operators};
+use super::operators;
+use super::variables::{Fate, Variables};
 use crate::budget::{Budget, steps_for};
 use crate::manifest::UNKNOWN;
 

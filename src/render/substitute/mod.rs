@@ -5,27 +5,18 @@ mod operators;
 mod style;
 #[cfg(test)]
 mod tests;
-
-use std::collections::{BTreeMap, BTreeSet};
+mod variables;
 
 use expansion::Expansion;
 use serde::{Deserialize, Serialize};
 use style::Style;
+pub use variables::{Fate, Variables};
 
 use crate::budget::{Bound, Budget, steps_for, weight};
 use crate::limits;
 use crate::manifest::{FieldPath, Step, UNKNOWN, Value};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
-
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Variables {
-    pub defined: BTreeMap<String, String>,
-    /// A source that git does not show may define any other.
-    pub open: bool,
-    /// Those of `defined` that such a source comes after.
-    pub overridable: BTreeSet<String>,
-}
 
 /// A substitution that goes wrong, or whose result is in doubt.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,19 +27,6 @@ pub struct Substitution {
     /// As written, such as `${HOME}`.
     pub expression: String,
     pub fate: Fate,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fate {
-    /// It is taken to become empty. A strict Flux fails instead.
-    Undefined,
-    Unparsed,
-    /// With its value in place, the object is no YAML any more.
-    BreaksYaml,
-    /// Only a source that git does not show can define it.
-    Unseen,
-    /// A source that git does not show may give it another value.
-    Overridable,
 }
 
 impl Variables {

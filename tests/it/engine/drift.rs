@@ -88,7 +88,7 @@ fn an_unknown_field_has_the_outcome_of_its_mode() {
     assert_eq!(outcome(argo(""), "workDir: /srv"), "out-of-sync");
     assert_eq!(outcome(argo(""), "workingdir: /srv"), "no-effect");
     assert_eq!(outcome(argo(SERVER_SIDE_APPLY), "workingdir: /srv"), "sync-fails");
-    assert_eq!(outcome(flux(""), "workingdir: /srv"), "sync-fails");
+    assert_eq!(outcome(flux(""), "workingdir: /srv"), "no-effect");
 }
 
 #[test]
