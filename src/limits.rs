@@ -27,6 +27,8 @@ pub const CHART_STEPS: usize = 5_000_000;
 
 /// That one review asks registries about.
 pub const IMAGES: usize = 200;
+/// That one review looks for in schema catalogs.
+pub const CATALOG_KINDS: usize = 500;
 
 pub const CEL_BYTES: usize = 8 << 10;
 pub const CEL_OPERATORS: usize = 600;

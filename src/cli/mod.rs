@@ -1,6 +1,7 @@
 //! The command line: a file for each subcommand.
 
 mod apps;
+mod catalogs;
 mod check;
 mod explain;
 mod files;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use super::catalogs::Catalogs;
 use super::files::{read_crds, user_folder};
 use super::service;
 use crate::render::RemotePolicy;
@@ -20,10 +21,12 @@ pub struct Options {
     /// CRDs to check against, before those in the store
     #[arg(long, value_name = "FILE_OR_DIR")]
     schemas: Vec<PathBuf>,
+    #[command(flatten)]
+    catalogs: Catalogs,
     /// Open no connection
     #[arg(long, conflicts_with = "allow_remote")]
     offline: bool,
-    /// Fetch charts and bases, and look up images, only at addresses that start like this
+    /// Fetch charts, bases and schemas, and look up images, only at addresses that start like this
     #[arg(long, value_name = "URL_PREFIX", num_args = 1..)]
     allow_remote: Vec<String>,
     /// A YAML list of `url`, `username` and `password` for private charts, bases and registries
@@ -60,6 +63,7 @@ impl Options {
             repo_url: self.repo_url.clone(),
             stored,
             remote,
+            schema_locations: self.catalogs.locations()?,
             cache: user_folder("XDG_CACHE_HOME", ".cache")?,
             ..Request::default()
         })

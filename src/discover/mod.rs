@@ -30,7 +30,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
-pub use argo::sources_of;
+pub use argo::{image_entry, sources_of};
 pub use crd_upgrades::CrdPolicy;
 pub use deployment::Deployment;
 pub use home::home;

@@ -97,11 +97,11 @@ impl Coverage {
     }
 
     /// `files` are those that the resources of that kind come from.
-    pub fn add_kind<'a>(&mut self, kind: String, files: impl Iterator<Item = &'a str>) {
-        self.gaps.insert((Subject::Kind(kind), Gap::NoSchema));
+    pub fn add_kind<'a>(&mut self, kind: String, gap: Gap, files: impl Iterator<Item = &'a str>) {
         for file in files {
-            self.files.get_mut(file).map(|(_, gaps)| gaps.insert(Gap::NoSchema));
+            self.files.get_mut(file).map(|(_, gaps)| gaps.insert(gap.clone()));
         }
+        self.gaps.insert((Subject::Kind(kind), gap));
     }
 
     /// A rule gave up on it. `file` is where it is written.

@@ -19,8 +19,8 @@ pub struct Table {
     pub shapes: IndexMap<String, Vec<Name>>,
     /// For each core kind, how the keys of a field that names one usually end, in lower case.
     pub conventions: IndexMap<String, Vec<String>>,
-    /// The annotations that have a controller write a CA bundle, and what to call each controller.
-    pub injectors: IndexMap<String, String>,
+    /// What controllers write in the pod spec of any workload.
+    pub written_in_pods: Vec<Written>,
     /// By group and kind.
     kinds: IndexMap<String, IndexMap<String, Kind>>,
 }
@@ -50,8 +50,10 @@ pub struct Kind {
     pub selects: Option<Selects>,
     pub supplies: Vec<Supplied>,
     pub scales: Option<Scales>,
-    /// Where an injector writes a CA bundle.
-    pub bundle: Option<Fields>,
+    /// The fields that controllers write, whatever git says.
+    pub written: Vec<Written>,
+    /// The fields that have it deleted some time after it has finished.
+    pub expires: Vec<String>,
     /// What is deleted with it, if that is data, and the field that must say `Delete` for that.
     pub holds: Option<String>,
     pub holds_by: Option<String>,
@@ -176,6 +178,68 @@ pub struct Supplied {
     /// It may be made in any namespace.
     #[serde(default)]
     pub anywhere: bool,
+    /// What becomes of the data if git has such a Secret too.
+    pub overwrites: Option<Overwrites>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Writer {
+    pub name: String,
+    /// Words in the names under which it manages fields.
+    pub managers: Vec<String>,
+}
+
+/// A field that a controller writes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Written {
+    pub field: Fields,
+    pub by: Writer,
+    pub when: When,
+    /// What it does to the field, after its name.
+    pub does: Option<String>,
+    /// The value that it writes, which git may have too.
+    pub to: Option<String>,
+    /// It writes the field only where that is an empty string.
+    #[serde(default)]
+    pub if_blank: bool,
+    /// Where upstream says so.
+    #[serde(rename = "source")]
+    _source: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum When {
+    /// The cluster is one.
+    Openshift,
+    /// The field is an image that a Kyverno policy verifies.
+    Verified,
+    /// One of these labels or annotations is there, and not `false`.
+    #[serde(untagged)]
+    Marked(Vec<String>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Overwrites {
+    pub by: Writer,
+    /// The keys that it always writes. It leaves the others.
+    #[serde(default)]
+    pub keys: Vec<String>,
+    /// Without those: it removes all keys but its own, unless this field says otherwise.
+    pub policy: Option<String>,
+    /// The policies under which it writes nothing, and those under which it leaves other keys.
+    #[serde(default)]
+    pub idle: Vec<String>,
+    #[serde(default)]
+    pub merging: Vec<String>,
+    /// Where its own keys are then, as a map or as names. The first that is there counts.
+    #[serde(default)]
+    pub merged: Vec<Fields>,
+    #[serde(rename = "source")]
+    _source: String,
 }
 
 fn unaltered() -> Vec<String> {

@@ -81,11 +81,21 @@ conventions:
   PersistentVolumeClaim: [claimname, existingclaim, pvcname, sourcepvc]
   Service: [servicename, service.name, serviceref.name]
 
-injectors:
-  cert-manager.io/inject-ca-from: cert-manager
-  cert-manager.io/inject-ca-from-secret: cert-manager
-  cert-manager.io/inject-apiserver-ca: cert-manager
-  service.beta.openshift.io/inject-cabundle: OpenShift's service CA
+written_in_pods:
+  - field: "containers[].image"
+    by: {name: Kyverno, managers: [kyverno]}
+    when: verified
+    does: appends the digest
+    source: https://github.com/kyverno/kyverno/pull/3531
+  - field: "initContainers[].image"
+    by: {name: Kyverno, managers: [kyverno]}
+    when: verified
+    does: appends the digest
+    source: https://github.com/kyverno/kyverno/pull/3531
+  - field: "containers[].image"
+    by: {name: OpenShift's image trigger, managers: [openshift-controller-manager]}
+    when: [image.openshift.io/triggers]
+    source: https://github.com/openshift/openshift-docs/blob/main/modules/images-triggering-updates-imagestream-changes-kubernetes-cli.adoc
 
 kinds:
   apps:
@@ -116,6 +126,10 @@ kinds:
     # `apply/outside-project` judges their projects.
     Application: {templates: true}
     AppProject: {}
+    Workflow:
+      templates: true
+      makes_more: true
+      expires: [spec.ttlStrategy.secondsAfterCompletion, spec.ttlStrategy.secondsAfterSuccess]
     ApplicationSet:
       templates: true
       without: will generate no Applications
@@ -128,16 +142,32 @@ kinds:
   apps.openshift.io:
     DeploymentConfig: *workload
   batch:
-    Job: *workload
+    Job: {pods: spec.template, without: will start no new pods, expires: [spec.ttlSecondsAfterFinished]}
     CronJob: {pods: spec.jobTemplate.spec.template, without: will start no new pods}
   "":
     Pod: {pods: "", without: will not start}
     Namespace: {holds: everything in it, built_in: [default, kube-*, openshift*, argocd, flux-system]}
     ServiceAccount:
       built_in: [default]
+      written:
+        - field: imagePullSecrets
+          by: {name: OpenShift, managers: [openshift]}
+          when: openshift
+          does: appends a pull secret of its own
+          source: https://github.com/redhat-appstudio/infra-deployments/pull/3402
       supplies: [{kind: Secret, named: ["{}-token-*", "{}-dockercfg-*"]}]
       names: [{field: "imagePullSecrets[].name", to: [Secret], without: will let its pods pull no private image}]
-    ConfigMap: {built_in: [kube-root-ca.crt, openshift-service-ca.crt, istio-ca-root-cert]}
+    ConfigMap:
+      built_in: [kube-root-ca.crt, openshift-service-ca.crt, istio-ca-root-cert]
+      written:
+        - field: data
+          by: &service-ca {name: OpenShift's service CA, managers: [service-ca]}
+          when: &by-service-ca [service.beta.openshift.io/inject-cabundle]
+          source: &service-ca-source https://github.com/openshift/service-ca-operator/blob/main/README.md
+        - field: "data[ca-bundle.crt]"
+          by: {name: OpenShift's network operator, managers: [cluster-network-operator]}
+          when: [config.openshift.io/inject-trusted-cabundle]
+          source: https://github.com/openshift/openshift-docs/blob/main/modules/certificate-injection-using-operators.adoc
     PersistentVolume: {holds: its data, holds_by: spec.persistentVolumeReclaimPolicy}
     PersistentVolumeClaim:
       holds: its data
@@ -181,16 +211,38 @@ kinds:
         - {field: spec.ingressClassName, to: [networking.k8s.io/IngressClass], without: will get no traffic}
         - {field: metadata.annotations, shape: issuer}
       supplies:
-        - {kind: Secret, field: "spec.tls[].secretName", if_annotated: &issued [cert-manager.io/, kubernetes.io/tls-acme]}
+        - kind: Secret
+          field: "spec.tls[].secretName"
+          if_annotated: &issued [cert-manager.io/, kubernetes.io/tls-acme]
+          overwrites: &certified
+            by: {name: cert-manager, managers: [cert-manager]}
+            keys: [tls.crt, tls.key]
+            source: https://cert-manager.io/docs/usage/certificate/
         - {kind: cert-manager.io/Certificate, field: "spec.tls[].secretName", if_annotated: *issued}
   admissionregistration.k8s.io:
-    MutatingWebhookConfiguration: &webhooks
-      without: will fail every call of its webhook
-      bundle: "webhooks[].clientConfig.caBundle"
-      names:
+    MutatingWebhookConfiguration:
+      without: &no-webhook will fail every call of its webhook
+      names: &of-webhooks
         - {field: "webhooks[].clientConfig.service", shape: service}
         - {field: metadata.annotations, shape: injected}
-    ValidatingWebhookConfiguration: *webhooks
+      written:
+        - &from-cainjector
+          field: &bundle "webhooks[].clientConfig.caBundle"
+          by: &cainjector {name: cert-manager, managers: [cainjector]}
+          when: &by-cainjector [cert-manager.io/inject-ca-from, cert-manager.io/inject-ca-from-secret, cert-manager.io/inject-apiserver-ca]
+          source: &cainjector-source https://cert-manager.io/docs/concepts/ca-injector/
+        - &from-service-ca {field: *bundle, by: *service-ca, when: *by-service-ca, source: *service-ca-source}
+    ValidatingWebhookConfiguration:
+      without: *no-webhook
+      names: *of-webhooks
+      written:
+        - *from-cainjector
+        - *from-service-ca
+        - field: "webhooks[].failurePolicy"
+          by: {name: istiod, managers: [pilot-discovery, istio]}
+          when: [istio.io/rev]
+          to: Fail
+          source: https://github.com/istio/istio/issues/57643
     ValidatingAdmissionPolicyBinding:
       without: will enforce nothing
       names: [{field: spec.policyName, to: [admissionregistration.k8s.io/ValidatingAdmissionPolicy]}]
@@ -198,11 +250,15 @@ kinds:
     CustomResourceDefinition:
       templates: true
       holds: every object of its kind
-      bundle: spec.conversion.webhook.clientConfig.caBundle
+      written:
+        - {field: spec.conversion.webhook.clientConfig.caBundle, by: *cainjector, when: *by-cainjector, source: *cainjector-source}
+        - {field: spec.conversion.webhook.clientConfig.caBundle, by: *service-ca, when: *by-service-ca, source: *service-ca-source}
   apiregistration.k8s.io:
     APIService:
       without: will be unavailable
-      bundle: spec.caBundle
+      written:
+        - {field: spec.caBundle, by: *cainjector, when: *by-cainjector, source: *cainjector-source}
+        - {field: spec.caBundle, by: *service-ca, when: *by-service-ca, source: *service-ca-source}
       names: [{field: spec.service.name, to: [Service], across: true, waits: surely}]
 
   gateway.networking.k8s.io:
@@ -228,7 +284,7 @@ kinds:
         - {field: "spec.listeners[].tls.certificateRefs[].name", to: [Secret], across: true, role: granted, without: will not serve this listener}
         - {field: metadata.annotations, shape: issuer}
       supplies:
-        - {kind: Secret, field: "spec.listeners[].tls.certificateRefs[].name", if_annotated: *issued}
+        - {kind: Secret, field: "spec.listeners[].tls.certificateRefs[].name", if_annotated: *issued, overwrites: *certified}
         - {kind: Service, named: ["{}", "{}-*", "*-{}"]}
   networking.istio.io:
     Gateway: {built_in: [mesh]}
@@ -245,6 +301,13 @@ kinds:
     Route:
       without: will not reach its backend
       names: [{field: spec.to.name, to: [Service], port: [../port.targetPort], port_of_pods: true}]
+      written:
+        - field: spec.host
+          by: {name: OpenShift, managers: [openshift]}
+          when: openshift
+          if_blank: true
+          does: fills in a host
+          source: https://github.com/openshift/api/blob/master/route/v1/types.go
   project.openshift.io:
     Project: &project {cluster_wide: true, supplies: [{kind: Namespace}]}
     ProjectRequest: *project
@@ -269,7 +332,7 @@ kinds:
       templates: true
       without: will not be issued or renewed
       names: [{field: spec.issuerRef.name, to: [cert-manager.io/Issuer, cert-manager.io/ClusterIssuer], waits: likely}]
-      supplies: [{kind: Secret, field: spec.secretName}]
+      supplies: [{kind: Secret, field: spec.secretName, overwrites: *certified}]
   trust.cert-manager.io:
     Bundle:
       cluster_wide: true
@@ -287,7 +350,17 @@ kinds:
         - {field: "spec.dataFrom[].sourceRef.generatorRef.name", to: [generators.external-secrets.io/Password]}
         - {field: "spec.target.template.templateFrom[].configMap.name", to: [ConfigMap]}
         - {field: "spec.target.template.templateFrom[].secret", shape: secret}
-      supplies: [{kind: Secret, field: spec.target.name, or_own: true}]
+      supplies:
+        - kind: Secret
+          field: spec.target.name
+          or_own: true
+          overwrites:
+            by: {name: External Secrets, managers: [external-secrets, externalsecrets]}
+            policy: spec.target.creationPolicy
+            idle: [None]
+            merging: [Merge, CreateOrMerge]
+            merged: [spec.target.template.data, "spec.data[].secretKey"]
+            source: https://external-secrets.io/latest/guides/ownership-deletion-policy/
     ClusterExternalSecret:
       cluster_wide: true
       without: will not write or refresh its Secrets

@@ -30,14 +30,17 @@ fn fields_of(kind: &Kind) -> Vec<FieldPath> {
     let root = FieldPath::default();
     let pods = kind.pods.iter().map(|template| FieldPath::of(template).key("spec"));
     let ports = kind.selects.iter().flat_map(|selects| &selects.ports);
+    let overwrites = || kind.supplies.iter().flat_map(|made| &made.overwrites);
     let many = kind
         .supplies
         .iter()
         .flat_map(|made| &made.field)
-        .chain(&kind.bundle)
+        .chain(kind.written.iter().map(|own| &own.field))
+        .chain(overwrites().flat_map(|own| &own.merged))
         .chain(&kind.image)
         .chain(ports);
     let single = kind.scales.iter().flat_map(|scales| scales.bounds.keys()).chain(&kind.holds_by);
+    let single = single.chain(&kind.expires).chain(overwrites().flat_map(|own| &own.policy));
     (of_names(&kind.names, &root).into_iter())
         .chain(pods.flat_map(|spec| of_names(kinds::shape("pod"), &spec)))
         .chain(many.map(|fields| fields.path(&root, [])))

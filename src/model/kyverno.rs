@@ -88,3 +88,74 @@ pub fn scans_in_background(policy: Placed, rule: &Value) -> bool {
     policy.body().at("spec.background") != false
         && (rule.get("validate").is_some() || rule.get("verifyImages").is_some())
 }
+
+/// The policy that surely has Kyverno append a digest to this image of a workload.
+pub fn pinning<'a>(workload: Placed<'a>, image: &str) -> Option<Placed<'a>> {
+    let is_filtered = ["kube-system", "kube-public", "kyverno"].contains(&workload.namespace());
+    let fits = |patterns: Vec<&str>| {
+        let forms = [image.to_owned(), format!("docker.io/{image}")];
+        let is_short = image.split_once('/').is_none_or(|(first, _)| !first.contains(['.', ':']));
+        let forms = &forms[..1 + usize::from(is_short)];
+        patterns.iter().any(|pattern| forms.iter().any(|form| wildcard(pattern, form)))
+    };
+    let pins = |policy: &Placed, check: &Value| {
+        // Kyverno refuses a policy that only audits and would write digests.
+        let action =
+            check.str_at("failureAction").or(policy.body().str_at("spec.validationFailureAction"));
+        check["mutateDigest"] != false
+            && action.is_some_and(|own| own.eq_ignore_ascii_case("enforce"))
+            && fits(
+                check
+                    .strings_at("imageReferences")
+                    .into_iter()
+                    .chain(check.str_at("image"))
+                    .collect(),
+            )
+            && !fits(check.strings_at("skipImageReferences"))
+    };
+    let has_exception = |policy: &Placed| {
+        let all = workload.snapshot.in_cluster(workload.cluster(), "kyverno.io", "PolicyException");
+        all.iter().any(|own| own.body().has_text(&|text| text.ends_with(&policy.id.name)))
+    };
+    policies(workload.snapshot).filter(|_| !is_filtered && !image.contains('@')).find(|policy| {
+        policy.cluster() == workload.cluster()
+            && (policy.id.kind == "ClusterPolicy" || policy.namespace() == workload.namespace())
+            && policy.body().at("spec.admission") != false
+            && policy.body().items_at("spec.rules").iter().any(|rule| {
+                rule.items_at("verifyImages").iter().any(|check| pins(policy, check))
+                    && surely_applies(*policy, rule, workload)
+            })
+            && !has_exception(policy)
+    })
+}
+
+/// False also for a rule that asks for more than kinds and namespaces.
+fn surely_applies(policy: Placed, rule: &Value, workload: Placed) -> bool {
+    let kind = workload.id.kind.as_str();
+    let generated = policy.annotation("pod-policies.kyverno.io/autogen-controllers");
+    let generated = generated.filter(|own| *own != "all");
+    let generated = generated.unwrap_or("DaemonSet,Deployment,Job,StatefulSet,ReplicaSet,CronJob");
+    let is_generated = generated.split(',').any(|own| own.trim() == kind);
+    // `None` if it cannot be told.
+    let holds = |block: &Value| {
+        let (resources, kinds) = (&block["resources"], block.strings_at("resources.kinds"));
+        let is_plain = |key: &str| ["kinds", "namespaces", "operations"].contains(&key);
+        let is_plain = block.entries_at("").len() == 1
+            && resources.entries_at("").iter().all(|(key, _)| is_plain(key));
+        let has_kind = kinds.iter().filter_map(|own| KindSelector::parse(own)).any(|own| {
+            wildcard(own.kind, kind) || own.kind == "Pod" && kinds.len() == 1 && is_generated
+        });
+        let namespaces = resources.strings_at("namespaces");
+        let is_there = namespaces.iter().any(|own| wildcard(own, workload.namespace()));
+        is_plain.then_some((kinds.is_empty() || has_kind) && (namespaces.is_empty() || is_there))
+    };
+    let verdicts = |side: &Value| -> Vec<_> {
+        let listed = [side.items_at("any"), side.items_at("all")].into_iter().flatten();
+        listed.chain(side.get("resources").map(|_| side)).map(holds).collect()
+    };
+    let matched = verdicts(&rule["match"]);
+    rule["preconditions"].is_null()
+        && matched.contains(&Some(true))
+        && (rule.at("match.all").is_null() || matched.iter().all(|own| *own == Some(true)))
+        && verdicts(&rule["exclude"]).iter().all(|own| *own == Some(false))
+}

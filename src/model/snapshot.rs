@@ -22,6 +22,7 @@ pub struct Snapshot {
     pub(super) supplied: Done<Arc<Names>>,
     /// By cluster.
     pub(super) flux: Done<Flux>,
+    pub(super) openshift: Done<bool>,
 }
 
 /// Of an application, and of a resource in its render.
@@ -71,6 +72,7 @@ impl Snapshot {
             by_kind: OnceLock::new(),
             supplied: Done::default(),
             flux: Done::default(),
+            openshift: Done::default(),
         }
     }
 

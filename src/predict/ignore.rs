@@ -13,6 +13,8 @@ use crate::patterns::{glob_matches, may_name};
 pub struct Ignored {
     paths: Vec<Vec<String>>,
     managers: Vec<String>,
+    /// They may select what only the live object has.
+    expressions: Vec<String>,
     /// A rule could not be evaluated, so any field may be covered.
     everything: bool,
     /// Set if a limit is why.
@@ -77,6 +79,7 @@ impl Ignored {
         self.managers
             .extend(rule.strings_at("managedFieldsManagers").into_iter().map(str::to_owned));
         for expression in rule.strings_at("jqPathExpressions") {
+            self.expressions.push(expression.into());
             match jq::paths(expression, sides, budget) {
                 Ok(Some(paths)) => self.paths.extend(paths),
                 unknown => (self.everything, self.passed) = (true, self.passed.or(unknown.err())),
@@ -85,6 +88,18 @@ impl Ignored {
     }
 
     pub fn covers(&self, field: &FieldPath) -> bool {
+        self.reaches(field, field.0.len())
+    }
+
+    /// Whether it covers the field, or may cover a part of it.
+    pub fn touches(&self, field: &FieldPath) -> bool {
+        let is_named =
+            |key: &str| self.expressions.iter().any(|own| crate::spelling::has_word(own, key));
+        self.reaches(field, usize::MAX)
+            || field.0.len() == 1 && field.last_key().is_some_and(is_named)
+    }
+
+    fn reaches(&self, field: &FieldPath, deepest: usize) -> bool {
         let is = |text: &String, step: &Step| match step {
             Step::Key(key) => key == text,
             Step::Index(index) => text.parse() == Ok(*index),
@@ -92,7 +107,7 @@ impl Ignored {
         self.everything
             || self.trusts(|manager| manager == "argocd-controller")
             || self.paths.iter().any(|path| {
-                path.len() <= field.0.len()
+                path.len() <= deepest
                     && path.iter().zip(&field.0).all(|(text, step)| is(text, step))
             })
     }

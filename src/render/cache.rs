@@ -11,7 +11,8 @@ pub const BODIES: &str = "bodies";
 pub const OUTPUTS: &str = "outputs";
 pub const DOWNLOADS: &str = "downloads";
 pub const CLONES: &str = "clones";
-const SHELVES: [&str; 6] = [SURVEYS, INDEX, BODIES, OUTPUTS, DOWNLOADS, CLONES];
+pub const SCHEMAS: &str = "schemas";
+const SHELVES: [&str; 7] = [SURVEYS, INDEX, BODIES, OUTPUTS, DOWNLOADS, CLONES, SCHEMAS];
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);

@@ -77,6 +77,8 @@ pub enum Gap {
     RenderFails(String),
     ParentNotRendered(String),
     NoSchema,
+    /// There is none because a catalog failed, with words that say how.
+    Catalog(String),
     /// No application reads the file. `root` is what would deploy it.
     Unread {
         root: String,

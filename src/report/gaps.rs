@@ -107,7 +107,7 @@ pub fn cause(gap: &Gap) -> Cause {
         Gap::Generator { .. } | Gap::Template { .. } => Cause::Generator,
         Gap::RenderFails(_) => Cause::RenderFails,
         Gap::ParentNotRendered(_) => Cause::ParentNotRendered,
-        Gap::NoSchema => Cause::NoSchema,
+        Gap::NoSchema | Gap::Catalog(_) => Cause::NoSchema,
         Gap::Unread { .. } | Gap::Pinned(_) => Cause::Unread,
         Gap::Unlisted { .. } => Cause::Unlisted,
         Gap::NotAManifest(_) => Cause::NotAManifest,
@@ -201,6 +201,7 @@ pub fn reason(gap: &Gap) -> String {
         Gap::NoSchema => {
             "no schema for this kind is known, so only its metadata was checked".into()
         }
+        Gap::Catalog(fault) => format!("only its metadata was checked, because {fault}"),
         Gap::Unread { .. } => "no application that follows this branch reads it".into(),
         Gap::Pinned(revision) => {
             format!("the application that deploys its folder is pinned to `{revision}`")
@@ -391,6 +392,9 @@ pub fn remedy(gap: &Gap) -> String {
         Gap::RenderFails(_) => "Nothing else in it can be checked until it renders.",
         Gap::ParentNotRendered(_) => "It keeps running, and is checked again when that renders.",
         Gap::NoSchema => "Store its CRD with `presync schemas sync` or `presync schemas import`.",
+        Gap::Catalog(_) => {
+            "Name a mirror in `schemaLocations`, or store its CRD with `presync schemas import`."
+        }
         Gap::NotAManifest(_) => "Correct it, or list it under `exclude` in `.github/presync.yml`.",
     };
     fixed.into()

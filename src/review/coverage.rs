@@ -48,12 +48,14 @@ pub fn of(session: &Session, sides: &Sides, unjudged: &[Judged]) -> Coverage {
     let mut unknown: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     let changed = scope.applications.iter().flat_map(|key| differences(sides, key));
     for placed in changed.filter_map(|difference| difference.new) {
-        if !after.schemas.knows(&placed.application.cluster, placed.resource) {
+        if let Some(gap) = after.schemas.gap_for(placed.cluster(), placed.resource) {
             let kind = format!("{}/{}", placed.id.group, placed.id.kind);
-            unknown.entry(kind).or_default().extend(placed.resource.origin.file.as_deref());
+            unknown.entry((kind, gap)).or_default().extend(placed.resource.origin.file.as_deref());
         }
     }
-    unknown.into_iter().for_each(|(kind, files)| coverage.add_kind(kind, files.into_iter()));
+    unknown
+        .into_iter()
+        .for_each(|((kind, gap), files)| coverage.add_kind(kind, gap, files.into_iter()));
 
     for Judged { finding, .. } in unjudged {
         let Some(gap) = finding.gap.clone() else { continue };

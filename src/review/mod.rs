@@ -1,6 +1,7 @@
 //! Runs the layers above on base and head, keeps what is new, merges repeats and proves fixes.
 
 mod applications;
+mod catalogs;
 mod coverage;
 mod edit;
 mod edited;

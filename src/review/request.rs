@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::discover::Live;
 use crate::render::RemotePolicy;
 use crate::schema::Crd;
+use crate::settings::SchemaLocation;
 
 /// What is known of the clusters from outside the repository.
 #[derive(Clone, Default)]
@@ -28,6 +29,8 @@ pub struct Request {
     pub default_branch: Option<String>,
     pub stored: Stored,
     pub remote: RemotePolicy,
+    /// In place of those of the settings.
+    pub schema_locations: Option<Vec<SchemaLocation>>,
     /// Asks for `Report::rewrites`.
     pub fixing: Option<Fixing>,
     /// Whoever shares this folder can read what was fetched into it.

@@ -13,7 +13,7 @@ use crate::locks::lock;
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
 use crate::render::{Cache, Remote, Render, Renderer};
-use crate::schema::{Crd, Schemas, Source, deployed_crds};
+use crate::schema::{Crd, Published, Schemas, Source, deployed_crds};
 use crate::settings::{EntryPoint, Invalid, Settings};
 
 pub struct Session<'a> {
@@ -25,6 +25,7 @@ pub struct Session<'a> {
     pub settings_faults: Vec<Invalid>,
     pub renderer: Renderer,
     pub library: Library,
+    pub published: Arc<Published>,
     surveyor: Mutex<Surveyor>,
     base: (Tree, Arc<Survey>),
 }
@@ -84,6 +85,7 @@ impl<'a> Session<'a> {
             settings_faults,
             renderer,
             library: Library::default(),
+            published: Arc::default(),
             surveyor: Mutex::new(surveyor),
             base: (base.clone(), survey),
         }
@@ -167,7 +169,8 @@ impl<'a> Session<'a> {
         });
         let stored = self.request.stored.crds.iter().cloned();
         let crds = rendered.iter().cloned().chain(stored).chain(files).chain(lent).collect();
-        let schemas = Schemas::new(crds, self.versions(&deployment));
+        let schemas =
+            Schemas::new(crds, self.versions(&deployment)).with_catalogs(self.published.clone());
         Ok(Snapshot::new(tree.clone(), deployment, schemas))
     }
 

@@ -9,10 +9,22 @@ use super::{Change, Finding};
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::Placed;
-use crate::predict::{Delivery, Ground, Ignored, diff_refusals, differences, null_annotations};
-use crate::schema::Schema;
+use crate::predict::{
+    Cause, Delivery, Ground, Ignored, diff_refusals, differences, null_annotations,
+};
+use crate::schema::{Basis, Schema};
 
 impl<'a> Change<'a> {
+    pub(super) fn judge_predictions<Found: IntoIterator<Item = Finding>>(
+        &self,
+        judge: impl Fn(Placed, &Prediction) -> Found,
+    ) -> Vec<Finding> {
+        let findings = self.predictions().flat_map(|(placed, prediction)| {
+            judge(placed, prediction).into_iter().map(|finding| prediction.hedged(finding))
+        });
+        findings.collect()
+    }
+
     /// The resources in scope, less those for which nothing changed.
     pub(super) fn predictions(&self) -> impl Iterator<Item = (Placed<'_>, &Prediction)> {
         let all = self.predicted.get_or_init(|| {
@@ -29,7 +41,30 @@ impl<'a> Change<'a> {
         if earlier.is_some_and(|old| has_the_same_fate(old, placed) || placed.is_created_once()) {
             return None;
         }
-        let earlier_runs = earlier.map(|earlier| runs(earlier, None, false)).unwrap_or_default();
+        let own = self.predict_by(placed, earlier, |placed| placed.schema());
+        // The bundled lists of fields have few constraints, and a catalog has them all.
+        let is_sound = |run: &Run| {
+            run.admission.refusals.is_empty()
+                && run.admission.alterations.iter().all(|own| own.cause != Cause::Unknown)
+        };
+        let is_unproven = own.schema.basis == Basis::Listed && own.runs.iter().all(is_sound);
+        let stricter =
+            is_unproven.then(|| self.after.schemas.in_catalog(placed.cluster(), &placed));
+        let stricter =
+            stricter.flatten().map(|own| self.predict_by(placed, earlier, |_| own.clone()));
+        let refuses =
+            |own: &Prediction| !own.refusals(&[Ground::Invalid, Ground::Immutable]).is_empty();
+        Some(stricter.filter(refuses).unwrap_or(own))
+    }
+
+    fn predict_by(
+        &self,
+        placed: Placed,
+        earlier: Option<Placed>,
+        schema_of: impl Fn(Placed) -> Arc<Schema>,
+    ) -> Prediction {
+        let earlier_runs = earlier.map(|old| runs(old, &schema_of(old), None, false));
+        let earlier_runs = earlier_runs.unwrap_or_default();
         let is_install = match self.before.application(&placed.application.key) {
             Some(old) => placed.application.reinstalled_for(old).is_some(),
             None => earlier.is_none() && !self.is_audit(),
@@ -39,7 +74,8 @@ impl<'a> Change<'a> {
             earlier_runs.iter().any(|run| run.admission.refusals.is_empty())
                 && (!is_install || earlier.is_spared_from_prune())
         });
-        let mut runs = runs(placed, previous.map(|earlier| earlier.body()), is_install);
+        let schema = schema_of(placed);
+        let mut runs = runs(placed, &schema, previous.map(|earlier| earlier.body()), is_install);
         for (run, old) in runs.iter_mut().zip(&earlier_runs) {
             run.earlier_differences = old
                 .differences
@@ -48,7 +84,7 @@ impl<'a> Change<'a> {
                 .collect();
         }
         let (application, resource) = (placed.application.clone(), placed.resource.clone());
-        Some(Prediction { application, resource, schema: placed.schema(), runs })
+        Prediction { application, resource, schema, runs }
     }
 }
 
@@ -65,15 +101,15 @@ fn has_the_same_fate(before: Placed, after: Placed) -> bool {
         && schema(before) == schema(after)
 }
 
-fn runs(placed: Placed, previous: Option<&Value>, is_install: bool) -> Vec<Run> {
-    let (schema, manifest) = (placed.schema(), placed.body());
+fn runs(placed: Placed, schema: &Schema, previous: Option<&Value>, is_install: bool) -> Vec<Run> {
+    let manifest = placed.body();
     let run = |delivery: Delivery| {
-        let mut admission = delivery.admit(&schema, manifest, previous);
-        admission.refusals.extend(diff_refusals(&schema, manifest, delivery));
+        let mut admission = delivery.admit(schema, manifest, previous);
+        admission.refusals.extend(diff_refusals(schema, manifest, delivery));
         if placed.application.controller == Controller::Argo {
             admission.refusals.extend(null_annotations(manifest));
         }
-        let mut differences = differences(&schema, manifest, &admission, delivery);
+        let mut differences = differences(schema, manifest, &admission, delivery);
         let mut passed = None;
         let is_immutable = admission.refusals.iter().any(|own| own.ground == Ground::Immutable);
         if !differences.is_empty() || is_immutable {

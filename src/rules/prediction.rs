@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Severity;
+use super::{Finding, Place, Severity};
 use crate::budget::Bound;
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Resource};
@@ -73,6 +73,25 @@ impl Prediction {
         }
     }
 
+    /// Whether Argo CD is known to compare it, by the schema that the cluster has.
+    pub fn is_sure_to_drift(&self) -> bool {
+        self.application.controller == Controller::Argo && !self.schema.is_from_catalog()
+    }
+
+    /// What rests on a catalog's schema says so, and its fix may not suit the installed version.
+    pub fn hedged(&self, mut finding: Finding) -> Finding {
+        let is_exempt = matches!(&finding.place, Place::Field { field, .. } if field.is_root() || is_metadata(field));
+        if self.schema.is_from_catalog() && !is_exempt && finding.gap.is_none() {
+            let source = self.schema.basis.to_string();
+            finding.message += &match finding.message.contains(&source) {
+                true => " The installed version may differ.".into(),
+                false => format!(" This goes by the {source}; the installed version may differ."),
+            };
+            finding.fix.iter_mut().for_each(|fix| fix.safe = false);
+        }
+        finding
+    }
+
     /// The schema that says what `field` may hold, as the subject of a sentence after "the".
     pub fn authority(&self, field: &FieldPath) -> String {
         if is_metadata(field) {
@@ -86,7 +105,8 @@ impl Prediction {
 /// Whether the cluster may well have another schema. Which cluster a bare root goes to is a guess.
 pub(super) fn is_doubtful(basis: &Basis, application: &Application) -> bool {
     match basis {
-        Basis::Crd(Source::File(_) | Source::Offered(_) | Source::Kept(_)) => true,
+        Basis::Crd(Source::File(_) | Source::Offered(_) | Source::Kept(_))
+        | Basis::Catalog { .. } => true,
         Basis::Crd(Source::Rendered(by)) => {
             application.controller == Controller::Unknown && *by != application.name
         }

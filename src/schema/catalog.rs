@@ -5,10 +5,11 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::{Basis, Crd, Node, Schema, Source, Type, openapi, releases, types};
+use super::{Basis, Crd, Node, Published, Schema, Source, Type, openapi, releases, types};
 use crate::discover::unqualified;
 use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt, holds_unknown};
+use crate::render::Gap;
 use crate::spelling;
 
 /// Cheap to clone, and clones share what is parsed.
@@ -17,6 +18,7 @@ pub struct Schemas {
     /// In order of precedence.
     by_group: Arc<HashMap<String, Vec<Entry>>>,
     versions: BTreeMap<String, String>,
+    published: Arc<Published>,
 }
 
 struct Entry {
@@ -87,7 +89,30 @@ impl Schemas {
                     .push(Entry { crd, parsed: Mutex::default() });
             }
         }
-        Self { by_group: Arc::new(by_group), versions }
+        Self { by_group: Arc::new(by_group), versions, published: Arc::default() }
+    }
+
+    pub fn with_catalogs(self, published: Arc<Published>) -> Self {
+        Self { published, ..self }
+    }
+
+    /// Whether a catalog could add to what is known of it.
+    pub fn lacks_crd(&self, cluster: &str, resource: &Resource) -> bool {
+        !is_built_in_group(&resource.id.group)
+            && self.entry(cluster, &resource.id.group, &resource.id.kind).is_none()
+    }
+
+    pub fn in_catalog(&self, cluster: &str, resource: &Resource) -> Option<Arc<Schema>> {
+        self.lacks_crd(cluster, resource).then(|| self.published.of(resource).ok()?)?
+    }
+
+    /// `None` if more than its metadata can be checked.
+    pub fn gap_for(&self, cluster: &str, resource: &Resource) -> Option<Gap> {
+        let published = (!self.knows(cluster, resource)).then(|| self.published.of(resource))?;
+        published.map_or_else(
+            |fault| Some(Gap::Catalog(fault)),
+            |own| own.is_none().then_some(Gap::NoSchema),
+        )
     }
 
     /// `None` if nothing says.
@@ -100,7 +125,7 @@ impl Schemas {
         }
     }
 
-    /// Whether more than its metadata can be checked.
+    /// Whether its schema is known without a catalog.
     pub fn knows(&self, cluster: &str, resource: &Resource) -> bool {
         self.entry(cluster, &resource.id.group, &resource.id.kind).is_some()
             || bundled_for(resource).is_some()
@@ -121,6 +146,7 @@ impl Schemas {
             .and_then(|entry| entry.schema(&resource.version));
         from_crd
             .or_else(|| bundled_for(resource).map(Bundled::schema))
+            .or_else(|| self.in_catalog(cluster, resource))
             .unwrap_or_else(|| METADATA_ONLY.clone())
     }
 

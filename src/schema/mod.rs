@@ -4,6 +4,7 @@ mod catalog;
 mod deployed;
 mod node;
 mod openapi;
+mod published;
 mod releases;
 mod types;
 
@@ -13,6 +14,8 @@ use std::sync::Arc;
 pub use self::catalog::{Schemas, Unserved, is_built_in_group};
 pub use self::deployed::deployed_crds;
 pub use self::node::{CelRule, ListType, Node, Pattern, Type};
+pub use self::published::{Api, CatalogFile, Published, api_of};
+pub use self::releases::OLDEST_SUPPORTED;
 use crate::manifest::Resource;
 
 /// Where a CRD came from, in order of precedence.
@@ -46,6 +49,11 @@ pub enum Basis {
     BuiltIn,
     /// Our own list of the fields of Argo CD's and Flux's kinds.
     Listed,
+    /// Of some version, not always the installed one. If it is no CRD's, it was made from Go types.
+    Catalog {
+        address: String,
+        is_crd: bool,
+    },
     /// Only the metadata is known.
     None,
 }
@@ -61,6 +69,10 @@ pub struct Schema {
 impl Schema {
     pub fn is_built_in(&self) -> bool {
         self.basis == Basis::BuiltIn
+    }
+
+    pub fn is_from_catalog(&self) -> bool {
+        matches!(self.basis, Basis::Catalog { .. })
     }
 }
 
@@ -79,6 +91,7 @@ impl fmt::Display for Basis {
             Self::Crd(Source::Supplied(origin)) => write!(out, "CRD from {origin}"),
             Self::Crd(Source::File(path)) => write!(out, "CRD in `{path}`"),
             Self::BuiltIn | Self::None => out.write_str("built-in Kubernetes schema"),
+            Self::Catalog { address, .. } => write!(out, "schema in `{address}`"),
             Self::Listed => out.write_str("bundled schema"),
         }
     }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 const NEVER: u32 = u32::MAX;
+/// The oldest minor version that a large provider still supports, for a fee.
+pub const OLDEST_SUPPORTED: u32 = 30;
 
 /// API versions, kinds, and the minor versions of Kubernetes 1 that serve them. The API server's binary forgets an
 /// API when it drops it, so this table is not generated.

@@ -122,6 +122,7 @@ async fn request(
             credentials: credentials.transpose().map_err(Final)?.unwrap_or_default(),
             ..server.config.remote.clone()
         },
+        schema_locations: server.config.schema_locations.clone(),
         cache: workspace.folder.join(fork.map_or("renders".into(), |fork| format!("forks/{fork}"))),
         ..Request::default()
     })

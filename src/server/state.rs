@@ -12,6 +12,7 @@ use super::metrics::Metrics;
 use super::workspaces::Workspaces;
 use crate::github::{App, Event, Task, Transport};
 use crate::render::RemotePolicy;
+use crate::settings::SchemaLocation;
 use crate::store::{Lane, NewJob, SchemaCache, Scope, Seal, Store};
 
 pub struct Config {
@@ -21,6 +22,7 @@ pub struct Config {
     pub cache: PathBuf,
     pub cache_bytes: u64,
     pub remote: RemotePolicy,
+    pub schema_locations: Option<Vec<SchemaLocation>>,
     pub credentials_folder: Option<PathBuf>,
     /// `None` if there are to be no report pages.
     pub page_life: Option<Duration>,

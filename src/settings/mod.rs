@@ -1,5 +1,6 @@
 //! A repository's settings, from `.github/presync.yml`.
 
+mod locations;
 mod policies;
 mod read;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use globset::GlobMatcher;
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::locations::SchemaLocation;
 pub use self::read::{Invalid, known_rule};
 use crate::git::path;
 use crate::manifest::{self, Map, Value};
@@ -62,6 +64,8 @@ pub struct Settings {
     pub plugins: BTreeMap<String, Wrapped>,
     /// Files or folders of ValidatingAdmissionPolicies that reviews enforce.
     pub policies: Vec<String>,
+    /// `None` stands for the public catalogs.
+    pub schema_locations: Option<Vec<SchemaLocation>>,
     pub rules: BTreeMap<String, RuleSettings>,
     pub fail_on: Option<Severity>,
     pub strict: bool,

@@ -273,6 +273,8 @@ impl Repo {
     pub fn command_of(&self, binary: &Path) -> Command {
         let mut presync = Command::new(binary);
         presync.current_dir(self.path()).env("KUBECONFIG", "/dev/null");
+        // No test asks the public catalogs.
+        presync.env("PRESYNC_SCHEMA_LOCATIONS", "");
         presync
             .env("XDG_CACHE_HOME", self.scratch().join("cache"))
             .env("XDG_DATA_HOME", self.scratch().join("data"));

@@ -10,6 +10,7 @@ use http::StatusCode;
 use secrecy::SecretString;
 use tokio::runtime::Runtime;
 
+use crate::cli::catalogs::Catalogs;
 use crate::cli::files::{read_crds, user_folder};
 use crate::cli::output::say;
 use crate::github::{
@@ -29,9 +30,11 @@ pub struct Arguments {
     /// CRDs to check against
     #[arg(long, value_name = "FILE_OR_DIR")]
     schemas: Vec<PathBuf>,
-    /// Fetch charts and bases only from these, public or not; `https://` is any public host
+    /// Fetch charts, bases and schemas only from these, public or not; `https://` is any public host
     #[arg(long, env = "PRESYNC_ALLOW_REMOTE", value_name = "URL_PREFIX", num_args = 1.., value_delimiter = ',')]
     allow_remote: Vec<String>,
+    #[command(flatten)]
+    catalogs: Catalogs,
     /// A YAML list of `url`, `username` and `password`; a pull request from a fork does not get them
     #[arg(long, env = "PRESYNC_CREDENTIALS_FILE", value_name = "FILE")]
     credentials: Option<PathBuf>,
@@ -100,6 +103,7 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
         base_branch: Some(branch.clone()),
         default_branch: remote.default_branch.clone(),
         stored,
+        schema_locations: arguments.catalogs.locations()?,
         remote: RemotePolicy {
             offline: false,
             allowed: arguments.allow_remote.clone(),

@@ -8,6 +8,7 @@ use clap::value_parser;
 use tracing_subscriber::filter::LevelFilter;
 
 use super::{log, options};
+use crate::cli::catalogs::Catalogs;
 use crate::cli::files::user_folder;
 use crate::render::RemotePolicy;
 use crate::server::{self, Config, Isolation};
@@ -38,12 +39,14 @@ pub struct Arguments {
     /// How long a client may take over its request and the answer
     #[arg(long, env = "PRESYNC_CONNECTION_SECONDS", default_value_t = 60, value_name = "SECONDS", value_parser = value_parser!(u16).range(1..))]
     connection_seconds: u16,
-    /// Fetch no charts or bases
+    /// Fetch no charts, bases or schemas
     #[arg(long, env = "PRESYNC_OFFLINE", conflicts_with = "allow_remote")]
     offline: bool,
-    /// Fetch charts and bases only from these, public or not; `https://` is any public host
+    /// Fetch charts, bases and schemas only from these, public or not; `https://` is any public host
     #[arg(long, env = "PRESYNC_ALLOW_REMOTE", value_name = "URL_PREFIX", num_args = 1.., value_delimiter = ',')]
     allow_remote: Vec<String>,
+    #[command(flatten)]
+    catalogs: Catalogs,
     /// Credentials for private charts and bases, in a file `owner.repository.yml` for each repository
     #[arg(long, env = "PRESYNC_CREDENTIALS_DIR", value_name = "DIR")]
     credentials_dir: Option<PathBuf>,
@@ -105,6 +108,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         workers: arguments.workers.into(),
         cache,
         cache_bytes: u64::from(arguments.cache_gib) << 30,
+        schema_locations: arguments.catalogs.locations()?,
         remote: RemotePolicy {
             offline: arguments.offline,
             allowed: arguments.allow_remote,

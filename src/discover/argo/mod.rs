@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use installation::{Installation, KnownCluster};
 pub use settings::apply_settings;
-pub use source::sources_of;
+pub use source::{image_entry, sources_of};
 
 use super::implied::Target;
 use super::layout::DEFAULT_CLUSTER;

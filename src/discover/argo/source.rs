@@ -377,7 +377,8 @@ fn kustomize_edits(options: &Value, variables: &Variables) -> Map<String, Value>
         .items_at("replicas")
         .iter()
         .map(|replica| json!({"name": replica["name"], "count": count(replica)}));
-    let images = options.strings_at("images").into_iter().map(|own| image(&variables.expand(own)));
+    let images =
+        options.strings_at("images").into_iter().map(|own| image_entry(&variables.expand(own)));
     let lists = [("images", images.collect::<Vec<_>>()), ("replicas", replicas.collect())];
     edits.extend(
         lists
@@ -389,7 +390,7 @@ fn kustomize_edits(options: &Value, variables: &Variables) -> Map<String, Value>
 }
 
 /// `[old=]new[:tag][@digest]`, as `kustomize edit set image` takes it.
-fn image(text: &str) -> Value {
+pub fn image_entry(text: &str) -> Value {
     let (old, new) = text.split_once('=').map_or((None, text), |(old, new)| (Some(old), new));
     let (new, digest) =
         new.split_once('@').map_or((new, None), |(new, digest)| (new, Some(digest)));

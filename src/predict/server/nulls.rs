@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Alteration, Cause, Method, walk_mut};
 use crate::manifest::Step;
-use crate::schema::Node;
+use crate::schema::{Node, Type};
 
 /// `kubectl apply` drops every null field, whatever the schema says.
 pub(super) fn drop_all(object: &mut Value) -> Vec<Alteration> {
@@ -39,7 +39,7 @@ pub(super) fn drop_all(object: &mut Value) -> Vec<Alteration> {
 }
 
 /// A custom resource loses the nulls that its schema does not allow. Server-side apply skips this step, so there
-/// only a default can replace one; the rest go on to fail validation.
+/// only a default can replace one, and one in a field without a type is lost later. The rest fail validation.
 pub(super) fn drop_untyped(root: &Node, object: &mut Value, method: Method) -> Vec<Alteration> {
     let mut dropped = Vec::new();
     walk_mut(root, object, &mut Vec::new(), &mut |node, value, path| {
@@ -49,6 +49,7 @@ pub(super) fn drop_untyped(root: &Node, object: &mut Value, method: Method) -> V
                 !field.nullable
                     && (method != Method::ServerSide
                         || field.default.is_some()
+                        || field.holds == Type::Any
                         || field.go.is_some())
             };
             let gone = child.is_null() && node.field(key).is_some_and(drops);

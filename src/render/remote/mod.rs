@@ -7,7 +7,9 @@ mod image;
 mod index;
 mod policy;
 mod registry;
+mod schema;
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -34,6 +36,8 @@ pub struct Remote {
     downloads: Once<Arc<[u8]>>,
     clones: Once<Tree>,
     images: Once<bool>,
+    /// The catalogs that gave no answer.
+    silent_hosts: Mutex<HashMap<String, Gap>>,
 }
 
 impl Remote {
@@ -45,6 +49,7 @@ impl Remote {
             downloads: Mutex::default(),
             clones: Mutex::default(),
             images: Mutex::default(),
+            silent_hosts: Mutex::default(),
         }
     }
 

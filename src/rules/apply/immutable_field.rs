@@ -9,11 +9,10 @@ pub const RULE: Rule =
 
 fn check(change: &Change) -> Vec<Finding> {
     // One reason to recreate an object is enough.
-    let first = |(placed, prediction): (Placed, &Prediction)| {
+    change.judge_predictions(|placed, prediction| {
         let refusals = prediction.refusals(&[Ground::Immutable, Ground::LikelyImmutable]);
         refusals.into_iter().find_map(|refused| finding(placed, prediction, refused))
-    };
-    change.predictions().filter_map(first).collect()
+    })
 }
 
 fn finding(placed: Placed, prediction: &Prediction, refused: Refused) -> Option<Finding> {

@@ -12,32 +12,31 @@ const GROUNDS: [Ground; 5] =
     [Ground::Invalid, Ground::Unmergeable, Ground::Emptied, Ground::NextSync, Ground::Unreadable];
 
 fn check(change: &Change) -> Vec<Finding> {
-    let mut findings = refused_by_flux::findings(change);
-    for (placed, prediction) in change.predictions() {
-        let mut told = Vec::new();
-        for refused @ Refused { refusal, run, .. } in prediction.refusals(&GROUNDS) {
-            let field = as_written(placed, &refusal.path);
-            // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
-            let is_repeat =
-                told.contains(&(&refusal.problem, refusal.path.last_key())) && refusal.shows_value;
-            let mut unknown =
-                unknown_fields(&prediction.schema.root, placed.body(), &run.admission);
-            if !is_repeat
-                && !is_placeholder(placed, &field)
-                && !unknown.any(|unknown| unknown.explains(refusal))
-            {
-                told.push((&refusal.problem, refusal.path.last_key()));
-                findings.push(finding(placed, prediction, refused, field));
-            }
+    [refused_by_flux::findings(change), change.judge_predictions(by_server)].concat()
+}
+
+fn by_server(placed: Placed, prediction: &Prediction) -> Vec<Finding> {
+    let (mut findings, mut told) = (Vec::new(), Vec::new());
+    for refused @ Refused { refusal, run, .. } in prediction.refusals(&GROUNDS) {
+        let field = as_written(placed, &refusal.path);
+        // One bad label is copied to the selector and the template, and one renamed volume breaks each mount.
+        let is_repeat =
+            told.contains(&(&refusal.problem, refusal.path.last_key())) && refusal.shows_value;
+        let mut unknown = unknown_fields(&prediction.schema.root, placed.body(), &run.admission);
+        if !is_repeat
+            && !is_placeholder(placed, &field)
+            && !unknown.any(|unknown| unknown.explains(refusal))
+        {
+            told.push((&refusal.problem, refusal.path.last_key()));
+            findings.push(finding(placed, prediction, refused, field));
         }
-        let ratcheted =
-            prediction.runs.first().into_iter().flat_map(|run| &run.admission.ratcheted);
-        findings.extend(ratcheted.map(|refusal| on_a_rebuild(placed, prediction, refusal)));
-        findings.extend(not_checked(placed, prediction));
-        let passed = prediction.runs.iter().flat_map(|run| [run.admission.passed, run.passed]);
-        let whole = || placed.place(FieldPath::default());
-        findings.extend(passed.flatten().map(|bound| Finding::unjudged(whole(), bound)));
     }
+    let ratcheted = prediction.runs.first().into_iter().flat_map(|run| &run.admission.ratcheted);
+    findings.extend(ratcheted.map(|refusal| on_a_rebuild(placed, prediction, refusal)));
+    findings.extend(not_checked(placed, prediction));
+    let passed = prediction.runs.iter().flat_map(|run| [run.admission.passed, run.passed]);
+    let whole = || placed.place(FieldPath::default());
+    findings.extend(passed.flatten().map(|bound| Finding::unjudged(whole(), bound)));
     findings
 }
 

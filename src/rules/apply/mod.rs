@@ -6,6 +6,7 @@ mod immutable_field;
 mod invalid;
 mod never_deployed;
 mod outside_project;
+mod override_no_effect;
 mod recreation;
 mod refused_by_flux;
 mod render_failed;
@@ -28,4 +29,5 @@ pub const RULES: &[Rule] = &[
     destructive_prune::RULE,
     outside_project::RULE,
     never_deployed::RULE,
+    override_no_effect::RULE,
 ];

@@ -254,7 +254,7 @@ fn forced<'a>(old: Placed<'a>, new: Placed<'a>) -> Option<Upheaval<'a>> {
             "`{}` {}, and under `force` Flux answers a refused update by deleting the object. Undo it, or copy the data to a new one with another name.",
             refusal.path, refusal.problem
         ),
-        is_sure: refusal.ground == Ground::Immutable,
+        is_sure: refusal.ground == Ground::Immutable && !schema.is_from_catalog(),
         place: new.place(refusal.path),
         concerns: application,
     })

@@ -7,8 +7,8 @@ use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 pub const RULE: Rule = Rule::new("apply/too-large", include_str!("too_large.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (placed, prediction) in change.predictions() {
+    change.judge_predictions(|placed, prediction| {
+        let mut findings = Vec::new();
         for Refused { refusal, in_every_mode, .. } in
             prediction.refusals(&[Ground::LastAppliedTooLarge, Ground::TooLarge])
         {
@@ -29,6 +29,6 @@ fn check(change: &Change) -> Vec<Finding> {
                 .fix([Edit::Set(FieldPath::of("metadata.annotations").key(SYNC_OPTIONS), options.into())])
             });
         }
-    }
-    findings
+        findings
+    })
 }

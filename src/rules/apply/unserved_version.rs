@@ -2,7 +2,7 @@ use crate::manifest::{FieldPath, UNKNOWN};
 use crate::model::Placed;
 use crate::rules::prediction::is_doubtful;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
-use crate::schema::{Basis, Source, Unserved};
+use crate::schema::{Basis, OLDEST_SUPPORTED, Source, Unserved};
 
 pub const RULE: Rule =
     Rule::new("apply/unserved-version", include_str!("unserved_version.md"), check);
@@ -67,7 +67,7 @@ fn unserved(placed: Placed) -> Option<Finding> {
             *successor,
         ),
         Unserved::Removed { in_minor, cluster: None, successor } => (
-            Severity::Notice,
+            if *in_minor <= OLDEST_SUPPORTED { Severity::Warning } else { Severity::Notice },
             format!("Kubernetes removed it in 1.{in_minor}"),
             "apiVersion",
             *successor,

@@ -1,11 +1,14 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, ValueExt, holds_unknown};
-use crate::model::{Lookup, Placed, Role, is_marked_for_flux, kinds};
+use crate::model::{Lookup, Placed, Rewrite, Role, is_marked_for_flux, kinds};
 use crate::predict::{DiffMode, is_hook};
+use crate::rules::outcomes::as_compared;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
     Rule::new("drift/controller-owned-field", include_str!("controller_owned_field.md"), check);
+
+const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 
 /// A field that git sets and `owner` rewrites.
 struct Contested<'a> {
@@ -13,13 +16,17 @@ struct Contested<'a> {
     field: FieldPath,
     owner: String,
     /// Words in the names under which the owner manages fields.
-    managers: &'static [&'static str],
+    managers: Vec<&'static str>,
+    listed: Option<Rewrite<'a>>,
 }
 
 fn check(change: &Change) -> Vec<Finding> {
-    let own = change
-        .resources()
-        .flat_map(|placed| injected_bundle(placed).into_iter().chain(aggregated_rules(placed)));
+    let elsewhere = change.resources().flat_map(Placed::overwritten);
+    let all = change.resources().chain(elsewhere.filter(|own| !change.concerns(*own)));
+    let own = all.flat_map(|placed| {
+        let listed = placed.rewrites().into_iter().filter_map(move |own| listed(placed, own));
+        listed.chain(aggregated_rules(placed))
+    });
     scaled_replicas(change).into_iter().chain(own).filter_map(finding).collect()
 }
 
@@ -35,13 +42,14 @@ fn scaled_replicas<'a>(change: &Change<'a>) -> Vec<Contested<'a>> {
             let bound = scaler.body().at(field);
             holds_unknown(bound) || replicas == bound.as_i64().unwrap_or(*default)
         });
-        let paused = scales.paused_by.iter().any(|key| is_on(scaler, key));
+        let paused = scales.paused_by.iter().any(|key| scaler.is_marked(key));
         let parked = replicas == 0 && !scales.wakes_from_zero;
         (replicas.is_number() && !pinned && !paused && !parked).then(|| Contested {
             placed: target,
             field: FieldPath::of("spec.replicas"),
             owner: scaler.title(),
-            managers: &["kube-controller-manager", "keda", "k3s"],
+            managers: vec!["kube-controller-manager", "keda", "k3s"],
+            listed: None,
         })
     };
     scalers.filter_map(contested).collect()
@@ -56,15 +64,20 @@ fn scaled_by(scaler: Placed) -> Option<Placed> {
     Some(own.or(all.first().filter(|_| is_deployed))?.placed)
 }
 
-fn is_on(placed: Placed, annotation: &str) -> bool {
-    placed.annotation(annotation).is_some_and(|value| value != "false")
-}
-
-fn injected_bundle(placed: Placed) -> Option<Contested> {
-    let mut bundles = placed.kind().bundle.as_ref()?.of(placed.body()).into_iter();
-    let (_, owner) = kinds::TABLE.injectors.iter().find(|(key, _)| is_on(placed, key))?;
-    let (field, _) = bundles.find(|(_, bundle)| bundle.is_string() && !holds_unknown(bundle))?;
-    Some(Contested { placed, field, owner: owner.clone(), managers: &["cainjector", "service-ca"] })
+fn listed<'a>(placed: Placed<'a>, rewrite: Rewrite<'a>) -> Option<Contested<'a>> {
+    let application = placed.application;
+    let options = &application.manifest()["metadata"]["annotations"][COMPARE_OPTIONS];
+    let diff_has_webhooks = application.is_flux()
+        || application.server_side_diff != Some(false)
+            && options.as_str().is_some_and(|own| own.contains("IncludeMutationWebhook=true"));
+    let by = &rewrite.by.name;
+    (!(rewrite.is_on_admission && diff_has_webhooks)).then_some(Contested {
+        placed,
+        field: rewrite.fields.first()?.clone(),
+        owner: rewrite.asked_by.map_or(by.clone(), |own| format!("{by} (for {})", own.title())),
+        managers: rewrite.by.managers.iter().map(String::as_str).collect(),
+        listed: Some(rewrite),
+    })
 }
 
 fn aggregated_rules(placed: Placed) -> Option<Contested> {
@@ -85,15 +98,18 @@ fn aggregated_rules(placed: Placed) -> Option<Contested> {
         placed,
         field: FieldPath::of("rules"),
         owner: "Kubernetes' role aggregation".to_owned(),
-        managers: &["aggregation", "kube-controller-manager"],
+        managers: vec!["aggregation", "kube-controller-manager"],
+        listed: None,
     })
 }
 
-fn finding(Contested { placed, field, owner, managers }: Contested) -> Option<Finding> {
+fn finding(Contested { placed, field, owner, managers, listed }: Contested) -> Option<Finding> {
     let ignored = placed.ignored(&[placed.body()]);
+    // A rule for any part of it shows that someone knows, and may pick out just what the owner adds.
+    let mut fields = listed.iter().flat_map(|own| &own.fields).chain([&field]);
     if is_hook(&placed)
         || placed.deliveries().is_empty()
-        || ignored.covers(&field)
+        || fields.any(|own| ignored.touches(&as_compared(placed, own)))
         || ignored.trusts(|manager| managers.iter().any(|word| manager.contains(word)))
     {
         return placed.unjudged(&ignored);
@@ -115,10 +131,23 @@ fn finding(Contested { placed, field, owner, managers }: Contested) -> Option<Fi
     } else {
         ", or list it in `ignoreDifferences` and set `RespectIgnoreDifferences=true`"
     };
+    let does = listed.as_ref().and_then(|own| own.does).unwrap_or("rewrites it");
+    let (remedy, edit) = match &listed {
+        Some(Rewrite { to: Some(to), .. }) => {
+            (format!("Write `{to}`"), Some(Edit::Set(field.clone(), (*to).into())))
+        }
+        Some(Rewrite { is_on_admission: true, .. }) => {
+            ("Write the digest in git, set `mutateDigest: false` in the policy".to_owned(), None)
+        }
+        // A suggestion would repeat a Secret's value.
+        _ => (
+            "Remove it from git".to_owned(),
+            (!placed.is("", "Secret")).then(|| Edit::Remove(field.clone())),
+        ),
+    };
     let message = format!(
-        "{consequence}. Git sets `{field}` of {title}, {owner} rewrites it, and each sync puts git's value back. Remove it from git{other_way}."
+        "{consequence}. Git sets `{field}` of {title}, {owner} {does}, and each sync puts git's value back. {remedy}{other_way}."
     );
-    Some(
-        placed.finding(severity, outcome, field.clone(), message).unsafe_fix([Edit::Remove(field)]),
-    )
+    let finding = placed.finding(severity, outcome, field.clone(), message);
+    Some(edit.into_iter().fold(finding, |finding, edit| finding.unsafe_fix([edit])))
 }

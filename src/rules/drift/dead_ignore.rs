@@ -161,8 +161,14 @@ fn wrong_paths(entry: &Value, at: &FieldPath, rendered: &[Placed]) -> Vec<Fault>
     let targets: Vec<_> =
         rendered.iter().filter(|placed| placed.is(text("group"), text("kind"))).collect();
     let unknown_step = |steps: &[String]| {
-        let mut verdicts =
-            targets.iter().map(|placed| unknown_step(&placed.schema().root, placed.body(), steps));
+        // The installed version may have fields that a catalog's lacks.
+        let mut verdicts = targets.iter().map(|placed| {
+            let schema = placed.schema();
+            let is_firm =
+                !schema.is_from_catalog() || steps.first().is_some_and(|top| top == "metadata");
+            unknown_step(&schema.root, placed.body(), steps)
+                .filter(|(_, respelt)| is_firm || respelt.is_some())
+        });
         let first = verdicts.next()??;
         verdicts.all(|verdict| verdict.is_some()).then_some(first)
     };

@@ -11,10 +11,7 @@ pub const RULE: Rule =
 const MOST_LISTED: usize = 8;
 
 fn check(change: &Change) -> Vec<Finding> {
-    change
-        .predictions()
-        .filter_map(|(placed, prediction)| omitted_defaults(placed, prediction))
-        .collect()
+    change.judge_predictions(omitted_defaults)
 }
 
 /// One finding for the resource: a route with ten rules has one fault, not thirty.
@@ -43,7 +40,7 @@ fn omitted_defaults(placed: Placed, prediction: &Prediction) -> Option<Finding> 
     let in_sight = placed.application.controller == Controller::Argo;
     let message = format!(
         "{}. The {} adds {} to `{parent}`{} of {}, and {} Argo CD counts that as a difference. Write {} in git, or turn on server-side diff.",
-        placed.will_drift(in_sight),
+        placed.will_drift(prediction.is_sure_to_drift()),
         prediction.authority(first),
         settings.join(", "),
         if elsewhere { " and other list items" } else { "" },

@@ -9,8 +9,7 @@ pub const RULE: Rule =
     Rule::new("drift/normalized-value", include_str!("normalized_value.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let by_server =
-        change.predictions().flat_map(|(placed, prediction)| by_server(placed, prediction));
+    let by_server = change.judge_predictions(by_server).into_iter();
     let applications = change.resources().filter(|own| {
         own.is("argoproj.io", "Application") && own.application.controller == Controller::Argo
     });
@@ -63,7 +62,7 @@ fn finding(placed: Placed, prediction: &Prediction, run: &Run, difference: &Alte
     let in_sight = placed.application.controller == Controller::Argo;
     let message = format!(
         "{}. `{path}` of {} is `{written}`, but the API server {what}, and {} Argo CD counts that as a difference. {remedy}",
-        placed.will_drift(in_sight),
+        placed.will_drift(prediction.is_sure_to_drift()),
         placed.title(),
         run.mode(placed.application),
     );

@@ -9,14 +9,13 @@ use crate::schema::{Basis, Source};
 pub const RULE: Rule = Rule::new("drift/pruned-field", include_str!("pruned_field.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (placed, prediction) in change.predictions() {
-        let Some(run) = prediction.runs.first() else { continue };
-        let unknown = unknown_fields(&prediction.schema.root, placed.body(), &run.admission);
-        findings.extend(unknown.filter_map(|unknown| finding(placed, prediction, unknown)));
-        findings.extend(new_in_its_crd(change, placed, prediction));
-    }
-    findings
+    change.judge_predictions(|placed, prediction| {
+        let run = prediction.runs.iter().take(1);
+        let unknown = run
+            .flat_map(|run| unknown_fields(&prediction.schema.root, placed.body(), &run.admission));
+        let findings = unknown.filter_map(|unknown| finding(placed, prediction, unknown));
+        findings.chain(new_in_its_crd(change, placed, prediction)).collect::<Vec<_>>()
+    })
 }
 
 /// A field that only the chart's new CRD has, where Flux may leave the old one in place.
@@ -51,7 +50,10 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
 
     let mut severity = prediction.severity(field, true);
     let is_kept = matches!(prediction.schema.basis, Basis::Crd(Source::Kept(_)));
-    let is_sure = !is_kept && !matches!(prediction.schema.basis, Basis::Crd(Source::Offered(_)));
+    let is_published = prediction.schema.is_from_catalog() && severity < Severity::Error;
+    let is_sure = !is_kept
+        && !is_published
+        && !matches!(prediction.schema.basis, Basis::Crd(Source::Offered(_)));
     let may_be_older = placed.application.is_flux() && prediction.runs.len() > 1;
     let (outcome, consequence, effect) = if is_refused && may_be_older {
         if says_nothing {
@@ -112,6 +114,14 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
     if prediction.schema.basis == Basis::Listed && unknown.intent.is_none() {
         severity = severity.min(Severity::Warning);
     }
+    // Versions gain and lose fields, so only a slip is worth a comment.
+    let is_slip = match &unknown.intent {
+        Some(Intent::Renamed(name)) => is_free(placed, field, name),
+        other => other.is_some(),
+    };
+    if is_published && !is_slip {
+        severity = Severity::Notice;
+    }
     let remedy = match &unknown.intent {
         _ if is_kept => {
             "If the new CRD has it, apply that first or set `upgrade.crds: CreateReplace`."
@@ -129,14 +139,16 @@ fn finding(placed: Placed, prediction: &Prediction, unknown: UnknownField) -> Op
     Some(if is_kept { finding } else { with_fix(finding, placed, unknown) })
 }
 
+fn is_free(placed: Placed, beside: &FieldPath, name: &str) -> bool {
+    beside.parent().is_some_and(|parent| parent.key(name).get(placed.body()).is_none())
+}
+
 fn with_fix(finding: Finding, placed: Placed, unknown: UnknownField) -> Finding {
-    let (manifest, field) = (placed.body(), unknown.path);
-    let is_free =
-        |name: &str| field.parent().is_some_and(|parent| parent.key(name).get(manifest).is_none());
+    let field = unknown.path;
     match unknown.intent {
         // A suggestion would repeat the value.
         _ if placed.is("", "Secret") && !field.starts_with(&FieldPath::of("metadata")) => finding,
-        Some(Intent::Renamed(name)) if is_free(&name) => {
+        Some(Intent::Renamed(name)) if is_free(placed, field, &name) => {
             let is_typo = field.last_key().is_some_and(|key| {
                 strsim::osa_distance(&key.to_lowercase(), &name.to_lowercase()) <= 1
             });

@@ -4,6 +4,7 @@ mod across;
 mod broken_depends_on;
 mod cross_application;
 mod dependency_order;
+mod hook_never_runs;
 mod invalid_value;
 mod misplaced;
 mod own_input;
@@ -16,4 +17,5 @@ pub const RULES: &[Rule] = &[
     invalid_value::RULE,
     dependency_order::RULE,
     broken_depends_on::RULE,
+    hook_never_runs::RULE,
 ];

@@ -15,6 +15,7 @@ use crate::render::{Credential, RemotePolicy, Statistics};
 use crate::report::Report;
 use crate::review::{Live, Request, Stored};
 use crate::schema::{Crd, Source};
+use crate::settings::SchemaLocation;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Work {
@@ -43,6 +44,7 @@ struct Order {
     offline: bool,
     allowed: Vec<String>,
     public_only: bool,
+    schema_locations: Option<Vec<SchemaLocation>>,
     /// URL, user and password.
     logins: Vec<[String; 3]>,
     crds: Vec<(Object, Source, Option<String>)>,
@@ -78,6 +80,7 @@ pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
         default_branch,
         stored,
         remote,
+        schema_locations,
         cache,
         fixing: _,
     } = request;
@@ -101,6 +104,7 @@ pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
         offline,
         allowed,
         public_only,
+        schema_locations,
         versions,
         argo,
     };
@@ -122,6 +126,7 @@ pub fn read(line: &str) -> Result<(Work, Request)> {
     let applications = order.applications.into_iter().map(Object::resource).collect();
     let request = Request {
         fixing: None,
+        schema_locations: order.schema_locations,
         repo: order.repo,
         cache: order.cache,
         base: order.base,

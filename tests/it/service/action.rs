@@ -24,6 +24,7 @@ fn job_with(github: &GitHub, event: Event, variables: &[(&str, &str)]) -> (i32, 
     step.arg("review")
         .current_dir(&runner)
         .env_clear()
+        .env("PRESYNC_SCHEMA_LOCATIONS", "")
         .env("PATH", std::env::var_os("PATH").unwrap());
     step.env("HOME", runner.path())
         .env("PRESYNC_ALLOW_REMOTE", "http://")

@@ -71,6 +71,7 @@ impl Server {
     pub fn command(&self) -> Command {
         let mut presync = Command::new(&self.binary);
         presync.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        presync.env("PRESYNC_SCHEMA_LOCATIONS", "");
         presync.env("HOME", self.folder()).envs(self.settings.clone()).current_dir(self.folder());
         presync.stdin(Stdio::null());
         presync

@@ -16,7 +16,9 @@ pub(super) fn object(schema: &Schema, object: &Spot, refusals: &mut Refusals) {
     let kind = object.key("kind").text().filter(|_| schema.is_built_in());
     let shape = match kind {
         // An aggregated API may name its objects as it likes.
-        None if schema.basis == Basis::None => Name::PathSegment,
+        None if matches!(schema.basis, Basis::None | Basis::Catalog { is_crd: false, .. }) => {
+            Name::PathSegment
+        }
         Some("Namespace" | "Service" | "StatefulSet") => Name::Label,
         Some(
             "Role"
