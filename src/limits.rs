@@ -64,8 +64,10 @@ pub const PROSE_BYTES: usize = 2 << 20;
 pub const SENTENCE_BYTES: usize = 8 << 10;
 /// For one rule on one file.
 pub const PROSE_STEPS: usize = 2_000_000;
-/// The values of a change that docs are searched for.
-pub const REPLACED_VALUES: usize = 2_000;
+/// Of one file, whose comments are looked at for a notice.
+pub const SETTINGS_WITH_COMMENTS: usize = 1_000;
+/// The words of a change that docs are searched for.
+pub const REPLACED_VALUES: usize = 20_000;
 
 /// What the edits of one fix may read again: their number times the size of the file.
 pub const FIX_BYTES: usize = 16 << 20;

@@ -100,6 +100,15 @@ impl LineChanges {
         Self(diff.ops().iter().map(|op| op.as_tag_tuple()).collect())
     }
 
+    /// Each run of old lines with the new ones in its place. Unlike all else here, these count from 0.
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+        let groups = self.0.split(|(tag, ..)| *tag == DiffTag::Equal);
+        groups.filter_map(|group| {
+            let ((_, old, new), (_, last_old, last_new)) = (group.first()?, group.last()?);
+            Some((old.start..last_old.end, new.start..last_new.end))
+        })
+    }
+
     /// Whether this line of the new text was added or edited.
     pub fn is_new(&self, line: usize) -> bool {
         let index = line.wrapping_sub(1);

@@ -28,8 +28,8 @@ const SYNONYMS: [(&str, &str, bool); 6] = [
     ("manual", "automated", false),
     ("automatic", "automated", true),
 ];
-const FILLERS: [&str; 11] =
-    ["the", "a", "an", "this", "its", "any", "now", "still", "yet", "in", "to"];
+const FILLERS: [&str; 13] =
+    ["here", "below", "the", "a", "an", "this", "its", "any", "now", "still", "yet", "in", "to"];
 /// "The `api` service" says no more than "`api`".
 const KIND_NOUNS: [&str; 7] =
     ["service", "deployment", "statefulset", "workload", "cronjob", "job", "pods"];

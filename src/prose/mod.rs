@@ -1,7 +1,9 @@
 //! What docs, comments and scripts say, read without regard to any cluster.
 
 pub mod claims;
+pub mod code;
 mod document;
+pub mod edits;
 pub mod kubectl;
 pub mod live_writes;
 pub mod passages;

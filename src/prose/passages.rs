@@ -49,8 +49,9 @@ pub struct Reading {
 
 pub fn is_doc(file: &str) -> bool {
     let name = path::name(file).to_lowercase();
-    name == "readme"
-        || [".md", ".markdown", ".mdx", ".rst", ".adoc"].iter().any(|end| name.ends_with(end))
+    let is_for_a_tool = name.contains("requirements") || name == "robots.txt";
+    let endings = [".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt"];
+    name == "readme" || !is_for_a_tool && endings.iter().any(|end| name.ends_with(end))
 }
 
 /// Whether it is code that a doc shows, as opposed to a file that runs.
@@ -253,6 +254,23 @@ fn without_margin(line: &str, most: usize) -> &str {
     line.get(margin.min(most)..).unwrap_or(line)
 }
 
+/// A line as its code and its `#` comment.
+pub fn split_comment(line: &str) -> (&str, Option<&str>) {
+    let mut quote = None;
+    let befores = std::iter::once(' ').chain(line.chars());
+    for ((at, sign), before) in line.char_indices().zip(befores) {
+        match (sign, quote) {
+            ('#', None) if before.is_whitespace() => {
+                return (&line[..at], Some(line[at..].trim_start_matches(['#', ' '])));
+            }
+            ('"' | '\'', None) if !before.is_alphanumeric() => quote = Some(sign),
+            _ if quote == Some(sign) => quote = None,
+            _ => {}
+        }
+    }
+    (line, None)
+}
+
 /// Runs of comment lines, trailing comments, and the code between them.
 fn commented(text: &str) -> Vec<Passage> {
     let passage = |form, line, text: &str| Passage {
@@ -274,11 +292,8 @@ fn commented(text: &str) -> Vec<Passage> {
             Some(last) => last.text.extend(["\n", content]),
             None => passages.push(passage(form, line, content)),
         }
-        let outside_quotes = |code: &str| {
-            ['"', '\''].iter().all(|quote| code.matches(*quote).count().is_multiple_of(2))
-        };
-        if let Some((_, remark)) =
-            source.split_once(" # ").filter(|(code, _)| comment.is_none() && outside_quotes(code))
+        if let (_, Some(remark)) = split_comment(source)
+            && comment.is_none()
         {
             trailing.push(passage(Form::Prose, line, remark));
         }

@@ -1,5 +1,6 @@
 //! The little that the rules know of English.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -86,17 +87,19 @@ pub fn quote(sentence: &str) -> String {
     format!("`{short}{}`", if short.len() < plain.len() { "…" } else { "" })
 }
 
-/// Where `word` stands in `text` on its own, and not as a part of a longer name or number.
+/// Where `word` stands in `text` on its own.
 pub fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let joins = |mut letters: Box<dyn Iterator<Item = char> + '_>| match letters.next() {
+    let found = text.match_indices(word).map(|(at, _)| at).filter(move |_| !word.is_empty());
+    found.filter(move |at| stands_alone(text, *at..at + word.len()))
+}
+
+/// Whether this part of the text is no part of a longer name or number.
+pub fn stands_alone(text: &str, part: Range<usize>) -> bool {
+    let joins = |letters: &mut dyn Iterator<Item = char>| match letters.next() {
         Some('.' | '-' | '_' | ',') => letters.next().is_some_and(char::is_alphanumeric),
         next => next.is_some_and(char::is_alphanumeric),
     };
-    let found = text.match_indices(word).map(|(at, _)| at).filter(move |_| !word.is_empty());
-    found.filter(move |at| {
-        !joins(Box::new(text[..*at].chars().rev()))
-            && !joins(Box::new(text[at + word.len()..].chars()))
-    })
+    !joins(&mut text[..part.start].chars().rev()) && !joins(&mut text[part.end..].chars())
 }
 
 /// Whether the text has this name, in any letter case, perhaps with spaces for its hyphens.

@@ -11,7 +11,7 @@ use crate::model::{Placed, is_marked_for_flux};
 use crate::prose::kubectl::Write;
 use crate::prose::live_writes::{self, LiveWrite, Stance};
 use crate::prose::passages;
-use crate::prose::wording::{pattern, quote};
+use crate::prose::wording::{any_of, pattern, quote};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("configmap/manual-patch", include_str!("manual_patch.md"), check);
@@ -67,7 +67,7 @@ fn check(change: &Change) -> Vec<Finding> {
                 let is_a_guess = change.is_audit() && target.application.is_for_assumed_cluster();
                 conflicts(&live.write, *target)
                     && !is_a_guess
-                    && (is_touched || is_adopted(change, *target))
+                    && (is_touched || is_adopted(change, *target, &live.write))
             });
             if told.insert((live.write.kind.clone(), live.write.name.clone(), targets.len()))
                 && !targets.is_empty()
@@ -79,11 +79,28 @@ fn check(change: &Change) -> Vec<Finding> {
     findings
 }
 
-/// The changed files; and every doc if git takes over a ConfigMap, which one may say to edit by hand.
+/// The changed files, and the docs that name a new or changed object, whose field git may take over.
 fn files_to_read<'a>(change: &Change<'a>) -> BTreeSet<&'a str> {
     let mut files: BTreeSet<&str> = change.files.iter().map(String::as_str).collect();
-    if change.resources().any(|placed| is_adopted(change, placed)) {
-        files.extend(change.after.files().into_iter().filter(|file| passages::is_doc(file)));
+    let old = change.scope.iter().flat_map(|key| change.before.resources_in(key));
+    let old: HashSet<_> = old.map(|own| own.digest).collect();
+    let changed = change.resources().filter(|own| !old.contains(&own.digest));
+    let names: BTreeSet<_> = changed.map(|own| own.resource.id.name.as_str()).collect();
+    if !names.is_empty() {
+        let names = any_of(names);
+        let names_one = |file: &str| {
+            change
+                .texts
+                .prose(file)
+                .is_some_and(|own| names.as_ref().is_none_or(|names| names.is_match(&own.text)))
+        };
+        files.extend(
+            change
+                .after
+                .files()
+                .into_iter()
+                .filter(|file| passages::is_doc(file) && names_one(file)),
+        );
     }
     files.retain(|file| {
         !path::ancestors(file)
@@ -92,10 +109,18 @@ fn files_to_read<'a>(change: &Change<'a>) -> BTreeSet<&'a str> {
     files
 }
 
-fn is_adopted(change: &Change, placed: Placed) -> bool {
+/// Whether git starts to manage the ConfigMap, or a field that the command writes.
+fn is_adopted(change: &Change, placed: Placed, write: &Write) -> bool {
     let was_seen =
-        || change.before.application(&placed.application.key).is_none_or(|old| old.is_seen_whole());
-    placed.is("", "ConfigMap") && was_seen() && change.earlier(placed).is_none()
+        change.before.application(&placed.application.key).is_none_or(|old| old.is_seen_whole());
+    let earlier = change.earlier(placed);
+    let is_taken_over = |field: &FieldPath| {
+        field.get(placed.body()).is_some()
+            && earlier.is_none_or(|old| field.get(old.body()).is_none())
+    };
+    was_seen
+        && (placed.is("", "ConfigMap") && earlier.is_none()
+            || write.fields.iter().flatten().any(is_taken_over))
 }
 
 /// Whether git and the command disagree, rather than share the object.

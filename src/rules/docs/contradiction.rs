@@ -255,8 +255,13 @@ fn against_fact(old: &Statement, fact: &Fact) -> Option<Finding> {
     let application = fact.application;
     let folder = path::parent(old.file);
     let is_here = |input: &str| input == folder || path::parent(input) == folder;
-    let is_beside =
-        || !folder.is_empty() && application.inputs().iter().any(|input| is_here(&input.path));
+    let declared_in =
+        application.declaration.as_ref().and_then(|own| own.resource.origin.file.as_deref());
+    let is_in_declaration = declared_in == Some(old.file);
+    let is_beside = || {
+        is_in_declaration
+            || !folder.is_empty() && application.inputs().iter().any(|input| is_here(&input.path))
+    };
     let own_name = application.name.to_lowercase();
     let names = &old.claim.names;
     let is_about = || match names.is_empty() {

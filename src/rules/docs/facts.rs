@@ -1,13 +1,13 @@
 //! What a change makes true, as claims that a doc could deny.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::features::{self, Held};
-use super::replaced::{differing, key_of};
+use super::taken::{self, Edited};
 use crate::discover::Application;
-use crate::git::path;
-use crate::manifest::{FieldPath, Node, Step, Value, ValueExt};
+use crate::manifest::{self, ValueExt};
 use crate::model::{Placed, are_alike};
 use crate::prose::claims::{CONTROLLERS, Claim, stem, stems, topic_words};
 use crate::prose::wording::in_words;
@@ -25,8 +25,7 @@ pub struct Fact<'a> {
 
 pub fn of<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
     let policies = change.applications().flat_map(|application| sync_policy(change, application));
-    let files = change.files.iter().filter(|file| path::is_yaml(file));
-    let flipped = files.flat_map(|file| switches(change, file));
+    let flipped = taken::edited_files(change).into_iter().flat_map(|file| switches(change, file));
     policies.chain(gains_and_losses(change)).chain(flipped).collect()
 }
 
@@ -116,41 +115,28 @@ fn shift<'a>(change: &Change<'a>, held: &Held, by: Placed, holds: bool) -> Optio
 }
 
 /// Settings such as `metrics.enabled` that the change flips in a file.
-fn switches<'a>(change: &Change<'a>, file: &str) -> Vec<Fact<'a>> {
-    let Some([old, new]) = change.texts.changed(file).map(|text| text.documents()) else {
-        return Vec::new();
-    };
+fn switches<'a>(change: &Change<'a>, Edited { file, after, swaps, .. }: Edited) -> Vec<Fact<'a>> {
     let mut facts = Vec::new();
-    for (old, node) in old.iter().map(Node::to_value).zip(&new) {
-        let new = node.to_value();
-        for (field, was, is) in differing(&old, &new) {
-            let (Ok(_), Ok(holds)) = (was.parse::<bool>(), is.parse()) else { continue };
-            let Some(key) = switch_name(&field, &new) else { continue };
-            let words = in_words(key);
-            let topic = words.trim_start_matches("enable ").trim_end_matches(" enabled");
-            let deed = format!(
-                "turns `{key}` {} at `{file}:{}`",
-                on_or_off(holds),
-                node.span_of(&field).line
-            );
-            for application in change.applications().filter(|application| application.reads(file)) {
-                let names = new.str_at("metadata.name").into_iter().chain([&*application.name]);
-                facts.extend(names.map(|name| Fact {
-                    name: name.to_lowercase(),
-                    claims: vec![claim(topic, "enabled", holds, "")],
-                    application,
-                    deed: deed.clone(),
-                }));
-            }
+    let documents = LazyCell::new(|| manifest::parse(&after).unwrap_or_default());
+    for (old, new) in swaps.iter().filter_map(|swap| swap.old.as_ref().zip(swap.new.as_ref())) {
+        let (Ok(_), Ok(holds)) = (old.text.parse::<bool>(), new.text.parse()) else { continue };
+        let mut keys = new.keys.iter().rev().filter(|key| *key != "enabled");
+        let Some(key) = keys.next().filter(|key| !key.to_lowercase().contains("disable")) else {
+            continue;
+        };
+        let words = in_words(key);
+        let topic = words.trim_start_matches("enable ").trim_end_matches(" enabled");
+        let deed = format!("turns `{key}` {} at `{file}:{}`", on_or_off(holds), new.line);
+        let document = documents.iter().rfind(|own| own.span.line <= new.line);
+        let name = document.and_then(|own| own.to_value().text_at("metadata.name"));
+        for application in change.applications().filter(|application| application.reads(file)) {
+            facts.extend(name.iter().chain([&application.name]).map(|name| Fact {
+                name: name.to_lowercase(),
+                claims: vec![claim(topic, "enabled", holds, "")],
+                application,
+                deed: deed.clone(),
+            }));
         }
     }
     facts
-}
-
-fn switch_name<'a>(field: &'a FieldPath, body: &'a Value) -> Option<&'a str> {
-    let name = match field.0.as_slice() {
-        [.., Step::Key(feature), Step::Key(last)] if last == "enabled" => feature,
-        _ => key_of(body, field)?,
-    };
-    (!name.to_lowercase().contains("disable")).then_some(name)
 }

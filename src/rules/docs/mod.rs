@@ -2,12 +2,20 @@
 
 mod contradiction;
 mod dead_reference;
+mod excuses;
 mod facts;
 mod features;
-mod replaced;
+mod lost_objects;
+mod lost_paths;
+mod nearby_comment;
+mod owner;
+mod search;
 mod spellings;
+mod stale;
 mod stale_value;
+mod taken;
 
 use super::Rule;
 
-pub const RULES: &[Rule] = &[contradiction::RULE, stale_value::RULE, dead_reference::RULE];
+pub const RULES: &[Rule] =
+    &[contradiction::RULE, stale_value::RULE, dead_reference::RULE, nearby_comment::RULE];

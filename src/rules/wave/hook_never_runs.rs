@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
 use crate::discover::{Application, Controller};
-use crate::manifest::FieldPath;
+use crate::manifest::{FieldPath, Step, ValueExt, scalar_text};
 use crate::model::Placed;
+use crate::model::workload::Workload;
 use crate::predict::{SyncStep, is_hook};
+use crate::prose::code::Code;
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule = Rule::new("wave/hook-never-runs", include_str!("hook_never_runs.md"), check);
@@ -18,43 +20,65 @@ fn finding(change: &Change, application: &Arc<Application>) -> Option<Finding> {
     if old.renders_as(application) || !old.is_seen_whole() || !application.is_seen_whole() {
         return None;
     }
-    let mut hooks: Vec<_> =
-        change.after.resources_of(application).filter(|own| is_hook(own)).collect();
-    // The one that does the work is the one to point at.
-    hooks.sort_by_key(|hook| hook.kind().pods.is_none());
-    let running = hooks.into_iter().filter(|hook| SyncStep::of(hook).is_some());
-    let (hook, field) =
-        running.filter_map(|hook| Some((hook, edited_field(change, hook)?))).next()?;
     let is_unstable = application.resources().iter().any(|own| !own.unstable.is_empty());
     let was_elsewhere =
         (&old.cluster, &old.namespace) != (&application.cluster, &application.namespace);
     if is_unstable || was_elsewhere || compared(old) != compared(application) {
         return None;
     }
+    let hooks = change
+        .after
+        .resources_of(application)
+        .filter(|own| is_hook(own) && SyncStep::of(own).is_some());
+    let edits =
+        hooks.flat_map(|hook| edits_of(change, hook).into_iter().map(move |edit| (hook, edit)));
+    let (hook, (field, is_work)) =
+        edits.min_by_key(|(hook, (_, is_work))| (!is_work, hook.kind().pods.is_none()))?;
     let message = format!(
         "{} will not run with this change. Argo CD leaves hooks out of its diff and nothing else in `{}` changes, so it stays Synced and no sync starts. Sync it by hand after the merge, or change something else with it.",
         hook.title(),
         application.name
     );
-    // A new hook is mostly meant for the syncs to come, and without automated sync a person starts each.
-    let is_awaited = application.policy().automated && !field.is_root();
-    let severity = if is_awaited { Severity::Warning } else { Severity::Notice };
+    // Without automated sync a person starts each one anyway.
+    let severity = if is_work && application.policy().automated {
+        Severity::Warning
+    } else {
+        Severity::Notice
+    };
     Some(hook.finding(severity, Outcome::NoEffect, field, message))
 }
 
-/// The root for a new hook. Its metadata only says when and how it runs.
-fn edited_field(change: &Change, hook: Placed) -> Option<FieldPath> {
-    let Some(old) = change.earlier(hook) else { return Some(FieldPath::default()) };
-    let first_not_in = |one: Placed, other: Placed| {
-        let mut leaves = FieldPath::leaves(one.body()).into_iter();
-        let found = leaves.find(|(field, value)| {
-            !field.starts_with(&FieldPath::of("metadata"))
-                && !field.starts_with(&FieldPath::of("spec.template.metadata"))
-                && field.get(other.body()) != Some(value)
-        });
-        found.map(|(field, _)| field)
-    };
-    first_not_in(hook, old).or_else(|| first_not_in(old, hook))
+/// Each edited field, and whether it changes what the hook does. A new hook is mostly meant for the
+/// syncs to come.
+fn edits_of(change: &Change, hook: Placed) -> Vec<(FieldPath, bool)> {
+    let Some(old) = change.earlier(hook) else { return vec![(FieldPath::default(), false)] };
+    let leaves = FieldPath::leaves(hook.body()).into_iter().chain(FieldPath::leaves(old.body()));
+    let mut fields: Vec<_> = leaves.map(|(field, _)| field).collect();
+    fields.retain(|field| {
+        !field.0.contains(&Step::Key("metadata".into()))
+            && meaning(field, old) != meaning(field, hook)
+    });
+    fields.into_iter().map(|field| (field.clone(), is_work(hook, &field))).collect()
+}
+
+/// Without the comments of a script.
+fn meaning(field: &FieldPath, placed: Placed) -> Option<Vec<String>> {
+    let text = scalar_text(field.get(placed.body())?)?;
+    let lines = Code::of(&text).lines.into_iter().filter(|line| !line.code.is_empty());
+    Some(lines.map(|line| line.code.to_owned()).collect())
+}
+
+/// The image that runs an inline script is only its tool.
+fn is_work(hook: Placed, field: &FieldPath) -> bool {
+    let Some(workload) = Workload::of(hook) else { return true };
+    workload.containers().into_iter().any(|(at, container)| {
+        let words = [container.strings_at("command"), container.strings_at("args")].concat();
+        let has_script = words.iter().any(|word| word.trim().contains('\n'));
+        let keys = ["command", "args", "env", "envFrom"]
+            .into_iter()
+            .chain((!has_script).then_some("image"));
+        keys.map(|key| at.key(key)).any(|own| field.starts_with(&own))
+    })
 }
 
 fn compared(application: &Application) -> Vec<u64> {

@@ -4,6 +4,7 @@
 mod across;
 mod admission;
 mod configmap;
+mod controllers;
 mod docs;
 mod duplicate_key;
 mod incidents;

@@ -194,9 +194,9 @@ fn the_rest_of_a_doc_with_a_long_line_is_still_read() {
 #[test]
 fn docs_are_searched_for_only_so_many_values() {
     let map = |value: &str| {
-        let keys: Vec<_> = (0..2001).map(|n| format!("key{n}: {value}")).collect();
+        let keys: Vec<_> = (0..20_001).map(|n| format!("k{n}: {value}")).collect();
         config_map("web", &keys.join("\n  "))
     };
     let repo = Repo::argo_app().base("app/map.yaml", map("old")).head("app/map.yaml", map("new"));
-    assert_names(&repo.review(), "2000 values", true);
+    assert_names(&repo.review(), "20000 values", true);
 }

@@ -2,6 +2,7 @@
 
 mod broken_files;
 mod cache;
+mod catalogs;
 mod chart_versions;
 mod charts;
 mod clusters;

@@ -1,0 +1,98 @@
+//! The objects that a change removes or renames, and how a text points at one.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::search::Mention;
+use crate::manifest::ValueExt;
+use crate::model::Placed;
+use crate::prose::kubectl::SHORT_NAMES;
+use crate::prose::wording::pattern;
+use crate::rules::Change;
+
+static NAMESPACE_FLAG: LazyLock<Regex> = pattern!(r"(?:\s-n|--namespace)[ =]([a-z0-9-]+)");
+static COMMAND: LazyLock<Regex> = pattern!(r"\b(kubectl|oc|flux) ");
+
+pub struct Lost<'a> {
+    pub placed: Placed<'a>,
+    /// The name of the one that took its place.
+    pub successor: Option<&'a str>,
+}
+
+/// Those that no application has any more.
+pub fn of<'a>(change: &Change<'a>) -> Vec<Lost<'a>> {
+    let is_seen = |key: &&String| {
+        change
+            .after
+            .application(key)
+            .is_none_or(|own| !own.sees_less_than(change.before.application(key)))
+    };
+    let old = change.scope.iter().filter(is_seen).flat_map(|key| change.before.resources_in(key));
+    let is_gone = |old: &Placed| {
+        let is_it = |other: Placed| {
+            other.id.kind == old.id.kind && other.lasting_name() == old.lasting_name()
+        };
+        // Another kind, such as an ExternalSecret, may produce it.
+        let may_produce = |other: Placed| {
+            old.id.kind == "Secret"
+                && other.id.kind.contains("Secret")
+                && other.body().has_text(&|text| text == old.id.name)
+        };
+        let mut own = change.after.resources_in(&old.application.key);
+        !own.any(|other| is_it(other) || may_produce(other))
+            && !change.after.of_kind(&old.id.group, &old.id.kind).into_iter().any(is_it)
+    };
+    let successor = |old: Placed<'a>| {
+        let mut new = change
+            .after
+            .resources_in(&old.application.key)
+            .filter(|new| new.id.kind == old.id.kind && change.earlier(*new).is_none());
+        new.next().filter(|_| new.next().is_none()).map(|new| new.resource.id.name.as_str())
+    };
+    let mut seen = HashSet::new();
+    old.filter(is_gone)
+        .filter(|old| seen.insert(&old.resource.id))
+        .map(|old| Lost { placed: old, successor: successor(old) })
+        .collect()
+}
+
+impl Lost<'_> {
+    /// With its kind, or by its address in the cluster.
+    pub fn spellings(&self) -> Vec<String> {
+        let (kind, name) = (self.placed.id.kind.to_lowercase(), self.placed.id.name.to_lowercase());
+        let short = SHORT_NAMES
+            .iter()
+            .filter(|(_, long)| *long == kind)
+            .map(|(short, _)| short.to_string());
+        let ways = [kind.clone(), format!("{kind}s")].into_iter().chain(short).flat_map(|kind| {
+            [
+                format!("{kind}/{name}"),
+                format!("{kind} {name}"),
+                format!("{kind} `{name}`"),
+                format!("`{name}` {kind}"),
+            ]
+        });
+        let address = format!("{name}.{}.svc", self.placed.namespace());
+        let addresses = [format!("{address}.cluster.local"), address].into_iter();
+        ways.chain(addresses.filter(|_| kind == "service")).collect()
+    }
+
+    pub fn fate(&self) -> String {
+        let title = self.placed.title();
+        self.successor
+            .map_or_else(|| format!("removes {title}"), |new| format!("renames {title} to `{new}`"))
+    }
+}
+
+pub fn is_meant(mention: &Mention<Lost>) -> bool {
+    let ([before, written, rest], text) = (mention.parts(), &mention.statement().text);
+    let namespace = mention.of.placed.namespace();
+    let is_elsewhere = NAMESPACE_FLAG
+        .captures(text)
+        .is_some_and(|flag| !namespace.is_empty() && flag[1] != *namespace);
+    let is_in_a_path = written.contains('/') && (before.ends_with('/') || rest.starts_with('/'));
+    let is_in_plain_words = written.contains(' ') && !written.contains('`');
+    !is_elsewhere && !is_in_a_path && (!is_in_plain_words || COMMAND.is_match(text))
+}

@@ -1,0 +1,172 @@
+//! Whether a page speaks of the thing that a word was taken from.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::search::Mention;
+use super::taken::{self, Holder, Shape, Taken};
+use crate::discover::{Application, is_bootstrap};
+use crate::git::path;
+use crate::model::Placed;
+use crate::model::workload::Workload;
+use crate::prose::code::{self, Code};
+use crate::prose::wording::{environments, names};
+use crate::rules::Change;
+
+/// Too common to say which thing a page speaks of.
+const COMMON: &str = "app apps base bases main default config values server controller controllers \
+    infrastructure kustomization overlays k8s charts templates patches components resources manifests clusters";
+
+/// A thing has a few environments. More namesakes than this are other things.
+const TWINS: usize = 20;
+
+pub fn is_telling(name: &str) -> bool {
+    name.len() > 2
+        && !COMMON.split(' ').any(|common| common == name)
+        && (name.contains('-') || environments(name).is_empty())
+}
+
+/// The names of all that a page may speak of.
+pub struct Owners<'a> {
+    change: &'a Change<'a>,
+    all: HashSet<&'a str>,
+}
+
+impl<'a> Owners<'a> {
+    pub fn new(change: &'a Change<'a>) -> Self {
+        let workloads = change.resources().filter(|own| Workload::of(*own).is_some());
+        let applications = change.after.applications().iter().map(|own| own.name.as_str());
+        let all = applications.chain(workloads.map(|own| own.resource.lasting_name()));
+        Self { change, all: all.filter(|name| name.len() > 3 && is_telling(name)).collect() }
+    }
+
+    /// By name, by heading, or by where the page stands. The nearest name decides.
+    pub fn is_meant(&self, mention: &Mention<Taken>) -> bool {
+        let (statement, [before, _, rest]) = (mention.statement(), mention.parts());
+        let own = self.names_of(mention.of);
+        let has_own = |text: &str| own.iter().any(|name| names(text, name));
+        let has_other = |text: &str| {
+            let lower = text.to_lowercase();
+            code::tokens(&lower).any(|(_, word, _)| self.all.contains(word) && !own.contains(word))
+        };
+        // In "Unlike `web`, `api` runs 3 replicas" the clause says whose they are, and in a row the first cell.
+        let is_anothers = match statement.columns {
+            Some(_) => before
+                .trim_start_matches(['|', ' '])
+                .split_once('|')
+                .is_some_and(|(first, _)| has_other(first) && !has_own(first)),
+            None => {
+                let (start, end) =
+                    (before.rsplit([',', ';']).next(), rest.split([',', ';']).next());
+                start.is_some_and(has_other) && !start.into_iter().chain(end).any(has_own)
+            }
+        };
+        let is_plain = mention.of.shape != Shape::Telling;
+        // A paragraph may wander from one thing to another.
+        let contexts = statement.contexts().skip(usize::from(is_plain && !statement.is_code));
+        let texts = [statement.text.as_str()].into_iter().chain(contexts);
+        let mut named = texts.map(|text| (has_own(text), has_other(text))).enumerate();
+        let is_meant = match named.find(|(_, (own, other))| *own || *other && is_plain) {
+            Some((distance, (own, other))) => own && (distance == 0 || !other || !is_plain),
+            None => !own.is_empty() && self.is_beside(mention),
+        };
+        is_meant && !is_anothers && self.holds_where_it_says(mention)
+    }
+
+    fn names_of<'b>(&self, taken: &Taken<'b>) -> BTreeSet<&'b str> {
+        let all = match &taken.holder {
+            Holder::File { file, .. } => {
+                Vec::from_iter(path::ancestors(file).map(path::name).find(|name| is_telling(name)))
+            }
+            Holder::Objects(all) => {
+                let of = |own: &Placed<'b>| {
+                    let workloads =
+                        own.snapshot.resources_of(own.application).filter_map(Workload::of);
+                    let is_alone = workloads.take(2).count() <= 1 && !is_bootstrap(own);
+                    let application = is_alone.then_some(own.application.name.as_str());
+                    application.into_iter().chain([own.resource.lasting_name()])
+                };
+                all.iter().take(TWINS).flat_map(of).collect()
+            }
+        };
+        all.into_iter().filter(|name| is_telling(name)).collect()
+    }
+
+    /// Whether the page's folder holds the source, and is one application's and not a shelf of many.
+    fn is_beside(&self, mention: &Mention<Taken>) -> bool {
+        let (folder, after) = (path::parent(mention.file), self.change.after);
+        let is_source = |file: &str| match &mention.of.holder {
+            Holder::File { file: own, .. } => *own == file,
+            Holder::Objects(all) => all.iter().take(TWINS).any(|own| own.application.reads(file)),
+        };
+        let is_near = |file: &String| {
+            path::within(file, folder).is_some_and(|below| below.matches('/').count() <= 2)
+                && is_source(file)
+        };
+        let inside = after.applications().iter().filter(|application| {
+            application.recipe.folders().iter().any(|own| path::within(own, folder).is_some())
+        });
+        let workloads = inside.flat_map(|own| after.resources_of(own)).filter_map(Workload::of);
+        let files = workloads.map(|own| &own.placed.resource.origin.file);
+        !folder.is_empty()
+            && self.change.files.iter().any(is_near)
+            && files.collect::<HashSet<_>>().len() <= 4
+    }
+
+    /// A statement about one environment is not touched by a change to another, nor a general one by a change to some.
+    fn holds_where_it_says(&self, mention: &Mention<Taken>) -> bool {
+        let statement = mention.statement();
+        let contexts = [statement.text.as_str(), statement.columns.as_deref().unwrap_or_default()]
+            .into_iter()
+            .chain(statement.headings.iter().rev().map(String::as_str))
+            .chain([mention.file]);
+        let said = contexts.map(environments).find(|said| !said.is_empty()).unwrap_or_default();
+        let (changed_in, kept_in) = self.environments_of(mention.of);
+        let is_named = |all: &[Vec<String>]| all.iter().flatten().any(|own| said.contains(own));
+        match said.is_empty() || changed_in.iter().all(Vec::is_empty) {
+            true => kept_in.is_empty(),
+            false => is_named(&changed_in) && !is_named(&kept_in),
+        }
+    }
+
+    /// Where the word goes, and where the same thing keeps it.
+    fn environments_of(&self, taken: &Taken) -> (Vec<Vec<String>>, Vec<Vec<String>>) {
+        let of = |own: &Placed| {
+            let Application { cluster, name, recipe, .. } = &**own.application;
+            environments(&format!(
+                "{cluster} {name} {} {}",
+                own.namespace(),
+                recipe.folders().join(" ")
+            ))
+        };
+        let changed = match &taken.holder {
+            // The file of one environment leaves the default as it is.
+            Holder::File { file, .. } => {
+                let own = environments(file);
+                return (vec![own.clone()], Vec::from_iter((!own.is_empty()).then(Vec::new)));
+            }
+            Holder::Objects(all) => all,
+        };
+        let twins = changed.first().into_iter().flat_map(|first| {
+            let all = self.change.after.of_kind(&first.id.group, &first.id.kind).into_iter();
+            all.filter(move |twin| {
+                twin.application.key != first.application.key
+                    && (twin.id.name == first.id.name
+                        || twin.origin == first.origin
+                            && twin.origin.file.is_some()
+                            && !twin.origin.generated)
+            })
+        });
+        let keeps_it = |twin: &Placed| {
+            let text = taken::as_text(*twin);
+            let code = Code::of(&text);
+            let lines =
+                (0..).zip(&code.lines).filter(|(_, line)| line.code.contains(&taken.word.text));
+            let mut words = lines.flat_map(|(index, _)| code.words_at(index));
+            words.any(|own| own.text == taken.word.text && own.keys == taken.word.keys)
+        };
+        (
+            changed.iter().map(of).collect(),
+            twins.take(TWINS).filter(keeps_it).map(|own| of(&own)).collect(),
+        )
+    }
+}
