@@ -28,7 +28,19 @@ pub fn between(old: &Code, new: &Code) -> Vec<Swap> {
         let line = new_lines.get(is.start).or(new_lines.last()).map_or(1, |index| index + 1);
         paired(words(old, old_lines.get(was)), words(new, new_lines.get(is)), line)
     });
-    swaps.collect()
+    without_moves(swaps.collect())
+}
+
+fn without_moves(mut swaps: Vec<Swap>) -> Vec<Swap> {
+    let alone = |swap: &Swap| {
+        let word = swap.old.as_ref().xor(swap.new.as_ref())?;
+        Some((swap.old.is_some(), word.keys.clone(), word.text.clone()))
+    };
+    let all: HashSet<_> = swaps.iter().filter_map(alone).collect();
+    swaps.retain(|swap| {
+        alone(swap).is_none_or(|(went, keys, text)| !all.contains(&(!went, keys, text)))
+    });
+    swaps
 }
 
 /// A value has a successor if its setting loses as many words as it gains.
@@ -67,8 +79,8 @@ mod tests {
 
     #[test]
     fn only_the_words_that_differ_are_swapped() {
-        let old = Code::of("a:\n  image: x/web:1.0 # note\n  b: 2\nc: 3\n");
-        let new = Code::of("# new\na:\n    image: x/web:1.1\nc: 3\n");
+        let old = Code::of("m: 1\na:\n  image: x/web:1.0 # note\n  b: 2\nc: 3\n");
+        let new = Code::of("# new\na:\n    image: x/web:1.1\nc: 3\nm: 1\n");
         let text = |word: Option<Word>| word.map(|word| word.text).unwrap_or_default();
         let swaps = between(&old, &new).into_iter();
         let swaps: Vec<_> =

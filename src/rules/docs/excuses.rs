@@ -29,7 +29,7 @@ static MILESTONE: LazyLock<Regex> = pattern!(
     r"\b(from|since|before|after|until|as of|requires?|needs?|(fixed|added|introduced|removed|changed|broken|landed|tested|verified|shipped|available) (in|on|with|against))\b[^,;|]{0,24}$"
 );
 static OPEN_ENDED: LazyLock<Regex> = pattern!(
-    r"^\S*(\+|\s+(or|and) (later|newer|above|higher|earlier|older|up)\b|\s+(added|adds|introduced|removed|fixed|fixes|changed|dropped|broke)\b|\s*(->|→))"
+    r"^\S*(\+|\s+(or|and) (later|newer|above|higher|earlier|older|up)\b|(\s+\w+)?\s+(added|adds|introduced|removed|fixed|fixes|changed|dropped|broke)\b|\s*(->|→))"
 );
 static IN_A_LINK: LazyLock<Regex> = pattern!(r"://[^\s/]+/\S*$");
 static RANGE_END: LazyLock<Regex> = pattern!(r"\d ?(to|-|–|\.\.) ?$");

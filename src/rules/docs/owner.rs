@@ -18,6 +18,8 @@ const COMMON: &str = "app apps base bases main default config values server cont
 
 /// A thing has a few environments. More namesakes than this are other things.
 const TWINS: usize = 20;
+/// An application has a few folders for its parts.
+const PARTS: usize = 4;
 
 pub fn is_telling(name: &str) -> bool {
     name.len() > 2
@@ -33,7 +35,7 @@ pub struct Owners<'a> {
 
 impl<'a> Owners<'a> {
     pub fn new(change: &'a Change<'a>) -> Self {
-        let workloads = change.resources().filter(|own| Workload::of(*own).is_some());
+        let workloads = change.after.resources().filter(|own| Workload::of(*own).is_some());
         let applications = change.after.applications().iter().map(|own| own.name.as_str());
         let all = applications.chain(workloads.map(|own| own.resource.lasting_name()));
         Self { change, all: all.filter(|name| name.len() > 3 && is_telling(name)).collect() }
@@ -73,7 +75,14 @@ impl<'a> Owners<'a> {
     }
 
     fn names_of<'b>(&self, taken: &Taken<'b>) -> BTreeSet<&'b str> {
+        let is_rendered = |file: &str| {
+            self.change.resources().any(|own| own.origin.file.as_deref() == Some(file))
+        };
         let all = match &taken.holder {
+            // A folder's name is a guess, which a rendered object spares.
+            Holder::File { file, .. } if taken.shape != Shape::Telling && is_rendered(file) => {
+                Vec::new()
+            }
             Holder::File { file, .. } => {
                 Vec::from_iter(path::ancestors(file).map(path::name).find(|name| is_telling(name)))
             }
@@ -102,14 +111,12 @@ impl<'a> Owners<'a> {
             path::within(file, folder).is_some_and(|below| below.matches('/').count() <= 2)
                 && is_source(file)
         };
-        let inside = after.applications().iter().filter(|application| {
-            application.recipe.folders().iter().any(|own| path::within(own, folder).is_some())
-        });
-        let workloads = inside.flat_map(|own| after.resources_of(own)).filter_map(Workload::of);
-        let files = workloads.map(|own| &own.placed.resource.origin.file);
-        !folder.is_empty()
-            && self.change.files.iter().any(is_near)
-            && files.collect::<HashSet<_>>().len() <= 4
+        let inside = after.files().into_iter().filter(|file| path::is_yaml(file));
+        let parts =
+            inside.filter_map(|file| path::within(path::parent(file), folder)).map(path::name);
+        let is_one =
+            || parts.filter(|name| is_telling(name)).collect::<HashSet<_>>().len() <= PARTS;
+        !folder.is_empty() && self.change.files.iter().any(is_near) && is_one()
     }
 
     /// A statement about one environment is not touched by a change to another, nor a general one by a change to some.

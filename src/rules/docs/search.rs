@@ -124,6 +124,13 @@ pub fn held_by_none(change: &Change, mut words: Vec<String>) -> Vec<String> {
                 || own.body().has_text(&|text| has(&text.to_lowercase(), word))
         })
     };
-    words.retain(|word| !is_rendered(word));
+    // An address in the cluster lives as long as its Service, whoever calls it.
+    let is_served = |word: &str| {
+        let name = word.split('.').next().filter(|_| word.contains(".svc"));
+        name.is_some_and(|name| {
+            change.after.of_kind("", "Service").iter().any(|own| own.id.name == name)
+        })
+    };
+    words.retain(|word| !is_served(word) && !is_rendered(word));
     words
 }

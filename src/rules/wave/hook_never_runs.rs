@@ -68,12 +68,16 @@ fn meaning(field: &FieldPath, placed: Placed) -> Option<Vec<String>> {
     Some(lines.map(|line| line.code.to_owned()).collect())
 }
 
-/// The image that runs an inline script is only its tool.
+/// The image that runs an inline or mounted script is only its tool.
 fn is_work(hook: Placed, field: &FieldPath) -> bool {
     let Some(workload) = Workload::of(hook) else { return true };
     workload.containers().into_iter().any(|(at, container)| {
         let words = [container.strings_at("command"), container.strings_at("args")].concat();
-        let has_script = words.iter().any(|word| word.trim().contains('\n'));
+        let mounts =
+            container.items_at("volumeMounts").iter().filter_map(|own| own.str_at("mountPath"));
+        let is_mounted =
+            |word: &str| word.ends_with(".sh") && mounts.clone().any(|own| word.starts_with(own));
+        let has_script = words.iter().any(|word| word.trim().contains('\n') || is_mounted(word));
         let keys = ["command", "args", "env", "envFrom"]
             .into_iter()
             .chain((!has_script).then_some("image"));
