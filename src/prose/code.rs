@@ -1,6 +1,6 @@
 //! Configuration of any format as lines and words, so that embedded files and templates read like YAML.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -25,7 +25,7 @@ pub struct Line<'a> {
     parent: Option<usize>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Word {
     pub text: String,
     /// Outermost first. A variable's name stands in place of `value`.
@@ -33,7 +33,8 @@ pub struct Word {
     pub is_key: bool,
     /// All of the value that it is a part of.
     pub value: String,
-    /// From 1.
+    /// All of its line, and the number of that from 1.
+    pub code: Arc<str>,
     pub line: usize,
 }
 
@@ -89,7 +90,7 @@ impl<'a> Code<'a> {
         let above = (0..index).rev().take(5).map(code_at).find(|code| !code.is_empty());
         let above = above.unwrap_or_default().trim_start_matches(['-', ' ']);
         let mut name = above.strip_prefix("name:").map(|name| name.trim_matches([' ', '"', '\'']));
-        let code = crate::secrets::hide(code_at(index));
+        let code: Arc<str> = crate::secrets::hide(code_at(index)).into();
         let (mut key, mut value_start, mut words) = (None, 0, Vec::new());
         for (at, text, is_key) in tokens(&code) {
             if is_key {
@@ -115,6 +116,7 @@ impl<'a> Code<'a> {
                     keys,
                     is_key,
                     value: value.into(),
+                    code: code.clone(),
                     line: index + 1,
                 });
             }

@@ -71,6 +71,7 @@ impl<'a> Session<'a> {
         let default_branch =
             request.default_branch.clone().or_else(|| repository.default_branch_name());
         let home = discover::home(base, &survey, url.as_deref(), branch, default_branch.as_deref());
+        let library = Library::new(home.clone());
         let renderer = Renderer::new(
             repository,
             home,
@@ -84,7 +85,7 @@ impl<'a> Session<'a> {
             policies,
             settings_faults,
             renderer,
-            library: Library::default(),
+            library,
             published: Arc::default(),
             surveyor: Mutex::new(surveyor),
             base: (base.clone(), survey),

@@ -9,6 +9,7 @@ use crate::locks::lock;
 use crate::manifest::Resource;
 use crate::predict::admission;
 use crate::prose::Document;
+use crate::render::Home;
 use crate::rules::{self, ChangedText, Texts};
 use crate::settings::{Invalid, Settings};
 
@@ -17,13 +18,14 @@ const KEPT_BYTES: usize = 32 << 20;
 
 /// The prose of one review, by name and content, so that all rules and proofs read a file once.
 pub struct Library {
+    home: Home,
     documents: Mutex<HashMap<(String, String), Arc<Document>>>,
     room: Budget,
 }
 
-impl Default for Library {
-    fn default() -> Self {
-        Self { documents: Mutex::default(), room: Budget::new(KEPT_BYTES, Bound::ProseBytes) }
+impl Library {
+    pub fn new(home: Home) -> Self {
+        Self { home, documents: Mutex::default(), room: Budget::new(KEPT_BYTES, Bound::ProseBytes) }
     }
 }
 
@@ -74,6 +76,10 @@ impl Texts for Reader<'_> {
             Ok(()) => kept().entry(key).or_insert(document).clone(),
             Err(_) => document,
         })
+    }
+
+    fn is_this_repository(&self, url: &str) -> bool {
+        self.library.home.is_at(url)
     }
 
     fn settings_faults(&self) -> Vec<Invalid> {

@@ -64,7 +64,10 @@ impl Prediction {
 
     /// How sure a finding about `field` is. What depends on a mode that is not in sight is only a notice.
     pub fn severity(&self, field: &FieldPath, in_every_mode: bool) -> Severity {
-        if !in_every_mode {
+        // A schema that was made from Go types requires whatever lacks `omitempty`.
+        let may_be_optional = matches!(self.schema.basis, Basis::Catalog { is_crd: false, .. })
+            && field.get(self.resource.body()).is_none();
+        if !in_every_mode || may_be_optional {
             Severity::Notice
         } else if is_doubtful(&self.schema.basis, &self.application) && !is_metadata(field) {
             Severity::Warning

@@ -14,6 +14,8 @@ pub trait Texts: Sync {
     /// A doc, a script, or YAML for its comments.
     fn prose(&self, file: &str) -> Option<Arc<Document>>;
 
+    fn is_this_repository(&self, url: &str) -> bool;
+
     /// The objects in the files that `policies` names, from the base branch.
     fn own_policies(&self) -> &[Arc<Resource>];
 

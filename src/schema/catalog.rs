@@ -98,7 +98,7 @@ impl Schemas {
 
     /// Whether a catalog could add to what is known of it.
     pub fn lacks_crd(&self, cluster: &str, resource: &Resource) -> bool {
-        !is_built_in_group(&resource.id.group)
+        bundled_for(resource).is_none_or(|own| !own.kind.built_in)
             && self.entry(cluster, &resource.id.group, &resource.id.kind).is_none()
     }
 

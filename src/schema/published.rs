@@ -66,7 +66,7 @@ impl CatalogFile {
 }
 
 /// Undoes what the catalogs' converters do. In a schema that was made from Go types and not from a
-/// CRD, `default` is only a zero value and `required` only a missing `omitempty`.
+/// CRD, `default` is only a zero value.
 fn make_structural(node: &mut Value, is_crd: bool) {
     let types = |node: &Value| match &node["type"] {
         Value::Array(several) => several.clone(),
@@ -81,7 +81,7 @@ fn make_structural(node: &mut Value, is_crd: bool) {
 
     let Some(fields) = node.as_object_mut() else { return };
     fields.retain(|key, _| match key.as_str() {
-        "default" | "required" => is_crd,
+        "default" => is_crd,
         "oneOf" => !lists_types,
         key => key != "type",
     });
@@ -133,11 +133,11 @@ mod tests {
     }
 
     #[test]
-    fn go_types_have_neither_defaults_nor_required_fields() {
-        let spec = json!({"type": ["object", "null"], "default": {}, "required": ["to"]});
+    fn go_types_have_no_defaults() {
+        let spec = json!({"type": ["object", "null"], "default": {}});
         let schema = read(spec, json!({"labels": {}}));
         let spec = schema.root.field("spec").unwrap();
         assert!(spec.holds == Type::Object && spec.nullable);
-        assert!(spec.default.is_none() && spec.required().is_empty());
+        assert!(spec.default.is_none());
     }
 }

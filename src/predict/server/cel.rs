@@ -1,5 +1,5 @@
-//! The `x-kubernetes-validations` of a CRD. Only a rule that evaluates to `false` refuses: one that cannot be
-//! evaluated here, or passes a limit, is counted as not checked.
+//! The `x-kubernetes-validations` of a CRD. A rule refuses if it is `false`, or reads a field that is not there.
+//! One that cannot be evaluated here, or passes a limit, is counted as not checked.
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
 
 use kube_cel::cel::objects::{Key, Map};
-use kube_cel::cel::{Program, Value as Cel};
+use kube_cel::cel::{ExecutionError, Program, Value as Cel};
 use serde_json::Value;
 
 use super::cel_cost::{self, LIBRARY};
@@ -98,6 +98,9 @@ fn evaluate(
     }
     let compiled = rule.compiled.get_or_init(|| cel_cost::compile(&rule.text));
     let Some(tree) = compiled.as_ref().map_err(|bound| *bound)? else { return Ok(None) };
+    // Kubernetes passes over an error in these where the crate may not.
+    let may_absorb_errors =
+        [".all(", ".exists", ".?", "[?"].iter().any(|own| rule.text.contains(own));
     // One costly rule must leave steps for the others.
     let own = whole.half();
     let run = |sorted: bool| {
@@ -107,8 +110,9 @@ fn evaluate(
             if let Some(old) = old {
                 scope.add_variable_from_value("oldSelf", convert(Some(visit.node), old, sorted)?);
             }
-            match cel_cost::evaluate(tree, &scope, &own)? {
-                Cel::Bool(holds) => Some(holds),
+            match cel_cost::result_of(tree, &scope, &own)? {
+                Ok(Cel::Bool(holds)) => Some(holds),
+                Err(ExecutionError::NoSuchKey(_)) if !may_absorb_errors => Some(false),
                 _ => None,
             }
         })

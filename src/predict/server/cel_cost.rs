@@ -60,8 +60,13 @@ pub fn parse(rule: &str, with_optionals: bool) -> Result<Option<IdedExpr>, Bound
 
 /// `None` if the rule gives an error. The caller asks the budget whether it was the cause.
 pub fn evaluate(tree: &IdedExpr, scope: &Context, budget: &Budget) -> Option<Cel> {
+    result_of(tree, scope, budget)?.ok()
+}
+
+/// `None` if the crate panics.
+pub fn result_of(tree: &IdedExpr, scope: &Context, budget: &Budget) -> Option<ResolveResult> {
     BUDGET.set(Some(budget.clone()));
-    catch_unwind(AssertUnwindSafe(|| scope.resolve(tree))).ok()?.ok()
+    catch_unwind(AssertUnwindSafe(|| scope.resolve(tree))).ok()
 }
 
 /// Makes a call with these values for its target, unless that is a `library`, and its arguments.

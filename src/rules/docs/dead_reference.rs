@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::lost_objects::{self, Lost};
 use super::lost_paths::{self, Dead};
 use super::search::{self, Mention};
-use super::{excuses, stale, taken};
+use super::{excuses, lost_applications, stale, taken};
 use crate::git::path;
 use crate::prose::passages::is_doc;
 use crate::prose::wording::quote;
@@ -25,6 +25,7 @@ fn check(change: &Change) -> Vec<Finding> {
     let (mut found, lost) = (Found::default(), lost_objects::of(change));
     found.paths(change);
     found.objects(change, &lost);
+    found.applications(change, &lost);
     found.words(change, &lost);
     let firsts = found.dead.into_values().map(|(mut first, lines)| {
         if lines.len() > 1 {
@@ -40,12 +41,12 @@ impl Found {
         let gone = lost_paths::of(change);
         let mut files = change.after.files();
         files.retain(|file| is_doc(file) || path::is_yaml(file) || file.ends_with(".sh"));
-        let spelt = gone.iter().map(|own| (own, own.spellings()));
+        let spelt = gone.iter().map(|own| (own, vec![own.name.to_lowercase()]));
         let (mentions, unjudged) = search::mentions(change, files, spelt, |_| true);
         for mention in &mentions {
-            let dead = lost_paths::as_path(change, mention)
-                .or_else(|| lost_paths::in_inventory(change, mention));
-            let Some(Dead { written, meant, new }) = dead else { continue };
+            let Some(Dead { written, meant, new }) = lost_paths::as_path(change, mention) else {
+                continue;
+            };
             let successor = new.map(|new| match &written {
                 _ if written == meant => new.into(),
                 _ if !written.contains('/') => path::name(new).into(),
@@ -76,9 +77,20 @@ impl Found {
         self.unjudged.extend(unjudged);
     }
 
+    fn applications<'a>(&mut self, change: &Change<'a>, lost: &[Lost<'a>]) {
+        let (names, mut files) = (lost_applications::of(change, lost), change.after.files());
+        files.retain(|file| is_doc(file));
+        let spelt = names.iter().map(|name| (name, lost_applications::spellings(name)));
+        let (mentions, unjudged) =
+            search::mentions(change, files, spelt, lost_applications::is_listed);
+        for mention in &mentions {
+            self.add(mention, mention.parts()[1], &format!("removes `{}`", mention.of), None);
+        }
+        self.unjudged.extend(unjudged);
+    }
+
     fn words<'a>(&mut self, change: &Change<'a>, lost: &[Lost<'a>]) {
-        let edited = taken::by(change).into_iter().filter(|own| own.is_a_reference(lost));
-        let taken: Vec<_> = taken::names_of(lost).chain(edited).collect();
+        let (taken, _) = taken::by(change, lost);
         let (mentions, unjudged) = stale::mentions(change, &taken);
         for mention in &mentions {
             let (name, holder) = (&mention.of.word.text, &mention.of.holder);

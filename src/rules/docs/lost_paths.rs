@@ -5,25 +5,19 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::owner::is_telling;
 use super::search::Mention;
-use crate::discover::sources_of;
 use crate::git::path;
-use crate::manifest::ValueExt;
 use crate::model::Snapshot;
-use crate::prose::passages::is_doc;
 use crate::prose::wording::pattern;
 use crate::rules::Change;
 
 static START: LazyLock<Regex> = pattern!(r"[a-z0-9_./:@%-]*$");
-static ON_GITHUB: LazyLock<Regex> = pattern!(r"/([^/]+)/(?:blob|tree)/(?:main|master|HEAD)/(.*)$");
+static ON_GITHUB: LazyLock<Regex> = pattern!(r"^(.*)/(?:blob|tree)/(?:main|master|HEAD)/(.*)$");
 
 /// All that are gone under one last name, each with its new path if it has one.
 pub struct Gone<'a> {
     pub name: &'a str,
     paths: BTreeMap<&'a str, Option<&'a str>>,
-    /// One is a folder of manifests, so the name may be an application's.
-    was_deployed: bool,
 }
 
 /// A path in a text, as it is written and as it was meant.
@@ -41,38 +35,14 @@ pub fn of<'a>(change: &Change<'a>) -> Vec<Gone<'a>> {
         let all = [(old, file.after.as_deref())].into_iter().chain(folders);
         for (lost, new) in all.take_while(|(lost, _)| !change.after.has_path(lost)) {
             let name = path::name(lost);
-            let gone = by_name.entry(name).or_insert(Gone {
-                name,
-                paths: BTreeMap::new(),
-                was_deployed: false,
-            });
-            gone.paths.insert(lost, new);
-            gone.was_deployed |=
-                lost != old && file.after.is_none() && path::is_yaml(old) && is_telling(name);
+            by_name
+                .entry(name)
+                .or_insert(Gone { name, paths: BTreeMap::new() })
+                .paths
+                .insert(lost, new);
         }
     }
     by_name.into_values().collect()
-}
-
-impl Gone<'_> {
-    pub fn spellings(&self) -> Vec<String> {
-        let name = self.name.to_lowercase();
-        Vec::from_iter(self.was_deployed.then(|| name.replace('-', " ")).into_iter().chain([name]))
-    }
-}
-
-/// A list of what runs here opens each entry with a name, in a link, in bold or in a cell.
-pub fn in_inventory<'a>(change: &Change, mention: &Mention<Gone<'a>>) -> Option<Dead<'a>> {
-    let ([before, written, rest], gone) = (mention.parts(), mention.of);
-    let is_a_cell = mention.statement().columns.is_some() && rest.trim_start().starts_with('|');
-    let is_marked = !before.is_empty() && rest.starts_with([']', '*', '`']);
-    let opens = before.chars().all(|sign| "[*`| ".contains(sign)) && (is_a_cell || is_marked);
-    let meant =
-        gone.paths.keys().next().filter(|_| gone.was_deployed && opens && is_doc(mention.file))?;
-    let mut names = (change.after.applications().iter().map(|own| own.name.as_str()))
-        .chain(change.after.resources().map(|own| own.resource.id.name.as_str()))
-        .chain(change.after.folders().into_iter().map(path::name));
-    names.all(|name| name != gone.name).then(|| Dead { written: written.into(), meant, new: None })
 }
 
 pub fn as_path<'a>(change: &Change, mention: &Mention<Gone<'a>>) -> Option<Dead<'a>> {
@@ -85,7 +55,7 @@ pub fn as_path<'a>(change: &Change, mention: &Mention<Gone<'a>>) -> Option<Dead<
     if let Some((_, [repository, inside])) =
         ON_GITHUB.captures(&written).map(|parts| parts.extract())
     {
-        written = may_be_this_one(change.after, repository).then(|| inside.to_owned())?;
+        written = change.texts.is_this_repository(repository).then(|| inside.to_owned())?;
     }
     // Text about a tool's dotfiles describes the tool, wherever it is used.
     let is_a_tools = written
@@ -115,6 +85,9 @@ pub fn as_path<'a>(change: &Change, mention: &Mention<Gone<'a>>) -> Option<Dead<
 
 /// What a written path means in a tree: from the doc's folder or one above it, or else as the end of a path.
 fn meanings(snapshot: &Snapshot, folder: &str, written: &str) -> Vec<String> {
+    if let Some(absolute) = written.strip_prefix('/') {
+        return Vec::from_iter(path::join("", absolute).filter(|meant| snapshot.has_path(meant)));
+    }
     let direct = path::ancestors(&path::child(folder, "_"))
         .filter_map(|above| path::join(above, written))
         .find(|meant| !meant.is_empty() && snapshot.has_path(meant));
@@ -124,15 +97,4 @@ fn meanings(snapshot: &Snapshot, folder: &str, written: &str) -> Vec<String> {
         all.filter(|own| own.ends_with(&ending)).map(String::from).collect()
     };
     direct.map_or_else(by_ending, |meant| vec![meant])
-}
-
-/// As far as its applications tell the name of the repository under review.
-fn may_be_this_one(snapshot: &Snapshot, repository: &str) -> bool {
-    let sources = snapshot.applications().iter().flat_map(|own| sources_of(own.manifest()));
-    let urls = sources
-        .filter(|source| source.get("chart").is_none())
-        .filter_map(|own| own.str_at("repoURL"));
-    let mut names =
-        urls.map(|url| path::name(url.trim_end_matches('/').trim_end_matches(".git"))).peekable();
-    names.peek().is_none() || names.any(|name| name == repository)
 }

@@ -5,6 +5,7 @@ mod dead_reference;
 mod excuses;
 mod facts;
 mod features;
+mod lost_applications;
 mod lost_objects;
 mod lost_paths;
 mod nearby_comment;

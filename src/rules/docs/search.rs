@@ -101,14 +101,14 @@ fn just_written(change: &Change, file: &str) -> impl Fn(usize, &str) -> bool + u
     move |line, text| edits.is_new(line) && !earlier.contains(text)
 }
 
-/// Those of the words, in lower case, that no YAML file has outside its comments, nor any render
+/// Those of the words, in lower case, that no YAML or script has outside its comments, nor any render
 /// in scope or what operators make for it.
 pub fn held_by_none(change: &Change, mut words: Vec<String>) -> Vec<String> {
     let has = |text: &str, word: &str| occurrences(text, word).next().is_some();
     words.sort();
     words.dedup();
     let files = change.files.iter().map(String::as_str).chain(change.after.files());
-    for file in files.filter(|file| path::is_yaml(file)) {
+    for file in files.filter(|file| path::is_yaml(file) || file.ends_with(".sh")) {
         if words.is_empty() {
             break;
         }

@@ -10,17 +10,17 @@ use crate::budget::Bound;
 use crate::git::path;
 use crate::limits;
 use crate::prose::code::{self, Code, Nearness, Word};
-use crate::prose::passages::is_doc;
+use crate::prose::passages::{is_doc, split_comment};
 use crate::prose::wording::{in_words, occurrences};
 use crate::rules::{Change, Finding, Place};
+
+/// The words in a line of code that no other manifest would have by chance.
+const TELLING_LINE: usize = 5;
 
 pub fn mentions<'a>(
     change: &'a Change<'a>,
     taken: &'a [Taken<'a>],
 ) -> (Vec<Mention<'a, Taken<'a>>>, Vec<Finding>) {
-    let Some(first) = change.files.first().filter(|_| !taken.is_empty()) else {
-        return Default::default();
-    };
     let mut files = change.after.files();
     files.retain(|file| is_doc(file) || change.diff.touches(file) && path::is_yaml(file));
     let spelt = taken.iter().take(limits::REPLACED_VALUES).map(|own| {
@@ -32,26 +32,29 @@ pub fn mentions<'a>(
     });
 
     let owners = LazyLock::new(|| Owners::new(change));
-    // With `true` if it counts only when no manifest holds the word any more.
+    // `None` if it does not count. Otherwise the text, if any, that no manifest may hold any more.
     let verdict = |own: &Mention<Taken>| {
         let Taken { word, shape, is_kept, .. } = own.of;
         match is_doc(own.file) {
-            true if is_stated(own) && owners.is_meant(own) => Some(word.is_key),
-            false if is_remarked(own) => Some(false),
-            _ => (*shape == Shape::Name && !is_kept && is_whole(own)).then_some(true),
+            true if is_stated(own) && owners.is_meant(own) => {
+                Some(word.is_key.then(|| word.text.to_lowercase()))
+            }
+            true if quotes_its_line(own) && code::tokens(&word.code).count() >= TELLING_LINE => {
+                Some(Some(word.code.to_lowercase()))
+            }
+            false if is_remarked(own) => Some(None),
+            _ => (*shape == Shape::Name && !is_kept && is_whole(own))
+                .then(|| Some(word.text.to_lowercase())),
         }
     };
     let (mut found, mut unjudged) =
         search::mentions(change, files, spelt, |own| verdict(own).is_some() && !is_excused(own));
 
-    let must_be_gone = |own: &Mention<Taken>| {
-        (verdict(own) == Some(true)).then(|| own.of.word.text.to_lowercase())
-    };
-    let gone = search::held_by_none(change, found.iter().filter_map(must_be_gone).collect());
-    found.retain(|own| must_be_gone(own).is_none_or(|word| gone.contains(&word)));
-    let is_cut = taken.len() > limits::REPLACED_VALUES;
+    let gone = search::held_by_none(change, found.iter().filter_map(|own| verdict(own)?).collect());
+    found.retain(|own| verdict(own).flatten().is_none_or(|text| gone.contains(&text)));
+    let first = change.files.first().filter(|_| taken.len() > limits::REPLACED_VALUES);
     unjudged
-        .extend(is_cut.then(|| Finding::unjudged(Place::line(first, 1), Bound::ReplacedValues)));
+        .extend(first.map(|file| Finding::unjudged(Place::line(file, 1), Bound::ReplacedValues)));
     (found, unjudged)
 }
 
@@ -64,6 +67,8 @@ fn is_excused(mention: &Mention<Taken>) -> bool {
     new.any(|own| occurrences(&text, &own).next().is_some())
         || (successor.is_some() || *shape != Shape::Name)
             && excuses::is_bound_or_example(mention.parts())
+        || excuses::compares_versions(statement, mention.parts()[1])
+        || excuses::is_the_readers_own(mention.parts())
         || excuses::is_about_a_migration(mention.file, statement)
         || (successor.is_none() || *shape == Shape::Name) && excuses::says_it_is_gone(statement)
 }
@@ -112,12 +117,18 @@ fn is_stated(mention: &Mention<Taken>) -> bool {
         || statement.columns.as_ref().is_some_and(|own| in_words(own).contains(&key));
     match shape {
         _ if word.is_key => !is_kept && is_quoted && written == word.text,
+        _ if quotes_its_line(mention) && !is_kept => true,
         _ if successor.is_none() => !is_kept && word.value == word.text && is_assigned(mention),
         Shape::Plain => (!is_kept || has_its_key()) && names_its_setting(mention),
         // Others may hold it too, so the text must say for what.
         Shape::Name => !is_kept && is_whole(mention) && (has_its_key() || is_under_its_key()),
         Shape::Telling => !is_kept,
     }
+}
+
+fn quotes_its_line(mention: &Mention<Taken>) -> bool {
+    let (statement, word) = (mention.statement(), &mention.of.word);
+    statement.is_code && !word.is_key && *split_comment(&statement.text).0.trim() == *word.code
 }
 
 /// It stands after its key, as in code.

@@ -12,9 +12,7 @@ fn check(change: &Change) -> Vec<Finding> {
     if change.diff.files.is_empty() {
         return Vec::new();
     }
-    let lost = lost_objects::of(change);
-    let mut taken = taken::by(change);
-    taken.retain(|own| !own.is_a_reference(&lost));
+    let (_, taken) = taken::by(change, &lost_objects::of(change));
     let (mentions, unjudged) = stale::mentions(change, &taken);
     let (mut lines, mut values) = (HashSet::new(), HashSet::new());
     let firsts = mentions.iter().filter(|own| {

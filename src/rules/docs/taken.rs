@@ -51,15 +51,6 @@ pub struct Taken<'a> {
     pub is_kept: bool,
 }
 
-impl Taken<'_> {
-    /// Whether it named something that is gone, as opposed to being a value that was replaced.
-    pub fn is_a_reference(&self, lost: &[Lost]) -> bool {
-        self.successor.is_none() && (self.word.is_key || self.shape == Shape::Name)
-            || self.shape == Shape::Name
-                && lost.iter().any(|own| own.placed.id.name == self.word.text)
-    }
-}
-
 impl fmt::Display for Holder<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -92,7 +83,20 @@ pub fn edited_files<'a>(change: &Change<'a>) -> Vec<Edited<'a>> {
     files.filter_map(edited).collect()
 }
 
-pub fn by<'a>(change: &Change<'a>) -> Vec<Taken<'a>> {
+/// The names of what is gone, and the values that were replaced.
+pub fn by<'a>(change: &Change<'a>, lost: &[Lost<'a>]) -> (Vec<Taken<'a>>, Vec<Taken<'a>>) {
+    let all = in_edits(change);
+    let replaced = all.iter().filter(|own| own.successor.is_some());
+    let replaced: HashSet<_> = replaced.map(|own| own.word.text.clone()).collect();
+    let objects: HashSet<_> = lost.iter().map(|own| own.placed.lasting_name()).collect();
+    names_of(lost).chain(all).partition(|Taken { word, shape, .. }| {
+        let is_gone = !replaced.contains(&word.text);
+        word.is_key && is_gone
+            || *shape == Shape::Name && (is_gone || objects.contains(&*word.text))
+    })
+}
+
+fn in_edits<'a>(change: &Change<'a>) -> Vec<Taken<'a>> {
     let mut alike: IndexMap<_, Taken> = IndexMap::new();
     for (old, placed, after) in changed_objects(change) {
         let swaps = edits::between(&Code::of(&as_text(old)), &Code::of(&after));
@@ -133,14 +137,8 @@ fn changed_objects<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Placed<'a>, Stri
 }
 
 /// The names of lost objects, which a page may give with nothing around them.
-pub fn names_of<'a>(lost: &[Lost<'a>]) -> impl Iterator<Item = Taken<'a>> {
-    let name = |own: &Lost| Word {
-        text: own.placed.lasting_name().into(),
-        keys: vec!["name".into()],
-        is_key: false,
-        value: String::new(),
-        line: 0,
-    };
+fn names_of<'a>(lost: &[Lost<'a>]) -> impl Iterator<Item = Taken<'a>> {
+    let name = |own: &Lost| Word { text: own.placed.lasting_name().into(), ..Word::default() };
     let named = lost.iter().map(move |own| (own, name(own)));
     named.filter(|(_, word)| shape_of(word) == Some(Shape::Name)).map(|(own, word)| {
         let holder = Holder::Objects(vec![own.placed]);
@@ -173,8 +171,8 @@ pub fn shape_of(word: &Word) -> Option<Shape> {
     let (text, key) = (word.text.as_str(), word.key().to_lowercase());
     let is_joined =
         text.len() > 5 && text.contains(['-', '_', '.']) && text.contains(char::is_alphabetic);
-    let is_camel =
-        text.len() > 5 && text.contains(char::is_lowercase) && in_words(text).contains(' ');
+    let is_capitals = text.bytes().all(|letter| letter.is_ascii_uppercase());
+    let is_coined = text.len() > 5 && (is_capitals || in_words(text).contains(' '));
     let is_a_tag = ["image", "tag", "version"].iter().any(|end| key.ends_with(end));
     let is_a_sentence =
         word.value.split(' ').filter(|own| own.starts_with(char::is_alphabetic)).count() > 5;
@@ -188,11 +186,11 @@ pub fn shape_of(word: &Word) -> Option<Shape> {
         }
         // Other keys belong to some API, of which a page may speak in general.
         _ if word.is_key && is_joined && text.contains('_') => Some(Shape::Name),
-        _ if word.is_key => (is_joined || is_camel).then_some(Shape::Telling),
+        _ if word.is_key => (is_joined || is_coined).then_some(Shape::Telling),
         _ if ADDRESS.is_match(text) => Some(Shape::Name),
         _ if VERSION.is_match(text) || text.contains(' ') => Some(Shape::Telling),
         _ if is_a_tag && text.contains('.') && text.parse::<f64>().is_ok() => Some(Shape::Telling),
         _ if is_joined => Some(Shape::Name),
-        _ => Some(if is_camel { Shape::Telling } else { Shape::Plain }),
+        _ => Some(if is_coined { Shape::Telling } else { Shape::Plain }),
     }
 }

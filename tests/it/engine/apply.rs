@@ -190,11 +190,12 @@ fn repairing_an_object_that_was_refused_is_no_update() {
 }
 
 #[test]
-fn a_removed_api_is_a_notice_while_the_version_is_unknown() {
+fn without_a_version_a_removed_api_is_a_warning_once_no_supported_kubernetes_has_it() {
     let budget = "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec: {minAvailable: 1}\n";
-    let review = argo("").head("app/budget.yaml", budget).review();
-    review.assert_quiet();
-    assert_eq!(review.notices(), ["apply/unserved-version app/budget.yaml:1"]);
+    let flow = "apiVersion: flowcontrol.apiserver.k8s.io/v1beta3\nkind: FlowSchema\nmetadata: {name: web}\n";
+    let review = argo("").head("app/budget.yaml", budget).head("app/flow.yaml", flow).review();
+    assert_eq!(review.places(), ["apply/unserved-version app/budget.yaml:1"]);
+    assert_eq!(review.notices(), ["apply/unserved-version app/flow.yaml:1"]);
 }
 
 #[test]

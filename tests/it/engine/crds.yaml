@@ -83,6 +83,10 @@ spec:
                 key: {type: string, format: byte}
                 tags: {type: array, x-kubernetes-list-type: set, items: {type: string}}
                 template: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}
+                quorum:
+                  type: object
+                  properties: {reads: {type: integer}, writes: {type: integer}}
+                  x-kubernetes-validations: [{rule: "self.reads > 0 || self.writes > 0"}]
                 source:
                   type: object
                   oneOf: [{required: [url]}, {required: [address]}]

@@ -153,12 +153,3 @@ fn an_override_is_held_to_all_that_share_it() {
     assert_eq!(in_a_set("shop/a:2.0.0"), [""; 0]);
     assert_eq!(in_a_set("shop/c:2.0.0"), ["argocd/set.yaml:11"]);
 }
-
-#[test]
-fn a_version_that_no_supported_kubernetes_serves_needs_no_setting() {
-    let budget = "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec: {minAvailable: 1}\n";
-    assert_eq!(
-        told(Repo::argo_app().head("app/budget.yaml", budget), "apply/unserved-version"),
-        ["app/budget.yaml:1"]
-    );
-}

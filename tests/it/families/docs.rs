@@ -112,3 +112,94 @@ fn a_table_of_defaults_goes_stale_only_with_the_default_at_its_own_path() {
         ["docs/stale-value queue/README.md:5"]
     );
 }
+
+/// Where the docs rules speak after an edit to `web`, of which `page` may speak.
+fn after_edit(container: &str, (page, text): (&str, &str), old: &str, new: &str) -> Vec<String> {
+    let repo = Repo::argo_app().base("app/web.yaml", deployment("web", container)).base(page, text);
+    let review = repo.edit("app/web.yaml", old, new).review();
+    let all = review.places().into_iter().chain(review.notices());
+    all.filter_map(|own| Some(own.strip_prefix("docs/")?.to_owned())).collect()
+}
+
+#[test]
+fn a_name_that_no_manifest_holds_is_stale_in_any_kind_of_page() {
+    let in_page = |page, text| {
+        after_edit("env: [{name: PUBLIC_URL, value: a}]", (page, text), "PUBLIC_URL", "SITE_URL")
+    };
+    assert_eq!(in_page("notes.txt", "Set PUBLIC_URL first.\r\n"), ["stale-value notes.txt:1"]);
+    assert_eq!(
+        in_page("a.rst", "Title\n=====\n\n``PUBLIC_URL`` is the address.\n"),
+        ["stale-value a.rst:4"]
+    );
+    for (page, text) in [
+        ("a.md", "```sh\nexport PUBLIC_URL=x\n```\n"),
+        ("a.md", "`PUBLIC_URL` is now called `SITE_URL`.\n"),
+        ("docs/plans/a.md", "Add `PUBLIC_URL`.\n"),
+        ("a.md", "## Migration from 1.x\n\nSet `PUBLIC_URL`.\n"),
+    ] {
+        assert_eq!(in_page(page, text), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn a_quoted_line_is_stale_without_an_owner_only_if_it_is_telling() {
+    let quoting = |line: &str, old, new| {
+        let container = format!("args:\n            {line}");
+        after_edit(&container, ("a.md", &format!("```yaml\n{line}\n```\n")), old, new)
+    };
+    assert_eq!(quoting("- find /tmp/alive -mmin -10 -print", "-10", "-30"), ["stale-value a.md:2"]);
+    assert_eq!(quoting("- --minutes=10", "=10", "=30"), [""; 0]);
+}
+
+#[test]
+fn a_comment_is_held_to_the_words_that_left_the_lines_near_it() {
+    let with = |comment: &str| {
+        let container = format!("# {comment}\n          workingDir: scratch");
+        after_edit(&container, ("a.md", ""), "Dir: scratch", "Dir: data")
+    };
+    assert_eq!(with("Uploads land in scratch."), ["stale-value app/web.yaml:14"]);
+    assert_eq!(
+        with("The working folder must be wiped at each start."),
+        ["nearby-comment app/web.yaml:14"]
+    );
+    for comment in [
+        "workingDir: scratch",
+        "Either scratch or data.",
+        "It was scratch until the disk filled.",
+        "The working dir.",
+    ] {
+        assert_eq!(with(comment), [""; 0], "{comment}");
+    }
+}
+
+#[test]
+fn a_line_that_only_moves_takes_nothing_away() {
+    let (first, second) =
+        ("workingDir: scratch-disk", "imagePullPolicy: Always\n          tty: true");
+    let (old, new) =
+        (format!("{first}\n          {second}"), format!("{second}\n          {first}"));
+    assert_eq!(
+        after_edit(&old, ("a.md", "`web` has `workingDir: scratch-disk`."), &old, &new),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_path_is_dead_only_if_it_can_mean_this_repository() {
+    for doc in [
+        "Copy it to `/old`.",
+        "See `<dir>/old/`.",
+        "See https://github.com/other/tool/blob/main/app/old/service.yaml.",
+    ] {
+        assert!(after_removal(doc).is_empty(), "{doc}");
+    }
+}
+
+#[test]
+fn a_list_of_applications_is_held_to_their_declarations() {
+    let readme = "- **Wiki** keeps notes.\n- [App](https://example.com) runs.\n\nSee the wiki of the project.\n";
+    let repo = Repo::argo_app()
+        .base("argocd/wiki.yaml", application("wiki").replace("path: wiki", "path: app"));
+    let review = repo.base("README.md", readme).delete("argocd/wiki.yaml").review();
+    assert_eq!(review.places(), ["docs/dead-reference README.md:1"]);
+}

@@ -54,6 +54,9 @@ pub(super) fn claim(spec: &Spot, refusals: &mut Refusals) {
 
 pub(super) fn volume(spec: &Spot, refusals: &mut Refusals) {
     storage(spec, &spec.get("capacity.storage"), refusals);
+    for (key, source) in spec.entries().iter().filter(|(_, source)| source.is_given()) {
+        super::pod::required_in_source(key, source, refusals);
+    }
     if spec.key("local").is_given() && spec.key("nodeAffinity").is_missing() {
         refusals.invalid(&spec.key("local"), "needs `nodeAffinity` beside it");
     }

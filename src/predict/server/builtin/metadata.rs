@@ -10,7 +10,7 @@ pub(super) fn object(schema: &Schema, object: &Spot, refusals: &mut Refusals) {
     if object.get("metadata.generateName").is_missing() {
         refusals.require(&name);
     }
-    if schema.namespaced == Some(true) {
+    if schema.namespaced != Some(false) {
         Name::Label.check(&object.get("metadata.namespace"), refusals);
     }
     let kind = object.key("kind").text().filter(|_| schema.is_built_in());

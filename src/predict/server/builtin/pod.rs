@@ -95,6 +95,21 @@ fn mounts(pod: &Spot, claims: &[Spot], refusals: &mut Refusals) {
     }
 }
 
+/// `key` says which kind of source it is, in a pod or a PersistentVolume.
+pub(super) fn required_in_source(key: &str, source: &Spot, refusals: &mut Refusals) {
+    let required: &[&str] = match key {
+        "secret" => &["secretName"],
+        "configMap" => &["name"],
+        "persistentVolumeClaim" => &["claimName"],
+        "hostPath" => &["path"],
+        "nfs" => &["server", "path"],
+        "csi" => &["driver"],
+        "ephemeral" => &["volumeClaimTemplate"],
+        _ => &[],
+    };
+    required.iter().for_each(|key| refusals.require(&source.key(key)));
+}
+
 pub(super) fn volume(volume: &Spot, refusals: &mut Refusals) {
     refusals.require(&volume.key("name"));
     Name::Label.check(&volume.key("name"), refusals);
@@ -110,17 +125,7 @@ pub(super) fn volume(volume: &Spot, refusals: &mut Refusals) {
         );
     }
     for (key, source) in &sources {
-        let required: &[&str] = match *key {
-            "secret" => &["secretName"],
-            "configMap" => &["name"],
-            "persistentVolumeClaim" => &["claimName"],
-            "hostPath" => &["path"],
-            "nfs" => &["server", "path"],
-            "csi" => &["driver"],
-            "ephemeral" => &["volumeClaimTemplate"],
-            _ => &[],
-        };
-        required.iter().for_each(|key| refusals.require(&source.key(key)));
+        required_in_source(key, source, refusals);
         file_mode(&source.key("defaultMode"), refusals);
     }
     let types = [
