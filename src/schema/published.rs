@@ -13,9 +13,12 @@ use crate::manifest::{Resource, ValueExt};
 /// Group, kind and version.
 pub type Api = [String; 3];
 
-/// What was looked up for one review. An error says why a catalog could not answer.
+/// An error says why a catalog could not answer.
+type Answer = Result<Option<Arc<CatalogFile>>, String>;
+
+/// What was looked up for one review.
 #[derive(Default)]
-pub struct Published(Mutex<HashMap<Api, Result<Option<Arc<CatalogFile>>, String>>>);
+pub struct Published(Mutex<HashMap<Api, Answer>>);
 
 pub struct CatalogFile {
     address: String,

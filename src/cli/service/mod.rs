@@ -18,7 +18,7 @@ pub use self::options::stored;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run the GitHub App
-    Serve(serve::Arguments),
+    Serve(Box<serve::Arguments>),
     /// Store the schemas of a cluster, so that reviews know its CRDs
     #[command(subcommand)]
     Schemas(schemas::Command),
@@ -35,7 +35,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
     let status = match command {
         Command::Serve(arguments) => {
-            runtime.block_on(serve::run(arguments)).map(|()| ExitCode::SUCCESS)
+            runtime.block_on(serve::run(*arguments)).map(|()| ExitCode::SUCCESS)
         }
         Command::Schemas(command) => {
             runtime.block_on(schemas::run(command)).map(|()| ExitCode::SUCCESS)

@@ -62,6 +62,9 @@ impl<'a> Owners<'a> {
                 start.is_some_and(has_other) && !start.into_iter().chain(end).any(has_own)
             }
         };
+        let host = before.strip_suffix(':').and_then(|start| code::tokens(start).last());
+        let is_anothers_port = mention.of.word.key().to_lowercase().ends_with("port")
+            && host.is_some_and(|(_, host, _)| host.contains('-') && !has_own(host));
         let is_plain = mention.of.shape != Shape::Telling;
         // A paragraph may wander from one thing to another.
         let contexts = statement.contexts().skip(usize::from(is_plain && !statement.is_code));
@@ -71,18 +74,19 @@ impl<'a> Owners<'a> {
             Some((distance, (own, other))) => own && (distance == 0 || !other || !is_plain),
             None => !own.is_empty() && self.is_beside(mention),
         };
-        is_meant && !is_anothers && self.holds_where_it_says(mention)
+        is_meant && !is_anothers && !is_anothers_port && self.holds_where_it_says(mention)
     }
 
     fn names_of<'b>(&self, taken: &Taken<'b>) -> BTreeSet<&'b str> {
         let is_rendered = |file: &str| {
             self.change.resources().any(|own| own.origin.file.as_deref() == Some(file))
         };
+        let is_a_figure =
+            taken.shape == Shape::Telling && taken.word.text.contains(char::is_numeric);
+        let counts_pods = ["replicas", "instances"].contains(&taken.word.key());
         let all = match &taken.holder {
             // A folder's name is a guess, which a rendered object spares.
-            Holder::File { file, .. } if taken.shape != Shape::Telling && is_rendered(file) => {
-                Vec::new()
-            }
+            Holder::File { file, .. } if !is_a_figure && is_rendered(file) => Vec::new(),
             Holder::File { file, .. } => {
                 Vec::from_iter(path::ancestors(file).map(path::name).find(|name| is_telling(name)))
             }
@@ -90,7 +94,10 @@ impl<'a> Owners<'a> {
                 let of = |own: &Placed<'b>| {
                     let workloads =
                         own.snapshot.resources_of(own.application).filter_map(Workload::of);
-                    let is_alone = workloads.take(2).count() <= 1 && !is_bootstrap(own);
+                    // A database that an operator runs has its own pods.
+                    let is_another = counts_pods && Workload::of(*own).is_none();
+                    let count = workloads.take(2).count() + usize::from(is_another);
+                    let is_alone = count <= 1 && !is_bootstrap(own);
                     let application = is_alone.then_some(own.application.name.as_str());
                     application.into_iter().chain([own.resource.lasting_name()])
                 };

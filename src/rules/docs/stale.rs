@@ -34,10 +34,12 @@ pub fn mentions<'a>(
     let owners = LazyLock::new(|| Owners::new(change));
     // `None` if it does not count. Otherwise the text, if any, that no manifest may hold any more.
     let verdict = |own: &Mention<Taken>| {
-        let Taken { word, shape, is_kept, .. } = own.of;
+        let Taken { word, successor, shape, is_kept, .. } = own.of;
         match is_doc(own.file) {
             true if is_stated(own) && owners.is_meant(own) => {
-                Some(word.is_key.then(|| word.text.to_lowercase()))
+                let may_have_moved = word.is_key
+                    || successor.is_none() && word.text.starts_with(char::is_alphabetic);
+                Some(may_have_moved.then(|| word.text.to_lowercase()))
             }
             true if quotes_its_line(own) && code::tokens(&word.code).count() >= TELLING_LINE => {
                 Some(Some(word.code.to_lowercase()))

@@ -177,7 +177,7 @@ pub fn shape_of(word: &Word) -> Option<Shape> {
     let is_a_sentence =
         word.value.split(' ').filter(|own| own.starts_with(char::is_alphabetic)).count() > 5;
     match text {
-        _ if is_a_sentence && !is_joined => None,
+        _ if is_a_sentence && (!is_joined || key == "description") => None,
         _ if FILE.is_match(text)
             || key == "apiversion"
             || text.contains(crate::manifest::UNKNOWN) =>

@@ -203,3 +203,23 @@ fn a_list_of_applications_is_held_to_their_declarations() {
     let review = repo.base("README.md", readme).delete("argocd/wiki.yaml").review();
     assert_eq!(review.places(), ["docs/dead-reference README.md:1"]);
 }
+
+#[test]
+fn a_figure_belongs_to_the_thing_that_stands_beside_it() {
+    let database = "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata: {name: orders-db}\nspec: {instances: 2}\n";
+    let is_stale = |page: &str, file, old, new| {
+        let repo = Repo::new()
+            .base("argocd/shop.yaml", application("shop"))
+            .base("shop/web.yaml", deployment("web", ""))
+            .base("shop/service.yaml", service("web-api", "80"))
+            .base("shop/db.yaml", database);
+        let places = repo.base("a.md", page).edit(file, old, new).review().places();
+        places.iter().any(|place| place.starts_with("docs/"))
+    };
+    let counting = |page| is_stale(page, "shop/db.yaml", "instances: 2", "instances: 3");
+    assert!(counting("`orders-db` runs 2 instances."));
+    assert!(!counting("`shop` runs 2 replicas."));
+    let calling = |page| is_stale(page, "shop/service.yaml", "port: 80", "port: 81");
+    assert!(calling("## shop\n\nCall `web-api:80`."));
+    assert!(!calling("## shop\n\nCall `mail-relay:80`."));
+}

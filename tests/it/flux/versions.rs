@@ -64,3 +64,14 @@ fn an_api_that_the_installed_flux_has_removed_is_refused() {
     assert_eq!(places(7), [""; 0]);
     assert_eq!(places(8), ["apply/unserved-version clusters/prod/web.yaml:1"]);
 }
+
+#[test]
+fn a_misspelt_field_is_found_deep_in_a_kind_of_flux() {
+    let places = |key: &str| {
+        let remote = format!("  kubeConfig: {{secretRef: {{name: edge, {key}: value}}}}\n");
+        let repo = with_flux(8, "").base("shop/settings.yaml", config_map("settings", "a: b"));
+        repo.head("clusters/prod/shop.yaml", kustomization("shop") + &remote).review().places()
+    };
+    assert_eq!(places("key"), [""; 0]);
+    assert_eq!(places("kee"), ["drift/pruned-field clusters/prod/shop.yaml:10"]);
+}
