@@ -47,7 +47,7 @@ pub const CONTROLLERS: [&str; 4] = ["argo", "cd", "argocd", "flux"];
 const COPULAS: [&str; 5] = ["is", "are", "stays", "remains", "remain"];
 
 static CLAUSE_END: LazyLock<Regex> =
-    pattern!(r"[,;:|(—–]( |$)|[|(]| (so|and|but|because|which|since) ");
+    pattern!(r"[,;:|(—–]( |$)|[|(]| (so|and|but|because|which|since|rather than|instead of) ");
 static HEDGE: LazyLock<Regex> = pattern!(
     r"\b(if|when|whenever|unless|until|once|while|whether|should|would|could|may|might|ensure|make sure|verify|check|confirm|by default|upstream|only|todo)\b|\?"
 );
@@ -258,6 +258,7 @@ mod tests {
             ("`api` is not exposed.", "`api` can be exposed."),
             ("`api` is managed by Argo CD.", "`api` is not managed by Flux."),
             ("`api` was not exposed.", "`api` is exposed."),
+            ("`api` depends on `db` rather than on `web`.", "`api` does not depend on `web`."),
         ] {
             assert!(!oppose(one, other), "{one} / {other}");
         }

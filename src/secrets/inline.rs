@@ -104,6 +104,8 @@ fn pairs(text: &str) -> Vec<Range<usize>> {
         let (value, is_quoted) = value_at(text, at, separator == ">");
         let is_flag = key.starts_with('-');
         let sign = match separator {
+            // The sentence ends there.
+            " " if key.ends_with('.') => Sign::None,
             " " if is_flag && text[value.clone()].starts_with('-') => Sign::None,
             " " if !is_flag && sign < Sign::Certain => sign.min(Sign::Faint),
             // In a sentence the next word is just that.

@@ -152,3 +152,9 @@ proptest! {
         secrets.hide(&text);
     }
 }
+
+#[test]
+fn the_next_sentence_is_no_password() {
+    let page = "Choose a password. **This cannot be undone.**";
+    assert_eq!(super::hide(page), page);
+}

@@ -130,17 +130,17 @@ mod tests {
     }
 
     proptest::proptest! {
-            #![proptest_config(proptest::test_runner::Config {
-                rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-                ..Default::default()
-            })]
-            #[test]
-            fn no_name_leads_out_of_its_location(group in r"(a|\.|/|%|\?|-){0,5}", kind in r"(K|\.|/|#){0,3}") {
-                let location = SchemaLocation::try_from("https://a.example/crds".to_owned()).unwrap();
-                for address in location.addresses(&group, &kind, "v1") {
-                    let url = url::Url::parse(&address).unwrap();
-    proptest::prop_assert_eq!(url.path(), &address[17..]);
-                }
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
+        #[test]
+        fn no_name_leads_out_of_its_location(group in r"(a|\.|/|%|\?|-){0,5}", kind in r"(K|\.|/|#){0,3}") {
+            let location = SchemaLocation::try_from("https://a.example/crds".to_owned()).unwrap();
+            for address in location.addresses(&group, &kind, "v1") {
+                let url = url::Url::parse(&address).unwrap();
+                proptest::prop_assert_eq!(url.path(), &address[17..]);
             }
         }
+    }
 }

@@ -95,12 +95,16 @@ fn check(node: &Node, value: &Value, path: &[Step], refusals: &mut Refusals) {
     for key in
         ["apiVersion", "kind"].into_iter().filter(|_| node.metadata.is_some() && value.is_object())
     {
+        let field = [path, &[Step::Key(key.into())]].concat();
+        let is_no_kind = |text: &str| {
+            !text.starts_with(|first: char| first.is_ascii_alphabetic())
+                || !text.bytes().all(|own| own.is_ascii_alphanumeric() || own == b'-')
+        };
+        let kind = value[key].as_str().filter(|_| key == "kind" && !holds_unknown(&value[key]));
         if value[key].is_null() || value[key] == "" {
-            refusals.push(
-                Ground::Invalid,
-                &[path, &[Step::Key(key.into())]].concat(),
-                "is required",
-            );
+            refusals.push(Ground::Invalid, &field, "is required");
+        } else if kind.is_some_and(is_no_kind) {
+            refusals.push(Ground::Invalid, &field, refusals.but(&value[key], "the name of a kind"));
         }
     }
     let allowed = &node.constraints.allowed;
@@ -207,6 +211,9 @@ fn scalar_violation(node: &Node, value: &Value) -> Option<String> {
         .and_then(|format| formats::violation(format, value))
     {
         return Some(expected.to_owned());
+    }
+    if node.go.is_none() && limits.format.as_deref() == Some("byte") && value == "" {
+        return Some("base64 that is not empty".into());
     }
     if let (Some(pattern), Some(text)) = (&limits.pattern, value.as_str()) {
         return (!formats::matches(pattern, text))
