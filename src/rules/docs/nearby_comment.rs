@@ -24,11 +24,11 @@ static EXPLAINS: LazyLock<Regex> = pattern!(
 );
 
 fn check(change: &Change) -> Vec<Finding> {
-    taken::edited_files(change).iter().filter_map(finding).collect()
+    taken::edited_files(change).iter().filter(|own| own.is_deployed).filter_map(finding).collect()
 }
 
 /// One for a file, which its reader then looks at anyway.
-fn finding(Edited { file, before, after, swaps }: &Edited) -> Option<Finding> {
+fn finding(Edited { file, before, after, swaps, .. }: &Edited) -> Option<Finding> {
     let (old, code) = (Code::of(before), Code::of(after));
     let earlier: HashSet<_> = old.lines.iter().filter_map(|line| line.comment).collect();
     let comment_at = |line: usize| code.lines.get(line.checked_sub(1)?)?.comment;

@@ -34,11 +34,13 @@ pub fn mentions<'a>(
     let owners = LazyLock::new(|| Owners::new(change));
     // `None` if it does not count. Otherwise the text, if any, that no manifest may hold any more.
     let verdict = |own: &Mention<Taken>| {
-        let Taken { word, successor, shape, is_kept, .. } = own.of;
+        let Taken { word, successor, shape, holder, is_kept } = own.of;
         match is_doc(own.file) {
+            true if matches!(holder, Holder::File { is_deployed: false, .. }) => None,
             true if is_stated(own) && owners.is_meant(own) => {
-                let may_have_moved = word.is_key
-                    || successor.is_none() && word.text.starts_with(char::is_alphabetic);
+                let is_a_common_word =
+                    *shape == Shape::Plain && !word.text.contains(char::is_numeric);
+                let may_have_moved = word.is_key || successor.is_none() && is_a_common_word;
                 Some(may_have_moved.then(|| word.text.to_lowercase()))
             }
             true if quotes_its_line(own) && code::tokens(&word.code).count() >= TELLING_LINE => {
@@ -85,7 +87,7 @@ fn is_whole(mention: &Mention<Taken>) -> bool {
 /// For a comment. Near the edit any value counts, and in the rest of its file one that is telling.
 fn is_remarked(mention: &Mention<Taken>) -> bool {
     let Taken { word, successor, shape, holder, is_kept } = mention.of;
-    let &Holder::File { file, line } = holder else { return false };
+    let &Holder::File { file, line, .. } = holder else { return false };
     let [_, written, _] = mention.parts();
     if file != mention.file || word.is_key && written != word.text {
         return false;

@@ -37,6 +37,8 @@ pub enum Holder<'a> {
     File {
         file: &'a str,
         line: usize,
+        /// If not, only its own comments are held to it.
+        is_deployed: bool,
     },
     /// One object, in each application in which it changes so.
     Objects(Vec<Placed<'a>>),
@@ -54,7 +56,7 @@ pub struct Taken<'a> {
 impl fmt::Display for Holder<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::File { file, line } => write!(out, "`{file}:{line}`"),
+            Self::File { file, line, .. } => write!(out, "`{file}:{line}`"),
             Self::Objects(all) => {
                 all.iter().take(1).try_for_each(|own| out.write_str(&own.title()))
             }
@@ -62,9 +64,9 @@ impl fmt::Display for Holder<'_> {
     }
 }
 
-/// A changed file that something deploys.
 pub struct Edited<'a> {
     pub file: &'a str,
+    pub is_deployed: bool,
     pub before: String,
     pub after: String,
     pub swaps: Vec<Swap>,
@@ -72,12 +74,12 @@ pub struct Edited<'a> {
 
 pub fn edited_files<'a>(change: &Change<'a>) -> Vec<Edited<'a>> {
     let edited = |file: &'a String| {
-        change.applications().find(|application| application.reads(file))?;
+        let is_deployed = change.applications().any(|application| application.reads(file));
         let text = change.texts.changed(file)?;
         let (before, after) = (text.before?, text.after);
         (!HOLDS_SECRETS.is_match(&before) && !HOLDS_SECRETS.is_match(&after)).then_some(())?;
         let swaps = edits::between(&Code::of(&before), &Code::of(&after));
-        Some(Edited { file, before, after, swaps })
+        Some(Edited { file, is_deployed, before, after, swaps })
     };
     let files = change.files.iter().filter(|file| path::is_yaml(file) && change.diff.touches(file));
     files.filter_map(edited).collect()
@@ -110,10 +112,12 @@ fn in_edits<'a>(change: &Change<'a>) -> Vec<Taken<'a>> {
             }
         }
     }
-    let written =
-        edited_files(change).into_iter().flat_map(|Edited { file, after, swaps, .. }| {
-            among(swaps, &after, |line| Holder::File { file, line })
-        });
+    let in_file = |Edited { file, is_deployed, after, swaps, .. }| {
+        let mut all = among(swaps, &after, |line| Holder::File { file, line, is_deployed });
+        all.retain(|own| is_deployed || own.shape == Shape::Telling && own.successor.is_some());
+        all
+    };
+    let written = edited_files(change).into_iter().flat_map(in_file);
     alike.into_values().chain(written).collect()
 }
 

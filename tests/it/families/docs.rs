@@ -223,3 +223,13 @@ fn a_figure_belongs_to_the_thing_that_stands_beside_it() {
     assert!(calling("## shop\n\nCall `web-api:80`."));
     assert!(!calling("## shop\n\nCall `mail-relay:80`."));
 }
+
+#[test]
+fn a_file_that_nothing_deploys_answers_only_for_its_own_comments() {
+    let nodes = "# The image of v1.12.4 has our drivers.\nsize: 3\n\nversion: v1.12.4\n";
+    let repo = Repo::argo_app()
+        .base("nodes/pool.yaml", nodes)
+        .base("nodes/README.md", "The nodes run v1.12.4.");
+    let review = repo.edit("nodes/pool.yaml", "n: v1.12.4", "n: v1.13.3").review();
+    assert_eq!(review.places(), ["docs/stale-value nodes/pool.yaml:1"]);
+}
