@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::catalogs::Catalogs;
 use super::files::{read_crds, user_folder};
 use super::service;
-use crate::render::RemotePolicy;
+use crate::render::{RemotePolicy, read_credentials};
 use crate::review::Request;
 
 #[derive(clap::Args)]
@@ -29,9 +29,9 @@ pub struct Options {
     /// Fetch charts, bases and schemas, and look up images, only at addresses that start like this
     #[arg(long, value_name = "URL_PREFIX", num_args = 1..)]
     allow_remote: Vec<String>,
-    /// A YAML list of `url`, `username` and `password` for private charts, bases and registries
+    /// Logins for private sources: Docker's config.json, Helm's repositories.yaml, or a list of `url`, `username` and `password`
     #[arg(long, value_name = "FILE", env = "PRESYNC_CREDENTIALS_FILE")]
-    credentials: Option<PathBuf>,
+    credentials: Vec<PathBuf>,
 }
 
 impl Options {
@@ -44,17 +44,11 @@ impl Options {
             ensure!(given.len() > earlier, "{} holds no CustomResourceDefinition", path.display());
         }
         stored.crds.splice(..0, given);
-        let credentials = self
-            .credentials
-            .as_deref()
-            .map(RemotePolicy::read_credentials)
-            .transpose()?
-            .unwrap_or_default();
         let remote = RemotePolicy {
             offline: self.offline,
             allowed: self.allow_remote.clone(),
             public_only: false,
-            credentials,
+            credentials: read_credentials(&self.credentials)?,
         };
         Ok(Request {
             repo: self.repo.clone(),

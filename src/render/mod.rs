@@ -36,7 +36,7 @@ pub use kustomize::{is_kustomization, kustomization_in, local_references};
 pub use location::{Home, Location};
 pub use objects::{flaw_of, replace_strings};
 pub use recipe::{Chart, Directory, Helm, Kustomize, Listing, Parameter, Recipe, Source, Values};
-pub use remote::{Credential, Remote, RemotePolicy};
+pub use remote::{Account, Credential, Remote, RemotePolicy, read_credentials};
 pub use renderer::{Renderer, Statistics};
 pub use result::{HeldByLock, Input, NeededOption, Render, UnreadField};
 pub use source_ignore::FILE_NAME as SOURCE_IGNORE;

@@ -10,7 +10,7 @@ use super::isolation::{Reviewed, Work};
 use super::run::Run;
 use super::workspaces::Workspace;
 use crate::github::{Mirror, Pull, Remote, Sha, Wanted};
-use crate::render::RemotePolicy;
+use crate::render::{RemotePolicy, read_credentials};
 use crate::report::Report;
 use crate::review::Request;
 use crate::store::Bundle;
@@ -109,9 +109,7 @@ async fn request(
     let server = &run.server;
     let file = format!("{}.yml", remote.full_name.to_lowercase().replace('/', "."));
     let file = server.config.credentials_folder.as_ref().map(|folder| folder.join(file));
-    let credentials = file
-        .filter(|file| fork.is_none() && file.exists())
-        .map(|file| RemotePolicy::read_credentials(&file));
+    let file = file.filter(|file| fork.is_none() && file.exists());
     Ok(Request {
         repo: Mirror::in_folder(&workspace.folder).git_dir,
         repo_url: Some(remote.clone_url.clone()),
@@ -119,7 +117,7 @@ async fn request(
         default_branch: remote.default_branch.clone(),
         stored: server.schemas.stored(&server.store, run.job.scope.installation).await?,
         remote: RemotePolicy {
-            credentials: credentials.transpose().map_err(Final)?.unwrap_or_default(),
+            credentials: read_credentials(file.as_slice()).map_err(Final)?,
             ..server.config.remote.clone()
         },
         schema_locations: server.config.schema_locations.clone(),

@@ -16,7 +16,7 @@ use crate::cli::output::say;
 use crate::github::{
     self, Annotation, Host, Mirror, Publication, Repository, Task, Transport, Wanted,
 };
-use crate::render::RemotePolicy;
+use crate::render::{RemotePolicy, read_credentials};
 use crate::report::counted;
 use crate::review::{self, Request};
 
@@ -35,9 +35,9 @@ pub struct Arguments {
     allow_remote: Vec<String>,
     #[command(flatten)]
     catalogs: Catalogs,
-    /// A YAML list of `url`, `username` and `password`; a pull request from a fork does not get them
+    /// Logins for private sources, as for `review`; a pull request from a fork does not get them
     #[arg(long, env = "PRESYNC_CREDENTIALS_FILE", value_name = "FILE")]
-    credentials: Option<PathBuf>,
+    credentials: Vec<PathBuf>,
     /// Whose token GITHUB_TOKEN is [default: as GitHub says]
     #[arg(long, env = "PRESYNC_LOGIN")]
     login: Option<String>,
@@ -89,12 +89,7 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
     arguments.schemas.iter().try_for_each(|path| read_crds(path, &mut given))?;
     stored.crds.splice(..0, given);
     let is_trusted = pull.as_ref().is_ok_and(|pull| pull.fork().is_none());
-    let credentials = arguments
-        .credentials
-        .as_deref()
-        .filter(|_| is_trusted)
-        .map(RemotePolicy::read_credentials)
-        .transpose()?;
+    let credentials = read_credentials(if is_trusted { &arguments.credentials[..] } else { &[] })?;
     let request = Request {
         base: Some(group_base.map_or_else(|| runtime.block_on(mirror.tip(branch)), Ok)?),
         head: Some(head.to_string()),
@@ -108,7 +103,7 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
             offline: false,
             allowed: arguments.allow_remote.clone(),
             public_only: true,
-            credentials: credentials.unwrap_or_default(),
+            credentials,
         },
         cache: if is_trusted {
             user_folder("XDG_CACHE_HOME", ".cache")?

@@ -67,11 +67,11 @@ impl Remote {
             settings
                 .push(("http.curloptResolve", format!("{domain}:{port}:{}", addresses.join(","))));
         }
-        if let Some(credential) = self.policy.credential_for(url) {
+        if let Some(account) = self.policy.account_for(url)? {
             let login = base64::engine::general_purpose::STANDARD.encode(format!(
                 "{}:{}",
-                credential.username,
-                credential.password.expose_secret()
+                account.username,
+                account.password.expose_secret()
             ));
             settings.push(("http.extraHeader", format!("Authorization: Basic {login}")));
         }

@@ -4,13 +4,13 @@ use std::io::Read;
 use std::time::Duration;
 
 use reqwest::Method;
-use reqwest::blocking::{Client, Response};
+use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{ACCEPT, LOCATION};
 use secrecy::ExposeSecret;
 use url::Url;
 
 use super::policy::unreachable;
-use super::{Credential, Remote, once};
+use super::{Account, Remote, once};
 use crate::limits;
 use crate::render::Gap;
 
@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub enum Login<'a> {
     /// Whichever of the operator's credentials covers the URL.
     ByUrl,
-    Basic(&'a Credential),
+    Basic(&'a Account),
     Bearer(&'a str),
 }
 
@@ -47,11 +47,13 @@ impl Remote {
                 .timeout(PATIENCE);
             // A login is for the host that was asked, not for wherever that sends us.
             let login = if url.origin() == first.origin() { login } else { Login::ByUrl };
-            let request = match (login, self.policy.credential_for(&url)) {
-                (Login::Bearer(token), _) => request.bearer_auth(token),
-                (Login::Basic(credential), _) | (Login::ByUrl, Some(credential)) => request
-                    .basic_auth(&credential.username, Some(credential.password.expose_secret())),
-                (Login::ByUrl, None) => request,
+            let as_user = |request: RequestBuilder, account: &Account| {
+                request.basic_auth(&account.username, Some(account.password.expose_secret()))
+            };
+            let request = match login {
+                Login::Bearer(token) => request.bearer_auth(token),
+                Login::Basic(account) => as_user(request, account),
+                Login::ByUrl => self.policy.account_for(&url)?.iter().fold(request, as_user),
             };
             let response =
                 request.send().map_err(|error| unreachable(&url, &error.without_url()))?;

@@ -2,6 +2,8 @@
 
 mod artifact;
 mod clone;
+mod credential_files;
+mod credentials;
 mod http;
 mod image;
 mod index;
@@ -14,7 +16,9 @@ use std::io::Read;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use policy::{Credential, RemotePolicy};
+pub use credential_files::read_credentials;
+pub use credentials::{Account, Credential};
+pub use policy::RemotePolicy;
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -72,10 +76,7 @@ impl Remote {
 
     /// What was fetched with credentials is kept apart from what anyone may read.
     fn cache_key(&self, url: &Url, name: &str) -> String {
-        let owner = self
-            .policy
-            .credential_for(url)
-            .map(|credential| (&credential.url, &credential.username));
+        let owner = self.policy.credential_for(url).map(Credential::owner);
         key_of(format!("{owner:?} {name}").as_bytes())
     }
 

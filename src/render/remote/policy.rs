@@ -2,10 +2,9 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
-use secrecy::SecretString;
-use serde::Deserialize;
 use url::Url;
 
+use super::credentials::{Account, Credential};
 use crate::render::{Gap, Unreachable};
 
 #[derive(Clone, Debug, Default)]
@@ -18,29 +17,7 @@ pub struct RemotePolicy {
     pub credentials: Vec<Credential>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Credential {
-    /// Sent only with URLs that start like this.
-    pub url: String,
-    pub username: String,
-    pub password: SecretString,
-}
-
 impl RemotePolicy {
-    /// Reads a list of `url`, `username` and `password`. An error never quotes the file.
-    pub fn read_credentials(file: &std::path::Path) -> anyhow::Result<Vec<Credential>> {
-        let text = crate::git::read_text(file)
-            .map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?;
-        serde_yaml::from_str(&text).map_err(|error| {
-            let line = error.location().map_or(1, |place| place.line());
-            anyhow::anyhow!(
-                "{}:{line}: expected a list of entries with `url`, `username` and `password`",
-                file.display()
-            )
-        })
-    }
-
     pub(super) fn permit(&self, url: &Url) -> Result<(), Gap> {
         let why = if self.offline {
             Unreachable::Offline
@@ -74,6 +51,11 @@ impl RemotePolicy {
             return Err(Gap::Remote { address: display(url), why: Unreachable::NotPublic });
         }
         Ok(addresses)
+    }
+
+    pub(super) fn account_for(&self, url: &Url) -> Result<Option<Account>, Gap> {
+        let answer = self.credential_for(url).map_or(Ok(None), Credential::account);
+        answer.map_err(|cause| unreachable(url, &cause))
     }
 
     pub(super) fn credential_for(&self, url: &Url) -> Option<&Credential> {

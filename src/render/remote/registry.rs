@@ -39,11 +39,8 @@ impl Remote {
             ["service", "scope"].into_iter().filter_map(|name| Some((name, parameter(name)?))),
         );
         // The registry that the credential is for names its own token service.
-        let login = self
-            .policy
-            .credential_for(url)
-            .filter(|_| realm.scheme() == url.scheme())
-            .map_or(Login::ByUrl, Login::Basic);
+        let account = self.policy.account_for(url)?.filter(|_| realm.scheme() == url.scheme());
+        let login = account.as_ref().map_or(Login::ByUrl, Login::Basic);
         let response = self.send(Method::GET, &realm, "application/json", login)?;
         if !response.status().is_success() {
             return Ok(response);

@@ -111,7 +111,7 @@ pub(super) fn wait_at_most(
     Ok((!watchdog.join().unwrap_or(false)).then_some(status))
 }
 
-fn written_to(mut file: std::fs::File) -> io::Result<String> {
+pub(super) fn written_to(mut file: std::fs::File) -> io::Result<String> {
     let mut content = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut content)?;

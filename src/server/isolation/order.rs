@@ -11,7 +11,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::discover::ArgoSettings;
 use crate::manifest::Resource;
-use crate::render::{Credential, RemotePolicy, Statistics};
+use crate::render::{Account, Credential, RemotePolicy, Statistics};
 use crate::report::Report;
 use crate::review::{Live, Request, Stored};
 use crate::schema::{Crd, Source};
@@ -86,11 +86,17 @@ pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
     } = request;
     let RemotePolicy { offline, allowed, public_only, credentials } = remote;
     let Stored { crds, live: Live { versions, argo, applications } } = stored;
-    let login =
-        |Credential { url, username, password }| [url, username, password.expose_secret().into()];
+    // A helper needs the server's environment, which the review does not get.
+    let mut logins = Vec::new();
+    for credential in credentials {
+        let account = credential.account().map_err(anyhow::Error::msg)?;
+        logins.extend(
+            account.map(|own| [credential.url, own.username, own.password.expose_secret().into()]),
+        );
+    }
     let crd = |Crd { resource, source, cluster }| Ok((Object::of(&resource)?, source, cluster));
     let order = Order {
-        logins: credentials.into_iter().map(login).collect(),
+        logins,
         crds: crds.into_iter().map(crd).collect::<Result<_>>()?,
         applications: applications.iter().map(Object::of).collect::<Result<_>>()?,
         work,
@@ -113,10 +119,8 @@ pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
 
 pub fn read(line: &str) -> Result<(Work, Request)> {
     let order: Order = serde_json::from_str(line)?;
-    let login = |[url, username, password]: [String; 3]| Credential {
-        url,
-        username,
-        password: password.into(),
+    let login = |[url, username, password]: [String; 3]| {
+        Credential::given(url, Account { username, password: password.into() })
     };
     let crd = |(object, source, cluster): (Object, _, _)| Crd {
         resource: object.resource(),

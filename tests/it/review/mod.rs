@@ -8,6 +8,7 @@ mod charts;
 mod clusters;
 mod command_line;
 mod coverage;
+mod credentials;
 mod discovery;
 mod entry_points;
 mod fixes;

@@ -9,7 +9,7 @@ use super::site::{Site, found};
 use crate::repo::{ORIGIN, Repo, application, service, service_account};
 
 /// The chart `web`, packaged by helm, and its digest.
-fn package() -> (Vec<u8>, String) {
+pub fn package() -> (Vec<u8>, String) {
     let source = Repo::new().base_chart("web");
     assert!(
         Command::new("helm")
@@ -25,9 +25,9 @@ fn package() -> (Vec<u8>, String) {
     (archive, digest)
 }
 
-fn helm_repository(archive: Vec<u8>, digest: String, link: &str) -> Site {
+pub fn helm_repository(archive: Vec<u8>, digest: String, link: &str) -> Site {
     let index =
-        json!({"entries": {"web": [{"version": "1.0.0", "urls": [link], "digest": digest}]}})
+        json!({"apiVersion": "v1", "entries": {"web": [{"version": "1.0.0", "urls": [link], "digest": digest}]}})
             .to_string();
     Site::new(move |path, _| match path {
         "/index.yaml" => Some(found(index.clone())),
@@ -37,7 +37,7 @@ fn helm_repository(archive: Vec<u8>, digest: String, link: &str) -> Site {
 }
 
 /// A change that gives the published chart a bad port, on line 13.
-fn using_chart(repository: &str, version: &str) -> Repo {
+pub fn using_chart(repository: &str, version: &str) -> Repo {
     let declared = application("app")
         .replace(ORIGIN, repository)
         .replace("main", &format!("'{version}'"))
