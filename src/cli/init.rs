@@ -8,8 +8,8 @@ use crate::discover::{self, Deployment, Inference};
 use crate::model::Reach;
 use crate::report::escape::printable;
 use crate::report::{counted, settings_text};
-use crate::review;
-use crate::settings::EntryPoint;
+use crate::settings::{self, EntryPoint};
+use crate::{review, rules};
 
 /// Of the folders that nothing reads.
 const SHOWN: usize = 10;
@@ -19,11 +19,17 @@ pub struct Arguments {
     /// The commit to read [default: the working tree]
     #[arg(long, value_name = "REF")]
     head: Option<String>,
+    /// Print the JSON Schema of the settings instead, for an editor
+    #[arg(long)]
+    json_schema: bool,
     #[command(flatten)]
     options: Options,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    if arguments.json_schema {
+        return print(&format!("{:#}\n", settings::json_schema(&rules::ids())));
+    }
     let request = arguments.options.request(None, arguments.head.as_ref())?;
     let deployment = with_progress(|| review::deployment(&request))?;
     let inferences =

@@ -8,7 +8,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::report::escape::printable;
-use crate::report::{Report, Severity, html, markdown, sarif, terminal};
+use crate::report::{FailOn, Report, html, markdown, sarif, terminal};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -25,7 +25,7 @@ pub struct Output {
     format: Format,
     /// The least severity that gives exit status 1 [default: error, or `failOn` in the settings]
     #[arg(long, value_name = "SEVERITY")]
-    fail_on: Option<Severity>,
+    fail_on: Option<FailOn>,
     /// Say on standard error how often a renderer ran
     #[arg(long)]
     statistics: bool,
@@ -40,12 +40,15 @@ impl Output {
             Format::Text => terminal::render(&report, colour, with_diff),
             Format::Json => serde_json::to_string_pretty(&report)? + "\n",
             Format::Sarif => serde_json::to_string_pretty(&sarif::render(&report))? + "\n",
-            Format::Markdown if report.changes_a_chart() && !with_diff => {
-                let overflow = "in the output with `--diff`";
-                let budget = markdown::COMMENT_BYTES;
-                markdown::summary(&report, &markdown::Layout { files_url: None, overflow, budget })
+            Format::Markdown => {
+                let is_cut = report.changes_a_chart() && !with_diff;
+                let layout = markdown::Layout {
+                    files_url: None,
+                    overflow: "in the output with `--diff`",
+                    budget: if is_cut { markdown::COMMENT_BYTES } else { usize::MAX },
+                };
+                markdown::summary_with_fixes(&report, &layout)
             }
-            Format::Markdown => markdown::summary(&report, &markdown::Layout::UNBOUNDED),
             Format::Html => html::render(&report),
         })?;
         if self.statistics {

@@ -115,7 +115,7 @@ impl<'a> Publication<'a> {
         const BY_HAND: &str = "in the output of `presync review --format markdown --diff`";
         let conclusion = if self.report.blocks() {
             Conclusion::Failure
-        } else if !self.report.complete {
+        } else if !self.report.complete || self.report.has(Severity::Error) {
             Conclusion::Neutral
         } else {
             Conclusion::Success

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::words::listed;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
@@ -19,6 +21,14 @@ pub enum Topic {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Highlight {
     pub topic: Topic,
+    /// Names go in backticks.
+    pub text: String,
+    pub applications: Vec<String>,
+}
+
+/// Resources of one kind in which the same fields change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LikeChanges {
     /// Names go in backticks.
     pub text: String,
     pub applications: Vec<String>,
@@ -60,6 +70,19 @@ pub fn line(highlights: &[Highlight], bytes: usize, show: impl Fn(&str) -> Strin
         (shown, 0) => shown,
         (shown, all) if shown.is_empty() => format!("{all}, too long to show"),
         (shown, more) => format!("{shown}; and {more} more"),
+    }
+}
+
+impl LikeChanges {
+    pub fn told(&self) -> String {
+        match self.applications.len() {
+            ..=3 => format!(
+                "{} (in {})",
+                self.text,
+                listed(&self.applications, |name| format!("`{name}`"))
+            ),
+            many => format!("{} (in {many} applications)", self.text),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::escape::pieces;
-use super::{CONFLICT_NOTE, Report};
+use super::{CONFLICT_NOTE, Report, counted};
 
 #[derive(Template)]
 #[template(path = "report/page.html")]

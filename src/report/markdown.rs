@@ -2,7 +2,9 @@
 
 use super::escape::{cell, code, fenced, message, text, url_path};
 use super::sections::{Cut, Section, fit};
-use super::{CONFLICT_NOTE, Finding, Report, Severity, counted, highlights, listed, mermaid};
+use super::{
+    CONFLICT_NOTE, Finding, Fix, Report, Severity, Topic, counted, highlights, listed, mermaid,
+};
 
 /// With the marker and the links that are added to it, a comment stays under 10 KB.
 pub const COMMENT_BYTES: usize = 9_300;
@@ -16,10 +18,6 @@ pub struct Layout<'a> {
     pub overflow: &'a str,
     /// In bytes.
     pub budget: usize,
-}
-
-impl Layout<'_> {
-    pub const UNBOUNDED: Self = Self { files_url: None, overflow: "", budget: usize::MAX };
 }
 
 fn label(severity: Severity) -> &'static str {
@@ -41,25 +39,38 @@ pub fn comment(finding: &Finding, as_suggestion: bool) -> String {
     if finding.applications.len() > 1 {
         body += &format!("\nAffects {}.\n", listed(&finding.applications, code));
     }
-    if let Some(fix) = &finding.fix {
-        let caution = if fix.safe { "" } else { " It may not be what you meant." };
-        // A suggestion is applied as it stands, so one that had to be made safe to show is only shown.
-        let block = fenced("suggestion", &fix.replacement);
-        body += &if as_suggestion && block.contains(&fix.replacement.replace("\r\n", "\n")) {
-            format!("\n{block}\nRendered again with this fix, the finding is gone.{caution}\n")
-        } else {
-            format!(
-                "\nThis ends the finding, in place of {} of {}.{caution}\n\n{}",
-                fix.lines(),
-                code(&fix.path),
-                fenced("yaml", &fix.replacement)
-            )
-        };
-    }
-    body
+    body + &finding.fix.as_ref().map(|fix| offered(fix, as_suggestion)).unwrap_or_default()
 }
 
+fn offered(fix: &Fix, as_suggestion: bool) -> String {
+    let caution = if fix.safe { "" } else { " It may not be what you meant." };
+    // A suggestion is applied as it stands, so one that had to be made safe to show is only shown.
+    let block = fenced("suggestion", &fix.replacement);
+    let (lines, path) = (fix.lines(), code(&fix.path));
+    if as_suggestion && block.contains(&fix.replacement.replace("\r\n", "\n")) {
+        format!("\n{block}\nRendered again with this fix, the finding is gone.{caution}\n")
+    } else if fix.replacement.is_empty() {
+        format!("\nDeleting {lines} of {path} ends the finding.{caution}\n")
+    } else {
+        let block = fenced("yaml", &fix.replacement);
+        format!("\nThis ends the finding, in place of {lines} of {path}.{caution}\n\n{block}")
+    }
+}
+
+/// For where inline comments have the fixes.
 pub fn summary(report: &Report, layout: &Layout) -> String {
+    page(report, layout, |finding| listed_finding(finding, layout))
+}
+
+pub fn summary_with_fixes(report: &Report, layout: &Layout) -> String {
+    page(report, layout, |finding| {
+        let fix = finding.fix.as_ref().map(|fix| offered(fix, false)).unwrap_or_default();
+        let indented = fix.lines().map(|line| format!("  {line}\n"));
+        listed_finding(finding, layout) + &indented.collect::<String>()
+    })
+}
+
+fn page(report: &Report, layout: &Layout, entry: impl Fn(&Finding) -> String) -> String {
     let conflict = if report.conflict { format!("\n{CONFLICT_NOTE}\n") } else { String::new() };
     let keeping = |keeping| Cut::Last { keeping };
     let groups = report.findings_by_heading().into_iter();
@@ -68,7 +79,7 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
             Section::new(
                 "findings",
                 format!("#### {heading}\n\n"),
-                findings.iter().map(|finding| listed_finding(finding, layout)),
+                findings.into_iter().map(&entry),
                 keeping(600),
             )
         })
@@ -103,7 +114,7 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
             cell(&application.label),
             cell(&application.cluster),
             application.status.name(),
-            application.effect()
+            report.effect_on(application)
         )
     });
     let images = report.images.iter().map(|image| {
@@ -132,19 +143,23 @@ pub fn summary(report: &Report, layout: &Layout) -> String {
         format!("- {name} {}, {}{mark}\n", text(&earlier.title), text(&earlier.date))
     });
     let highlights = report.highlights_by_topic().map(|(topic, highlights)| {
-        let line = highlights::line(highlights, HIGHLIGHT_BYTES, message);
+        // The lines of like changes name the same workloads.
+        let bytes = if topic == Topic::Restart { HIGHLIGHT_BYTES / 3 } else { HIGHLIGHT_BYTES };
+        let line = highlights::line(highlights, bytes, message);
         format!("- **{}:** {line}\n", topic.title())
     });
+    let edits = report.first_like_changes(message).map(|line| format!("- {line}\n"));
     let applications_head = "| Application | Cluster | Status | Resources |\n|---|---|---|---|\n";
     let images_head = "| Image before | Image after | In |\n|---|---|---|\n";
     let policies_head = "#### Policies not evaluated\n\n";
     sections.extend([
-        Section::new("highlights", "#### What changes\n\n", highlights, keeping(usize::MAX)),
-        Section::new("unchecked items", "#### Not checked\n\n", unseen, keeping(1500)),
+        Section::new("changes", "#### What changes\n\n", highlights.chain(edits), keeping(4000)),
+        Section::new("unchecked items", "#### Not checked\n\n", unseen, keeping(1500)).leading(),
         Section::new("assumptions", "#### Assumed\n\n", assumed, keeping(600)),
         Section::new("policies not evaluated", policies_head, not_evaluated, keeping(300)),
         Section::new("ignored findings", "#### Ignored\n\n", dismissed, keeping(300)),
-        Section::new("applications", applications_head, applications, keeping(400)),
+        Section::new("applications", applications_head, applications, keeping(400))
+            .folded(&counted(report.applications.len(), "application")),
         Section::new("image changes", images_head, images, Cut::All).folded("Images in full"),
         Section::new("sync orders", "", orders, Cut::Largest).folded("Sync order"),
         Section::new("earlier changes", "", history, keeping(0))

@@ -20,13 +20,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 pub use self::gaps::{Cause, Unseen};
-pub use self::highlights::{Highlight, ImageChange, Topic};
+pub use self::highlights::{Highlight, ImageChange, LikeChanges, Topic};
 pub use self::inferences::Assumed;
 pub use self::words::{counted, listed};
 pub use crate::model::FileStatus;
 use crate::render::Statistics;
 pub use crate::rules::{Outcome, Severity};
 use crate::secrets::Secrets;
+pub use crate::settings::FailOn;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -48,6 +49,9 @@ pub struct Report {
     pub files: Vec<File>,
     #[serde(default)]
     pub highlights: Vec<Highlight>,
+    /// The largest group first.
+    #[serde(default)]
+    pub like_changes: Vec<LikeChanges>,
     pub changes: Vec<ResourceChange>,
     pub images: Vec<ImageChange>,
     pub sync_orders: Vec<SyncOrder>,
@@ -57,7 +61,10 @@ pub struct Report {
     /// The commit that the change was compared with. Empty in an audit.
     #[serde(default)]
     pub base_commit: String,
-    pub fail_on: Severity,
+    /// It is about a whole repository, and no change.
+    #[serde(default)]
+    pub audit: bool,
+    pub fail_on: FailOn,
     /// A review that is not complete fails.
     pub strict: bool,
     #[serde(skip)]
@@ -231,6 +238,17 @@ impl Report {
         groups.filter_map(|group| Some((group.first()?.topic, group)))
     }
 
+    /// A line for each of the largest groups, and one that counts the others.
+    pub fn first_like_changes(
+        &self,
+        show: impl Fn(&str) -> String,
+    ) -> impl Iterator<Item = String> {
+        const SHOWN: usize = 8;
+        let others = self.like_changes.len().saturating_sub(SHOWN);
+        let first = self.like_changes.iter().take(SHOWN).map(move |group| show(&group.told()));
+        first.chain((others > 0).then(|| format!("And {}", counted(others, "other edit"))))
+    }
+
     pub fn changes_a_chart(&self) -> bool {
         self.highlights.iter().any(|highlight| highlight.topic == Topic::Chart)
     }
@@ -245,8 +263,20 @@ impl Report {
     }
 
     pub fn blocks(&self) -> bool {
-        self.findings.iter().any(|finding| finding.severity >= self.fail_on)
-            || self.strict && !self.complete
+        self.fail_on.least().is_some_and(|least| self.has(least) || self.strict && !self.complete)
+    }
+
+    /// Whether a finding is at least this severe.
+    pub fn has(&self, least: Severity) -> bool {
+        self.findings.iter().any(|finding| finding.severity >= least)
+    }
+
+    /// Such as `1 added, 2 changed`.
+    pub fn effect_on(&self, application: &Application) -> String {
+        match self.audit && application.status != Status::NotRendered {
+            true => counted(application.added, "resource"),
+            false => application.effect(),
+        }
     }
 
     pub fn touches_nothing(&self) -> bool {
@@ -302,7 +332,7 @@ impl Report {
             }
             (found, false) => format!("{found}; {}", self.shortfall()),
             (found, true) if self.applications.is_empty() && found.is_empty() => {
-                "No application is affected".into()
+                format!("No application {}", if self.audit { "was found" } else { "is affected" })
             }
             (found, true) if self.applications.is_empty() => found,
             (found, true) if found.is_empty() => format!("No problems found in {all}"),
@@ -419,8 +449,7 @@ impl Fix {
 }
 
 impl Application {
-    /// Such as `1 added, 2 changed`.
-    pub fn effect(&self) -> String {
+    fn effect(&self) -> String {
         let counts = [
             (self.added, Action::Added),
             (self.changed, Action::Changed),

@@ -8,6 +8,8 @@ pub struct Section {
     closing: &'static str,
     cut: Cut,
     left_out: usize,
+    /// It is shown first, whenever its turn to give way comes.
+    leads: bool,
 }
 
 /// What a section gives up when room is short.
@@ -29,7 +31,11 @@ impl Section {
         cut: Cut,
     ) -> Self {
         let (opening, entries) = (opening.into(), entries.into_iter().collect());
-        Self { name, opening, entries, closing: "", cut, left_out: 0 }
+        Self { name, opening, entries, closing: "", cut, left_out: 0, leads: false }
+    }
+
+    pub fn leading(self) -> Self {
+        Self { leads: true, ..self }
     }
 
     pub fn folded(self, title: &str) -> Self {
@@ -89,5 +95,6 @@ pub fn fit(title: String, mut sections: Vec<Section>, overflow: &str, budget: us
             }
         }
     }
+    sections.sort_by_key(|section| !section.leads);
     sections.iter().fold(title, |page, section| page + &section.render(overflow))
 }

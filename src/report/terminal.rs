@@ -17,10 +17,11 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
     // The images have a section of their own.
     let topics = report.highlights_by_topic().filter(|(topic, _)| *topic != Topic::Image);
     let highlights = topics.map(|(topic, highlights)| {
-        let line = highlights::line(highlights, 4 * WIDTH, str::to_owned);
-        format!("  {}", wrapped(&format!("{}: {line}", topic.title())).replace('\n', "\n    "))
+        format!("{}: {}", topic.title(), highlights::line(highlights, 4 * WIDTH, str::to_owned))
     });
-    sections.push(titled("What changes", highlights.collect()));
+    let changes = highlights.chain(report.first_like_changes(str::to_owned));
+    let changes = changes.map(|line| format!("  {}", wrapped(&line).replace('\n', "\n    ")));
+    sections.push(titled("What changes", changes.collect()));
     let mut lines = Vec::new();
     for application in &report.applications {
         lines.push(format!(
@@ -28,7 +29,7 @@ pub fn render(report: &Report, colour: bool, with_diff: bool) -> String {
             application.label,
             application.cluster,
             application.status.name(),
-            application.effect()
+            report.effect_on(application)
         ));
     }
     sections.push(titled("Applications", lines));

@@ -11,6 +11,7 @@ mod fixes;
 mod highlights;
 mod history;
 mod in_head;
+mod like_changes;
 mod lineage;
 mod locate;
 mod masking;
@@ -43,7 +44,7 @@ use crate::git::{Comparison, Diff, Repository, Tree};
 use crate::locks::beside;
 use crate::model::{Coverage, Snapshot};
 use crate::report::{Report, inferences};
-use crate::rules::{Run, Severity};
+use crate::rules::Run;
 use crate::schema::Crd;
 use crate::secrets::Secrets;
 
@@ -90,8 +91,9 @@ pub fn review(request: &Request) -> Result<Report> {
         let ((report, secrets), ((changes, images, in_changes), sync_orders, history)) =
             beside(|| judge(session, &sides, &comparison), described);
         let highlights = highlights::of(session, &sides, &images);
+        let like_changes = like_changes::of(&sides, &changes);
         finish(
-            Report { highlights, changes, images, sync_orders, history, ..report },
+            Report { highlights, like_changes, changes, images, sync_orders, history, ..report },
             secrets.merged(in_changes),
         )
     })
@@ -118,7 +120,7 @@ pub fn audit(request: &Request) -> Result<Report> {
             scope: &scope,
         };
         let (report, secrets) = judge(session, &sides, &comparison);
-        masking::masked(report, secrets)
+        masking::masked(Report { audit: true, ..report }, secrets)
     })?
 }
 
@@ -182,6 +184,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         not_evaluated: Vec::new(),
         files: Vec::new(),
         highlights: Vec::new(),
+        like_changes: Vec::new(),
         changes: Vec::new(),
         images: Vec::new(),
         sync_orders: Vec::new(),
@@ -189,7 +192,8 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         secrets: Secrets::default(),
         conflict: comparison.conflict,
         base_commit: comparison.base_commit.clone(),
-        fail_on: session.settings.fail_on.unwrap_or(Severity::Error),
+        audit: false,
+        fail_on: session.settings.fail_on.unwrap_or_default(),
         strict: session.settings.strict,
         rewrites: Vec::new(),
         statistics: session.renderer.statistics(),

@@ -183,7 +183,7 @@ fn text_diff(
 }
 
 /// Labels and annotations that change with every chart version or every edit of a ConfigMap.
-fn is_churn(field: &FieldPath) -> bool {
+pub fn is_churn(field: &FieldPath) -> bool {
     let [.., Step::Key(metadata), Step::Key(map), Step::Key(key)] = field.0.as_slice() else {
         return false;
     };

@@ -1,14 +1,18 @@
 //! A repository's settings, from `.github/presync.yml`.
 
+mod json_schema;
 mod locations;
 mod policies;
 mod read;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use globset::GlobMatcher;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::json_schema::json_schema;
 pub use self::locations::SchemaLocation;
 pub use self::read::{Invalid, known_rule};
 use crate::git::path;
@@ -17,19 +21,7 @@ use crate::manifest::{self, Map, Value};
 pub const FILES: [&str; 2] = [".github/presync.yml", ".github/presync.yaml"];
 
 /// In rising order.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Notice,
@@ -37,7 +29,30 @@ pub enum Severity {
     Error,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    Notice,
+    Warning,
+    #[default]
+    Error,
+    Never,
+}
+
+impl FailOn {
+    pub fn least(self) -> Option<Severity> {
+        match self {
+            Self::Notice => Some(Severity::Notice),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+            Self::Never => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum DiffMode {
     ClientSideApply,
@@ -46,33 +61,42 @@ pub enum DiffMode {
     Flux,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Wrapped {
     Kustomize,
     Helm,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+// Editors show the comments of these types.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Settings {
+    /// What something outside git installs, and with what.
     pub entry_points: Vec<EntryPoint>,
+    /// Folders that something outside this repository deploys.
     pub roots: Vec<Pattern>,
+    /// Not searched for applications, and never commented on.
     pub exclude: Vec<Pattern>,
     pub clusters: BTreeMap<String, Cluster>,
+    /// For roots that no Application in sight deploys.
     pub diff_mode: Option<DiffMode>,
+    /// The Argo CD plugins that only wrap kustomize or Helm.
     pub plugins: BTreeMap<String, Wrapped>,
     /// Files or folders of ValidatingAdmissionPolicies that reviews enforce.
     pub policies: Vec<String>,
-    /// `None` stands for the public catalogs.
+    /// URL templates and folders of JSON schemas, in place of the public catalogs.
+    #[schemars(with = "Option<Vec<String>>")]
     pub schema_locations: Option<Vec<SchemaLocation>>,
     pub rules: BTreeMap<String, RuleSettings>,
-    pub fail_on: Option<Severity>,
+    /// The least severity that fails the check. The default is `error`.
+    pub fail_on: Option<FailOn>,
+    /// A review that is not complete fails too.
     pub strict: bool,
 }
 
 /// A file, folder or chart that something outside git applies.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct EntryPoint {
     #[serde(deserialize_with = "inside_repository")]
@@ -90,6 +114,7 @@ pub struct EntryPoint {
     pub values: Map<String, Value>,
     /// For Flux's `postBuild`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(with = "BTreeMap<String, Word>")]
     pub variables: BTreeMap<String, String>,
 }
 
@@ -118,18 +143,23 @@ fn inside_repository<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Er
         .ok_or_else(|| serde::de::Error::custom(format!("`{written}` is outside the repository")))
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Cluster {
+    /// Lets an Application's `destination.server` mean this cluster.
     pub server: Option<String>,
+    #[schemars(with = "Option<Word>")]
     pub kubernetes_version: Option<String>,
+    /// For the `clusters` generator of ApplicationSets.
+    #[schemars(with = "BTreeMap<String, Word>")]
     pub labels: BTreeMap<String, String>,
+    #[schemars(with = "BTreeMap<String, Word>")]
     pub annotations: BTreeMap<String, String>,
     /// The roots that deploy to it.
     pub paths: Vec<Pattern>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Off,
@@ -138,18 +168,32 @@ pub enum Level {
     Error,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RuleSettings {
     pub severity: Option<Level>,
+    /// Where the rule reports; elsewhere it is off.
     pub paths: Vec<Pattern>,
     pub exclude: Vec<Pattern>,
 }
 
+/// Text that needs no quotes, as `1.33` and `true` do not.
+struct Word;
+
+impl JsonSchema for Word {
+    fn schema_name() -> Cow<'static, str> {
+        "Word".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        schemars::json_schema!({"type": ["string", "number", "boolean"]})
+    }
+}
+
 /// A glob on paths, in which `*` stays within a folder.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
-pub struct Pattern(GlobMatcher);
+pub struct Pattern(#[schemars(with = "String")] GlobMatcher);
 
 impl TryFrom<String> for Pattern {
     type Error = crate::patterns::Refused;

@@ -7,6 +7,7 @@ mod chart_versions;
 mod charts;
 mod clusters;
 mod command_line;
+mod comment;
 mod coverage;
 mod credentials;
 mod discovery;

@@ -62,3 +62,40 @@ fn a_repair_passes_even_if_it_is_partial_and_the_review_is_strict() {
         assert!(output.status.success() && text.contains("`failsOn`"), "{text}");
     }
 }
+
+#[test]
+fn in_advisory_mode_nothing_blocks() {
+    let status = |settings: &str, flags: &[&str]| {
+        let thing = "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}}";
+        let repo = Repo::argo_app().base(FILE, settings).head("app/a.yaml", service("web", "0"));
+        let output =
+            repo.head("app/b.yaml", thing).run(&[&["review", "--offline"], flags].concat());
+        assert!(String::from_utf8_lossy(&output.stdout).contains("error[apply/invalid]"));
+        output.status.code().unwrap()
+    };
+    assert_eq!(status("failOn: never\nstrict: true\n", &[]), 0);
+    assert_eq!(status("strict: true\n", &["--fail-on", "never"]), 0);
+    assert_eq!(status("failOn: never\n", &["--fail-on", "error"]), 1);
+}
+
+#[test]
+fn the_json_schema_takes_what_presync_takes() {
+    let schema = Repo::new().stdout(&["init", "--json-schema"]);
+    let validator = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
+    let page = include_str!("../../../docs/settings.md");
+    let example = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    for (text, is_sound) in [
+        (example.replace("[policies/]", "[]").as_str(), true),
+        ("clusters: {prod: {kubernetesVersion: 1.33, labels: {edge: true}}}", true),
+        ("failOn: never", true),
+        ("failOn: eror", false),
+        ("roots: platform", false),
+        ("entryPoints: [{cluster: prod}]", false),
+        ("rules: {drift/pruned-feld: {}}", false),
+        ("rules: {drift/pruned-field: {pahts: []}}", false),
+    ] {
+        let by_presync = Repo::argo_app().base(FILE, text).run(&["init"]).status.success();
+        let by_schema = validator.is_valid(&serde_yaml::from_str(text).unwrap());
+        assert_eq!((by_presync, by_schema), (is_sound, is_sound), "{text}");
+    }
+}

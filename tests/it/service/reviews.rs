@@ -264,6 +264,7 @@ fn the_settings_of_the_base_branch_decide_the_conclusion() {
     assert_eq!(conclude("default", "", true).0, "neutral");
     assert_eq!(conclude("strict", "strict: true\n", true).0, "failure");
     assert_eq!(conclude("own", "", false).0, "failure");
+    assert_eq!(conclude("advisory", "failOn: never\n", false).0, "neutral");
     assert_eq!(
         conclude("lenient", &format!("rules:\n  {RULE}: {{severity: warning}}\n"), false).0,
         "success"
