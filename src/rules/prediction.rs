@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Finding, Place, Severity};
 use crate::budget::Bound;
 use crate::discover::{Application, Controller};
-use crate::manifest::{FieldPath, Resource};
+use crate::manifest::{FieldPath, Resource, Value};
 use crate::predict::{Admission, Alteration, Delivery, DiffMode, Ground, Method, Refusal};
 use crate::schema::{Basis, Schema, Source};
 
@@ -64,9 +64,9 @@ impl Prediction {
 
     /// How sure a finding about `field` is. What depends on a mode that is not in sight is only a notice.
     pub fn severity(&self, field: &FieldPath, in_every_mode: bool) -> Severity {
-        // A schema that was made from Go types requires whatever lacks `omitempty`.
+        // A schema that was made from Go types requires whatever lacks `omitempty`, and allows no null.
         let may_be_optional = matches!(self.schema.basis, Basis::Catalog { is_crd: false, .. })
-            && field.get(self.resource.body()).is_none();
+            && field.get(self.resource.body()).is_none_or(Value::is_null);
         if !in_every_mode || may_be_optional {
             Severity::Notice
         } else if is_doubtful(&self.schema.basis, &self.application) && !is_metadata(field) {

@@ -79,6 +79,22 @@ fn an_unknown_field_is_a_comment_only_if_it_is_a_slip() {
 }
 
 #[test]
+fn a_schema_of_go_types_is_not_trusted_on_what_is_missing_or_null() {
+    let metadata = json!({"type": "object", "properties": {"labels": {"type": "object"}}});
+    let spec = json!({"type": "object", "required": ["shards"], "properties": {"shards": {"type": "array"}}});
+    let schema = json!({"properties": {"metadata": metadata, "spec": spec}}).to_string();
+    let site = Site::new(move |_, _| Some(found(schema.clone())));
+    for (spec, comments) in [("{}", 0), ("shards: null", 0), ("shards: all", 1)] {
+        let review = review(&with_queue(applied_server_side(), spec), &[&site.url]);
+        assert_eq!(
+            (review.places().len(), review.notices().len()),
+            (comments, 1 - comments),
+            "{spec}"
+        );
+    }
+}
+
+#[test]
 fn a_crd_in_sight_comes_first_and_no_catalog_is_asked() {
     let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: queues.example.com}\n\
                spec:\n  group: example.com\n  scope: Namespaced\n  names: {kind: Queue, plural: queues}\n  versions:\n  \
