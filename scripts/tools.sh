@@ -8,7 +8,7 @@ kubernetes_version=1.34
 micromamba_version=2.3.2-0
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/presync-tools
-PATH=$PATH:$tools/bin
+PATH=$PATH:$tools/bin:/usr/sbin
 
 have() { command -v "$1" >/dev/null; }
 
@@ -38,6 +38,8 @@ install_program() {
   # Under root the tests run PostgreSQL as another user, who cannot read root's cache.
   [[ $1 == initdb ]] && from_debian postgresql && return
   [[ $1 == docker-registry ]] && from_debian docker-registry && return
+  [[ $1 == sshd ]] && from_debian openssh-server && return
+  [[ $1 == musl-gcc ]] && from_debian musl-tools && return
   have micromamba && from_conda_forge "$1" && return
   have brew && from_homebrew "$1" && return
   case $1 in
@@ -63,6 +65,7 @@ from_conda_forge() {
     kubectl) package=kubernetes-client=$kubernetes_version ;;
     kube-apiserver) package=kubernetes-server=$kubernetes_version ;;
     argocd) package=argocd-cli ;;
+    sshd) package=openssh ;;
     initdb) package=postgresql programs=() ;;
     npm) package=nodejs programs=(node npm) ;;
   esac
@@ -79,6 +82,7 @@ from_homebrew() {
     kubectl) brew install kubernetes-cli ;;
     initdb) brew install postgresql@17 ;;
     npm) brew install node ;;
+    sshd) brew install openssh ;;
     redis-server) brew install redis ;;
     *) brew install "$1" ;;
   esac
@@ -114,13 +118,15 @@ processor() {
   esac
 }
 
+sha256() { if have sha256sum; then sha256sum "$@"; else shasum -a 256 "$@"; fi; }
+
 # download URL CHECKSUMS_URL FILE: keeps the file only if the checksum list holds its SHA-256.
 download() {
   local sum sums
   have curl || fail "curl is needed to download $1"
   curl --fail --silent --show-error --location --output "$3.part" "$1" || return
   sums=$(curl --fail --silent --show-error --location "$2") || return
-  sum=$(if have sha256sum; then sha256sum; else shasum -a 256; fi <"$3.part")
+  sum=$(sha256 - <"$3.part")
   if [[ $sums != *"${sum%% *}"* ]]; then
     rm "$3.part"
     fail "$1 does not match its published checksum"

@@ -1,5 +1,5 @@
 image:
-  # Build it from deploy/Dockerfile and push it to a registry of yours.
+  # A release's chart names its own image. Otherwise build one from deploy/Dockerfile.
   repository: presync
   # The chart's appVersion if empty.
   tag: ""
@@ -31,8 +31,30 @@ workers: 2
 reviewMiB: 2048
 cacheGiB: 10
 
-# Further settings, as a container's `env`.
+credentials:
+  # A Secret with logins for private sources, under the keys OWNER.yml or OWNER.REPOSITORY.yml.
+  existingSecret: ""
+
+ca:
+  # A ConfigMap with certificates in PEM form, to trust besides the public ones.
+  existingConfigMap: ""
+  key: ca.crt
+
+# URL prefixes to fetch from. A private address must be listed; `https://` is any public one.
+allowRemote: []
+# For the start of an address, what to fetch from instead.
+mirrors: {}
+
+# Further settings, such as HTTPS_PROXY, as a container's `env`.
 env: []
+# For the server's container, as for a credential helper.
+extraVolumes: []
+extraVolumeMounts: []
+
+# For a cloud's workload identity.
+serviceAccount:
+  annotations: {}
+podLabels: {}
 
 resources:
   requests: {cpu: 250m, memory: 512Mi}
@@ -48,7 +70,7 @@ ingress:
 networkPolicy:
   enabled: true
   # Egress is open to DNS, to public addresses on port 443 and, with PostgreSQL, to port 5432.
-  # Add rules here for a proxy, or for an Enterprise Server or charts on a private network.
+  # Add rules here for a proxy, for SSH, or for an Enterprise Server or charts on a private network.
   extraEgress: []
 
 # Reads this cluster's CRDs, with read-only rights, and keeps them in the store.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::options::Options;
 use super::output::{print, with_progress};
-use crate::discover::{self, Deployment, Inference};
+use crate::discover::{self, Application, Deployment, Inference};
 use crate::model::Reach;
 use crate::report::escape::printable;
 use crate::report::{counted, settings_text};
@@ -32,9 +32,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let request = arguments.options.request(None, arguments.head.as_ref())?;
     let deployment = with_progress(|| review::deployment(&request))?;
-    let inferences =
-        || deployment.applications.iter().flat_map(|application| &application.inferences);
-    let clusters = inferences().filter_map(|inference| match inference.as_ref() {
+    let inferences = own_applications(&deployment).flat_map(|application| &application.inferences);
+    let clusters = inferences.filter_map(|inference| match inference.as_ref() {
         Inference::Cluster(cluster) => Some(cluster),
         _ => None,
     });
@@ -66,6 +65,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }))
 }
 
+/// What is inferred of a companion belongs in its settings.
+fn own_applications(deployment: &Deployment) -> impl Iterator<Item = &Application> {
+    deployment.applications.iter().map(AsRef::as_ref).filter(|own| own.companion.is_none())
+}
+
 /// Less the loose files of declarations whose cluster is plain from their path.
 fn entry_points(deployment: &Deployment) -> Vec<EntryPoint> {
     let is_telling = |point: &&EntryPoint| {
@@ -84,7 +88,7 @@ fn entry_points(deployment: &Deployment) -> Vec<EntryPoint> {
         .cloned()
         .collect();
     let is_entry = |key: &str| deployment.start.entries.iter().any(|entry| entry.key == key);
-    for root in deployment.applications.iter().filter(|root| !is_entry(&root.key)) {
+    for root in own_applications(deployment).filter(|root| !is_entry(&root.key)) {
         let Some(place) = &root.place else { continue };
         points.push(match root.inferences.first().map(AsRef::as_ref) {
             Some(Inference::Installed(point)) => point.clone(),

@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod fix;
 mod init;
+mod mirrors;
 mod options;
 mod output;
 mod review;

@@ -46,6 +46,10 @@ pub struct Application {
     pub place: Option<String>,
     /// The key of the application without a declaration that it descends from, or its own.
     pub root: String,
+    /// Which of the review's companions holds that root.
+    pub companion: Option<usize>,
+    /// A companion declares it, and neither it nor an ancestor reads the repository under review.
+    pub is_foreign: bool,
     /// What it rests on, that of its ancestors first.
     pub inferences: Vec<Arc<Inference>>,
     /// Argo CD's `syncPolicy.syncOptions`.
@@ -79,6 +83,8 @@ impl Application {
             sync_options: Vec::new(),
             server_side_diff: Some(false),
             place: None,
+            companion: None,
+            is_foreign: false,
             inferences: Vec::new(),
             argo: Arc::default(),
             recipe: Arc::new(recipe),

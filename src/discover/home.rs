@@ -2,21 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::Survey;
 use super::facts::GitSource;
 use crate::git::{Address, Tree, path};
 use crate::render::Home;
 
 /// `branch` is the one that the change merges into, and `default_branch` the repository's.
-pub fn home(
+pub fn home<'a>(
     tree: &Tree,
-    survey: &Survey,
+    sources: impl Iterator<Item = &'a GitSource>,
     url: Option<&str>,
     branch: Option<&str>,
     default_branch: Option<&str>,
 ) -> Home {
     let mut by_url: BTreeMap<&str, Vec<&GitSource>> = BTreeMap::new();
-    survey.sources().for_each(|source| by_url.entry(&source.url).or_default().push(source));
+    sources.for_each(|source| by_url.entry(&source.url).or_default().push(source));
     let mut home =
         Home { addresses: url.map(Address::new).into_iter().collect(), branches: Vec::new() };
     if !by_url.keys().any(|url| home.is_at(url)) {

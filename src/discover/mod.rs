@@ -4,6 +4,7 @@ mod application;
 mod appset;
 mod argo;
 mod claims;
+mod companions;
 mod crd_upgrades;
 mod deployment;
 mod entries;
@@ -31,14 +32,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
 pub use argo::{image_entry, sources_of};
+pub use companions::unread as unread_companion;
 pub use crd_upgrades::CrdPolicy;
 pub use deployment::Deployment;
+pub use facts::GitSource;
 pub use home::home;
 pub use inference::{AssumedCluster, Inference};
 pub use layout::{DEFAULT_CLUSTER, OWN_SERVER, unqualified};
 pub use pending::is_bootstrap;
 use scene::Scene;
-pub use scene::{Context, Live, crd_serves, is_crd};
+pub use scene::{Companion, Context, Live, crd_serves, is_crd};
 pub use selector::{has_labels, selects};
 pub use survey::{Survey, Surveyor};
 
@@ -90,6 +93,13 @@ pub fn discover(
         consulted,
         ..Deployment::default()
     })
+}
+
+/// The entries of a companion that lead to declarations. `context` is its own.
+pub fn entries_of(context: &Context, companion: &Companion) -> anyhow::Result<Vec<Application>> {
+    let (walk, _) = start::from_entries(&Scene::new(context, &companion.tree, &companion.survey))?;
+    let entries = walk.applications.iter().filter(|own| own.is_entry_file);
+    Ok(entries.map(|entry| companions::lent(companion, entry)).collect())
 }
 
 /// The roots that would read those of these files that no application does.
@@ -157,5 +167,6 @@ fn settle(scene: &Scene, mut applications: Vec<Application>) -> Vec<Arc<Applicat
         assume_mode(application, scene.context.settings.diff_mode);
     }
     argo::apply_settings(scene, &mut applications);
+    companions::mark_foreign(&mut applications);
     applications.into_iter().map(Arc::new).collect()
 }

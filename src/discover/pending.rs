@@ -30,6 +30,7 @@ pub struct Pending {
     /// Nothing has substituted its variables.
     pub is_applied_by_hand: bool,
     pub root: String,
+    pub companion: Option<usize>,
     pub inferences: Vec<Arc<Inference>>,
     pub depth: usize,
 }
@@ -54,6 +55,7 @@ pub fn declarations_in(application: &Application, depth: usize) -> impl Iterator
             resource: resource.clone(),
             is_applied_by_hand: application.declaration.is_none(),
             root: application.root.clone(),
+            companion: application.companion,
             inferences: application.inferences.clone(),
             depth,
         },

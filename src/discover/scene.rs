@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use super::argo::Installation;
 use super::deployment::Entry;
-use super::{ArgoSettings, Deployment, Survey, unqualified};
+use super::{Application, ArgoSettings, Deployment, Survey, unqualified};
 use crate::git::Tree;
 use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt};
-use crate::render::{Home, Recipe, Render, Renderer, Served, Source};
+use crate::render::{Home, Location, Recipe, Render, Renderer, Served, Source};
 use crate::settings::Settings;
 
 /// What is known of the clusters from outside the repository.
@@ -24,10 +24,29 @@ pub struct Live {
     pub applications: Vec<Arc<Resource>>,
 }
 
+/// Another repository, whose declarations count like this one's.
+pub struct Companion {
+    pub name: String,
+    pub home: Home,
+    pub tree: Tree,
+    pub survey: Arc<Survey>,
+    /// Not rendered yet.
+    pub entries: Vec<Application>,
+}
+
+impl Companion {
+    /// On its default branch.
+    pub fn locate(&self, path: String) -> Location {
+        let address = self.home.addresses.first().map_or("", |address| address.as_str());
+        Location::Git { url: format!("https://{address}"), revision: "HEAD".into(), path }
+    }
+}
+
 pub struct Context<'a> {
     pub renderer: &'a Renderer,
     pub settings: &'a Settings,
     pub live: &'a Live,
+    pub companions: &'a [Companion],
     /// What the cluster serves apart from the CRDs in git.
     pub served: Served<'a>,
 }
@@ -46,7 +65,11 @@ pub struct Scene<'a> {
 
 impl<'a> Scene<'a> {
     pub fn new(context: &'a Context<'a>, tree: &'a Tree, survey: &'a Survey) -> Self {
-        let installation = Installation::read(context.settings, tree, survey);
+        let mut installation = Installation::of(context.settings);
+        installation.read("", tree, survey);
+        for Companion { name, tree, survey, .. } in context.companions {
+            installation.read(&format!("{name}:/"), tree, survey);
+        }
         Self {
             context,
             tree,

@@ -10,7 +10,7 @@ use super::deployment::{Entry, Start};
 use super::layout::{DEFAULT_CLUSTER, is_part};
 use super::pending::declarations_in;
 use super::walk::{Walk, rendered};
-use super::{Application, Controller, Scene, appset, argo, entries, trees};
+use super::{Application, Controller, Scene, appset, argo, companions, entries, trees};
 use crate::git::path;
 use crate::manifest::Resource;
 use crate::render::{self, Recipe, Render};
@@ -27,7 +27,8 @@ struct Starting<'a> {
     start: Start,
 }
 
-pub fn everything(scene: &Scene) -> Result<(Vec<Application>, Start)> {
+/// All that someone applies by hand, and what that deploys.
+pub fn from_entries(scene: &Scene) -> Result<(Walk, Start)> {
     let (points, candidates): (Vec<_>, Vec<_>) = entries::candidates(scene).into_iter().unzip();
     let candidates = rendered(scene, candidates);
     let claims = Claims::of(scene, &candidates);
@@ -40,9 +41,17 @@ pub fn everything(scene: &Scene) -> Result<(Vec<Application>, Start)> {
         taken: Vec::new(),
         start: Start::default(),
     };
+    let (before, after) = companions::before_and_after(scene);
+    companions::follow(scene, &mut starting.walk, &before)?;
     starting.follow_entries(candidates, &claims)?;
-    let Starting { mut walk, mut start, .. } = starting;
+    let Starting { mut walk, start, .. } = starting;
+    companions::follow(scene, &mut walk, &after)?;
     walk.drop_deployed_entries();
+    Ok((walk, start))
+}
+
+pub fn everything(scene: &Scene) -> Result<(Vec<Application>, Start)> {
+    let (mut walk, mut start) = from_entries(scene)?;
     walk.follow(scene, live_entry(scene, &walk).into_iter().collect())?;
 
     let names_this_repository = || {

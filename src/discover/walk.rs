@@ -47,6 +47,7 @@ pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
     };
     for application in &mut planned {
         application.root.clone_from(&pending.root);
+        application.companion = pending.companion;
         application.inferences.splice(..0, pending.inferences.iter().cloned());
     }
     planned
@@ -123,6 +124,10 @@ impl Walk {
     /// An application that is declared again by the same file closes a cycle.
     fn unless_known(&mut self, planned: Application) -> Option<Application> {
         let Some(&known) = self.by_key.get(&planned.key) else { return Some(planned) };
+        // Of two repositories that declare one application, either may hold only a sample.
+        if self.applications[known].companion != planned.companion {
+            return None;
+        }
         let (old, new) =
             (self.applications[known].declaration.as_ref()?, planned.declaration.as_ref()?);
         if old.resource.origin.file != new.resource.origin.file {
@@ -231,7 +236,10 @@ impl Walk {
             .filter_map(|application| Some(application.declaration.as_ref()?.parent.as_str()))
             .collect();
         let is_deployed = |entry: &&Application| {
-            entry.is_entry_file && !parents.contains(entry.key.as_str()) && self.manages(entry)
+            entry.is_entry_file
+                && entry.companion.is_none()
+                && !parents.contains(entry.key.as_str())
+                && self.manages(entry)
         };
         let dropped: HashSet<_> =
             self.applications.iter().filter(is_deployed).map(|entry| entry.key.clone()).collect();

@@ -15,7 +15,10 @@ pub fn network_variables() -> impl Iterator<Item = (OsString, OsString)> {
 /// no process list.
 pub fn fetching_git(settings: &[(&str, impl AsRef<str>)]) -> Command {
     let mut git = Command::new("git");
-    git.stdin(Stdio::null()).env_clear().envs(network_variables()).envs([
+    git.stdin(Stdio::null()).env_clear();
+    // git alone does not know the usual variable.
+    git.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
+    git.envs(network_variables()).envs([
         ("GIT_CONFIG_NOSYSTEM", "1"),
         ("GIT_TERMINAL_PROMPT", "0"),
         ("GIT_ALLOW_PROTOCOL", "http:https"),

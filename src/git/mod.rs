@@ -7,6 +7,7 @@ mod environment;
 mod objects;
 pub mod path;
 mod repository;
+mod ssh_address;
 mod text;
 mod tree;
 
@@ -15,5 +16,6 @@ pub use checkout::{Replacement, replace_files};
 pub use diff::{ChangedFile, Diff, LineChanges};
 pub use environment::{fetching_git, network_variables};
 pub use repository::{Commit, Comparison, Repository};
+pub use ssh_address::ssh_url;
 pub use text::{ReadError, Text, decode, read_text};
 pub use tree::{Entry, Tree};

@@ -1,7 +1,8 @@
 //! The calls about the App itself.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
 use http::{Method, StatusCode};
@@ -13,13 +14,21 @@ use tokio::sync::OnceCell;
 
 use super::client::{Auth, Client};
 use super::tokens::{Grant, Permissions, Tokens};
-use super::{Error, Host, Remote, Repository, Transport};
+use super::{Described, Error, Host, Remote, Repository, Transport};
+use crate::locks::lock;
 use crate::store::{Credentials, Scope};
+
+/// A large installation takes many calls to list.
+const LISTING_LIFE: Duration = Duration::from_mins(10);
+
+/// By id.
+type Listing = Arc<BTreeMap<i64, Described>>;
 
 pub struct App {
     tokens: Arc<Tokens>,
     webhook_secret: SecretString,
     profile: OnceCell<Profile>,
+    listings: Mutex<HashMap<i64, (Instant, Listing)>>,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +60,12 @@ pub struct Delivery {
 impl App {
     pub fn new(transport: Transport, credentials: Credentials) -> anyhow::Result<Self> {
         let tokens = Arc::new(Tokens::new(transport, &credentials)?);
-        Ok(Self { tokens, webhook_secret: credentials.webhook_secret, profile: OnceCell::new() })
+        Ok(Self {
+            tokens,
+            webhook_secret: credentials.webhook_secret,
+            profile: OnceCell::new(),
+            listings: Mutex::default(),
+        })
     }
 
     pub fn host(&self) -> &Host {
@@ -96,6 +110,10 @@ impl App {
 
     /// What a repository is called now, and where it is fetched from.
     pub async fn locate(&self, scope: Scope) -> Result<Remote, Error> {
+        Ok(self.describe(scope).await?.remote)
+    }
+
+    pub async fn describe(&self, scope: Scope) -> Result<Described, Error> {
         let mut listed = self.list_repositories(Grant::Api(scope)).await?;
         listed.remove(&scope.repository).ok_or_else(|| Error::Refused {
             status: StatusCode::NOT_FOUND,
@@ -103,29 +121,36 @@ impl App {
         })
     }
 
-    /// All of an installation's, by id.
-    pub async fn repositories(&self, installation: i64) -> Result<BTreeMap<i64, Remote>, Error> {
+    /// All of an installation's.
+    pub async fn repositories(&self, installation: i64) -> Result<Listing, Error> {
         // A token may be bound to the repositories that there were when it was made.
         self.tokens.forget(Grant::Listing(installation));
-        self.list_repositories(Grant::Listing(installation)).await
+        let listing = Arc::new(self.list_repositories(Grant::Listing(installation)).await?);
+        let mut listings = lock(&self.listings);
+        listings.retain(|_, (made, _)| made.elapsed() < LISTING_LIFE);
+        listings.insert(installation, (Instant::now(), listing.clone()));
+        Ok(listing)
     }
 
-    async fn list_repositories(&self, grant: Grant) -> Result<BTreeMap<i64, Remote>, Error> {
+    /// The same, as of some minutes ago.
+    pub async fn recent_repositories(&self, installation: i64) -> Result<Listing, Error> {
+        let known = lock(&self.listings).get(&installation).cloned();
+        match known.filter(|(made, _)| made.elapsed() < LISTING_LIFE) {
+            Some((_, listing)) => Ok(listing),
+            None => self.repositories(installation).await,
+        }
+    }
+
+    async fn list_repositories(&self, grant: Grant) -> Result<BTreeMap<i64, Described>, Error> {
         #[derive(Deserialize)]
         struct Page {
             total_count: usize,
-            repositories: Vec<Listed>,
-        }
-        #[derive(Deserialize)]
-        struct Listed {
-            id: i64,
-            #[serde(flatten)]
-            remote: Remote,
+            repositories: Vec<Described>,
         }
         let (mut all, mut totals) = (BTreeMap::new(), Vec::new());
         let take = |page: Page| {
             totals.push(page.total_count);
-            all.extend(page.repositories.into_iter().map(|listed| (listed.id, listed.remote)));
+            all.extend(page.repositories.into_iter().map(|listed| (listed.id, listed)));
             true
         };
         self.client_with(grant).pages("/installation/repositories", take).await?;

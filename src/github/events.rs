@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::repository::{Id, User};
-use super::{Command, Place, Sha};
+use super::{Command, Place, Remote, Sha, is_repository_name};
 use crate::store::Scope;
 
 pub struct Event {
@@ -64,13 +64,6 @@ pub enum Task {
     },
     /// Ends the check runs that an earlier job of the same id left open.
     Sweep,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Remote {
-    pub full_name: String,
-    pub clone_url: String,
-    pub default_branch: Option<String>,
 }
 
 /// A pull request as an event showed it. Events come in any order, so it is no more than a hint.
@@ -231,14 +224,6 @@ impl Payload {
         T::deserialize(self.0.pointer(pointer).unwrap_or(&Value::Null))
             .with_context(|| format!("{pointer} is missing or malformed"))
     }
-}
-
-fn is_repository_name(full_name: &str) -> bool {
-    let part = |part: &str| {
-        !matches!(part, "" | "." | "..")
-            && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-    };
-    full_name.split_once('/').is_some_and(|(owner, name)| part(owner) && part(name))
 }
 
 /// Reads the number from `refs/heads/gh-readonly-queue/main/pr-12-<commit>`.

@@ -11,6 +11,7 @@ use tokio::process::Command;
 use url::Url;
 
 use super::Sha;
+use crate::review::Elsewhere;
 
 const FETCH_TIME: Duration = Duration::from_secs(10 * 60);
 
@@ -84,6 +85,12 @@ impl Mirror {
             .to_owned())
     }
 
+    /// As it is on a branch. `None` for a repository that is still empty.
+    pub async fn at(self, branch: Option<&str>) -> Option<Elsewhere> {
+        let commit = Some(self.tip(branch?).await.ok()?);
+        Some(Elsewhere::Local { folder: self.git_dir, commit })
+    }
+
     pub async fn require(&self, commit: &Sha) -> Result<()> {
         let found = run(self.git(&[]).args(["cat-file", "-e", commit])).await;
         found
@@ -98,6 +105,7 @@ impl Mirror {
     }
 
     async fn lock(&self) -> Result<File> {
+        self.git_dir.parent().map(std::fs::create_dir_all).transpose()?;
         let file = File::create(self.git_dir.with_extension("fetching"))?;
         Ok(tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await??)
     }

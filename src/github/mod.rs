@@ -4,6 +4,7 @@ mod app;
 mod checks;
 mod client;
 mod commands;
+mod described;
 mod error;
 mod events;
 mod host;
@@ -24,8 +25,11 @@ mod transport;
 pub use app::App;
 pub use checks::{Annotation, CheckRun, Conclusion, Status, Verdict};
 pub use commands::{Command, first_word};
+pub use described::{
+    Audience, Described, Remote, is_repository_name, opened_with, settings_repository_of,
+};
 pub use error::{Error, unless_missing, unless_refused};
-pub use events::{Event, Remote, Request, Seen, Task};
+pub use events::{Event, Request, Seen, Task};
 pub use host::Host;
 pub use manifest::Manifest;
 pub use marker::Marker;

@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 use super::client::{Auth, Client};
 use super::hunks::Hunks;
 use super::transport::repeat;
-use super::{Error, Sha, Transport, unless_missing, unless_refused};
+use super::{Audience, Described, Error, Sha, Transport, unless_missing, unless_refused};
 
 const VIEWER: &str = "query { viewer { login } }";
 /// The owner of a workflow job's own token.
@@ -51,6 +51,8 @@ pub struct Branch {
 struct Owner {
     id: i64,
     clone_url: Option<String>,
+    #[serde(flatten)]
+    audience: Audience,
 }
 
 #[derive(Deserialize)]
@@ -108,6 +110,11 @@ impl Pull {
         self.base.repo.as_ref()?.clone_url.as_deref()
     }
 
+    /// Of the repository that it is in.
+    pub fn audience(&self) -> Audience {
+        self.base.repo.as_ref().map(|base| base.audience.clone()).unwrap_or_default()
+    }
+
     /// The id of the fork that it comes from, which is 0 once that is deleted.
     pub fn fork(&self) -> Option<i64> {
         let [head, base] = [&self.head, &self.base].map(|branch| Some(branch.repo.as_ref()?.id));
@@ -156,6 +163,12 @@ impl Repository {
 
     pub(super) fn route(&self, rest: &str) -> String {
         format!("/repos/{}/{rest}", self.full_name)
+    }
+
+    /// Another repository, if the token can see it.
+    pub async fn other(&self, full_name: &str) -> Result<Option<Described>, Error> {
+        let answer = self.client.get(&format!("/repos/{full_name}")).await;
+        Ok(unless_refused(unless_missing(answer))?.flatten())
     }
 
     pub async fn pull(&self, number: i64) -> Result<Pull, Error> {

@@ -71,6 +71,10 @@ pub enum Gap {
     },
     ValuesFile(String),
     EntryPointGone(String),
+    /// A companion cannot be read, for this reason.
+    Companion(Box<Gap>),
+    /// The settings name a repository by a short name, and this one has no address to complete it.
+    NoOwnAddress,
 
     // No render has the rest: they are found by comparing a change with all the renders.
     /// The controller will fail too, for this cause.

@@ -57,7 +57,9 @@ impl Job<'_> {
         let (tree, path, is_fixed) = match location {
             Location::Here(path) => return Ok((self.here.clone(), path.clone())),
             Location::Git { url, revision, path } => {
-                (self.trees.tree_at(url, revision), path.as_str(), revision.len() == 40)
+                let is_sibling = || !self.trees.home.is_at(url) && remote.is_sibling(url);
+                let is_fixed = revision.len() == 40 && !is_sibling();
+                (self.trees.tree_at(url, revision), path.as_str(), is_fixed)
             }
             Location::Artifact { url, version, path } => {
                 (remote.artifact(url, version), path.as_str(), version.digest().is_some())
@@ -71,10 +73,10 @@ impl Job<'_> {
                 false,
             ),
         };
-        let is_pinned_here =
-            matches!(location, Location::Git { url, .. } if self.trees.home.is_at(url));
+        let moves_offline = matches!(location, Location::Git { url, .. }
+            if self.trees.home.is_at(url) || self.trees.is_companion(url));
         self.render.volatile |=
-            !(is_fixed && tree.is_ok()) && (is_pinned_here || self.trees.remote.is_online());
+            !(is_fixed && tree.is_ok()) && (moves_offline || remote.is_online());
         let whole_tree = match location {
             Location::Url(_) => location.clone(),
             _ => location.with_path(String::new()),

@@ -36,11 +36,14 @@ pub use kustomize::{is_kustomization, kustomization_in, local_references};
 pub use location::{Home, Location};
 pub use objects::{flaw_of, replace_strings};
 pub use recipe::{Chart, Directory, Helm, Kustomize, Listing, Parameter, Recipe, Source, Values};
-pub use remote::{Account, Credential, Remote, RemotePolicy, read_credentials};
+pub use remote::{
+    Account, Credential, Remote, RemotePolicy, Sibling, Siblings, SshKey, read_credentials,
+};
 pub use renderer::{Renderer, Statistics};
 pub use result::{HeldByLock, Input, NeededOption, Render, UnreadField};
 pub use source_ignore::FILE_NAME as SOURCE_IGNORE;
 pub use substitute::{Fate, Substitution, Variables};
 pub use tool::{Tool, own_identity};
+pub use trees::{Reached, Trees};
 pub use version::{Client, OciRepository, Selector};
 pub use workspace::folder_in_memory;

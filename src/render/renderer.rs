@@ -11,10 +11,10 @@ use super::memory::Memory;
 use super::trees::Trees;
 use super::view::View;
 use super::{
-    Artifact, Cache, Chart, ChartKeys, Home, Location, Recipe, Remote, Render, Served, Source,
-    Tool, build, cache, directory, helm, tool,
+    Artifact, Cache, Chart, ChartKeys, Location, Recipe, Render, Served, Source, Tool, build,
+    cache, directory, helm, tool,
 };
-use crate::git::{Repository, Tree, path};
+use crate::git::{Tree, path};
 use crate::locks::{Done, once};
 use crate::manifest::Value;
 
@@ -36,23 +36,12 @@ pub struct Renderer {
 
 impl Renderer {
     /// With `recall` it starts from the renders of the last review of this repository.
-    pub fn new(
-        repository: &Repository,
-        home: Home,
-        cache: &Cache,
-        remote: Remote,
-        recall: bool,
-    ) -> Self {
+    pub fn new(trees: Trees, cache: &Cache, recall: bool) -> Self {
         let programs = (tool::own_identity(), Tool::Kustomize.identity(), Tool::Helm.identity());
-        let key = cache::key_of(format!("{home:?} {programs:?} {}", remote.identity()).as_bytes());
+        let key = cache::key_of(format!("{programs:?} {}", trees.identity()).as_bytes());
         let memory = if recall { Memory::load(cache, key) } else { Memory::empty(cache, key) };
         Self {
-            trees: Trees {
-                home,
-                remote,
-                repository: repository.clone(),
-                pinned: Default::default(),
-            },
+            trees,
             outputs: Outputs { cache: cache.clone(), runs: 0.into(), hits: 0.into() },
             memory,
             views: Done::default(),

@@ -87,6 +87,7 @@ pub fn cause(gap: &Gap) -> Cause {
     match gap {
         Gap::Chart { .. }
         | Gap::Image { .. }
+        | Gap::Companion(_)
         | Gap::Remote { .. }
         | Gap::BadArchive(_)
         | Gap::BadRevision(_) => Cause::Remote,
@@ -111,7 +112,7 @@ pub fn cause(gap: &Gap) -> Cause {
         Gap::Unread { .. } | Gap::Pinned(_) => Cause::Unread,
         Gap::Unlisted { .. } => Cause::Unlisted,
         Gap::NotAManifest(_) => Cause::NotAManifest,
-        Gap::EntryPointGone(_) => Cause::Settings,
+        Gap::EntryPointGone(_) | Gap::NoOwnAddress => Cause::Settings,
     }
 }
 
@@ -194,6 +195,8 @@ pub fn reason(gap: &Gap) -> String {
         Gap::EntryPointGone(path) => {
             format!("the settings name the entry point `{path}`, which does not exist")
         }
+        Gap::Companion(why) => format!("what it deploys is unknown, since {}", reason(why)),
+        Gap::NoOwnAddress => "its address does not follow from this repository's".into(),
         Gap::RenderFails(cause) => cause.clone(),
         Gap::ParentNotRendered(parent) => {
             format!("what declares it, `{parent}`, was not rendered in full")
@@ -316,6 +319,10 @@ fn overdrawn(bound: Bound) -> String {
 pub fn remedy(gap: &Gap) -> String {
     let fixed = match gap {
         Gap::Chart { why, .. } => return remedy(why),
+        Gap::Companion(why) => {
+            return remedy(why) + " The command line also takes a clone, with `--companion`.";
+        }
+        Gap::NoOwnAddress => "Write its whole address in `companions`.",
         Gap::Image { .. } => {
             "Give presync credentials for the registry, or turn `reference/missing-image` off."
         }
@@ -348,7 +355,7 @@ pub fn remedy(gap: &Gap) -> String {
             Unreachable::NotPublic => "The operator can allow it with `--allow-remote`.",
             Unreachable::NoVersion(_) => "Publish that version, or name one that exists.",
             Unreachable::Failed(_) | Unreachable::Refused(_) => {
-                "Check the address. If it is private, the operator can give credentials for it."
+                "Check the address. If it is private, the operator can give credentials, a CA or a mirror for it."
             }
         },
         Gap::Unreadable { why: ReadError::NotInClone, .. } => "Review a full clone.",

@@ -25,6 +25,12 @@ pub fn of(session: &Session, sides: &Sides, unjudged: &[Judged]) -> Coverage {
         .iter()
         .chain(scope.hidden.keys())
         .for_each(|key| coverage.add_application(key, &seen(key)));
+    // It might have declared an application that reads the change.
+    for entry in after.applications().iter().filter(|own| own.is_foreign && own.is_entry_file) {
+        if let failed @ Seen::Failed(_) = Seen::of(&entry.render) {
+            coverage.add_application(&entry.key, &failed);
+        }
+    }
 
     let deleted = scope
         .files_before
@@ -92,8 +98,8 @@ pub fn told(
     let name = |subject: &Subject| match subject {
         Subject::File(name) | Subject::Kind(name) | Subject::Resource(name) => name.clone(),
         Subject::Application(key) => {
-            let old = || sides.before.application(key).map(|old| old.name.clone());
-            labels.get(key.as_str()).cloned().or_else(old).unwrap_or_default()
+            let name = || sides.either(key).map(|own| own.name.clone());
+            labels.get(key.as_str()).cloned().or_else(name).unwrap_or_default()
         }
     };
     let has_no_row = |(subject, _): &&(Subject, Gap)| !matches!(subject, Subject::Application(key) if labels.contains_key(key.as_str()));

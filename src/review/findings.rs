@@ -157,6 +157,9 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
     let mut spotted: Vec<_> = judged
         .par_iter()
         .filter_map(|judged| {
+            if sides.is_audit() && judged.finding.is_foreign() {
+                return None;
+            }
             let spot = locate::spot(&locator, &judged.finding);
             // Nothing is known of what a hidden application had before, so only an edited line can be new.
             let is_revealed = |key: &String| sides.scope.revealed.contains(key);
@@ -201,7 +204,7 @@ pub fn locate<'a>(session: &Session, sides: &Sides, judged: &'a [Judged]) -> Vec
             .or_insert(merged.len());
         if position == merged.len() {
             merged.push(Located {
-                shown: shown(judged, severity, &spot),
+                shown: shown(session, judged, severity, &spot),
                 spot,
                 members: Vec::new(),
             });
@@ -291,7 +294,7 @@ fn overridable_variable(finding: &Finding) -> Option<&str> {
     Some(&own?.expression)
 }
 
-fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
+fn shown(session: &Session, judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
     let finding = &judged.finding;
     let (resource, field, what) = match &finding.place {
         Place::Field { resource, field, .. } => (
@@ -309,6 +312,7 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
     let doubt = overridable_variable(finding).map_or(String::new(), |own| {
         format!(" A source that git does not show may give `{own}` another value.")
     });
+    let whereabouts = locate::in_companion(&session.renderer.trees, finding).unwrap_or_default();
     let advice = spot.in_foreign_chart.as_ref().map_or("", |own| &own.advice);
     let home = spot.in_foreign_chart.as_ref().map_or(&spot.file, |own| &own.filed_under);
     report::Finding {
@@ -318,7 +322,7 @@ fn shown(judged: &Judged, severity: Severity, spot: &Spot) -> report::Finding {
         path: spot.file.clone(),
         line: spot.line,
         column: spot.column,
-        message: message + advice + &doubt + &assumption,
+        message: message + advice + &whereabouts + &doubt + &assumption,
         resource: resource.map(|resource| resource.id.to_string()),
         field: field.map(ToString::to_string),
         applications: Vec::new(),

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::Sides;
-use super::rendered_diff::{differences, is_churn};
+use super::churn::is_churn;
 use crate::manifest::{FieldPath, Step, Value, holds_unknown, scalar_text};
 use crate::model::Placed;
-use crate::report::{LikeChanges, ResourceChange};
+use crate::report::LikeChanges;
 
 const FIELDS_SHOWN: usize = 3;
 const VALUE_BYTES: usize = 60;
@@ -22,29 +21,38 @@ struct Group<'a> {
     names: BTreeSet<&'a str>,
     applications: BTreeSet<String>,
     edits: Edits<'a>,
+    /// The lines that the masked diff of every member has.
+    shown: Option<HashSet<String>>,
 }
 
-pub fn of(sides: &Sides, changes: &[ResourceChange]) -> Vec<LikeChanges> {
-    let mut groups: BTreeMap<_, Group> = BTreeMap::new();
-    let all = sides.scope.applications.iter().flat_map(|key| differences(sides, key));
-    for (old, new) in all.filter_map(|own| own.old.zip(own.new)) {
+/// By kind and fields.
+#[derive(Default)]
+pub struct Groups<'a>(BTreeMap<(&'a str, Vec<Vec<String>>), Group<'a>>);
+
+impl<'a> Groups<'a> {
+    pub fn add(&mut self, old: Placed<'a>, new: Placed<'a>, masked_diff: &str) {
         let edits = between(old, new);
         if edits.is_empty() {
-            continue;
+            return;
         }
         let fields = Vec::from_iter(edits.keys().cloned());
-        let group = groups.entry((new.resource.id.kind.as_str(), fields)).or_default();
+        let group = self.0.entry((new.resource.id.kind.as_str(), fields)).or_default();
         group.names.insert(new.resource.lasting_name());
         group.applications.insert(new.application.name.clone());
         edits.into_iter().for_each(|(keys, own)| group.edits.entry(keys).or_default().extend(own));
+        let lines = masked_diff.lines().filter(|line| line.starts_with(['+', '-']));
+        let bare =
+            lines.map(|line| line.trim_start_matches(['+', '-', ' ']).replace(['"', '\''], ""));
+        let is_common = |line: &String| group.shown.as_ref().is_none_or(|all| all.contains(line));
+        group.shown = Some(bare.filter(is_common).collect());
     }
-    let lines = changes.iter().flat_map(|change| change.diff.lines());
-    let shown: HashSet<_> = lines
-        .map(|line| line.trim_start_matches(['+', '-', ' ']).replace(['"', '\''], ""))
-        .collect();
-    let mut groups = Vec::from_iter(groups);
-    groups.sort_by_key(|(_, group)| Reverse((group.applications.len(), group.names.len())));
-    groups.into_iter().map(|((kind, _), group)| told(kind, group, &shown)).collect()
+
+    /// The largest first.
+    pub fn told(self) -> Vec<LikeChanges> {
+        let mut groups = Vec::from_iter(self.0);
+        groups.sort_by_key(|(_, group)| Reverse((group.applications.len(), group.names.len())));
+        groups.into_iter().map(|((kind, _), group)| told(kind, group)).collect()
+    }
 }
 
 fn between<'a>(old: Placed<'a>, new: Placed<'a>) -> Edits<'a> {
@@ -75,8 +83,9 @@ fn last_keys(field: &FieldPath) -> Vec<String> {
     keys.split_off(keys.len().saturating_sub(2))
 }
 
-/// `shown` has the lines of the masked diff. A value that is not among them stays untold.
-fn told(kind: &str, group: Group, shown: &HashSet<String>) -> LikeChanges {
+/// A value that a member's diff masks stays untold.
+fn told(kind: &str, group: Group) -> LikeChanges {
+    let shown = group.shown.unwrap_or_default();
     let field = |(keys, edits): (&Vec<String>, &Vec<Edit>)| {
         let word = |value: &Value| {
             let text = scalar_text(value).filter(|_| kind != "Secret" && !holds_unknown(value))?;

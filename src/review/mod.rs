@@ -2,10 +2,14 @@
 
 mod applications;
 mod catalogs;
+mod churn;
+mod companions;
+mod configured;
 mod coverage;
 mod edit;
 mod edited;
 mod effect;
+mod elsewhere;
 mod findings;
 mod fixes;
 mod highlights;
@@ -33,7 +37,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
-pub use request::{Fixing, Request, Stored};
+pub use request::{Elsewhere, Fixing, Request, Stored};
 use scope::Scope;
 use session::Session;
 use sides::Sides;
@@ -88,10 +92,11 @@ pub fn review(request: &Request) -> Result<Report> {
                 history::of(&repository, &comparison.base_commit, &sides),
             )
         };
-        let ((report, secrets), ((changes, images, in_changes), sync_orders, history)) =
-            beside(|| judge(session, &sides, &comparison), described);
+        let (
+            (report, secrets),
+            ((changes, like_changes, images, in_changes), sync_orders, history),
+        ) = beside(|| judge(session, &sides, &comparison), described);
         let highlights = highlights::of(session, &sides, &images);
-        let like_changes = like_changes::of(&sides, &changes);
         finish(
             Report { highlights, like_changes, changes, images, sync_orders, history, ..report },
             secrets.merged(in_changes),
@@ -194,7 +199,7 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
         base_commit: comparison.base_commit.clone(),
         audit: false,
         fail_on: session.settings.fail_on.unwrap_or_default(),
-        strict: session.settings.strict,
+        strict: session.settings.strict.unwrap_or_default(),
         rewrites: Vec::new(),
         statistics: session.renderer.statistics(),
     }

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Sides;
+use super::churn::is_churn;
 use super::findings::lasting_name;
-use crate::manifest::{FieldPath, Resource, Step, UNKNOWN, Value, scalar_text};
+use super::like_changes::Groups;
+use crate::manifest::{FieldPath, Resource, UNKNOWN, Value, scalar_text};
 use crate::model::{Placed, Snapshot};
-use crate::report::{Action, ImageChange, ResourceChange};
+use crate::report::{Action, ImageChange, LikeChanges, ResourceChange};
 use crate::secrets::Secrets;
 
 /// A resource before and after. At least one side is there.
@@ -60,7 +62,8 @@ pub fn differences<'a>(sides: &Sides<'a>, key: &str) -> Vec<Difference<'a>> {
 }
 
 /// With the secrets of the objects that differ.
-pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>, Secrets) {
+pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<LikeChanges>, Vec<ImageChange>, Secrets) {
+    let mut alike = Groups::default();
     let mut secrets = Secrets::default();
     let mut changes: Vec<ResourceChange> = Vec::new();
     let mut positions = HashMap::new();
@@ -73,6 +76,9 @@ pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>, Secrets) {
             images.entry(pair).or_default().insert(application.name.clone());
         }
         let (diff, folded) = text_diff(old, new, &mut secrets);
+        if let Some((old, new)) = difference.old.zip(difference.new) {
+            alike.add(old, new, &diff);
+        }
         // The context may hold a name or namespace of its own, so only the changed lines must be the same.
         let changed_lines: String =
             diff.lines().filter(|line| line.starts_with(['+', '-'])).collect();
@@ -120,6 +126,7 @@ pub fn of(sides: &Sides) -> (Vec<ResourceChange>, Vec<ImageChange>, Secrets) {
     changes.sort_by_key(|change| change.diff.is_empty());
     (
         changes,
+        alike.told(),
         images
             .into_iter()
             .map(|((after, before), applications)| ImageChange {
@@ -180,14 +187,4 @@ fn text_diff(
         }
     });
     (secrets.diff("", &before, &after), folded)
-}
-
-/// Labels and annotations that change with every chart version or every edit of a ConfigMap.
-pub fn is_churn(field: &FieldPath) -> bool {
-    let [.., Step::Key(metadata), Step::Key(map), Step::Key(key)] = field.0.as_slice() else {
-        return false;
-    };
-    let is_version = map == "labels"
-        && matches!(key.as_str(), "helm.sh/chart" | "chart" | "app.kubernetes.io/version");
-    metadata == "metadata" && (is_version || map == "annotations" && key.contains("checksum"))
 }

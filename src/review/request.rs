@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::discover::Live;
 use crate::render::RemotePolicy;
 use crate::schema::Crd;
-use crate::settings::SchemaLocation;
+use crate::settings::{Companion, SchemaLocation};
 
 /// What is known of the clusters from outside the repository.
 #[derive(Clone, Default)]
@@ -27,6 +27,12 @@ pub struct Request {
     /// The branch that `base` is the tip of, and the repository's default one, where git cannot tell.
     pub base_branch: Option<String>,
     pub default_branch: Option<String>,
+    /// The repository of the settings that this one's extend.
+    pub organisation: Option<Elsewhere>,
+    /// Besides those of the settings.
+    pub companions: Vec<Elsewhere>,
+    /// Whether `../name` in the settings may mean a folder of this machine.
+    pub has_neighbours: bool,
     pub stored: Stored,
     pub remote: RemotePolicy,
     /// In place of those of the settings.
@@ -35,6 +41,17 @@ pub struct Request {
     pub fixing: Option<Fixing>,
     /// Whoever shares this folder can read what was fetched into it.
     pub cache: PathBuf,
+}
+
+/// Another repository.
+#[derive(Clone)]
+pub enum Elsewhere {
+    /// Without a commit its working tree is read, or else its `HEAD`.
+    Local {
+        folder: PathBuf,
+        commit: Option<String>,
+    },
+    Remote(Companion),
 }
 
 /// What `presync fix` may write.

@@ -49,10 +49,9 @@ pub fn may_matter(diff: &Diff, comparison: &Comparison, survey: &Survey) -> bool
 
 impl Scope {
     pub fn everything(snapshot: &Snapshot) -> Self {
-        let applications =
-            snapshot.applications().iter().map(|application| application.key.clone()).collect();
+        let own = snapshot.applications().iter().filter(|application| !application.is_foreign);
         Self {
-            applications,
+            applications: own.map(|application| application.key.clone()).collect(),
             files_after: snapshot.tree.files("").into_iter().map(String::from).collect(),
             ..Self::default()
         }

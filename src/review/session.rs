@@ -6,13 +6,15 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 use super::Request;
-use super::texts::{Library, settings_in};
-use crate::discover::{self, Application, Context, Deployment, Survey, Surveyor};
+use super::companions::{Companions, Own};
+use super::configured::Configured;
+use super::texts::Library;
+use crate::discover::{self, Application, Companion, Context, Deployment, Survey, Surveyor};
 use crate::git::{Diff, Repository, Tree};
 use crate::locks::lock;
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
-use crate::render::{Cache, Remote, Render, Renderer};
+use crate::render::{Cache, Remote, Render, Renderer, Trees};
 use crate::schema::{Crd, Published, Schemas, Source, deployed_crds};
 use crate::settings::{EntryPoint, Invalid, Settings};
 
@@ -26,6 +28,7 @@ pub struct Session<'a> {
     pub renderer: Renderer,
     pub library: Library,
     pub published: Arc<Published>,
+    companions: Vec<Companion>,
     surveyor: Mutex<Surveyor>,
     base: (Tree, Arc<Survey>),
 }
@@ -39,10 +42,10 @@ impl<'a> Session<'a> {
         branch: Option<&str>,
         work: impl Fn(&Session) -> Result<T>,
     ) -> Result<T> {
-        let mut session = Self::new(request, repository, base, branch, true);
+        let mut session = Self::new(request, repository, base, branch, true)?;
         let mut result = work(&session);
         if session.renderer.is_damaged() {
-            session = Self::new(request, repository, base, branch, false);
+            session = Self::new(request, repository, base, branch, false)?;
             result = work(&session);
         }
         if result.is_ok() {
@@ -58,10 +61,11 @@ impl<'a> Session<'a> {
         base: &Tree,
         branch: Option<&str>,
         recall: bool,
-    ) -> Self {
-        let (settings, policies, settings_faults) = settings_in(base);
+    ) -> Result<Self> {
         let cache = Cache::new(&request.cache);
         let url = request.repo_url.clone().or_else(|| repository.origin_url());
+        let Configured { mut settings, policies, faults: settings_faults } =
+            Configured::of(request, base, url.as_deref())?;
         let name = url.as_deref().map_or_else(
             || format!("{:?}", request.repo.canonicalize()),
             |url| crate::git::Address::new(url).as_str().into(),
@@ -70,16 +74,17 @@ impl<'a> Session<'a> {
         let survey = surveyor.survey(base, &settings, true);
         let default_branch =
             request.default_branch.clone().or_else(|| repository.default_branch_name());
-        let home = discover::home(base, &survey, url.as_deref(), branch, default_branch.as_deref());
+        let mut policy = request.remote.clone();
+        policy.mirrors = settings.mirrors.clone().into_iter().chain(policy.mirrors).collect();
+        let remote = Remote::new(policy, &cache);
+        let own = Own { request, repository, url: url.as_deref(), survey: &survey };
+        let companions = Companions::open(&own, &mut settings, &remote)?;
+        let sources = companions.sources_for(&own);
+        let home = discover::home(base, sources, own.url, branch, default_branch.as_deref());
         let library = Library::new(home.clone());
-        let renderer = Renderer::new(
-            repository,
-            home,
-            &cache,
-            Remote::new(request.remote.clone(), &cache),
-            recall,
-        );
-        Self {
+        let trees = Trees::new(home, Some(repository.clone()), companions.reached, remote);
+        let renderer = Renderer::new(trees, &cache, recall);
+        Ok(Self {
             request,
             settings,
             policies,
@@ -87,9 +92,10 @@ impl<'a> Session<'a> {
             renderer,
             library,
             published: Arc::default(),
+            companions: companions.all,
             surveyor: Mutex::new(surveyor),
             base: (base.clone(), survey),
-        }
+        })
     }
 
     /// Of the base.
@@ -141,6 +147,7 @@ impl<'a> Session<'a> {
             renderer: &self.renderer,
             settings: &self.settings,
             live: &stored.live,
+            companions: &self.companions,
             served: &served,
         })
     }

@@ -1,5 +1,6 @@
 //! Says which settings a review went by. None of this is a gap, so it can never fail a strict review.
 
+use super::configured::ORGANISATION_FILE;
 use crate::git::{Diff, path};
 use crate::report::{Cause, NotChecked, Report, Unseen};
 use crate::settings::{FILES, Invalid, Settings};
@@ -20,7 +21,8 @@ pub fn added(mut report: Report, settings: &Settings, faults: &[Invalid], diff: 
             )
         });
     let left_out = faults.iter().take(MOST_FAULTS).map(|Invalid { file, line, cause }| {
-        let reason = format!("the base branch's line {line} was left out ({cause})");
+        let whose = if *file == ORGANISATION_FILE { "its" } else { "the base branch's" };
+        let reason = format!("{whose} line {line} was left out ({cause})");
         (*file, reason, "A pull request can correct it.")
     });
     for (file, reason, remedy) in left_out.chain(changed) {

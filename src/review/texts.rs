@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use super::configured::Configured;
 use crate::budget::{Bound, Budget};
 use crate::git::{Diff, Tree};
 use crate::locks::lock;
 use crate::manifest::Resource;
-use crate::predict::admission;
 use crate::prose::Document;
 use crate::render::Home;
-use crate::rules::{self, ChangedText, Texts};
-use crate::settings::{Invalid, Settings};
+use crate::rules::{ChangedText, Texts};
+use crate::settings::Invalid;
 
 /// Of more text than this, the rest is read each time that it is asked for.
 const KEPT_BYTES: usize = 32 << 20;
@@ -83,17 +83,10 @@ impl Texts for Reader<'_> {
     }
 
     fn settings_faults(&self) -> Vec<Invalid> {
-        settings_in(self.after).2
+        Configured::in_tree(self.after).faults
     }
 
     fn own_policies(&self) -> &[Arc<Resource>] {
         self.policies
     }
-}
-
-/// With the objects of their policy files, and what was left out of either.
-pub fn settings_in(tree: &Tree) -> (Settings, Vec<Arc<Resource>>, Vec<Invalid>) {
-    let (settings, faults) = Settings::load(tree, &rules::ids());
-    let (policies, in_policies) = settings.read_policies(tree, admission::is_readable);
-    (settings, policies, [faults, in_policies].concat())
 }

@@ -137,6 +137,11 @@ impl Finding {
         own.into_iter().chain(self.applications.iter().map(Arc::as_ref))
     }
 
+    /// Whether it lies wholly in a companion.
+    pub fn is_foreign(&self) -> bool {
+        self.concerned().next().is_some() && self.concerned().all(|own| own.is_foreign)
+    }
+
     /// What it rests on: nothing, if it holds for an application that git declares.
     pub fn inferences(&self) -> &[Arc<Inference>] {
         let all = self.concerned().map(|application| application.inferences.as_slice());

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::faults::Final;
 use super::isolation::{Reviewed, Work};
 use super::run::Run;
+use super::siblings::Siblings;
 use super::workspaces::Workspace;
 use crate::github::{Mirror, Pull, Remote, Sha, Wanted};
 use crate::render::{RemotePolicy, read_credentials};
@@ -51,10 +52,13 @@ pub async fn review(run: &Run, remote: &Remote, target: &Target) -> Result<Repor
         None => mirror.tip(&target.branch).await?,
     };
     let fork = target.pull.as_ref().map_or(Some(0), |pull| pull.fork());
-    let request = request(run, remote, &workspace, &target.branch, fork).await?;
+    let siblings =
+        Siblings::of(run, target.pull.as_ref().map(Pull::audience).unwrap_or_default()).await?;
+    let request = request(run, remote, &workspace, &siblings, &target.branch, fork).await?;
     let request = Request { base: Some(base), head: Some(target.head.to_string()), ..request };
+    let open = fork.is_none().then_some(|address| siblings.open(address));
     let Reviewed { report, statistics } =
-        run.server.config.isolation.run(Work::Review, request, &workspace.folder).await?;
+        run.server.config.isolation.run(Work::Review, request, &workspace.folder, open).await?;
     let metrics = &run.server.metrics;
     metrics.review_time.observe(started.elapsed().as_secs_f64());
     metrics.cache_hits.inc_by(statistics.cache_hits as u64);
@@ -69,11 +73,13 @@ pub async fn render_branch(
     branch: &str,
 ) -> Result<BTreeMap<String, Bundle>> {
     let (workspace, mirror) = fetch(run, remote, None).await?;
+    let siblings = Siblings::of(run, run.app()?.describe(run.job.scope).await?.audience).await?;
     let request = Request {
         head: Some(mirror.tip(branch).await?),
-        ..request(run, remote, &workspace, branch, None).await?
+        ..request(run, remote, &workspace, &siblings, branch, None).await?
     };
-    run.server.config.isolation.run(Work::RenderBranch, request, &workspace.folder).await
+    let open = Some(|address| siblings.open(address));
+    run.server.config.isolation.run(Work::RenderBranch, request, &workspace.folder, open).await
 }
 
 async fn fetch(
@@ -103,21 +109,27 @@ async fn request(
     run: &Run,
     remote: &Remote,
     workspace: &Workspace,
+    siblings: &Siblings<'_>,
     branch: &str,
     fork: Option<i64>,
 ) -> Result<Request> {
     let server = &run.server;
-    let file = format!("{}.yml", remote.full_name.to_lowercase().replace('/', "."));
-    let file = server.config.credentials_folder.as_ref().map(|folder| folder.join(file));
-    let file = file.filter(|file| fork.is_none() && file.exists());
+    let name = remote.full_name.to_lowercase();
+    let owner = name.split('/').next().filter(|_| !siblings.audience.is_public());
+    let names = owner.into_iter().map(String::from).chain([name.replace('/', ".")]);
+    let folder = server.config.credentials_folder.as_ref().filter(|_| fork.is_none());
+    let files = names.filter_map(|name| Some(folder?.join(name + ".yml")));
+    let files: Vec<_> = files.filter(|file| file.exists()).collect();
+    let may_use = |repository| siblings.may_use_schemas_of(repository);
     Ok(Request {
         repo: Mirror::in_folder(&workspace.folder).git_dir,
         repo_url: Some(remote.clone_url.clone()),
         base_branch: Some(branch.to_owned()),
         default_branch: remote.default_branch.clone(),
-        stored: server.schemas.stored(&server.store, run.job.scope.installation).await?,
+        organisation: siblings.settings(remote, &workspace.folder).await?,
+        stored: server.schemas.stored(&server.store, run.job.scope.installation, may_use).await?,
         remote: RemotePolicy {
-            credentials: read_credentials(file.as_slice()).map_err(Final)?,
+            credentials: read_credentials(&files).map_err(Final)?,
             ..server.config.remote.clone()
         },
         schema_locations: server.config.schema_locations.clone(),

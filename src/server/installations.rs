@@ -18,7 +18,7 @@ pub async fn forget_removed(run: &Run, named: Vec<i64>) -> Result<BTreeMap<i64, 
     let present = run.app()?.repositories(run.job.scope.installation).await?;
     kept.retain(|id| !present.contains_key(id));
     forget(run, kept).await?;
-    Ok(present)
+    Ok(present.iter().map(|(id, own)| (*id, own.remote.clone())).collect())
 }
 
 async fn kept_repositories(run: &Run) -> Result<BTreeSet<i64>> {

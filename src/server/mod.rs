@@ -15,6 +15,7 @@ mod routes;
 mod run;
 mod setup;
 mod shared_heads;
+mod siblings;
 mod state;
 mod sweep;
 mod tasks;

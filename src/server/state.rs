@@ -22,6 +22,7 @@ pub struct Config {
     pub cache: PathBuf,
     pub cache_bytes: u64,
     pub remote: RemotePolicy,
+    pub reads_siblings: bool,
     pub schema_locations: Option<Vec<SchemaLocation>>,
     pub credentials_folder: Option<PathBuf>,
     /// `None` if there are to be no report pages.

@@ -1,20 +1,26 @@
 //! A repository's settings, from `.github/presync.yml`.
 
+mod companion;
+mod inheritance;
 mod json_schema;
 mod locations;
 mod policies;
+mod prefix;
 mod read;
+mod word;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use globset::GlobMatcher;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::companion::Companion;
 pub use self::json_schema::json_schema;
 pub use self::locations::SchemaLocation;
+pub use self::prefix::Prefix;
 pub use self::read::{Invalid, known_rule};
+use self::word::Word;
 use crate::git::path;
 use crate::manifest::{self, Map, Value};
 
@@ -78,6 +84,12 @@ pub struct Settings {
     pub roots: Vec<Pattern>,
     /// Not searched for applications, and never commented on.
     pub exclude: Vec<Pattern>,
+    /// Repositories that hold the Applications of this one, or its Applications' manifests.
+    #[schemars(with = "Vec<String>")]
+    pub companions: Vec<Companion>,
+    /// For the start of an address, what to fetch from instead.
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub mirrors: BTreeMap<Prefix, Prefix>,
     pub clusters: BTreeMap<String, Cluster>,
     /// For roots that no Application in sight deploys.
     pub diff_mode: Option<DiffMode>,
@@ -92,7 +104,7 @@ pub struct Settings {
     /// The least severity that fails the check. The default is `error`.
     pub fail_on: Option<FailOn>,
     /// A review that is not complete fails too.
-    pub strict: bool,
+    pub strict: Option<bool>,
 }
 
 /// A file, folder or chart that something outside git applies.
@@ -175,19 +187,6 @@ pub struct RuleSettings {
     /// Where the rule reports; elsewhere it is off.
     pub paths: Vec<Pattern>,
     pub exclude: Vec<Pattern>,
-}
-
-/// Text that needs no quotes, as `1.33` and `true` do not.
-struct Word;
-
-impl JsonSchema for Word {
-    fn schema_name() -> Cow<'static, str> {
-        "Word".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        schemars::json_schema!({"type": ["string", "number", "boolean"]})
-    }
 }
 
 /// A glob on paths, in which `*` stays within a folder.

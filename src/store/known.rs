@@ -27,9 +27,15 @@ struct Parsed {
 
 impl SchemaCache {
     /// All that an installation may use. Its own come before the operator's, a live cluster's
-    /// before imports, those before a repository's, and newer before older.
-    pub async fn stored(&self, store: &Store, installation: i64) -> Result<Stored> {
+    /// before imports, those before a repository's, and newer before older. `may_use` gets a set's repository.
+    pub async fn stored(
+        &self,
+        store: &Store,
+        installation: i64,
+        may_use: impl Fn(i64) -> bool,
+    ) -> Result<Stored> {
         let mut sets = store.schema_sets(Some(installation)).await?;
+        sets.retain(|set| may_use(set.repository));
         sets.sort_by_key(|set| {
             (
                 set.id.installation == OPERATOR,

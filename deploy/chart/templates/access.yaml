@@ -3,6 +3,9 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "presync.metadata" . | nindent 2 }}
+  {{- with (.Values.serviceAccount).annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 automountServiceAccountToken: false
 {{- if .Values.schemaSync.enabled }}
 {{- $role := printf "%s-%s" .Release.Namespace $name }}

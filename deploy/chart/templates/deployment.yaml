@@ -18,6 +18,9 @@ spec:
     metadata:
       labels:
         {{- include "presync.selector" . | nindent 8 }}
+        {{- range $key, $value := .Values.podLabels }}
+        {{ $key }}: {{ $value | quote }}
+        {{- end }}
     spec:
       serviceAccountName: {{ include "presync.name" . }}
       automountServiceAccountToken: false
@@ -59,6 +62,23 @@ spec:
             {{- with .Values.github.encryptionSecret }}
             - {name: PRESYNC_ENCRYPTION_KEY, valueFrom: {secretKeyRef: {name: {{ . }}, key: encryption-key}}}
             {{- end }}
+            {{- if (.Values.credentials).existingSecret }}
+            - {name: PRESYNC_CREDENTIALS_DIR, value: /etc/presync-credentials}
+            {{- end }}
+            {{- if (.Values.ca).existingConfigMap }}
+            - {name: SSL_CERT_FILE, value: /etc/presync-ca/ca.crt}
+            - {name: SSL_CERT_DIR, value: /etc/ssl/certs}
+            {{- end }}
+            {{- with .Values.allowRemote }}
+            - {name: PRESYNC_ALLOW_REMOTE, value: {{ join "," . | quote }}}
+            {{- end }}
+            {{- with .Values.mirrors }}
+            {{- $pairs := list }}
+            {{- range $from, $to := . }}
+            {{- $pairs = append $pairs (printf "%s=%s" $from $to) }}
+            {{- end }}
+            - {name: PRESYNC_MIRRORS, value: {{ join "," $pairs | quote }}}
+            {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -83,6 +103,15 @@ spec:
             {{- end }}
             {{- if .Values.github.existingSecret }}
             - {name: key, mountPath: /etc/presync, readOnly: true}
+            {{- end }}
+            {{- if (.Values.credentials).existingSecret }}
+            - {name: credentials, mountPath: /etc/presync-credentials, readOnly: true}
+            {{- end }}
+            {{- if (.Values.ca).existingConfigMap }}
+            - {name: ca, mountPath: /etc/presync-ca, readOnly: true}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
             {{- end }}
         {{- if .Values.schemaSync.enabled }}
         # Only this container gets the cluster's token: the server runs renderers on untrusted input.
@@ -121,6 +150,18 @@ spec:
           secret:
             secretName: {{ . }}
             items: [{key: private-key, path: private-key}]
+        {{- end }}
+        {{- with (.Values.credentials).existingSecret }}
+        - {name: credentials, secret: {secretName: {{ . }}}}
+        {{- end }}
+        {{- with (.Values.ca).existingConfigMap }}
+        - name: ca
+          configMap:
+            name: {{ . }}
+            items: [{key: {{ $.Values.ca.key | default "ca.crt" }}, path: ca.crt}]
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}
         {{- if .Values.schemaSync.enabled }}
         - name: cluster-token

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -10,9 +11,12 @@ use http::StatusCode;
 use secrecy::SecretString;
 use tokio::runtime::Runtime;
 
+use super::job_token::JobToken;
 use crate::cli::catalogs::Catalogs;
 use crate::cli::files::{read_crds, user_folder};
+use crate::cli::mirrors::Mirrors;
 use crate::cli::output::say;
+use crate::git::Address;
 use crate::github::{
     self, Annotation, Host, Mirror, Publication, Repository, Task, Transport, Wanted,
 };
@@ -38,6 +42,8 @@ pub struct Arguments {
     /// Logins for private sources, as for `review`; a pull request from a fork does not get them
     #[arg(long, env = "PRESYNC_CREDENTIALS_FILE", value_name = "FILE")]
     credentials: Vec<PathBuf>,
+    #[command(flatten)]
+    mirrors: Mirrors,
     /// Whose token GITHUB_TOKEN is [default: as GitHub says]
     #[arg(long, env = "PRESYNC_LOGIN")]
     login: Option<String>,
@@ -65,12 +71,12 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
     };
     let (host, token): (Host, SecretString) =
         (variable("GITHUB_API_URL")?.parse()?, variable("GITHUB_TOKEN")?.into());
-    let repository = Repository::with_token(
+    let repository = Arc::new(Repository::with_token(
         runtime.block_on(async { Transport::new(host.clone()) })?,
         token.clone(),
         &remote.full_name,
         arguments.login.clone().filter(|login| !login.is_empty()),
-    );
+    ));
     let is_group = group_base.is_some();
     let pull = match runtime.block_on(patiently(async || repository.pull(number).await)) {
         Err(refusal @ github::Error::Refused { .. }) => Err(refusal),
@@ -90,7 +96,16 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
     stored.crds.splice(..0, given);
     let is_trusted = pull.as_ref().is_ok_and(|pull| pull.fork().is_none());
     let credentials = read_credentials(if is_trusted { &arguments.credentials[..] } else { &[] })?;
+    let job_token = JobToken {
+        token,
+        host,
+        repository: repository.clone(),
+        address: Address::new(clone_url),
+        audience: pull.as_ref().map(github::Pull::audience).unwrap_or_default(),
+        runtime: runtime.handle().clone(),
+    };
     let request = Request {
+        organisation: runtime.block_on(job_token.settings(&scratch.path().join("organisation")))?,
         base: Some(group_base.map_or_else(|| runtime.block_on(mirror.tip(branch)), Ok)?),
         head: Some(head.to_string()),
         repo: mirror.git_dir,
@@ -104,6 +119,8 @@ pub fn run(arguments: &Arguments, runtime: &Runtime) -> Result<ExitCode> {
             allowed: arguments.allow_remote.clone(),
             public_only: true,
             credentials,
+            mirrors: arguments.mirrors.by_prefix(),
+            siblings: is_trusted.then(|| job_token.siblings()),
         },
         cache: if is_trusted {
             user_folder("XDG_CACHE_HOME", ".cache")?

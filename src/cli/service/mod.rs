@@ -4,6 +4,7 @@ mod action;
 mod cluster;
 mod doctor;
 mod import;
+mod job_token;
 mod log;
 mod options;
 mod schemas;

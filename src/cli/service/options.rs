@@ -108,7 +108,8 @@ pub fn stored(offline: bool) -> Result<Stored> {
         return Ok(Stored::default());
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let read = runtime
-        .block_on(async { SchemaCache::default().stored(&database.open().await?, OPERATOR).await });
+    let read = runtime.block_on(async {
+        SchemaCache::default().stored(&database.open().await?, OPERATOR, |_| true).await
+    });
     read.context("the stored schemas cannot be read")
 }

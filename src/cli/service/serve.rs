@@ -10,6 +10,7 @@ use tracing_subscriber::filter::LevelFilter;
 use super::{log, options};
 use crate::cli::catalogs::Catalogs;
 use crate::cli::files::user_folder;
+use crate::cli::mirrors::Mirrors;
 use crate::render::RemotePolicy;
 use crate::server::{self, Config, Isolation};
 
@@ -47,7 +48,12 @@ pub struct Arguments {
     allow_remote: Vec<String>,
     #[command(flatten)]
     catalogs: Catalogs,
-    /// Credentials for private charts and bases, in a file `owner.repository.yml` for each repository
+    #[command(flatten)]
+    mirrors: Mirrors,
+    /// Let no review read another repository of its installation, but for the organisation's settings
+    #[arg(long, env = "PRESYNC_NO_SIBLINGS")]
+    no_siblings: bool,
+    /// Credentials for private sources: `owner.repository.yml` for one repository, `owner.yml` for all that are not public
     #[arg(long, env = "PRESYNC_CREDENTIALS_DIR", value_name = "DIR")]
     credentials_dir: Option<PathBuf>,
     /// Keep a page for each report this long, for anyone who has its link; 0 keeps none
@@ -113,8 +119,10 @@ pub async fn run(arguments: Arguments) -> Result<()> {
             offline: arguments.offline,
             allowed: arguments.allow_remote,
             public_only: true,
-            credentials: Vec::new(),
+            mirrors: arguments.mirrors.by_prefix(),
+            ..RemotePolicy::default()
         },
+        reads_siblings: !arguments.no_siblings,
         credentials_folder: arguments.credentials_dir,
         page_life: (arguments.report_days > 0)
             .then(|| Duration::from_hours(24 * u64::from(arguments.report_days))),

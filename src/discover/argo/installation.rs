@@ -30,8 +30,7 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// Reads files, not renders, because Argo CD's own chart is often out of reach or installed by other means.
-    pub fn read(settings: &Settings, tree: &Tree, survey: &Survey) -> Self {
+    pub fn of(settings: &Settings) -> Self {
         let mut found = Self::default();
         for (name, cluster) in &settings.clusters {
             let mut labels = json!(cluster.labels);
@@ -42,18 +41,20 @@ impl Installation {
                 metadata: json!({"labels": labels, "annotations": cluster.annotations}),
             });
         }
-        for file in survey
-            .files_where(|facts| facts.configures_argo)
-            .into_iter()
-            .filter(|file| !survey.is_example(file))
-        {
-            found.read_text(&tree.text(file).unwrap_or_default(), 0);
-            let settings = std::mem::take(&mut found.settings);
-            found
-                .files
-                .extend((settings != ArgoSettings::default()).then(|| (file.into(), settings)));
-        }
         found
+    }
+
+    /// Reads files, not renders, because Argo CD's own chart is often out of reach or installed by other means.
+    /// `owner` goes before their names.
+    pub fn read(&mut self, owner: &str, tree: &Tree, survey: &Survey) {
+        let files = survey.files_where(|facts| facts.configures_argo).into_iter();
+        for file in files.filter(|file| !survey.is_example(file)) {
+            self.read_text(&tree.text(file).unwrap_or_default(), 0);
+            let settings = std::mem::take(&mut self.settings);
+            if settings != ArgoSettings::default() {
+                self.files.push((format!("{owner}{file}"), settings));
+            }
+        }
     }
 
     fn read_text(&mut self, text: &str, depth: usize) {

@@ -1,7 +1,7 @@
 //! Which tree a Flux source stands for.
 
 use super::Reading;
-use crate::discover::{Inference, implied};
+use crate::discover::{Companion, Inference, implied};
 use crate::git::path;
 use crate::manifest::{Value, ValueExt, holds_unknown};
 use crate::render::{
@@ -80,6 +80,15 @@ fn plain(
             .filter_map(|folder| path::join("", folder))
             .collect(),
     });
+    let lender = reading.pending.companion.map(|own| &reading.scene.context.companions[own]);
+    // A companion's cluster was bootstrapped from the companion.
+    let is_own_source = |companion: &&Companion| {
+        let is_written_there = reading.pending.resource.origin.file.is_none();
+        name == "flux-system" || is_written_there && companion.tree.is_folder(&folder)
+    };
+    if let Some(companion) = lender.filter(|_| url.is_none()).filter(is_own_source) {
+        return Ok((Found::at(companion.locate(folder)), None));
+    }
     match (kind, spec.zip(url)) {
         ("GitRepository", Some((spec, url))) => {
             let revision = ["commit", "name", "semver", "tag", "branch"]

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::http::body_of;
 use super::policy::{lacks, unreachable};
-use super::registry::{MANIFESTS, address_in, lacks_manifest};
+use super::registry::{MANIFESTS, lacks_manifest};
 use super::{Remote, unpack, verify};
 use crate::budget::Bound;
 use crate::git::Tree;
@@ -22,7 +22,7 @@ impl Remote {
     pub fn artifact(&self, address: &str, wanted: &Selector) -> Result<Tree, Gap> {
         let address = address.trim_start_matches("oci://").trim_end_matches('/');
         let (host, name) = address.split_once('/').unwrap_or((address, ""));
-        let at = |rest: &str| address_in(host, name, rest);
+        let at = |rest: &str| self.in_registry(host, name, rest);
         let tag = match is_range(wanted) {
             true => self.tag_in_range(&at("tags/list?n=1000")?, wanted)?,
             false => wanted.digest().unwrap_or(wanted).to_owned(),

@@ -1,23 +1,26 @@
-//! Reads logins from presync's own list, Docker's `config.json` or Helm's `repositories.yaml`.
+//! Reads logins from presync's own list, Docker's `config.json`, Helm's `repositories.yaml` or an SSH key.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::credentials::{Account, Credential};
-use super::registry::address_in;
+use super::addresses::address_in;
+use super::credentials::{Account, Credential, SshKey};
+use crate::git::{read_text, ssh_url};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Listed {
     url: String,
-    username: String,
-    password: SecretString,
+    username: Option<String>,
+    password: Option<SecretString>,
+    ssh_key: Option<SecretString>,
+    known_hosts: Option<String>,
 }
 
 /// The keys of Docker's file and of Helm's, which share none.
@@ -55,19 +58,26 @@ pub fn read_credentials(files: &[impl AsRef<Path>]) -> Result<Vec<Credential>> {
 }
 
 fn read(file: &Path) -> Result<Vec<Credential>> {
-    let text =
-        crate::git::read_text(file).map_err(|error| anyhow!("{}: {error}", file.display()))?;
-    if serde_yaml::from_str::<BTreeMap<String, IgnoredAny>>(&text).is_ok_and(|map| !map.is_empty())
-    {
-        let own: OfATool =
-            parsed(file, &text, "Docker's `config.json` or Helm's `repositories.yaml`")?;
-        return own.credentials().map_err(|error| anyhow!("{}: {error}", file.display()));
+    let in_file = |error: &dyn std::fmt::Display| anyhow!("{}: {error}", file.display());
+    let text = read_text(file).map_err(|error| in_file(&error))?;
+    if text.trim_start().starts_with("-----BEGIN") {
+        let known_hosts = read_text(&file.with_file_name("known_hosts")).unwrap_or_default();
+        let key = SshKey { private: text.into(), known_hosts };
+        return Ok(vec![Credential::of_key("ssh://".into(), key)]);
     }
-    let listed: Vec<Listed> =
-        parsed(file, &text, "a list of entries with `url`, `username` and `password`")?;
-    let credential =
-        |Listed { url, username, password }| Credential::given(url, Account { username, password });
-    Ok(listed.into_iter().map(credential).collect())
+    match serde_yaml::from_str::<Option<BTreeMap<String, IgnoredAny>>>(&text) {
+        Ok(keys) if keys.iter().flatten().next().is_none() => Ok(Vec::new()),
+        Ok(_) => {
+            let expected = "Docker's `config.json` or Helm's `repositories.yaml`";
+            parsed::<OfATool>(file, &text, expected)?.credentials()
+        }
+        Err(_) => {
+            let expected = "a list of entries with `url`, `username` and `password`";
+            let listed: Vec<Listed> = parsed(file, &text, expected)?;
+            listed.into_iter().map(Listed::credential).collect()
+        }
+    }
+    .map_err(|error| in_file(&error))
 }
 
 fn parsed<T: DeserializeOwned>(file: &Path, text: &str, expected: &str) -> Result<T> {
@@ -75,6 +85,25 @@ fn parsed<T: DeserializeOwned>(file: &Path, text: &str, expected: &str) -> Resul
         let line = error.location().map_or(1, |place| place.line());
         anyhow!("{}:{line}: expected {expected}", file.display())
     })
+}
+
+impl Listed {
+    fn credential(self) -> Result<Credential> {
+        let Self { url, username, password, ssh_key, known_hosts } = self;
+        match (username.zip(password), ssh_key.zip(ssh_url(&url))) {
+            (Some((username, password)), None) => {
+                Ok(Credential::given(url, Account { username, password }))
+            }
+            (None, Some((private, url))) => {
+                let key = SshKey { private, known_hosts: known_hosts.unwrap_or_default() };
+                Ok(Credential::of_key(url.into(), key))
+            }
+            _ => bail!(
+                "`{}` needs a `username` and a `password`, or as an SSH address an `sshKey`",
+                crate::secrets::hide(&url)
+            ),
+        }
+    }
 }
 
 impl OfATool {
@@ -148,7 +177,7 @@ fn prefix_of(server: &str) -> Result<String> {
 mod tests {
     use super::*;
 
-    fn read_text(text: &str) -> Result<Vec<Credential>> {
+    fn read_written(text: &str) -> Result<Vec<Credential>> {
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, text)?;
         read_credentials(&[file.path()])
@@ -159,7 +188,7 @@ mod tests {
         let docker = "\u{feff}{\r\n\t\"auths\": {\r\n\t\t\"https://index.docker.io/v1/\": {\"auth\": \"bWU6YTpi\"},
             \"a.example/team\": {\"username\": \"you\"}, \"b.example\": {}, \"c.example\": {\"identitytoken\": \"t\"}},
             \"credsStore\": \"pass\", \"credHelpers\": {\"d.example:5000\": \"ecr-login\"}, \"psFormat\": \"x\"}";
-        let all = read_text(docker).unwrap();
+        let all = read_written(docker).unwrap();
         assert_eq!(
             Vec::from_iter(all.iter().map(Credential::owner)),
             [
@@ -171,6 +200,7 @@ mod tests {
             ]
         );
         assert_eq!(all[3].account().unwrap().unwrap().password.expose_secret(), "a:b");
+        assert!(read_written("{}").unwrap().is_empty());
     }
 
     #[test]
@@ -180,9 +210,10 @@ mod tests {
             ("auths:\n  a.example: hunter2", ":2: expected Docker's"),
             ("auths: {a.example: {auth: hunter2}}", "`auth` of `a.example`"),
             ("credHelpers: {a.example: ../x}", "not a path"),
+            ("- {url: 'https://a.example', sshKey: hunter2}", "as an SSH address"),
             ("{url: a, username: b, password: hunter2}", "no list of logins"),
         ] {
-            let error = format!("{:#}", read_text(text).unwrap_err());
+            let error = format!("{:#}", read_written(text).unwrap_err());
             assert!(error.contains(cause) && !error.contains("hunter2"), "{error}");
         }
     }

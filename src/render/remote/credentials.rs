@@ -1,4 +1,4 @@
-//! A login for some addresses: given outright, or asked of one of Docker's credential helpers.
+//! A login for some addresses: a password, a key, or one of Docker's credential helpers to ask.
 
 use std::fmt;
 use std::io::{self, Seek, Write};
@@ -30,12 +30,20 @@ pub struct Account {
     pub password: SecretString,
 }
 
+#[derive(Clone)]
+pub struct SshKey {
+    pub private: SecretString,
+    /// As in the file `known_hosts`. No other host is trusted, but for those of the machine's own list.
+    pub known_hosts: String,
+}
+
 /// `None` if the helper has no login. An error says why it could not tell.
 type Answer = Result<Option<Account>, String>;
 
 #[derive(Clone)]
 enum Source {
     Given(Account),
+    Ssh(SshKey),
     /// A file may name dozens of hosts, so it is asked only when one is needed.
     Helper {
         program: String,
@@ -55,6 +63,10 @@ impl Credential {
         Self { url, source: Source::Given(account) }
     }
 
+    pub fn of_key(url: String, key: SshKey) -> Self {
+        Self { url, source: Source::Ssh(key) }
+    }
+
     pub(super) fn from_helper(url: String, helper: &str, server: &str) -> Self {
         let (program, server) = (format!("docker-credential-{helper}"), server.into());
         Self { url, source: Source::Helper { program, server, answer: Arc::default() } }
@@ -64,13 +76,22 @@ impl Credential {
     pub(super) fn owner(&self) -> (&str, &str) {
         match &self.source {
             Source::Given(account) => (&self.url, &account.username),
+            Source::Ssh(_) => (&self.url, "a key"),
             Source::Helper { program, .. } => (&self.url, program),
+        }
+    }
+
+    pub fn ssh_key(&self) -> Option<&SshKey> {
+        match &self.source {
+            Source::Ssh(key) => Some(key),
+            _ => None,
         }
     }
 
     pub fn account(&self) -> Answer {
         match &self.source {
             Source::Given(account) => Ok(Some(account.clone())),
+            Source::Ssh(_) => Ok(None),
             Source::Helper { program, server, answer } => {
                 let asked =
                     || ask(program, server).map_err(|error| format!("`{program}`: {error}"));

@@ -55,8 +55,9 @@ impl Remote {
                 Login::Basic(account) => as_user(request, account),
                 Login::ByUrl => self.policy.account_for(&url)?.iter().fold(request, as_user),
             };
-            let response =
-                request.send().map_err(|error| unreachable(&url, &error.without_url()))?;
+            let response = request.send().map_err(|error| {
+                unreachable(&url, anyhow::Error::from(error.without_url()).root_cause())
+            })?;
             let next =
                 response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             match next.and_then(|next| url.join(next.to_str().ok()?).ok()) {

@@ -4,7 +4,7 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 use super::policy::display;
-use super::registry::{MANIFESTS, address_in, lacks_manifest};
+use super::registry::{MANIFESTS, lacks_manifest};
 use super::{Remote, once};
 use crate::limits;
 use crate::manifest::Image;
@@ -15,7 +15,7 @@ impl Remote {
     /// between reviews, since a tag may come at any time.
     pub fn has_image(&self, image: &Image, position: usize) -> Option<Result<bool, Gap>> {
         let rest = format!("manifests/{}", image.version);
-        let url = address_in(&image.host, &image.repository, &rest).ok()?;
+        let url = self.in_registry(&image.host, &image.repository, &rest).ok()?;
         self.policy.permit(&url).ok()?;
         Some(match position < limits::IMAGES {
             true => once(&self.images, url.as_str(), || self.ask(&url)),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Remote, parse, policy, unpack, verify};
+use super::{Remote, policy, unpack, verify};
 use crate::git::Tree;
 use crate::render::{Client, Gap, Selector};
 
@@ -29,7 +29,7 @@ impl Remote {
         name: &str,
         wanted: &Selector,
     ) -> Result<Tree, Gap> {
-        let index_url = parse(&format!("{}/index.yaml", repository.trim_end_matches('/')))?;
+        let index_url = self.url_of(&format!("{}/index.yaml", repository.trim_end_matches('/')))?;
         let fetch = || self.fetch_index(&index_url);
         let release = self
             .find_in_list(&index_url, name, wanted, fetch, |index| choose(index, name, wanted))?
@@ -47,6 +47,7 @@ impl Remote {
                 .unwrap_or((url.as_str(), release.version.as_deref().unwrap_or_default()));
             return self.artifact(address, &Selector::new(tag, Client::Helm));
         }
+        let url = self.policy.mirrored(url);
         let digest = release.digest.as_deref().filter(|digest| !digest.is_empty());
         let archive = self.cached(&url, &format!("{url} {digest:?}"), true, || {
             verify(&url, self.download(&url)?, digest)

@@ -1,5 +1,6 @@
 //! Fetches charts, bases and files on a renderer's behalf, under a policy, through the cache.
 
+mod addresses;
 mod artifact;
 mod clone;
 mod credential_files;
@@ -7,9 +8,12 @@ mod credentials;
 mod http;
 mod image;
 mod index;
+mod mirrors;
 mod policy;
 mod registry;
 mod schema;
+mod siblings;
+mod ssh;
 
 use std::collections::HashMap;
 use std::io::Read;
@@ -17,9 +21,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use credential_files::read_credentials;
-pub use credentials::{Account, Credential};
+pub use credentials::{Account, Credential, SshKey};
 pub use policy::RemotePolicy;
 use sha2::{Digest, Sha256};
+pub use siblings::{Sibling, Siblings};
 use url::Url;
 
 use super::cache::{CLONES, DOWNLOADS, key_of};
@@ -39,6 +44,7 @@ pub struct Remote {
     clients: Once<reqwest::blocking::Client>,
     downloads: Once<Arc<[u8]>>,
     clones: Once<Tree>,
+    siblings: Done<Option<Sibling>>,
     images: Once<bool>,
     /// The catalogs that gave no answer.
     silent_hosts: Mutex<HashMap<String, Gap>>,
@@ -52,6 +58,7 @@ impl Remote {
             clients: Mutex::default(),
             downloads: Mutex::default(),
             clones: Mutex::default(),
+            siblings: Mutex::default(),
             images: Mutex::default(),
             silent_hosts: Mutex::default(),
         }
@@ -106,9 +113,13 @@ impl Remote {
         })
     }
 
+    fn url_of(&self, address: &str) -> Result<Url, Gap> {
+        Ok(self.policy.mirrored(addresses::parse(address)?))
+    }
+
     pub fn file(&self, address: &str) -> Result<Vec<u8>, Gap> {
-        let url = parse(address)?;
-        Ok(self.cached(&url, address, false, || self.download(&url))?.to_vec())
+        let url = self.url_of(address)?;
+        Ok(self.cached(&url, url.as_str(), false, || self.download(&url))?.to_vec())
     }
 
     /// The unpacked archive: one folder, named after the chart.
@@ -138,13 +149,6 @@ impl Remote {
         }
         Ok(find(&self.cached(url, &format!("{url} {name} {wanted}"), false, &fetch)?))
     }
-}
-
-fn parse(address: &str) -> Result<Url, Gap> {
-    Url::parse(address).map_err(|_| Gap::Remote {
-        address: crate::secrets::hide(address),
-        why: super::Unreachable::NotAUrl,
-    })
 }
 
 fn verify(url: &Url, content: Vec<u8>, digest: Option<&str>) -> Result<Vec<u8>, Gap> {

@@ -1,11 +1,19 @@
 //! Which connections may be opened, and with whose credentials.
 
+use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use hyper_util::client::proxy::matcher::Matcher;
 use url::Url;
 
+use super::addresses::is_local_registry;
 use super::credentials::{Account, Credential};
+use super::mirrors::mirrored;
+use super::siblings::Siblings;
 use crate::render::{Gap, Unreachable};
+use crate::settings::Prefix;
+
+const SSH_PORT: u16 = 22;
 
 #[derive(Clone, Debug, Default)]
 pub struct RemotePolicy {
@@ -15,13 +23,28 @@ pub struct RemotePolicy {
     /// Refuses addresses that are not public, unless a prefix in `allowed` names their host.
     pub public_only: bool,
     pub credentials: Vec<Credential>,
+    /// The rest of the policy is for the address that these give.
+    pub mirrors: BTreeMap<Prefix, Prefix>,
+    pub siblings: Option<Siblings>,
 }
 
 impl RemotePolicy {
+    pub(super) fn mirrored(&self, url: Url) -> Url {
+        mirrored(&self.mirrors, &url).unwrap_or(url)
+    }
+
     pub(super) fn permit(&self, url: &Url) -> Result<(), Gap> {
+        self.permit_over(url, &["http", "https"])
+    }
+
+    pub(super) fn permit_git(&self, url: &Url) -> Result<(), Gap> {
+        self.permit_over(url, &["http", "https", "ssh"])
+    }
+
+    fn permit_over(&self, url: &Url, schemes: &[&str]) -> Result<(), Gap> {
         let why = if self.offline {
             Unreachable::Offline
-        } else if !matches!(url.scheme(), "http" | "https") {
+        } else if !schemes.contains(&url.scheme()) {
             Unreachable::NotHttp
         } else if !self.allowed.is_empty() && !self.names(url) {
             Unreachable::NotAllowed
@@ -46,7 +69,11 @@ impl RemotePolicy {
         {
             return Ok(Vec::new());
         }
-        let addresses = url.socket_addrs(|| None).map_err(|error| unreachable(url, &error))?;
+        let addresses = match url.socket_addrs(|| Some(SSH_PORT)) {
+            // Behind a proxy, often nothing else can look up a public name.
+            Err(_) if is_proxied(url) => return Ok(Vec::new()),
+            found => found.map_err(|error| unreachable(url, &error))?,
+        };
         if addresses.is_empty() || !addresses.iter().all(|address| is_public(address.ip())) {
             return Err(Gap::Remote { address: display(url), why: Unreachable::NotPublic });
         }
@@ -62,7 +89,9 @@ impl RemotePolicy {
         self.credentials
             .iter()
             .filter(|credential| {
-                !credential.url.ends_with("://") && starts_with(url, &credential.url)
+                // A password for every host would be given away, which a key is not.
+                let is_narrow = !credential.url.ends_with("://") || credential.ssh_key().is_some();
+                is_narrow && starts_with(url, &credential.url)
             })
             .max_by_key(|credential| credential.url.len())
     }
@@ -80,7 +109,16 @@ fn starts_with(url: &Url, prefix: &str) -> bool {
     };
     let in_registry =
         || prefix.starts_with("oci://") && url.path().strip_prefix("/v2").is_some_and(is_under);
-    url.origin() == wanted.origin() && (is_under(url.path()) || in_registry())
+    let port = |url: &Url| url.port_or_known_default().unwrap_or(SSH_PORT);
+    let is_web = |url: &Url| url.scheme().starts_with("http");
+    (url.scheme() == wanted.scheme() || is_local_registry(url) && is_web(url) && is_web(&wanted))
+        && url.host_str() == wanted.host_str()
+        && port(url) == port(&wanted)
+        && (is_under(url.path()) || in_registry())
+}
+
+fn is_proxied(url: &Url) -> bool {
+    url.as_str().parse().is_ok_and(|uri| Matcher::from_env().intercept(&uri).is_some())
 }
 
 fn is_public(address: IpAddr) -> bool {

@@ -5,9 +5,10 @@ use reqwest::header::WWW_AUTHENTICATE;
 use reqwest::{Method, StatusCode};
 use url::Url;
 
+use super::Remote;
+use super::addresses::{address_in, is_local_registry, parse};
 use super::http::{Login, body_of, content_of};
 use super::policy::unreachable;
-use super::{Remote, parse};
 use crate::manifest::{Value, ValueExt};
 use crate::render::Gap;
 
@@ -16,6 +17,10 @@ pub const MANIFESTS: &str = "application/vnd.oci.image.index.v1+json, applicatio
     application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json";
 
 impl Remote {
+    pub(super) fn in_registry(&self, host: &str, name: &str, rest: &str) -> Result<Url, Gap> {
+        Ok(self.policy.mirrored(address_in(host, name, rest)?))
+    }
+
     /// The registry's answer, or the refusal of its token service.
     pub(super) fn authorized(
         &self,
@@ -23,6 +28,19 @@ impl Remote {
         url: &Url,
         accept: &str,
     ) -> Result<Response, Gap> {
+        let answer = self.logged_in(method.clone(), url, accept);
+        // A server that expects TLS says so with a 400, or hangs up.
+        let is_refused =
+            answer.as_ref().map_or(true, |own| own.status() == StatusCode::BAD_REQUEST);
+        let mut secure = url.clone();
+        let may_want_tls = is_refused && url.scheme() == "http" && is_local_registry(url);
+        match may_want_tls && secure.set_scheme("https").is_ok() {
+            true if self.policy.permit(&secure).is_ok() => self.logged_in(method, &secure, accept),
+            _ => answer,
+        }
+    }
+
+    fn logged_in(&self, method: Method, url: &Url, accept: &str) -> Result<Response, Gap> {
         let response = self.send(method.clone(), url, accept, Login::ByUrl)?;
         let challenge = response
             .headers()
@@ -62,11 +80,4 @@ pub fn lacks_manifest(url: &Url, response: Response) -> Result<bool, Gap> {
     }
     let answer: Value = serde_json::from_slice(&content_of(url, response)?).unwrap_or_default();
     Ok(answer.items_at("errors").iter().any(|own| own["code"] == "MANIFEST_UNKNOWN"))
-}
-
-pub fn address_in(host: &str, repository: &str, rest: &str) -> Result<Url, Gap> {
-    let host = if host == "docker.io" { "registry-1.docker.io" } else { host };
-    // As container runtimes do, speak plain HTTP to this machine.
-    let is_local = matches!(host.split(':').next(), Some("localhost" | "127.0.0.1"));
-    parse(&format!("{}://{host}/v2/{repository}/{rest}", if is_local { "http" } else { "https" }))
 }

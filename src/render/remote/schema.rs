@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use reqwest::{Method, StatusCode};
 
+use super::Remote;
 use super::http::{Login, body_of};
-use super::{Remote, parse};
 use crate::locks::lock;
 use crate::render::Gap;
 use crate::render::cache::SCHEMAS;
@@ -16,8 +16,8 @@ const FRESH_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 impl Remote {
     /// Empty if the catalog lacks it, or the policy forbids asking. An old copy is better than none.
     pub fn schema(&self, address: &str) -> Result<Vec<u8>, Gap> {
-        let url = parse(address)?;
-        let key = self.cache_key(&url, address);
+        let url = self.url_of(address)?;
+        let key = self.cache_key(&url, url.as_str());
         let kept = || self.cache.get(SCHEMAS, &key);
         if self.policy.permit(&url).is_err() {
             return Ok(self.policy.offline.then(kept).flatten().unwrap_or_default());

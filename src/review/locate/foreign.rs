@@ -115,7 +115,7 @@ fn declared(locator: &Locator, application: &Application) -> Vec<Spot> {
     let holders =
         after.chart_source_of(application).into_iter().chain(after.declaration_of(application));
     let mut lines = Vec::new();
-    for holder in holders {
+    for holder in holders.filter(|holder| !holder.application.is_foreign) {
         let sources = (0..holder.body().items_at("spec.sources").len())
             .map(|index| FieldPath::of("spec.sources").index(index).key("targetRevision"));
         let fields = VERSION_FIELDS.into_iter().map(FieldPath::of).chain(sources);

@@ -10,6 +10,7 @@ use crate::manifest::{self, FieldPath, Node, Resource, Value, ValueExt, scalar_t
 use crate::review::Sides;
 
 use crate::rules::{Finding, Place};
+use crate::settings;
 
 /// Comparing every value of a larger part with every value of its sources would find only chance matches.
 const LEAVES: usize = 400;
@@ -187,11 +188,43 @@ impl<'a> Locator<'a> {
     ) -> Option<Spot> {
         // An application that deploys its own declaration would lead back here for ever.
         let declared = self.sides.after.declaration_of(application).filter(|_| depth < 8)?;
-        Some(self.field(declared.application, declared.resource, field, depth + 1))
+        let is_here = !declared.application.is_foreign;
+        is_here.then(|| self.field(declared.application, declared.resource, field, depth + 1))
+    }
+
+    /// For what is written in a companion: the edit that these applications read, or the like.
+    pub fn nearest_here(&self, applications: &[&Application]) -> Spot {
+        let Sides { before, after, diff, scope, .. } = self.sides;
+        let renders = applications.iter().flat_map(|own| {
+            let both = [after, before].into_iter().filter_map(|side| side.application(&own.key));
+            both.map(|own| &own.render)
+        });
+        let changed = || scope.files_after.iter().filter(|_| !self.sides.is_audit());
+        let read = changed().filter(|file| {
+            let old = diff.old_name(file).unwrap_or(file);
+            renders.clone().any(|render| render.reads(file) || render.reads(old))
+        });
+        let deployed = changed().filter(|file| {
+            after.deployment.deploys(file) || after.deployment.consulted.contains(*file)
+        });
+        let edited = read.chain(deployed).next().map(String::as_str);
+        // After a deletion no edited line is left.
+        let inputs = renders.clone().flat_map(|render| &render.inputs).map(|own| own.path.as_str());
+        let kept = settings::FILES.into_iter().chain(inputs).find(|file| after.tree.is_file(file));
+        let deleted = scope.files_before.first().map(String::as_str);
+        let file = edited.or(kept).or(deleted).unwrap_or_default();
+        Spot {
+            holds: Holds::Nothing,
+            ..self.first_change_in(file).unwrap_or(Spot::at_line(file, 1))
+        }
     }
 
     /// What the change edits in the declaration or in any file that the render reads; else the source's version.
     fn last_resort(&self, application: &Application, depth: usize) -> Spot {
+        let declared = self.sides.after.declaration_of(application);
+        if declared.is_some_and(|own| own.application.is_foreign) {
+            return self.nearest_here(&[application]);
+        }
         let body = self.declaration(application).unwrap_or(&Value::Null);
         let earlier =
             self.sides.before.application(&application.key).and_then(|old| self.declaration(old));

@@ -2,6 +2,7 @@
 
 mod order;
 mod process;
+mod questions;
 mod session;
 
 use std::os::unix::process::ExitStatusExt;
@@ -11,14 +12,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 pub use self::order::{Reviewed, Work};
 pub use self::process::review_for_server;
 use self::session::Session;
 use super::faults::Final;
-use crate::render::{self, sandbox};
+use crate::render::{self, Sibling, sandbox};
 use crate::review::Request;
 
 pub const REVIEW_COMMAND: &str = "review-for-server";
@@ -48,11 +49,13 @@ enum Limit {
 
 impl Isolation {
     /// Dropping the future ends the process. `workspace` is the one folder of the cache that it may use.
-    pub async fn run<T: DeserializeOwned>(
+    /// `open` answers for the siblings that it asks for.
+    pub async fn run<T: DeserializeOwned, F: Future<Output = Result<Option<Sibling>>>>(
         &self,
         work: Work,
         request: Request,
         workspace: &Path,
+        open: Option<impl Fn(String) -> F>,
     ) -> Result<T> {
         let order = tokio::task::spawn_blocking(move || order::write(work, request)).await??;
         // A process that is killed cannot clear up after itself.
@@ -64,27 +67,45 @@ impl Isolation {
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((mut stdin, stdout), stderr) = pipes.context("the review's process has no pipes")?;
         let ended = async {
-            // If it cannot take the order, its status says why.
-            let (_, answer, complaint) = tokio::join!(
-                stdin.write_all(&order),
-                read_at_most(stdout, ANSWER_BYTES),
+            let (answer, complaint) = tokio::try_join!(
+                self.converse(&order, &mut stdin, stdout, open),
                 read_at_most(stderr, COMPLAINT_BYTES)
-            );
-            anyhow::Ok((answer?, complaint?, child.wait().await?))
+            )?;
+            anyhow::Ok((answer, complaint, child.wait().await?))
         };
         let (answer, complaint, status) = tokio::select! {
             ended = ended => ended?,
             limit = self.passed_by(&mut session) => return Err(self.refusal(limit)),
             () = tokio::time::sleep(self.time) => return Err(self.refusal(Limit::Time)),
         };
-        if answer.len() == ANSWER_BYTES {
-            return Err(self.refusal(Limit::Answer));
-        }
         self.judge(status, &String::from_utf8_lossy(&complaint))?;
         session.has_ended();
         let answer: Result<T, String> =
             serde_json::from_slice(&answer).context("the review's answer cannot be read")?;
         answer.map_err(|cause| Final(anyhow!(cause)).into())
+    }
+
+    /// Returns its answer. If it cannot take what is written to it, its status says why.
+    async fn converse<F: Future<Output = Result<Option<Sibling>>>>(
+        &self,
+        order: &[u8],
+        stdin: &mut ChildStdin,
+        stdout: ChildStdout,
+        open: Option<impl Fn(String) -> F>,
+    ) -> Result<Vec<u8>> {
+        let _ = stdin.write_all(order).await;
+        let mut lines = BufReader::new(stdout).take(ANSWER_BYTES as u64);
+        loop {
+            let mut line = Vec::new();
+            lines.read_until(b'\n', &mut line).await?;
+            let sibling = match (questions::question_in(&line), &open) {
+                _ if lines.limit() == 0 => return Err(self.refusal(Limit::Answer)),
+                (None, _) => return Ok(line),
+                (Some(address), Some(open)) => open(address).await?,
+                (Some(_), None) => None,
+            };
+            let _ = stdin.write_all(questions::reply(sibling)?.as_bytes()).await;
+        }
     }
 
     fn start(&self, folders @ [_, scratch, in_memory]: [&Path; 3]) -> Result<Child> {
@@ -162,7 +183,7 @@ impl Isolation {
     }
 }
 
-async fn read_at_most(pipe: impl AsyncRead + Unpin, bytes: usize) -> std::io::Result<Vec<u8>> {
+async fn read_at_most(pipe: impl AsyncRead + Unpin, bytes: usize) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     pipe.take(bytes as u64).read_to_end(&mut content).await?;
     Ok(content)

@@ -11,11 +11,11 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::discover::ArgoSettings;
 use crate::manifest::Resource;
-use crate::render::{Account, Credential, RemotePolicy, Statistics};
+use crate::render::{Account, Credential, RemotePolicy, SshKey, Statistics};
 use crate::report::Report;
-use crate::review::{Live, Request, Stored};
+use crate::review::{Elsewhere, Live, Request, Stored};
 use crate::schema::{Crd, Source};
-use crate::settings::SchemaLocation;
+use crate::settings::{Prefix, SchemaLocation};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Work {
@@ -41,12 +41,17 @@ struct Order {
     repo_url: Option<String>,
     base_branch: Option<String>,
     default_branch: Option<String>,
+    /// A clone, and its commit.
+    organisation: Option<(PathBuf, Option<String>)>,
     offline: bool,
     allowed: Vec<String>,
     public_only: bool,
+    mirrors: BTreeMap<Prefix, Prefix>,
     schema_locations: Option<Vec<SchemaLocation>>,
     /// URL, user and password.
     logins: Vec<[String; 3]>,
+    /// URL, key and known hosts.
+    keys: Vec<[String; 3]>,
     crds: Vec<(Object, Source, Option<String>)>,
     versions: BTreeMap<String, String>,
     argo: ArgoSettings,
@@ -82,13 +87,19 @@ pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
         remote,
         schema_locations,
         cache,
+        organisation,
+        companions: _,
+        has_neighbours: _,
         fixing: _,
     } = request;
-    let RemotePolicy { offline, allowed, public_only, credentials } = remote;
+    let RemotePolicy { offline, allowed, public_only, credentials, mirrors, siblings: _ } = remote;
     let Stored { crds, live: Live { versions, argo, applications } } = stored;
     // A helper needs the server's environment, which the review does not get.
-    let mut logins = Vec::new();
+    let (mut logins, mut keys) = (Vec::new(), Vec::new());
     for credential in credentials {
+        keys.extend(credential.ssh_key().map(|own| {
+            [credential.url.clone(), own.private.expose_secret().into(), own.known_hosts.clone()]
+        }));
         let account = credential.account().map_err(anyhow::Error::msg)?;
         logins.extend(
             account.map(|own| [credential.url, own.username, own.password.expose_secret().into()]),
@@ -97,6 +108,12 @@ pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
     let crd = |Crd { resource, source, cluster }| Ok((Object::of(&resource)?, source, cluster));
     let order = Order {
         logins,
+        keys,
+        mirrors,
+        organisation: match organisation {
+            Some(Elsewhere::Local { folder, commit }) => Some((folder, commit)),
+            _ => None,
+        },
         crds: crds.into_iter().map(crd).collect::<Result<_>>()?,
         applications: applications.iter().map(Object::of).collect::<Result<_>>()?,
         work,
@@ -122,6 +139,10 @@ pub fn read(line: &str) -> Result<(Work, Request)> {
     let login = |[url, username, password]: [String; 3]| {
         Credential::given(url, Account { username, password: password.into() })
     };
+    let key = |[url, private, known_hosts]: [String; 3]| {
+        Credential::of_key(url, SshKey { private: private.into(), known_hosts })
+    };
+    let credentials = order.logins.into_iter().map(login).chain(order.keys.into_iter().map(key));
     let crd = |(object, source, cluster): (Object, _, _)| Crd {
         resource: object.resource(),
         source,
@@ -130,6 +151,11 @@ pub fn read(line: &str) -> Result<(Work, Request)> {
     let applications = order.applications.into_iter().map(Object::resource).collect();
     let request = Request {
         fixing: None,
+        companions: Vec::new(),
+        has_neighbours: false,
+        organisation: order
+            .organisation
+            .map(|(folder, commit)| Elsewhere::Local { folder, commit }),
         schema_locations: order.schema_locations,
         repo: order.repo,
         cache: order.cache,
@@ -142,7 +168,9 @@ pub fn read(line: &str) -> Result<(Work, Request)> {
             offline: order.offline,
             allowed: order.allowed,
             public_only: order.public_only,
-            credentials: order.logins.into_iter().map(login).collect(),
+            credentials: credentials.collect(),
+            mirrors: order.mirrors,
+            siblings: None,
         },
         stored: Stored {
             crds: order.crds.into_iter().map(crd).collect(),

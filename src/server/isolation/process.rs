@@ -1,12 +1,13 @@
 //! The review's own process: an order on standard input, and the answer on standard output.
 
 use std::collections::BTreeMap;
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::order::{self, Reviewed, Work};
+use super::questions;
 use super::session::Session;
 use crate::review::{self, Request};
 use crate::store::Bundle;
@@ -20,12 +21,14 @@ pub fn review_for_server() -> Result<()> {
     let _ = rustix::process::nice(NICENESS);
     let mut line = String::new();
     std::io::stdin().read_line(&mut line)?;
-    let (work, request) = order::read(&line)?;
+    let (work, mut request) = order::read(&line)?;
     drop(line);
     let mut session = Session::of(std::process::id())?;
+    let (sender, replies) = std::sync::mpsc::channel();
+    request.remote.siblings = Some(questions::asking(replies));
     std::thread::spawn(move || {
+        std::io::stdin().lines().map_while(Result::ok).for_each(|line| drop(sender.send(line)));
         // The pipe closes when the server dies, and then nobody would hold this to its limits.
-        let _ = std::io::stdin().read(&mut [0]);
         session.end();
     });
     match work {

@@ -2,28 +2,14 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::json;
 
-use super::registry::Registry;
+use super::registry::{Registry, helm};
 use super::remote::{helm_repository, package, using_chart};
 use crate::repo::{Repo, Review};
 
 const PLANTED: [&str; 1] = ["apply/invalid argocd/app.yaml:13"];
-
-/// Its files are `config.json` and `repositories.yaml` in `folder`.
-fn helm(folder: &Path, line: &str) {
-    let output = Command::new("helm")
-        .args(line.split(' '))
-        .current_dir(folder)
-        .envs(["HOME", "DOCKER_CONFIG", "HELM_CACHE_HOME"].map(|name| (name, folder)))
-        .env("HELM_REGISTRY_CONFIG", folder.join("config.json"))
-        .env("HELM_REPOSITORY_CONFIG", folder.join("repositories.yaml"))
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
 
 fn private_registry() -> (Registry, Repo) {
     let registry = Registry::start(true);

@@ -1,6 +1,7 @@
 //! A real OCI registry on loopback.
 
 use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -8,6 +9,9 @@ use reqwest::blocking::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
+
+use super::remote::package;
+use crate::service::fixtures::succeeds;
 
 pub const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 /// The password is `hunter2`.
@@ -21,6 +25,24 @@ pub struct Registry {
 
 impl Registry {
     pub fn start(needs_login: bool) -> Self {
+        Self::serving(needs_login, false)
+    }
+
+    /// With a login, behind a CA of its own, and with `charts/web` in it. Helm's login is `config.json`.
+    pub fn of_a_company() -> Self {
+        let registry = Self::serving(true, true);
+        let (host, folder) = (&registry.host, registry.folder.path());
+        std::fs::write(folder.join("web.tgz"), package().0).unwrap();
+        helm(folder, &format!("registry login {host} --ca-file ca.pem -u robot -p hunter2"));
+        helm(folder, &format!("push web.tgz oci://{host}/charts --ca-file ca.pem"));
+        registry
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn serving(needs_login: bool, over_tls: bool) -> Self {
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let folder = tempfile::tempdir().unwrap();
         let host = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
@@ -29,6 +51,11 @@ impl Registry {
         let mut config = json!({"version": "0.1", "storage": storage, "http": {"addr": host}});
         if needs_login {
             config["auth"] = json!({"htpasswd": {"realm": "test", "path": logins}});
+        }
+        if over_tls {
+            issue_certificate(folder.path());
+            let [certificate, key] = ["tls.crt", "tls.key"].map(|name| folder.path().join(name));
+            config["http"]["tls"] = json!({"certificate": certificate, "key": key});
         }
         std::fs::write(logins, LOGINS).unwrap();
         std::fs::write(&settings, config.to_string()).unwrap();
@@ -60,6 +87,28 @@ impl Registry {
         let put = Client::new().put(format!("http://{}/v2/{name}/manifests/{tag}", self.host));
         send(put.header("content-type", kind).body(text.clone()));
         described(kind, text.as_bytes())
+    }
+}
+
+/// Its files are `config.json` and `repositories.yaml` in `folder`.
+pub fn helm(folder: &Path, line: &str) {
+    let mut helm = Command::new("helm");
+    helm.args(line.split(' ')).current_dir(folder);
+    helm.envs(["HOME", "DOCKER_CONFIG", "HELM_CACHE_HOME"].map(|name| (name, folder)));
+    helm.env("HELM_REGISTRY_CONFIG", folder.join("config.json"));
+    succeeds(helm.env("HELM_REPOSITORY_CONFIG", folder.join("repositories.yaml")).output());
+}
+
+fn issue_certificate(folder: &Path) {
+    for request in [
+        "-subj /CN=authority -out ca.pem -keyout ca.key",
+        "-subj /CN=registry -out tls.crt -keyout tls.key -CA ca.pem -CAkey ca.key \
+         -addext subjectAltName=IP:127.0.0.1,DNS:registry.example.test \
+         -addext basicConstraints=critical,CA:FALSE",
+    ] {
+        let mut openssl = Command::new("openssl");
+        openssl.current_dir(folder).args(["req", "-x509", "-newkey", "rsa:2048", "-nodes"]);
+        succeeds(openssl.args(request.split_whitespace()).output());
     }
 }
 

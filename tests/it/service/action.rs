@@ -1,9 +1,10 @@
 //! The review in a GitHub Actions job, through the script that `action.yml` runs.
 
-use std::process::Command;
+use serde_json::json;
 
 use super::fixtures::*;
 use super::openapi::assert_conforms;
+use super::runner::{Runner, action};
 use super::standin::{Event, Fault, GitHub, Repo};
 
 /// Returns the exit status, what the job printed, and its summary.
@@ -12,36 +13,19 @@ fn job(github: &GitHub, repo: Repo, access: &str) -> (i32, String, String) {
     job_with(github, repo.pull_event("synchronize", 1), &[("GITHUB_TOKEN", &token)])
 }
 
-fn job_with(github: &GitHub, event: Event, variables: &[(&str, &str)]) -> (i32, String, String) {
-    let runner = tempfile::tempdir().unwrap();
+pub fn job_with(
+    github: &GitHub,
+    event: Event,
+    variables: &[(&str, &str)],
+) -> (i32, String, String) {
+    let runner = Runner::new(json!({"schemas": "my crds.yaml\n", "allow-remote": "http://"}));
+    let runner = runner.on(event).with("GITHUB_API_URL", github.api_url());
+    let runner = variables.iter().fold(runner, |runner, (name, value)| runner.with(name, value));
     std::fs::create_dir_all(runner.path().join("presync/bin")).unwrap();
     std::os::unix::fs::symlink(binary(), runner.path().join("presync/bin/presync")).unwrap();
-    let mut event = event.payload;
-    event.as_object_mut().unwrap().remove("installation");
-    std::fs::write(runner.path().join("event.json"), event.to_string()).unwrap();
     std::fs::write(runner.path().join("my crds.yaml"), widget_crd("example.com", "size")).unwrap();
-    let mut step = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/action"));
-    step.arg("review")
-        .current_dir(&runner)
-        .env_clear()
-        .env("PRESYNC_SCHEMA_LOCATIONS", "")
-        .env("PATH", std::env::var_os("PATH").unwrap());
-    step.env("HOME", runner.path())
-        .env("PRESYNC_ALLOW_REMOTE", "http://")
-        .env("RUNNER_TEMP", runner.path())
-        .env("SCHEMAS", "my crds.yaml\n");
-    step.envs([("GITHUB_EVENT_PATH", "event.json"), ("GITHUB_STEP_SUMMARY", "summary.md")]);
-    let output = step
-        .env("GITHUB_API_URL", github.api_url())
-        .envs(variables.iter().copied())
-        .output()
-        .unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (
-        output.status.code().unwrap(),
-        printed,
-        std::fs::read_to_string(runner.path().join("summary.md")).unwrap_or_default(),
-    )
+    let (status, printed) = runner.step("review");
+    (status, printed, runner.read("summary.md"))
 }
 
 #[test]
@@ -141,19 +125,21 @@ fn a_job_prints_no_more_annotations_than_a_step_shows() {
 
 /// `actions/cache` itself saves only when the job succeeds, which a blocking finding prevents.
 #[test]
-fn the_build_is_saved_before_the_review_and_can_be_had_without_one() {
-    let action: serde_json::Value =
-        serde_yaml::from_str(include_str!("../../../action.yml")).unwrap();
+fn both_caches_are_saved_whatever_the_verdict_and_renders_only_for_a_pull_request() {
+    let action = action();
     let steps = action["runs"]["steps"].as_array().unwrap();
-    let name = |step: &serde_json::Value| match step["uses"].as_str() {
-        Some(action) => action.split('@').next().unwrap().to_owned(),
-        None => step["run"].as_str().unwrap().rsplit(' ').next().unwrap().to_owned(),
+    let name = |step: &serde_json::Value| {
+        let used = step["uses"].as_str().and_then(|action| action.split('@').next());
+        used.or(step["run"].as_str()).unwrap().rsplit([' ', '/']).next().unwrap().to_owned()
     };
     assert_eq!(
         steps.iter().map(name).collect::<Vec<_>>(),
-        ["key", "actions/cache/restore", "install", "actions/cache/save", "review"]
+        ["key", "restore", "install", "save", "restore", "review", "save"]
     );
     assert_eq!(steps[1]["with"], steps[3]["with"]);
+    assert!(["path", "key"].iter().all(|key| steps[4]["with"][key] == steps[6]["with"][key]));
+    assert_says(steps[4]["if"].as_str().unwrap(), &["event_name == 'pull_request'"]);
+    assert_says(steps[6]["if"].as_str().unwrap(), &["!cancelled()", "steps.renders.outcome"]);
     assert_eq!(action["inputs"]["build-only"]["default"], "false");
-    assert_eq!(steps[4]["if"], "inputs.build-only != 'true'");
+    assert_eq!(steps[5]["if"], "inputs.build-only != 'true'");
 }

@@ -11,7 +11,10 @@ use crate::repo::{Repo, Review};
 
 const DEPLOY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy");
 const EVERYTHING: &str = "replicas=3,database.existingSecret=db,github.existingSecret=app,ingress.host=presync.example.test,\
-    ingress.tlsSecret=tls,schemaSync.enabled=true,schemaSync.argoNamespace=default,nodeSelector.pool=tools";
+    ingress.tlsSecret=tls,schemaSync.enabled=true,schemaSync.argoNamespace=default,nodeSelector.pool=tools,\
+    credentials.existingSecret=logins,ca.existingConfigMap=ca,serviceAccount.annotations.role=reader,podLabels.identity=true,\
+    allowRemote={https://,oci://harbor},mirrors.hub=harbor/hub,extraVolumes[0].name=helpers,extraVolumes[0].emptyDir.medium=Memory,\
+    extraVolumeMounts[0].name=helpers,extraVolumeMounts[0].mountPath=/helpers";
 
 fn template(namespace: &str, values: &str) -> std::io::Result<std::process::Output> {
     Command::new("helm")
@@ -28,7 +31,7 @@ fn template(namespace: &str, values: &str) -> std::io::Result<std::process::Outp
 }
 
 #[test]
-fn the_chart_applies_under_the_restricted_pod_security_level() {
+fn the_chart_installs_under_the_restricted_pod_security_level() {
     let cluster = Cluster::start();
     let folder = tempfile::tempdir().unwrap();
     let kubectl = |args: &[&str]| {
@@ -51,8 +54,19 @@ fn the_chart_applies_under_the_restricted_pod_security_level() {
             )
             .unwrap();
         let manifests = succeeds(template(namespace, values));
+        let mut helm = Command::new("helm");
+        helm.env("KUBECONFIG", cluster.kubeconfig()).env("HOME", folder.path());
+        helm.args(["install", "presync", &format!("{DEPLOY}/chart"), "-n", namespace]);
+        assert_says(&succeeds(helm.args(["--set", values]).output()), &["STATUS: deployed"]);
+        // helm passes over the server's warnings.
         std::fs::write(folder.path().join("chart.yaml"), &manifests).unwrap();
-        succeeds(kubectl(&["apply", "--server-side", "--warnings-as-errors", "-f", "chart.yaml"]));
+        succeeds(kubectl(&[
+            "replace",
+            "--dry-run=server",
+            "--warnings-as-errors",
+            "-f",
+            "chart.yaml",
+        ]));
 
         // The level is enforced on pods, and no controller runs here to make them.
         let objects = serde_yaml::Deserializer::from_str(&manifests)
@@ -64,6 +78,20 @@ fn the_chart_applies_under_the_restricted_pod_security_level() {
         pod["spec"]["securityContext"] = json!({});
         assert_says(&cluster.create(&pods, &pod).unwrap_err(), &["restricted"]);
     }
+
+    let installed =
+        succeeds(kubectl(&["get", "deployment,serviceaccount", "-n", "full", "-o", "yaml"]));
+    assert_says(
+        &installed,
+        &[
+            "role: reader",
+            "identity: \"true\"",
+            "/helpers",
+            "hub=harbor/hub",
+            "https://,oci://harbor",
+            "/etc/presync-ca/ca.crt",
+        ],
+    );
 
     let may = |namespace: &str, verb, resource| {
         kubectl(&[

@@ -63,6 +63,12 @@ pub static ROUTES: &[Route] = &[
     Route("POST /app-manifests/{code}/conversions", Handler::Open(convert_manifest)),
     Route("GET /installation/repositories", Handler::Open(repositories)),
     Route("POST /graphql", Handler::Open(State::graphql)),
+    Route(
+        "GET /repos/{owner}/{repo}",
+        Handler::Repository("metadata", |state, access| {
+            Ok((200, state.repository_json(access.repository)))
+        }),
+    ),
     repository!("GET", "collaborators/{username}/permission", "metadata", permission),
     repository!("GET", "pulls", "pull_requests", pulls),
     repository!("GET", "pulls/{pull_number}", "pull_requests", pull),

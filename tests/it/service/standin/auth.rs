@@ -85,7 +85,7 @@ impl State {
 
     /// The token of a workflow job.
     pub fn job_token(&mut self, repository: u64, level: &str) -> String {
-        let permissions = [("contents", "read"), ("pull_requests", level)]
+        let permissions = [("contents", "read"), ("metadata", "read"), ("pull_requests", level)]
             .map(|(name, level)| (name.to_owned(), level.to_owned()));
         let login = "github-actions[bot]".to_owned();
         self.add_token(Token {

@@ -174,6 +174,11 @@ impl Repo<'_> {
         state.former_names.insert(former, self.id);
     }
 
+    /// A new one is private.
+    pub fn set_visibility(&self, visibility: &'static str) {
+        self.github.state().repositories.get_mut(&self.id).unwrap().visibility = visibility;
+    }
+
     /// Takes the repository from its installation, without telling the App.
     pub fn withdraw(&self) {
         self.github.state().repositories.get_mut(&self.id).unwrap().installation = 0;

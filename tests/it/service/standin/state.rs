@@ -61,6 +61,7 @@ pub struct Repository {
     pub installation: u64,
     pub full_name: String,
     pub git_dir: PathBuf,
+    pub visibility: &'static str,
 }
 
 #[derive(Clone, Default)]
@@ -170,8 +171,8 @@ impl State {
         self.former_names.remove(full_name);
         git::init(&git_dir);
         let id = self.next_id();
-        self.repositories
-            .insert(id, Repository { installation, full_name: full_name.to_owned(), git_dir });
+        let (full_name, visibility) = (full_name.to_owned(), "private");
+        self.repositories.insert(id, Repository { installation, full_name, git_dir, visibility });
         id
     }
 
@@ -200,9 +201,12 @@ impl State {
     }
 
     pub fn repository_json(&self, id: u64) -> Value {
-        let full_name = &self.repositories[&id].full_name;
+        let Repository { full_name, visibility, .. } = &self.repositories[&id];
         let clone_url = format!("{}/{full_name}.git", self.url);
-        json!({ "id": id, "full_name": full_name, "clone_url": clone_url, "default_branch": "main" })
+        json!({
+            "id": id, "full_name": full_name, "clone_url": clone_url, "default_branch": "main",
+            "private": *visibility != "public", "visibility": visibility,
+        })
     }
 
     pub fn pull_json(&self, repository: u64, number: u64) -> Value {

@@ -1,0 +1,123 @@
+//! The entries of other repositories. From them the walk goes on as from this one's own, and
+//! their applications read this repository wherever they name it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::pending::declarations_in;
+use super::scene::Companion;
+use super::walk::{Walk, rendered};
+use super::{Application, Controller, DEFAULT_CLUSTER, Scene};
+use crate::git::path;
+use crate::render::{Chart, Directory, Gap, Location, Recipe, Source, Values};
+
+/// An entry of the companion, as the repository under review reads it.
+pub fn lent(companion: &Companion, entry: &Application) -> Application {
+    let mut sources = entry.recipe.sources.clone();
+    sources.iter_mut().for_each(|source| relocate(source, companion));
+    let key = format!("{} {}", companion.name, entry.key);
+    Application {
+        name: format!("{}:{}", companion.name, entry.name),
+        root: key.clone(),
+        key,
+        recipe: Arc::new(Recipe { sources, artifact: None, ..Recipe::clone(&entry.recipe) }),
+        render: Arc::default(),
+        ..entry.clone()
+    }
+}
+
+/// Stands for all the entries of one that cannot be read.
+pub fn unread(name: &str, why: Gap) -> Application {
+    let recipe = Recipe::of(Source::stopped(Gap::Companion(why.into())));
+    let entry = Application::new(name.into(), name, Controller::Unknown, DEFAULT_CLUSTER, recipe);
+    Application { is_entry_file: true, ..entry }
+}
+
+fn relocate(source: &mut Source, companion: &Companion) {
+    let moved = |at: &mut Location| {
+        if let Location::Here(path) = at {
+            *at = companion.locate(path.clone());
+        }
+    };
+    match source {
+        Source::File(file) => {
+            let folder = Directory::new(companion.locate(path::parent(file).into()));
+            let include = Some(globset::escape(path::name(file)));
+            *source = Source::Directory(Directory { include, ..folder });
+        }
+        Source::Directory(directory) => moved(&mut directory.at),
+        Source::Kustomize(kustomize) => moved(&mut kustomize.at),
+        Source::Helm(helm) => {
+            if let Chart::Folder(at) = &mut helm.chart {
+                moved(at);
+            }
+            for values in &mut helm.values {
+                if let Values::File { at, .. } = values {
+                    moved(at);
+                }
+            }
+        }
+        Source::Objects { .. } | Source::Stopped { .. } => {}
+    }
+}
+
+/// Whoever deploys the other's declarations must go first. Each is given by its position.
+pub fn before_and_after(scene: &Scene) -> (Vec<usize>, Vec<usize>) {
+    let companions = scene.context.companions;
+    (0..companions.len()).partition(|position| {
+        !scene.survey.sources().any(|source| companions[*position].home.is_at(&source.url))
+    })
+}
+
+pub fn follow(scene: &Scene, walk: &mut Walk, positions: &[usize]) -> Result<()> {
+    for &position in positions {
+        let companion = &scene.context.companions[position];
+        let own = |entry: &Application| Application { companion: Some(position), ..entry.clone() };
+        let mut entries = rendered(scene, companion.entries.iter().map(own).collect());
+        let deployed: HashSet<_> = (walk.applications.iter())
+            .filter(|application| is_read_from(application, companion))
+            .flat_map(declared_by)
+            .collect();
+        if !deployed.is_empty() {
+            let is_new =
+                |entry: &Application| declared_by(entry).any(|own| !deployed.contains(&own));
+            // A file without declarations is an entry only for lying beside one that has some.
+            let folders = entries.iter().filter(|entry| is_new(entry)).map(folder_of);
+            let folders: HashSet<_> = folders.map(String::from).collect();
+            entries.retain(|entry| {
+                is_new(entry)
+                    || declared_by(entry).next().is_none() && folders.contains(folder_of(entry))
+            });
+        }
+        walk.follow(scene, entries)?;
+    }
+    Ok(())
+}
+
+fn folder_of(entry: &Application) -> &str {
+    path::parent(entry.place())
+}
+
+fn is_read_from(application: &Application, companion: &Companion) -> bool {
+    let mut places = application.recipe.sources.iter().filter_map(Source::location);
+    places.any(|at| matches!(at, Location::Git { url, .. } if companion.home.is_at(url)))
+}
+
+/// Without namespaces, which whatever deploys them may set.
+fn declared_by(application: &Application) -> impl Iterator<Item = (String, String)> {
+    let ids = declarations_in(application, 0).map(|pending| pending.resource.id.clone());
+    ids.map(|id| (id.kind, id.name))
+}
+
+/// Parents come before their children.
+pub fn mark_foreign(applications: &mut [Application]) {
+    let mut ours = HashSet::new();
+    for application in applications.iter_mut().filter(|own| own.companion.is_some()) {
+        application.is_foreign = application.render.inputs.is_empty()
+            && application.recipe.folders().is_empty()
+            && application.declaration.as_ref().is_none_or(|own| !ours.contains(&own.parent));
+        ours.extend((!application.is_foreign).then(|| application.key.clone()));
+    }
+}
