@@ -1,12 +1,11 @@
 //! The entries of other repositories. From them the walk goes on as from this one's own, and
 //! their applications read this repository wherever they name it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::pending::declarations_in;
 use super::scene::Companion;
 use super::walk::{Walk, rendered};
 use super::{Application, Controller, DEFAULT_CLUSTER, Scene};
@@ -63,52 +62,14 @@ fn relocate(source: &mut Source, companion: &Companion) {
     }
 }
 
-/// Whoever deploys the other's declarations must go first. Each is given by its position.
-pub fn before_and_after(scene: &Scene) -> (Vec<usize>, Vec<usize>) {
-    let companions = scene.context.companions;
-    (0..companions.len()).partition(|position| {
-        !scene.survey.sources().any(|source| companions[*position].home.is_at(&source.url))
-    })
-}
-
-pub fn follow(scene: &Scene, walk: &mut Walk, positions: &[usize]) -> Result<()> {
-    for &position in positions {
-        let companion = &scene.context.companions[position];
+/// Less those of these keys.
+pub fn follow(scene: &Scene, walk: &mut Walk, deployed: &BTreeSet<String>) -> Result<()> {
+    for (position, companion) in scene.context.companions.iter().enumerate() {
         let own = |entry: &Application| Application { companion: Some(position), ..entry.clone() };
-        let mut entries = rendered(scene, companion.entries.iter().map(own).collect());
-        let deployed: HashSet<_> = (walk.applications.iter())
-            .filter(|application| is_read_from(application, companion))
-            .flat_map(declared_by)
-            .collect();
-        if !deployed.is_empty() {
-            let is_new =
-                |entry: &Application| declared_by(entry).any(|own| !deployed.contains(&own));
-            // A file without declarations is an entry only for lying beside one that has some.
-            let folders = entries.iter().filter(|entry| is_new(entry)).map(folder_of);
-            let folders: HashSet<_> = folders.map(String::from).collect();
-            entries.retain(|entry| {
-                is_new(entry)
-                    || declared_by(entry).next().is_none() && folders.contains(folder_of(entry))
-            });
-        }
-        walk.follow(scene, entries)?;
+        let free = companion.entries.iter().filter(|entry| !deployed.contains(&entry.key));
+        walk.follow(scene, rendered(scene, free.map(own).collect()))?;
     }
     Ok(())
-}
-
-fn folder_of(entry: &Application) -> &str {
-    path::parent(entry.place())
-}
-
-fn is_read_from(application: &Application, companion: &Companion) -> bool {
-    let mut places = application.recipe.sources.iter().filter_map(Source::location);
-    places.any(|at| matches!(at, Location::Git { url, .. } if companion.home.is_at(url)))
-}
-
-/// Without namespaces, which whatever deploys them may set.
-fn declared_by(application: &Application) -> impl Iterator<Item = (String, String)> {
-    let ids = declarations_in(application, 0).map(|pending| pending.resource.id.clone());
-    ids.map(|id| (id.kind, id.name))
 }
 
 /// Parents come before their children.

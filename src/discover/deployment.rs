@@ -30,6 +30,8 @@ pub struct Deployment {
 pub struct Start {
     pub entries: Vec<Entry>,
     pub(super) has_bare_roots: bool,
+    /// The keys of the entries that were left out, since another repository deploys them.
+    pub(super) deployed_across: BTreeSet<String>,
     /// The roots that were added for a change.
     pub strays: Vec<EntryPoint>,
 }

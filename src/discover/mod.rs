@@ -1,5 +1,6 @@
 //! What deploys what.
 
+mod across;
 mod application;
 mod appset;
 mod argo;

@@ -10,7 +10,7 @@ use super::deployment::{Entry, Start};
 use super::layout::{DEFAULT_CLUSTER, is_part};
 use super::pending::declarations_in;
 use super::walk::{Walk, rendered};
-use super::{Application, Controller, Scene, appset, argo, companions, entries, trees};
+use super::{Application, Controller, Scene, across, appset, argo, companions, entries, trees};
 use crate::git::path;
 use crate::manifest::Resource;
 use crate::render::{self, Recipe, Render};
@@ -29,7 +29,18 @@ struct Starting<'a> {
 
 /// All that someone applies by hand, and what that deploys.
 pub fn from_entries(scene: &Scene) -> Result<(Walk, Start)> {
-    let (points, candidates): (Vec<_>, Vec<_>) = entries::candidates(scene).into_iter().unzip();
+    let known = scene.earlier.map(|earlier| earlier.start.deployed_across.clone());
+    let (walk, start) = from_entries_but(scene, known.unwrap_or_default())?;
+    match across::deployed_entries(scene, &walk.applications) {
+        more if more.is_empty() => Ok((walk, start)),
+        more => from_entries_but(scene, &start.deployed_across | &more),
+    }
+}
+
+fn from_entries_but(scene: &Scene, deployed: BTreeSet<String>) -> Result<(Walk, Start)> {
+    let candidates = entries::candidates(scene).into_iter();
+    let (points, candidates): (Vec<_>, Vec<_>) =
+        candidates.filter(|(_, entry)| !deployed.contains(&entry.key)).unzip();
     let candidates = rendered(scene, candidates);
     let claims = Claims::of(scene, &candidates);
     let declaring = candidates.iter().filter(|entry| declarations_in(entry, 0).next().is_some());
@@ -41,17 +52,14 @@ pub fn from_entries(scene: &Scene) -> Result<(Walk, Start)> {
         taken: Vec::new(),
         start: Start::default(),
     };
-    let (before, after) = companions::before_and_after(scene);
-    companions::follow(scene, &mut starting.walk, &before)?;
+    companions::follow(scene, &mut starting.walk, &deployed)?;
     starting.follow_entries(candidates, &claims)?;
-    let Starting { mut walk, start, .. } = starting;
-    companions::follow(scene, &mut walk, &after)?;
-    walk.drop_deployed_entries();
-    Ok((walk, start))
+    Ok((starting.walk, Start { deployed_across: deployed, ..starting.start }))
 }
 
 pub fn everything(scene: &Scene) -> Result<(Vec<Application>, Start)> {
     let (mut walk, mut start) = from_entries(scene)?;
+    walk.drop_deployed_entries();
     walk.follow(scene, live_entry(scene, &walk).into_iter().collect())?;
 
     let names_this_repository = || {

@@ -162,7 +162,9 @@ fn with_sound_settings<T>(request: &Request, work: impl Fn(&Snapshot) -> T) -> R
 /// The CRDs that `head` renders. It leaves the cache warm for reviews against that commit.
 pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
     with_head(request, |_, head| {
-        let crds = crate::schema::deployed_crds(&head.deployment);
+        let mut own = head.deployment.clone();
+        own.applications.retain(|application| !application.is_foreign);
+        let crds = crate::schema::deployed_crds(&own);
         // Read now, while a damaged cache can still be noticed.
         crds.into_iter().filter(|crd| crd.resource.body().is_object()).collect()
     })

@@ -133,19 +133,25 @@ fn a_chart_of_applications_gives_its_values_to_a_chart_here() {
     assert_eq!(review.finding("apply/invalid")["resource"], "Service/shop");
 }
 
-#[test]
-fn a_flux_tenant_is_deployed_once_and_with_the_platforms_variables() {
-    let source = format!(
+fn tenant_source() -> String {
+    format!(
         "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
          metadata: {{name: tenant, namespace: flux-system}}\n\
          spec: {{interval: 1m, url: '{ORIGIN}', ref: {{branch: main}}}}\n"
-    );
-    let of_tenant = |name| kustomization(name).replace("name: flux-system}", "name: tenant}");
+    )
+}
+
+fn of_tenant(name: &str) -> String {
+    kustomization(name).replace("name: flux-system}", "name: tenant}")
+}
+
+#[test]
+fn a_flux_tenant_is_deployed_once_and_with_the_platforms_variables() {
     let in_place = |text: String, name| text.replace(&format!("  targetNamespace: {name}\n"), "");
     let variables = "  postBuild: {substitute: {PORT: '0'}}\n";
     let companion = apps()
         .base("clusters/prod/tenants.yaml", in_place(kustomization("tenants"), "tenants"))
-        .base("tenants/source.yaml", source)
+        .base("tenants/source.yaml", tenant_source())
         .base("tenants/sync.yaml", in_place(of_tenant("deploy"), "deploy") + variables)
         .branch();
     let repo = Repo::new()
@@ -198,4 +204,43 @@ fn a_companion_out_of_reach_leaves_the_review_incomplete() {
     std::fs::rename(platform("").path(), repo.scratch().join("apps")).unwrap();
     let review = repo.review();
     assert!(review.is_complete() && review.0["applications"][0]["controller"] == "argo-cd");
+}
+
+#[test]
+fn where_each_repository_deploys_the_others_declarations_an_application_counts_once() {
+    let applications = || {
+        apps()
+            .base("clusters/hub/roots.yaml", application("roots"))
+            .base("clusters/prod/app.yaml", application("app"))
+    };
+    let manifests = || {
+        let root = |name: &str| syncing(name, &format!("clusters/{name}")).replace(ORIGIN, APPS);
+        Repo::new()
+            .base("roots/hub.yaml", root("hub"))
+            .base("roots/prod.yaml", root("prod"))
+            .base("app/a.yaml", service("a", "80"))
+    };
+    let rows = |repo: Repo, companion: Repo| {
+        let review = run("review", &repo, &companion.branch());
+        review.rows().into_iter().filter(|row| row.starts_with("app")).count()
+    };
+    assert_eq!(rows(manifests().edit("app/a.yaml", "80", "81"), applications()), 1);
+    let edited = applications().edit("clusters/prod/app.yaml", "prune: true", "prune: false");
+    assert_eq!(rows(edited, manifests()), 1);
+}
+
+#[test]
+fn a_flux_root_that_manages_itself_is_an_entry_of_its_companion() {
+    let instance = format!(
+        "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\n\
+         metadata: {{name: flux, namespace: flux-system}}\n\
+         spec: {{sync: {{kind: GitRepository, url: '{APPS}', path: clusters/prod}}}}\n"
+    );
+    let companion = apps()
+        .base("clusters/prod/flux-system/instance.yaml", instance)
+        .base("clusters/prod/source.yaml", tenant_source())
+        .base("clusters/prod/web.yaml", of_tenant("web"))
+        .branch();
+    let repo = Repo::new().base("web/a.yaml", service("a", "80")).edit("web/a.yaml", "80", "81");
+    assert_eq!(run("review", &repo, &companion).rows(), ["web prod"]);
 }
