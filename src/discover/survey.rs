@@ -134,6 +134,8 @@ impl Surveyor {
         let recalled = |file: &str, id: &str| {
             self.known.get(file).filter(|(known, _)| known == id).map(|(_, facts)| facts.clone())
         };
+        let unknown = files.iter().filter(|(file, id)| recalled(file, id).is_none());
+        tree.read_ahead(unknown.map(|(file, _)| *file));
         let facts: Vec<_> = files
             .par_iter()
             .map(|(file, id)| {

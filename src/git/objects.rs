@@ -1,6 +1,7 @@
 //! Runs git on a repository without writing to it.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 use std::sync::{Mutex, OnceLock};
@@ -12,16 +13,28 @@ use super::ReadError;
 use crate::limits;
 use crate::locks::lock;
 
+/// Of what was read ahead.
+const KEPT_BYTES: usize = 32 << 20;
+/// For fewer files, asking one by one costs less than another process.
+const LEAST_READ_AHEAD: usize = 32;
+
 pub struct Objects {
     folder: PathBuf,
     /// Holds what merging and reading the working tree write, beside the repository's own store.
     scratch: OnceLock<(TempDir, PathBuf)>,
     reader: Mutex<Option<Reader>>,
+    /// By id.
+    kept: Mutex<HashMap<String, Vec<u8>>>,
 }
 
 impl Objects {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.into(), scratch: OnceLock::new(), reader: Mutex::new(None) }
+        Self {
+            folder: folder.into(),
+            scratch: OnceLock::new(),
+            reader: Mutex::default(),
+            kept: Mutex::default(),
+        }
     }
 
     pub fn command(&self) -> Command {
@@ -76,7 +89,33 @@ impl Objects {
         Ok(self.scratch.get().context("no temporary folder")?.0.path())
     }
 
+    /// Asks for many blobs at once, as far as there is room. What fails is left to `blob`.
+    pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) {
+        let mut kept = lock(&self.kept);
+        let ids: Vec<_> = ids.filter(|id| !kept.contains_key(*id)).collect();
+        let mut room = KEPT_BYTES.saturating_sub(kept.values().map(Vec::len).sum());
+        let mut read = || -> io::Result<()> {
+            let mut questions = tempfile::tempfile()?;
+            questions.write_all((ids.join("\n") + "\n").as_bytes())?;
+            questions.rewind()?;
+            let mut batch =
+                Batch::start(self.command().args(["cat-file", "--buffer"]).stdin(questions))?;
+            for id in &ids {
+                let Ok(content) = batch.next()? else { continue };
+                room = room.checked_sub(content.len()).ok_or(io::ErrorKind::OutOfMemory)?;
+                kept.insert(id.to_string(), content);
+            }
+            Ok(())
+        };
+        if ids.len() >= LEAST_READ_AHEAD {
+            let _ = read();
+        }
+    }
+
     pub fn blob(&self, id: &str) -> Result<Vec<u8>, ReadError> {
+        if let Some(content) = lock(&self.kept).get(id) {
+            return Ok(content.clone());
+        }
         let mut reader = lock(&self.reader);
         if reader.is_none() {
             *reader = Reader::start(self.command()).ok();
@@ -108,25 +147,37 @@ pub fn failure(output: &Output) -> anyhow::Error {
 
 /// One `git cat-file --batch` that answers for the whole review.
 struct Reader {
-    child: Child,
+    batch: Batch,
     questions: ChildStdin,
-    answers: BufReader<ChildStdout>,
 }
 
 impl Reader {
     fn start(mut git: Command) -> io::Result<Self> {
-        git.args(["cat-file", "--batch"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut child = git.spawn()?;
-        let pipes = child.stdin.take().zip(child.stdout.take());
-        let (questions, answers) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { child, questions, answers: BufReader::new(answers) })
+        let mut batch = Batch::start(git.arg("cat-file").stdin(Stdio::piped()))?;
+        let questions = batch.child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self { batch, questions })
     }
 
     fn read(&mut self, id: &str) -> io::Result<Result<Vec<u8>, ReadError>> {
         self.questions.write_all(format!("{id}\n").as_bytes())?;
+        self.batch.next()
+    }
+}
+
+struct Batch {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Batch {
+    fn start(cat_file: &mut Command) -> io::Result<Self> {
+        let mut child =
+            cat_file.arg("--batch").stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+        Ok(Self { child, answers })
+    }
+
+    fn next(&mut self) -> io::Result<Result<Vec<u8>, ReadError>> {
         let mut header = String::new();
         if self.answers.read_line(&mut header)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -147,7 +198,7 @@ impl Reader {
     }
 }
 
-impl Drop for Reader {
+impl Drop for Batch {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();

@@ -232,6 +232,13 @@ impl Tree {
         }
     }
 
+    /// Makes the reading of many files cheaper.
+    pub fn read_ahead<'a>(&self, files: impl Iterator<Item = &'a str>) {
+        let in_git = |item: &&Item| item.kind == Kind::File && item.edited.is_none();
+        let items = files.filter_map(|file| self.item(file)).filter(in_git);
+        self.objects.read_ahead(items.map(|item| &*item.id));
+    }
+
     /// The file as text, without a byte order mark. Line ends stay as they are.
     pub fn text(&self, file: &str) -> Result<String, ReadError> {
         self.bytes(file).map(decode)

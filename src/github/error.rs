@@ -123,6 +123,11 @@ pub fn unless_missing<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
     }
 }
 
+/// Either of the two, for something that this access may just not have.
+pub fn unless_denied<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    Ok(unless_refused(unless_missing(result))?.flatten())
+}
+
 const TOO_QUICKLY: &str = "submitted too quickly";
 
 fn speaks_of_limit(message: &str) -> bool {

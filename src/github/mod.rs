@@ -28,7 +28,7 @@ pub use commands::{Command, first_word};
 pub use described::{
     Audience, Described, Remote, is_repository_name, opened_with, settings_repository_of,
 };
-pub use error::{Error, unless_missing, unless_refused};
+pub use error::{Error, unless_denied, unless_missing, unless_refused};
 pub use events::{Event, Request, Seen, Task};
 pub use host::Host;
 pub use manifest::Manifest;

@@ -13,7 +13,9 @@ use tokio::sync::OnceCell;
 use super::client::{Auth, Client};
 use super::hunks::Hunks;
 use super::transport::repeat;
-use super::{Audience, Described, Error, Sha, Transport, unless_missing, unless_refused};
+use super::{
+    Audience, Described, Error, Sha, Transport, unless_denied, unless_missing, unless_refused,
+};
 
 const VIEWER: &str = "query { viewer { login } }";
 /// The owner of a workflow job's own token.
@@ -167,8 +169,7 @@ impl Repository {
 
     /// Another repository, if the token can see it.
     pub async fn other(&self, full_name: &str) -> Result<Option<Described>, Error> {
-        let answer = self.client.get(&format!("/repos/{full_name}")).await;
-        Ok(unless_refused(unless_missing(answer))?.flatten())
+        unless_denied(self.client.get(&format!("/repos/{full_name}")).await)
     }
 
     pub async fn pull(&self, number: i64) -> Result<Pull, Error> {

@@ -32,26 +32,20 @@ impl<'a, T> Lookup<'a, T> {
 impl Snapshot {
     /// The resource itself. `resolve` also knows what controllers make.
     pub fn find<'a>(&'a self, key: ObjectKey) -> Lookup<'a, Placed<'a>> {
-        let mut all = self.in_namespace(key.cluster, key.group, key.kind, key.namespace.name());
-        all.retain(|placed| placed.id.name == key.name && placed.key() == key);
-        all.first().map_or_else(|| self.lacking(key), |found| Lookup::Found(*found))
+        let found = self.copies_of(key).into_iter().find(|placed| placed.key() == key);
+        found.map_or_else(|| self.lacking(key), Lookup::Found)
     }
 
     /// What another snapshot's resource is in this one: in its own application, or else anywhere
     /// in its cluster. Only that application can hide it.
     pub fn counterpart<'a>(&'a self, placed: Placed) -> Lookup<'a, Placed<'a>> {
-        let (id, namespace) = (&placed.id, placed.namespace());
+        let key = placed.key();
         let is_it = |other: &Placed| {
-            other.id.name == id.name
-                && other.is(&id.group, &id.kind)
-                && other.namespace() == namespace
+            other.is(key.group, key.kind) && other.namespace() == key.namespace.name()
         };
+        let in_own = self.named_in(&placed.application.key, key.name).into_iter().find(is_it);
+        let found = in_own.or_else(|| self.copies_of(key).into_iter().next());
         let own = self.application(&placed.application.key).into_iter();
-        let found = own.clone().flat_map(|own| self.resources_of(own)).find(is_it).or_else(|| {
-            self.in_namespace(placed.cluster(), &id.group, &id.kind, namespace)
-                .into_iter()
-                .find(is_it)
-        });
         let hiders = own.map(AsRef::as_ref).filter(|own| !own.is_seen_whole());
         found.map_or_else(|| Lookup::behind(hiders), Lookup::Found)
     }

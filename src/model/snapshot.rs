@@ -18,6 +18,8 @@ pub struct Snapshot {
     pub schemas: Schemas,
     by_key: HashMap<String, usize>,
     by_kind: OnceLock<HashMap<String, Kind>>,
+    /// For each application, the positions of its resources in the order of their names.
+    by_name: Vec<OnceLock<Vec<usize>>>,
     /// By cluster, kind and namespace.
     pub(super) supplied: Done<Arc<Names>>,
     /// By cluster.
@@ -50,6 +52,7 @@ pub struct Flux {
 struct Kind {
     all: Vec<Position>,
     by_namespace: OnceLock<Vec<Position>>,
+    by_name: OnceLock<Vec<Position>>,
 }
 
 /// A resource in the application that deploys it.
@@ -65,6 +68,7 @@ impl Snapshot {
         let keys = deployment.applications.iter().map(|application| application.key.clone());
         let by_key = keys.zip(0..).collect();
         Self {
+            by_name: vec![OnceLock::new(); deployment.applications.len()],
             tree,
             deployment,
             schemas,
@@ -94,6 +98,28 @@ impl Snapshot {
     ) -> impl Iterator<Item = Placed<'a>> {
         let placed = move |resource| Placed { snapshot: self, application, resource };
         application.resources().iter().map(placed)
+    }
+
+    /// Those of one application that have this name, whatever their kind.
+    pub fn named_in<'a>(&'a self, key: &str, name: &str) -> Vec<Placed<'a>> {
+        let Some(&outer) = self.by_key.get(key) else { return Vec::new() };
+        let resources = self.applications()[outer].resources();
+        let all = || Vec::from_iter(0..resources.len());
+        let found =
+            equal_in(&self.by_name[outer], all, |inner| resources[*inner].id.name.as_str(), name);
+        found.iter().map(|inner| self.placed((outer, *inner))).collect()
+    }
+
+    /// Those with this identity, in any application. The namespace goes by its name alone.
+    pub fn copies_of<'a>(&'a self, key: ObjectKey) -> Vec<Placed<'a>> {
+        let Some(kind) = self.kind(key.kind) else { return Vec::new() };
+        let address = |position: &Position| {
+            let own = self.placed(*position).key();
+            (own.name, own.namespace.name(), own.cluster, own.group)
+        };
+        let wanted = (key.name, key.namespace.name(), key.cluster, key.group);
+        let found = equal_in(&kind.by_name, || kind.all.clone(), address, wanted);
+        found.iter().map(|position| self.placed(*position)).collect()
     }
 
     /// Of every application.
@@ -160,14 +186,8 @@ impl Snapshot {
             let key = self.placed(*position).key();
             (key.namespace.name(), key.cluster, key.group)
         };
-        let sorted = kind.by_namespace.get_or_init(|| {
-            let mut sorted = kind.all.clone();
-            sorted.sort_by_cached_key(address);
-            sorted
-        });
-        let wanted = (namespace, cluster, group);
-        let from_first = &sorted[sorted.partition_point(|position| address(position) < wanted)..];
-        from_first.iter().take_while(|position| address(position) == wanted).copied().collect()
+        equal_in(&kind.by_namespace, || kind.all.clone(), address, (namespace, cluster, group))
+            .into()
     }
 
     /// The CRDs of a kind, in every cluster.
@@ -209,6 +229,22 @@ impl Snapshot {
         let by_schema = self.schemas.is_cluster_scoped(cluster, group, kind);
         by_schema.unwrap_or_else(|| kinds::of(group, kind).cluster_wide)
     }
+}
+
+/// The items that have the wanted key, in their first order. `index` is sorted on first use.
+fn equal_in<T, K: Ord>(
+    index: &OnceLock<Vec<T>>,
+    items: impl FnOnce() -> Vec<T>,
+    key: impl Fn(&T) -> K,
+    wanted: K,
+) -> &[T] {
+    let sorted = index.get_or_init(|| {
+        let mut all = items();
+        all.sort_by_cached_key(&key);
+        all
+    });
+    let from_first = &sorted[sorted.partition_point(|item| key(item) < wanted)..];
+    &from_first[..from_first.partition_point(|item| key(item) == wanted)]
 }
 
 impl<'a> Placed<'a> {

@@ -30,13 +30,13 @@ struct Variant {
     render: Arc<Render>,
     /// Its row in the index, if it came from there.
     row: Option<String>,
-    used: bool,
+    used: AtomicBool,
 }
 
 pub struct Memory {
     cache: Cache,
     key: String,
-    variants: Mutex<HashMap<String, Vec<Variant>>>,
+    variants: Mutex<HashMap<String, Vec<Arc<Variant>>>>,
     damaged: Arc<AtomicBool>,
 }
 
@@ -53,7 +53,7 @@ impl Memory {
         let memory = Self::empty(cache, key);
         let rows: Vec<_> = index.par_lines().filter_map(|line| memory.read_row(line)).collect();
         for (recipe, variant) in rows {
-            lock(&memory.variants).entry(recipe).or_default().push(variant);
+            lock(&memory.variants).entry(recipe).or_default().push(variant.into());
         }
         memory
     }
@@ -73,24 +73,20 @@ impl Memory {
         }
         Some((
             row.recipe.into(),
-            Variant { render: Arc::new(render), row: Some(line.into()), used: false },
+            Variant { render: Arc::new(render), row: Some(line.into()), used: false.into() },
         ))
     }
 
     pub fn find(&self, recipe: &str, holds: impl Fn(&Render) -> bool) -> Option<Arc<Render>> {
-        let mut variants = lock(&self.variants);
-        let variant =
-            variants.get_mut(recipe)?.iter_mut().find(|variant| holds(&variant.render))?;
-        variant.used = true;
+        let variants = lock(&self.variants).get(recipe)?.clone();
+        let variant = variants.into_iter().find(|variant| holds(&variant.render))?;
+        variant.used.store(true, Ordering::Relaxed);
         Some(variant.render.clone())
     }
 
     pub fn add(&self, recipe: String, render: Arc<Render>) {
-        lock(&self.variants).entry(recipe).or_default().push(Variant {
-            render,
-            row: None,
-            used: true,
-        });
+        let variant = Variant { render, row: None, used: true.into() };
+        lock(&self.variants).entry(recipe).or_default().push(variant.into());
     }
 
     /// Whether a body was asked for and could not be read. Nothing learnt since can be trusted.
@@ -104,8 +100,9 @@ impl Memory {
         let all = variants
             .iter()
             .flat_map(|(recipe, variants)| variants.iter().map(move |variant| (recipe, variant)));
-        let kept: Vec<_> =
-            all.filter(|(_, variant)| variant.used && !variant.render.volatile).collect();
+        let kept: Vec<_> = all
+            .filter(|(_, variant)| variant.used.load(Ordering::Relaxed) && !variant.render.volatile)
+            .collect();
         if kept.iter().all(|(_, variant)| variant.row.is_some()) {
             return;
         }

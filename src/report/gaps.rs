@@ -320,7 +320,8 @@ pub fn remedy(gap: &Gap) -> String {
     let fixed = match gap {
         Gap::Chart { why, .. } => return remedy(why),
         Gap::Companion(why) => {
-            return remedy(why) + " The command line also takes a clone, with `--companion`.";
+            return remedy(why)
+                + " The App must be installed on it too, and the command line takes a clone with `--companion`.";
         }
         Gap::NoOwnAddress => "Write its whole address in `companions`.",
         Gap::Image { .. } => {

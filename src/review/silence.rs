@@ -1,14 +1,18 @@
 //! `# presync: ignore RULE reason`, on a finding's line or alone on the line above.
 
+use std::collections::HashMap;
+
 use super::findings::Located;
 use crate::git::Tree;
 use crate::report::Dismissed;
 
 pub fn take_ignored(located: &mut Vec<Located>, tree: &Tree) -> Vec<Dismissed> {
-    let mut dismissed = Vec::new();
+    let (mut dismissed, mut files) = (Vec::new(), HashMap::new());
     located.retain(|Located { shown, .. }| {
-        let reason =
-            reason_to_ignore(&tree.text(&shown.path).unwrap_or_default(), shown.line, &shown.rule);
+        let read =
+            || tree.text(&shown.path).unwrap_or_default().lines().map(String::from).collect();
+        let lines: &Vec<_> = files.entry(shown.path.clone()).or_insert_with(read);
+        let reason = reason_to_ignore(&lines[..shown.line.min(lines.len())], &shown.rule);
         dismissed.extend(reason.clone().map(|reason| Dismissed {
             finding: shown.clone(),
             by: "a comment in the file".into(),
@@ -19,8 +23,8 @@ pub fn take_ignored(located: &mut Vec<Located>, tree: &Tree) -> Vec<Dismissed> {
     dismissed
 }
 
-fn reason_to_ignore(text: &str, line: usize, rule: &str) -> Option<String> {
-    let lines: Vec<_> = text.lines().take(line).collect();
+/// `lines` end with the finding's.
+fn reason_to_ignore(lines: &[String], rule: &str) -> Option<String> {
     let (own, above) = lines.split_last()?;
     let comments_above = above.iter().rev().take_while(|line| {
         line.trim_start().starts_with('#')

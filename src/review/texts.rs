@@ -78,6 +78,10 @@ impl Texts for Reader<'_> {
         })
     }
 
+    fn expect(&self, files: &[&str]) {
+        self.after.read_ahead(files.iter().copied());
+    }
+
     fn is_this_repository(&self, url: &str) -> bool {
         self.library.home.is_at(url)
     }

@@ -14,6 +14,9 @@ pub trait Texts: Sync {
     /// A doc, a script, or YAML for its comments.
     fn prose(&self, file: &str) -> Option<Arc<Document>>;
 
+    /// Says that the prose of all these is about to be asked for.
+    fn expect(&self, files: &[&str]);
+
     fn is_this_repository(&self, url: &str) -> bool;
 
     /// The objects in the files that `policies` names, from the base branch.

@@ -134,7 +134,9 @@ impl Secrets {
     }
 
     fn known_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
-        let matcher = self.matcher.get_or_init(|| {
+        static OF_NOTHING: OnceLock<Option<AhoCorasick>> = OnceLock::new();
+        let matcher = if self.values.is_empty() { &OF_NOTHING } else { &self.matcher };
+        let matcher = matcher.get_or_init(|| {
             let forms = self.spread().flat_map(|value| forms(value));
             let starts = forms.map(|form| form[..form.ceil_char_boundary(LONGEST)].to_owned());
             let mut builder = AhoCorasick::builder();

@@ -52,8 +52,7 @@ pub async fn review(run: &Run, remote: &Remote, target: &Target) -> Result<Repor
         None => mirror.tip(&target.branch).await?,
     };
     let fork = target.pull.as_ref().map_or(Some(0), |pull| pull.fork());
-    let siblings =
-        Siblings::of(run, target.pull.as_ref().map(Pull::audience).unwrap_or_default()).await?;
+    let siblings = Siblings::of(run, target.pull.as_ref()).await?;
     let request = request(run, remote, &workspace, &siblings, &target.branch, fork).await?;
     let request = Request { base: Some(base), head: Some(target.head.to_string()), ..request };
     let open = fork.is_none().then_some(|address| siblings.open(address));
@@ -73,7 +72,7 @@ pub async fn render_branch(
     branch: &str,
 ) -> Result<BTreeMap<String, Bundle>> {
     let (workspace, mirror) = fetch(run, remote, None).await?;
-    let siblings = Siblings::of(run, run.app()?.describe(run.job.scope).await?.audience).await?;
+    let siblings = Siblings::of(run, None).await?;
     let request = Request {
         head: Some(mirror.tip(branch).await?),
         ..request(run, remote, &workspace, &siblings, branch, None).await?

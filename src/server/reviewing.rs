@@ -6,8 +6,7 @@ use super::engine::{self, Target};
 use super::rounds::{Open, Rounds};
 use super::run::{ATTEMPTS, Run};
 use crate::github::{
-    self, Mirror, Publication, Remote, Repository, Seen, Sha, Status, Task, Verdict,
-    unless_missing, unless_refused,
+    self, Mirror, Publication, Remote, Repository, Seen, Sha, Status, Task, Verdict, unless_denied,
 };
 use crate::report::{Finding, Report, html};
 use crate::store::Dismissal;
@@ -117,8 +116,7 @@ impl Subject<'_> {
                 }))
             }
             Task::MergeGroup { pull, head, base, branch, .. } => {
-                let pull =
-                    unless_refused(unless_missing(self.repository().pull(*pull).await))?.flatten();
+                let pull = unless_denied(self.repository().pull(*pull).await)?;
                 Ok(Some(Target {
                     head: head.clone(),
                     branch: branch.clone(),

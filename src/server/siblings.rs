@@ -12,8 +12,7 @@ use super::faults::Final;
 use super::run::Run;
 use crate::git::Address;
 use crate::github::{
-    Audience, Described, Mirror, Remote, opened_with, settings_repository_of, unless_missing,
-    unless_refused,
+    Audience, Described, Mirror, Pull, Remote, opened_with, settings_repository_of, unless_denied,
 };
 use crate::render::Sibling;
 use crate::review::Elsewhere;
@@ -27,9 +26,17 @@ pub struct Siblings<'a> {
 }
 
 impl<'a> Siblings<'a> {
-    pub async fn of(run: &'a Run, audience: Audience) -> Result<Self> {
-        let listed = run.app()?.recent_repositories(run.job.scope.installation).await;
-        Ok(Self { run, audience, listed: unless_refused(listed)?.unwrap_or_default() })
+    /// A pull request says who sees it, which saves asking.
+    pub async fn of(run: &'a Run, pull: Option<&Pull>) -> Result<Self> {
+        let (app, scope) = (run.app()?, run.job.scope);
+        let audience = match pull {
+            Some(pull) => pull.audience(),
+            None => unless_denied(app.describe(scope).await)?
+                .map(|own| own.audience)
+                .unwrap_or_default(),
+        };
+        let listed = unless_denied(app.recent_repositories(scope.installation).await)?;
+        Ok(Self { run, audience, listed: listed.unwrap_or_default() })
     }
 
     /// Whether the review may use the schemas that were stored from a repository, or with 0 from none.
@@ -67,9 +74,9 @@ impl<'a> Siblings<'a> {
     /// GitHub is asked again, since it may have been made private after it was listed.
     async fn access(&self, listed: &Described) -> Result<Option<(Remote, Url, SecretString)>> {
         let (app, scope) = (self.run.app()?, self.scope_of(listed));
-        let described = unless_refused(unless_missing(app.describe(scope).await));
+        let described = unless_denied(app.describe(scope).await)?;
         let is_open = |now: &Described| self.audience.may_show(&now.audience);
-        let Some(Described { remote, .. }) = described?.flatten().filter(is_open) else {
+        let Some(Described { remote, .. }) = described.filter(is_open) else {
             return Ok(None);
         };
         let url = app.host().clone_url(&remote.clone_url).map_err(Final)?;

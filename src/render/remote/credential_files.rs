@@ -60,7 +60,7 @@ pub fn read_credentials(files: &[impl AsRef<Path>]) -> Result<Vec<Credential>> {
 fn read(file: &Path) -> Result<Vec<Credential>> {
     let in_file = |error: &dyn std::fmt::Display| anyhow!("{}: {error}", file.display());
     let text = read_text(file).map_err(|error| in_file(&error))?;
-    if text.trim_start().starts_with("-----BEGIN") {
+    if text.trim_start().starts_with("-----BEGIN") && text.contains("PRIVATE KEY-----") {
         let known_hosts = read_text(&file.with_file_name("known_hosts")).unwrap_or_default();
         let key = SshKey { private: text.into(), known_hosts };
         return Ok(vec![Credential::of_key("ssh://".into(), key)]);

@@ -75,12 +75,7 @@ impl<'a> Locator<'a> {
                 diff.old_name(name).and_then(|old| before.tree.text(old).ok()).unwrap_or_default()
             };
             let changes = diff.touches(name).then(|| LineChanges::between(&old(), &text));
-            Arc::new(File {
-                name: name.into(),
-                documents: manifest::parse(&text).unwrap_or_default(),
-                text,
-                changes,
-            })
+            Arc::new(File::new(name, text, changes))
         };
         once(&self.files, name, read)
     }
@@ -142,33 +137,7 @@ impl<'a> Locator<'a> {
         let file = self.file(
             wanted.resource.origin.file.as_deref().filter(|_| !wanted.resource.origin.generated)?,
         );
-        let id = &wanted.resource.id;
-        let mut objects = Vec::new();
-        for (index, document) in file.documents.iter().enumerate() {
-            objects.push((index, FieldPath::default(), document));
-            objects.extend(
-                document
-                    .child("items")
-                    .into_iter()
-                    .flat_map(|list| list.items().iter().enumerate())
-                    .map(|(item, node)| (index, FieldPath::of("items").index(item), node)),
-            );
-        }
-        let likeness = |node: &Node| {
-            let text = |dotted| {
-                node.get(&FieldPath::of(dotted)).and_then(Node::as_str).unwrap_or_default()
-            };
-            let name = text("metadata.name");
-            (
-                text("kind") == id.kind,
-                name == id.name,
-                id.name.contains(name),
-                text("metadata.namespace") == id.namespace,
-                name.len(),
-            )
-        };
-        let (document, prefix, node) =
-            objects.into_iter().rev().max_by_key(|(_, _, node)| likeness(node))?;
+        let (document, prefix, node) = file.object_like(&wanted.resource.id)?;
         let (path, gives_it) = wanted.in_node(node);
         let field = FieldPath(wanted.field.0[..path.0.len()].to_vec());
         Some((file.spot(document, &FieldPath([prefix.0, path.0].concat()), &field), gives_it))

@@ -1,7 +1,10 @@
 //! A place in a file, and the field that is written there.
 
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
 use crate::git::LineChanges;
-use crate::manifest::{self, FieldPath, Node, Style};
+use crate::manifest::{self, FieldPath, Node, ResourceId, Style};
 
 #[derive(Clone, Debug)]
 pub struct Spot {
@@ -82,16 +85,63 @@ pub struct File {
     pub text: String,
     pub documents: Vec<Node>,
     pub changes: Option<LineChanges>,
+    /// By kind and name.
+    objects: OnceLock<HashMap<(String, String), Vec<ObjectAt>>>,
 }
 
+/// A document, and an item if that is a list.
+type ObjectAt = (usize, Option<usize>);
+
 impl File {
+    pub fn new(name: &str, text: String, changes: Option<LineChanges>) -> Self {
+        let documents = manifest::parse(&text).unwrap_or_default();
+        Self { name: name.into(), text, documents, changes, objects: OnceLock::new() }
+    }
+
     pub fn embedded(text: &str) -> Self {
-        Self {
-            name: String::new(),
-            documents: manifest::parse(text).unwrap_or_default(),
-            text: text.into(),
-            changes: None,
-        }
+        Self::new("", text.into(), None)
+    }
+
+    /// The object that is most like this one, with its document and its path in that.
+    pub fn object_like(&self, id: &ResourceId) -> Option<(usize, FieldPath, &Node)> {
+        let text_of = |at: ObjectAt, dotted| {
+            self.object(at).get(&FieldPath::of(dotted)).and_then(Node::as_str).unwrap_or_default()
+        };
+        let all = || {
+            self.documents.iter().enumerate().flat_map(|(index, document)| {
+                let items = document.child("items").map_or(0, |list| list.items().len());
+                [None].into_iter().chain((0..items).map(Some)).map(move |item| (index, item))
+            })
+        };
+        let by_name = self.objects.get_or_init(|| {
+            let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+            for at in all() {
+                let key = (text_of(at, "kind").into(), text_of(at, "metadata.name").into());
+                by_name.entry(key).or_default().push(at);
+            }
+            by_name
+        });
+        let likeness = |at: &ObjectAt| {
+            let name = text_of(*at, "metadata.name");
+            let is_near = text_of(*at, "metadata.namespace") == id.namespace;
+            (
+                text_of(*at, "kind") == id.kind,
+                name == id.name,
+                id.name.contains(name),
+                is_near,
+                name.len(),
+            )
+        };
+        let namesakes = by_name.get(&(id.kind.clone(), id.name.clone())).cloned();
+        let at =
+            namesakes.unwrap_or_else(|| all().collect()).into_iter().rev().max_by_key(likeness)?;
+        let path = at.1.map(|item| FieldPath::of("items").index(item));
+        Some((at.0, path.unwrap_or_default(), self.object(at)))
+    }
+
+    fn object(&self, (document, item): ObjectAt) -> &Node {
+        let root = &self.documents[document];
+        item.and_then(|item| root.child("items")?.items().get(item)).unwrap_or(root)
     }
 
     pub fn spot(&self, document: usize, path: &FieldPath, field: &FieldPath) -> Spot {

@@ -25,7 +25,10 @@ pub struct Fact<'a> {
 
 pub fn of<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
     let policies = change.applications().flat_map(|application| sync_policy(change, application));
-    let flipped = taken::edited_files(change).into_iter().flat_map(|file| switches(change, file));
+    let flipped = taken::edited_files(change)
+        .into_iter()
+        .filter(|own| own.is_deployed)
+        .flat_map(|file| switches(change, file));
     policies.chain(gains_and_losses(change)).chain(flipped).collect()
 }
 

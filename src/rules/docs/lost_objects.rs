@@ -1,6 +1,7 @@
 //! The objects that a change removes or renames, and how a text points at one.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -30,29 +31,32 @@ pub fn of<'a>(change: &Change<'a>) -> Vec<Lost<'a>> {
             .is_none_or(|own| !own.sees_less_than(change.before.application(key)))
     };
     let old = change.scope.iter().filter(is_seen).flat_map(|key| change.before.resources_in(key));
-    let is_gone = |old: &Placed| {
-        let is_it = |other: Placed| {
-            other.id.kind == old.id.kind && other.lasting_name() == old.lasting_name()
-        };
+    let remaining = LazyCell::new(|| {
+        let all = change.after.resources().map(|own| own.resource.as_ref());
+        all.map(|own| (&own.id.group, &own.id.kind, own.lasting_name())).collect::<HashSet<_>>()
+    });
+    let is_kept = |old: &Placed<'a>| {
+        let (key, id, name) = (&old.application.key, &old.resource.id, old.resource.lasting_name());
+        let is_it = |other: Placed| other.id.kind == id.kind && other.lasting_name() == name;
         // Another kind, such as an ExternalSecret, may produce it.
         let may_produce = |other: Placed| {
-            old.id.kind == "Secret"
-                && other.id.kind.contains("Secret")
-                && other.body().has_text(&|text| text == old.id.name)
+            other.id.kind.contains("Secret") && other.body().has_text(&|text| text == id.name)
         };
-        let mut own = change.after.resources_in(&old.application.key);
-        !own.any(|other| is_it(other) || may_produce(other))
-            && !change.after.of_kind(&old.id.group, &old.id.kind).into_iter().any(is_it)
+        change.after.named_in(key, &id.name).into_iter().any(is_it)
+            || remaining.contains(&(&id.group, &id.kind, name))
+            || id.kind == "Secret" && change.after.resources_in(key).any(may_produce)
     };
-    let successor = |old: Placed<'a>| {
-        let mut new = change
-            .after
-            .resources_in(&old.application.key)
-            .filter(|new| new.id.kind == old.id.kind && change.earlier(*new).is_none());
-        new.next().filter(|_| new.next().is_none()).map(|new| new.resource.id.name.as_str())
+    let mut successors = HashMap::new();
+    let mut successor = |old: Placed<'a>| {
+        let (key, kind) = (&old.application.key, &old.resource.id.kind);
+        *successors.entry((key, kind)).or_insert_with(|| {
+            let all = change.after.resources_in(key);
+            let mut new = all.filter(|new| new.id.kind == *kind && change.earlier(*new).is_none());
+            new.next().filter(|_| new.next().is_none()).map(|new| new.resource.id.name.as_str())
+        })
     };
     let mut seen = HashSet::new();
-    old.filter(is_gone)
+    old.filter(|old| !is_kept(old))
         .filter(|old| seen.insert(&old.resource.id))
         .map(|old| Lost { placed: old, successor: successor(old) })
         .collect()

@@ -55,8 +55,10 @@ pub fn mentions<'a, T: Sync>(
     }
     let (spellings, meanings): (Vec<_>, Vec<_>) = meanings.into_iter().unzip();
     let finder = any_of(spellings.iter().map(String::as_str)).filter(|_| !spellings.is_empty());
+    let Some(finder) = finder else { return (Vec::new(), Vec::new()) };
+    change.texts.expect(&files);
     let in_file = |file: &'a str| {
-        let (finder, document) = (finder.as_ref()?, change.texts.prose(file)?);
+        let document = change.texts.prose(file)?;
         finder.is_match(document.lower()).then_some(())?;
         let is_just_written = LazyCell::new(|| just_written(change, file));
         let (budget, mut found) = (passages::budget(), Vec::new());

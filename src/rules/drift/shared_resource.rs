@@ -17,33 +17,24 @@ fn check(change: &Change) -> Vec<Finding> {
 }
 
 fn shared_resources(change: &Change) -> Vec<Finding> {
-    let mut by_name: BTreeMap<_, Vec<Placed>> = BTreeMap::new();
-    for placed in change.after.resources() {
-        let id = &placed.resource.id;
-        if placed.application.controller != Controller::Unknown {
-            by_name
-                .entry((placed.cluster(), &id.kind, &id.name, &id.group))
-                .or_default()
-                .push(placed);
-        }
-    }
+    let is_deployed = |placed: &Placed| placed.application.controller != Controller::Unknown;
+    let mut newcomers: Vec<_> = change
+        .resources()
+        .filter(|placed| is_deployed(placed) && is_new(change, *placed))
+        .collect();
+    newcomers.sort_by_key(|own| {
+        (own.cluster(), &own.resource.id.kind, &own.resource.id.name, &own.resource.id.group)
+    });
     // One finding for each pair of applications, on the side that the change adds.
     let mut by_pair: BTreeMap<_, Vec<(Placed, Placed)>> = BTreeMap::new();
-    for owners in by_name.values().filter(|owners| owners.len() > 1) {
-        for &newcomer in owners.iter().filter(|placed| {
-            change.scope.contains(&placed.application.key) && is_new(change, **placed)
-        }) {
-            let is_settled = |other: &Placed| {
-                other.application.key < newcomer.application.key || !is_new(change, *other)
-            };
-            if let Some(&owner) =
-                owners.iter().find(|other| clash(newcomer, **other) && is_settled(other))
-            {
-                by_pair
-                    .entry((&newcomer.application.key, &owner.application.key))
-                    .or_default()
-                    .push((newcomer, owner));
-            }
+    for newcomer in newcomers {
+        let is_settled = |other: &Placed| {
+            other.application.key < newcomer.application.key || !is_new(change, *other)
+        };
+        let mut owners = change.after.copies_of(newcomer.key()).into_iter().filter(is_deployed);
+        if let Some(owner) = owners.find(|other| clash(newcomer, *other) && is_settled(other)) {
+            let pair = (&newcomer.application.key, &owner.application.key);
+            by_pair.entry(pair).or_default().push((newcomer, owner));
         }
     }
     by_pair.values().filter_map(|shared| finding(shared)).collect()
@@ -66,7 +57,6 @@ fn clash(one: Placed, other: Placed) -> bool {
     one.application.key != other.application.key
         && !may_be_off(one.application)
         && (one.application.name != other.application.name || one.application.is_flux())
-        && one.namespace() == other.namespace()
         && is_known(one.namespace())
         && is_known(&one.id.name)
         && is_known(&one.application.cluster)
