@@ -1,85 +1,55 @@
-//! What a team scripts today: render every application on all cores, then `diff`.
+//! What a team scripts today: render every application on all cores, then `diff`. So that it builds
+//! the same applications, it repeats the runs that presync makes when it renders everything.
 
-use std::fs::File;
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use rayon::prelude::*;
+use serde_json::Value;
 
-use crate::subject::{Subject, git};
+use crate::subject::Subject;
 
-/// A checkout of one commit. Making it is not timed.
-pub struct Baseline {
-    scratch: tempfile::TempDir,
-    folders: Vec<String>,
+pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
+    let scratch = tempfile::tempdir().unwrap();
+    let sides = [("base", base), ("head", head)].map(|(side, commit)| {
+        let (runs, printed) =
+            (scratch.path().join(side), scratch.path().join(format!("{side}.out")));
+        [&runs, &printed].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+        subject.keep_runs(commit, &runs);
+        let all = runs.read_dir().unwrap().map(|run| prepared(run.unwrap().path()));
+        (all.collect::<Vec<_>>(), printed)
+    });
+    let start = Instant::now();
+    for (runs, printed) in &sides {
+        runs.par_iter().with_max_len(1).for_each(|(folder, words)| run(folder, words, printed));
+    }
+    let mut diff = Command::new("diff");
+    diff.arg("-ruN").args(sides.iter().map(|(_, printed)| printed));
+    diff.stdout(Stdio::null()).status().unwrap();
+    start.elapsed().as_secs_f64()
 }
 
-impl Baseline {
-    pub fn of(subject: &Subject, repo: &Path, commit: &str) -> Self {
-        let scratch = tempfile::tempdir().unwrap();
-        let (files, index) = (scratch.path().join("files"), scratch.path().join("index"));
-        for name in ["files", "output"] {
-            std::fs::create_dir(scratch.path().join(name)).unwrap();
+/// A script does not ask kustomize where each object came from, which takes time.
+fn prepared(folder: PathBuf) -> (PathBuf, Vec<String>) {
+    let json = |file: &Path| serde_json::from_slice::<Value>(&fs::read(file).ok()?).ok();
+    let words: Vec<String> =
+        serde_json::from_value(json(&folder.join("command.json")).unwrap()).unwrap();
+    for name in ["kustomization.yaml", "kustomization.yml", "Kustomization"] {
+        let file = folder.join(&words[2]).join(name);
+        if let Some(Value::Object(mut fields)) = json(&file) {
+            fields.remove("buildMetadata");
+            fields.entry("resources").or_insert(Value::Array(Vec::new()));
+            fs::write(file, Value::Object(fields).to_string()).unwrap();
         }
-        let store = git(repo, &["rev-parse", "--absolute-git-dir"]);
-        // A partial clone may lack some blobs, so the checkout may fail for those files.
-        for args in [["read-tree", commit], ["checkout-index", "--all"]] {
-            let mut git = Command::new("git");
-            git.env("GIT_DIR", store.trim())
-                .env("GIT_WORK_TREE", &files)
-                .env("GIT_INDEX_FILE", &index)
-                .env("GIT_NO_LAZY_FETCH", "1");
-            git.current_dir(&files).args(args).stderr(Stdio::null()).status().unwrap();
-        }
-        Self { scratch, folders: subject.folders(commit) }
     }
+    (folder, words)
+}
 
-    /// In seconds.
-    pub fn render(&self) -> f64 {
-        let start = Instant::now();
-        self.folders.par_iter().with_max_len(1).enumerate().for_each(|(index, folder)| {
-            let path = self.scratch.path().join("files").join(folder);
-            let args: &[&str] = match () {
-                () if ["kustomization.yaml", "kustomization.yml"]
-                    .iter()
-                    .any(|name| path.join(name).exists()) =>
-                {
-                    &[
-                        "kustomize",
-                        "build",
-                        "--enable-helm",
-                        "--load-restrictor=LoadRestrictionsNone",
-                    ]
-                }
-                () if path.join("Chart.yaml").exists() => &["helm", "template", "release"],
-                () => return,
-            };
-            let output =
-                File::create(self.scratch.path().join(format!("output/{index}.yaml"))).unwrap();
-            assert!(
-                Command::new(args[0])
-                    .args(&args[1..])
-                    .arg(path)
-                    .stdout(output)
-                    .stderr(Stdio::null())
-                    .status()
-                    .unwrap()
-                    .success(),
-                "{folder}"
-            );
-        });
-        start.elapsed().as_secs_f64()
-    }
-
-    pub fn diff(&self, other: &Self) -> f64 {
-        let start = Instant::now();
-        Command::new("diff")
-            .arg("-ru")
-            .args([self, other].map(|side| side.scratch.path().join("output")))
-            .stdout(Stdio::null())
-            .status()
-            .unwrap();
-        start.elapsed().as_secs_f64()
-    }
+fn run(folder: &Path, words: &[String], printed: &Path) {
+    let output = File::create(printed.join(folder.file_name().unwrap())).unwrap();
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).current_dir(folder).stdout(output).stderr(Stdio::null());
+    assert!(command.status().unwrap().success(), "{words:?}");
 }

@@ -51,10 +51,24 @@ impl Subject {
     }
 
     pub fn review(&self, base: &str, head: &str) -> Run {
+        self.run(self.command("review", head).args(["--base", base]))
+    }
+
+    pub fn check(&self, head: &str) -> Run {
+        self.run(&mut self.command("check", head))
+    }
+
+    /// Renders everything, and leaves the files and command of each run in a folder.
+    pub fn keep_runs(&self, commit: &str, folder: &Path) {
+        let mut apps = self.command("apps", commit);
+        apps.env("PRESYNC_KEEP_RUNS", folder);
+        assert!(apps.stdout(Stdio::null()).status().unwrap().success());
+    }
+
+    fn run(&self, command: &mut Command) -> Run {
         let start = Instant::now();
-        let child = self
-            .command("review", head)
-            .args(["--base", base, "--statistics"])
+        let child = command
+            .arg("--statistics")
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
@@ -82,21 +96,6 @@ impl Subject {
                 resident_mib: watcher.join().unwrap() >> 10,
             }
         })
-    }
-
-    /// The folders that applications are rendered from, where the repository holds all that they need.
-    pub fn folders(&self, commit: &str) -> Vec<String> {
-        let listing: Value =
-            serde_json::from_slice(&self.command("apps", commit).output().unwrap().stdout).unwrap();
-        let rendered = listing["applications"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|row| row["status"] == "rendered");
-        rendered
-            .flat_map(|row| row["paths"].as_array().unwrap())
-            .map(|path| path.as_str().unwrap().into())
-            .collect()
     }
 }
 

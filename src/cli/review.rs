@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::options::Options;
 use super::output::{Output, with_progress};
+use crate::review::Request;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,6 +17,9 @@ pub struct Arguments {
     /// Print the whole rendered diff, also in text and in the Markdown of a chart upgrade
     #[arg(long)]
     diff: bool,
+    /// Render every application, not only those that the review needs
+    #[arg(long)]
+    render_all: bool,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -24,5 +28,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let request = arguments.options.request(arguments.base.as_ref(), arguments.head.as_ref())?;
+    let request = Request { renders_all: arguments.render_all, ..request };
     arguments.output.show(with_progress(|| crate::review::review(&request))?, arguments.diff)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Inference;
 use crate::manifest::{Resource, Value};
-use crate::render::{Recipe, Render};
+use crate::render::{Recipe, Rendering};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Controller {
@@ -59,7 +59,7 @@ pub struct Application {
     /// Of the installation that would sync it.
     pub argo: Arc<ArgoSettings>,
     pub recipe: Arc<Recipe>,
-    pub render: Arc<Render>,
+    pub render: Rendering,
 }
 
 impl Application {
@@ -88,7 +88,7 @@ impl Application {
             inferences: Vec::new(),
             argo: Arc::default(),
             recipe: Arc::new(recipe),
-            render: Arc::default(),
+            render: Rendering::default(),
         }
     }
 

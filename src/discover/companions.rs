@@ -10,7 +10,7 @@ use super::scene::Companion;
 use super::walk::{Walk, rendered};
 use super::{Application, Controller, DEFAULT_CLUSTER, Scene};
 use crate::git::path;
-use crate::render::{Chart, Directory, Gap, Location, Recipe, Source, Values};
+use crate::render::{Chart, Directory, Gap, Location, Recipe, Rendering, Source, Values};
 
 /// An entry of the companion, as the repository under review reads it.
 pub fn lent(companion: &Companion, entry: &Application) -> Application {
@@ -22,7 +22,7 @@ pub fn lent(companion: &Companion, entry: &Application) -> Application {
         root: key.clone(),
         key,
         recipe: Arc::new(Recipe { sources, artifact: None, ..Recipe::clone(&entry.recipe) }),
-        render: Arc::default(),
+        render: Rendering::default(),
         ..entry.clone()
     }
 }
@@ -76,7 +76,7 @@ pub fn follow(scene: &Scene, walk: &mut Walk, deployed: &BTreeSet<String>) -> Re
 pub fn mark_foreign(applications: &mut [Application]) {
     let mut ours = HashSet::new();
     for application in applications.iter_mut().filter(|own| own.companion.is_some()) {
-        application.is_foreign = application.render.inputs.is_empty()
+        application.is_foreign = application.render.known().inputs.is_empty()
             && application.recipe.folders().is_empty()
             && application.declaration.as_ref().is_none_or(|own| !ours.contains(&own.parent));
         ours.extend((!application.is_foreign).then(|| application.key.clone()));

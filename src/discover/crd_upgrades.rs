@@ -39,7 +39,8 @@ impl EarlierCrds {
     /// `self` is that of the `earlier` applications.
     pub fn after(&self, earlier: &[Arc<Application>], later: &[Arc<Application>]) -> Self {
         let mut found = HashMap::new();
-        for new in later.iter().filter(|new| !new.render.in_crds_folder.is_empty()) {
+        let rendered = later.iter().filter(|new| new.render.is_finished());
+        for new in rendered.filter(|new| !new.render.in_crds_folder.is_empty()) {
             let Some(old) = earlier.iter().find(|old| old.key == new.key) else { continue };
             for crd in &new.render.resources {
                 if new.crd_policy(crd).is_none_or(|policy| policy == CrdPolicy::CreateReplace) {

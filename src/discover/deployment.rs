@@ -56,12 +56,13 @@ impl Readers {
     pub(super) fn of<'a>(applications: impl Iterator<Item = &'a Application>) -> Self {
         let mut readers = Self::default();
         for (index, application) in applications.enumerate() {
-            for input in application.render.inputs.iter().filter(|input| input.id.is_some()) {
+            for input in application.render.known().inputs.iter().filter(|input| input.id.is_some())
+            {
                 let by_path = if input.whole { &mut readers.folders } else { &mut readers.files };
                 by_path.entry(input.path.clone()).or_default().push(index);
             }
             // A submodule is one file to git, and what is read is somewhere inside it.
-            for gap in &application.render.gaps {
+            for gap in &application.render.known().gaps {
                 let Gap::Unreadable { file, .. } = gap else { continue };
                 for place in path::ancestors(file).chain([file.as_str()]) {
                     readers.files.entry(place.into()).or_default().push(index);

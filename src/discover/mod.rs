@@ -28,7 +28,7 @@ mod survey;
 mod trees;
 mod walk;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
@@ -47,7 +47,7 @@ pub use selector::{has_labels, selects};
 pub use survey::{Survey, Surveyor};
 
 use crate::git::Tree;
-use crate::manifest::Resource;
+use crate::render::Rendering;
 use crate::settings::{DiffMode, EntryPoint};
 
 pub fn discover(
@@ -66,13 +66,16 @@ pub fn discover(
     let (mut applications, mut start) = start::everything(&scene)?;
 
     // A chart may ask for a CRD that only another chart brings.
-    scene.crds.extend(crds_of(applications.iter()));
-    let asked: BTreeSet<_> =
-        applications.iter().flat_map(|application| &application.render.capabilities).collect();
+    scene.deployed = with_crds(applications.iter());
+    let asked: BTreeSet<_> = applications
+        .iter()
+        .flat_map(|application| &application.render.known().capabilities)
+        .collect();
     if asked.into_iter().any(|(api, answer)| !answer && scene.serves(api)) {
         (applications, start) = start::everything(&scene)?;
     }
 
+    earlier.iter().for_each(|earlier| render_what_differs(&earlier.applications, &applications));
     let applications = settle(&scene, applications);
     let consulted = scene.consulted.into_inner().unwrap_or_else(PoisonError::into_inner);
     // A folder that a declaration deploys is no example, whatever its name.
@@ -117,6 +120,7 @@ pub fn strays(
         earlier: None,
         installation: argo::Installation::default(),
         crds: Vec::new(),
+        deployed: Vec::new(),
         consulted: Mutex::default(),
     };
     strays::around(&scene, deployment, files)
@@ -131,21 +135,39 @@ pub fn with_strays(
     if strays.is_empty() {
         return Ok(deployment);
     }
-    let rendered = crds_of(deployment.applications.iter().map(Arc::as_ref));
-    let crds = rendered.chain(deployment.crd_files.iter().cloned()).collect();
-    let scene = Scene { crds, ..Scene::new(context, tree, &deployment.survey) };
+    let scene = Scene {
+        crds: deployment.crd_files.clone(),
+        deployed: with_crds(deployment.applications.iter().map(Arc::as_ref)),
+        ..Scene::new(context, tree, &deployment.survey)
+    };
     let added = settle(&scene, strays::follow(&scene, &deployment, strays)?);
+    Rendering::finish_all(added.iter().map(|own| &own.render));
     deployment.applications.extend(added);
     deployment.start.strays = strays.into();
     deployment.readers.take();
     Ok(deployment)
 }
 
-fn crds_of<'a>(
-    applications: impl Iterator<Item = &'a Application>,
-) -> impl Iterator<Item = Arc<Resource>> {
-    let resources = applications.flat_map(|application| &application.render.resources);
-    resources.filter(|resource| is_crd(resource)).cloned()
+/// The renders that have CRDs, or may have.
+fn with_crds<'a>(applications: impl Iterator<Item = &'a Application>) -> Vec<Rendering> {
+    let has_any = |render: &&Rendering| match render.outline() {
+        Some(outline) => outline.defines.may_pass(|_| true),
+        None => render.resources.iter().any(|resource| is_crd(resource)),
+    };
+    applications.map(|application| &application.render).filter(has_any).cloned().collect()
+}
+
+/// So a draft that is left is the same on both sides of the change.
+fn render_what_differs(earlier: &[Arc<Application>], later: &[Application]) {
+    let mut old: HashMap<_, _> = earlier.iter().map(|own| (&own.key, &own.render)).collect();
+    let mut differing = Vec::new();
+    for new in later {
+        match old.remove(&new.key) {
+            Some(old) if old.is_same_as(&new.render) => {}
+            old => differing.extend(old.into_iter().chain([&new.render])),
+        }
+    }
+    Rendering::finish_all(differing.into_iter().chain(old.into_values()));
 }
 
 fn assume_mode(application: &mut Application, mode: Option<DiffMode>) {

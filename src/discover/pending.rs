@@ -4,20 +4,30 @@ use std::sync::Arc;
 
 use super::{Application, Declaration, Inference};
 use crate::manifest::Resource;
+use crate::render::Outline;
+
+const DECLARATIONS: [(&str, &str); 6] = [
+    ("argoproj.io", "Application"),
+    ("argoproj.io", "ApplicationSet"),
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+    ("fluxcd.controlplane.io", "FluxInstance"),
+    ("fluxcd.controlplane.io", "ResourceSet"),
+];
+const PROJECT: (&str, &str) = ("argoproj.io", "AppProject");
 
 pub fn is_declaration(resource: &Resource) -> bool {
-    matches!(
-        (resource.id.kind.as_str(), resource.id.group.as_str()),
-        ("Application" | "ApplicationSet", "argoproj.io")
-            | ("Kustomization", "kustomize.toolkit.fluxcd.io")
-            | ("HelmRelease", "helm.toolkit.fluxcd.io")
-            | ("FluxInstance" | "ResourceSet", "fluxcd.controlplane.io")
-    )
+    DECLARATIONS.iter().any(|(group, kind)| resource.is(group, kind))
 }
 
 /// What sets a controller to work. Someone must apply it, if no application does.
 pub fn is_bootstrap(resource: &Resource) -> bool {
-    is_declaration(resource) || resource.is("argoproj.io", "AppProject")
+    is_declaration(resource) || resource.is(PROJECT.0, PROJECT.1)
+}
+
+/// Whether it may hold any such thing. Discovery leaves none of these a draft.
+pub fn may_bootstrap(outline: &Outline) -> bool {
+    DECLARATIONS.iter().chain([&PROJECT]).any(|(group, kind)| outline.may_hold(group, kind))
 }
 
 /// A declaration that has not been followed yet.
@@ -47,7 +57,7 @@ impl Pending {
 }
 
 pub fn declarations_in(application: &Application, depth: usize) -> impl Iterator<Item = Pending> {
-    application.render.resources.iter().filter(|resource| is_declaration(resource)).map(
+    application.render.known().resources.iter().filter(|resource| is_declaration(resource)).map(
         move |resource| Pending {
             parent: application.key.clone(),
             cluster: application.cluster.clone(),

@@ -11,7 +11,7 @@ use super::{Application, ArgoSettings, Deployment, Survey, unqualified};
 use crate::git::Tree;
 use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt};
-use crate::render::{Home, Location, Recipe, Render, Renderer, Served, Source};
+use crate::render::{Home, Location, Recipe, Render, Renderer, Rendering, Served, Source};
 use crate::settings::Settings;
 
 /// What is known of the clusters from outside the repository.
@@ -43,7 +43,9 @@ impl Companion {
 }
 
 pub struct Context<'a> {
-    pub renderer: &'a Renderer,
+    pub renderer: &'a Arc<Renderer>,
+    /// Applications are left as drafts until something looks at them.
+    pub on_demand: bool,
     pub settings: &'a Settings,
     pub live: &'a Live,
     pub companions: &'a [Companion],
@@ -59,7 +61,10 @@ pub struct Scene<'a> {
     /// What the tree deployed before the change that led to it.
     pub earlier: Option<&'a Deployment>,
     pub installation: Installation,
+    /// Those in files.
     pub crds: Vec<Arc<Resource>>,
+    /// The renders whose CRDs count as served too.
+    pub deployed: Vec<Rendering>,
     pub consulted: Mutex<BTreeSet<String>>,
 }
 
@@ -77,6 +82,7 @@ impl<'a> Scene<'a> {
             earlier: None,
             installation,
             crds: Vec::new(),
+            deployed: Vec::new(),
             consulted: Mutex::default(),
         }
     }
@@ -94,11 +100,22 @@ impl<'a> Scene<'a> {
     }
 
     pub fn serves(&self, api: &str) -> bool {
-        (self.context.served)(api) || self.crds.iter().any(|crd| crd_serves(crd, api))
+        let group = api.split('/').next().unwrap_or_default();
+        let may_define = |own: &&Rendering| own.outline().is_none_or(|own| own.defines.has(group));
+        let rendered = self.deployed.iter().filter(may_define).flat_map(|own| &own.resources);
+        (self.context.served)(api)
+            || self.crds.iter().chain(rendered).any(|own| is_crd(own) && crd_serves(own, api))
     }
 
     pub fn render(&self, recipe: &Recipe) -> Arc<Render> {
         self.context.renderer.render(self.tree, recipe, &|api| self.serves(api))
+    }
+
+    pub fn rendering(&self, recipe: &Arc<Recipe>) -> Rendering {
+        match self.context.on_demand {
+            true => self.context.renderer.on_demand(self.tree, recipe, &|api| self.serves(api)),
+            false => self.render(recipe).into(),
+        }
     }
 
     pub fn read_files(&self, files: Vec<&str>) -> Vec<Arc<Resource>> {

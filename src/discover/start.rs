@@ -255,7 +255,7 @@ fn live_entry(scene: &Scene, walk: &Walk) -> Option<Application> {
         );
         Application {
             is_entry_file: true,
-            render: Arc::new(Render { resources, ..Render::default() }),
+            render: Arc::new(Render { resources, ..Render::default() }).into(),
             ..entry
         }
     })

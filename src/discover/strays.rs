@@ -22,8 +22,9 @@ pub fn around(scene: &Scene, deployment: &Deployment, files: &[&str]) -> Vec<Ent
     let survey = scene.survey;
     let settings = scene.context.settings;
     let is_read = |file: &str| {
-        let reads =
-            |reader: &&Arc<Application>| !reader.render.gaps.iter().any(Gap::hides_only_paths);
+        let reads = |reader: &&Arc<Application>| {
+            !reader.render.known().gaps.iter().any(Gap::hides_only_paths)
+        };
         deployment.readers_of(file).iter().any(reads) || deployment.consulted.contains(file)
     };
     let is_stray = |file: &&&str| {

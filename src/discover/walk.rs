@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::pending::{Pending, declarations_in, is_bootstrap};
+use super::pending::{Pending, declarations_in, is_bootstrap, may_bootstrap};
 use super::{Application, Controller, Scene, appset, argo, flux};
 use crate::git::path;
 use crate::limits;
 use crate::manifest::{ValueExt, holds_unknown};
-use crate::render::Source;
+use crate::render::{Outline, Rendering, Source};
 
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
 const DEPTH: usize = 32;
@@ -26,14 +26,32 @@ pub struct Walk {
     /// The same for the folders that are entries.
     read_by_hand: HashSet<String>,
     /// The folders of the kustomizations that declared applications build.
-    kustomized: HashSet<String>,
+    kustomized: Folders,
     /// The folders that declared applications deploy.
-    folders: HashSet<String>,
+    folders: Folders,
+}
+
+/// Each with the renders that name it. It counts only if one of these does not fail.
+#[derive(Default)]
+struct Folders(HashMap<String, Vec<Rendering>>);
+
+impl Folders {
+    fn add(&mut self, folder: &str, render: &Rendering) {
+        self.0.entry(folder.into()).or_default().push(render.clone());
+    }
+
+    fn contains(&self, folder: &str) -> bool {
+        self.0.get(folder).into_iter().flatten().any(|render| render.failure.is_none())
+    }
 }
 
 pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
+    let is_needed = |outline: &Outline| {
+        // Schemas are promised by their groups.
+        may_bootstrap(outline) || outline.defines.listed().is_none()
+    };
     let render = |application: Application| Application {
-        render: scene.render(&application.recipe),
+        render: scene.rendering(&application.recipe).finished_if(is_needed),
         ..application
     };
     applications.into_par_iter().with_max_len(8).map(render).collect()
@@ -171,7 +189,7 @@ impl Walk {
             if application.declaration.is_some()
                 || depth == 0 && !application.recipe.folders().is_empty()
             {
-                let render = &application.render;
+                let render = application.render.known();
                 let declaring = render
                     .resources
                     .iter()
@@ -182,15 +200,12 @@ impl Walk {
                     None => self.read_by_hand.extend(declaring),
                 }
             }
-            if application.declaration.is_some() && application.render.failure.is_none() {
-                self.folders.extend(application.recipe.folders());
-                self.kustomized.extend(
-                    application
-                        .render
-                        .kustomizations
-                        .iter()
-                        .map(|file| path::parent(file).to_owned()),
-                );
+            if application.declaration.is_some() {
+                let render = &application.render;
+                application.recipe.folders().iter().for_each(|own| self.folders.add(own, render));
+                for file in &render.known().kustomizations {
+                    self.kustomized.add(path::parent(file), render);
+                }
             }
             self.by_key.insert(application.key.clone(), self.applications.len());
             self.applications.push(application);
@@ -206,7 +221,8 @@ impl Walk {
 
     /// Whether declared applications do.
     fn manages(&self, entry: &Application) -> bool {
-        let declarations = entry.render.resources.iter().filter(|resource| is_bootstrap(resource));
+        let declarations =
+            entry.render.known().resources.iter().filter(|resource| is_bootstrap(resource));
         let files: Vec<_> =
             declarations.filter_map(|resource| resource.origin.file.as_ref()).collect();
         let is_a_folder = self.folders.contains(entry.place());
@@ -220,12 +236,12 @@ impl Walk {
 
     /// Whether an application that failed to render would have deployed this entry.
     pub fn is_blind_to(&self, entry: &Application) -> bool {
-        let blind = self.applications.iter().filter(|application| {
-            application.declaration.is_some() && application.render.failure.is_some()
-        });
-        blind
-            .flat_map(|application| application.recipe.folders())
-            .any(|folder| path::within(entry.place(), &folder).is_some())
+        let holds_it = |folder: &String| path::within(entry.place(), folder).is_some();
+        self.applications.iter().any(|application| {
+            application.declaration.is_some()
+                && application.recipe.folders().iter().any(holds_it)
+                && application.render.failure.is_some()
+        })
     }
 
     /// Keeps an entry that turned out to be deployed from counting twice.

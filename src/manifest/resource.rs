@@ -18,6 +18,21 @@ pub struct ResourceId {
     pub name: String,
 }
 
+impl ResourceId {
+    /// `None` unless the value has an `apiVersion` and a `kind`.
+    pub fn of(body: &Value) -> Option<Self> {
+        Some(Self {
+            group: body.str_at("apiVersion")?.rsplit_once('/').unwrap_or_default().0.into(),
+            kind: body.str_at("kind")?.into(),
+            namespace: body.text_at("metadata.namespace").unwrap_or_default(),
+            name: body
+                .text_at("metadata.name")
+                .or_else(|| body.text_at("metadata.generateName"))
+                .unwrap_or_default(),
+        })
+    }
+}
+
 impl fmt::Display for ResourceId {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if !self.group.is_empty() {
@@ -63,17 +78,8 @@ pub struct Resource {
 impl Resource {
     /// `None` unless the value has an `apiVersion` and a `kind`.
     pub fn new(body: Value, origin: Origin) -> Option<Self> {
-        let api_version = body.str_at("apiVersion")?;
-        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
-        let id = ResourceId {
-            group: group.into(),
-            kind: body.str_at("kind")?.into(),
-            namespace: body.text_at("metadata.namespace").unwrap_or_default(),
-            name: body
-                .text_at("metadata.name")
-                .or_else(|| body.text_at("metadata.generateName"))
-                .unwrap_or_default(),
-        };
+        let (id, version) =
+            (ResourceId::of(&body)?, body.str_at("apiVersion")?.rsplit('/').next()?);
         let digest = u64::from_le_bytes(
             *blake3::hash(body.to_string().as_bytes()).as_bytes().first_chunk()?,
         );

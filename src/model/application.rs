@@ -18,7 +18,7 @@ impl Application {
 
     /// Whether both have the very same render, which needs no comparing.
     pub fn renders_as(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.render, &other.render)
+        self.render.is_same_as(&other.render)
     }
 
     /// Whether it fails, or lacks a piece that its other version had.
@@ -35,17 +35,22 @@ impl Application {
         &self.render.gaps
     }
 
+    pub fn lacks_chart(&self, chart: &str) -> bool {
+        let is_it = |gap: &Gap| matches!(gap, Gap::Chart { name, .. } if name == chart);
+        self.render.known().gaps.iter().any(is_it)
+    }
+
     pub fn reads(&self, file: &str) -> bool {
-        self.render.reads(file)
+        self.render.known().reads(file)
     }
 
     pub fn inputs(&self) -> &[Input] {
-        &self.render.inputs
+        &self.render.known().inputs
     }
 
     /// Outermost first.
     pub fn kustomizations(&self) -> &[String] {
-        &self.render.kustomizations
+        &self.render.known().kustomizations
     }
 
     pub fn substitutions(&self) -> &[Substitution] {
@@ -53,7 +58,7 @@ impl Application {
     }
 
     pub fn unread_fields(&self) -> &[UnreadField] {
-        &self.render.unread_fields
+        &self.render.known().unread_fields
     }
 
     pub fn encrypted_secrets(&self) -> &[ResourceId] {
@@ -61,6 +66,6 @@ impl Application {
     }
 
     pub fn needed_options(&self) -> &[NeededOption] {
-        &self.render.needs_options
+        &self.render.known().needs_options
     }
 }

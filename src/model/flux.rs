@@ -1,6 +1,9 @@
 //! The Flux that a cluster runs, as far as git installs it, and what it makes of a release.
 
-use super::snapshot::{Flux, Placed, Snapshot};
+use std::collections::BTreeSet;
+
+use super::snapshot::{Flux, Snapshot};
+use super::sought::Sought;
 use crate::discover::{Application, Controller, unqualified};
 use crate::locks::once;
 use crate::manifest::{UNKNOWN, ValueExt};
@@ -22,16 +25,19 @@ impl Snapshot {
     }
 
     fn read_flux(&self, cluster: &str) -> Flux {
-        let of_kind = |group, kind| {
-            let all = self.of_kind(group, kind).into_iter();
-            all.filter(move |own| {
-                unqualified(own.cluster()) == cluster && !own.application.is_stray()
-            })
+        let parts: BTreeSet<_> = (self.applications().iter().map(|own| own.cluster.as_str()))
+            .filter(|own| unqualified(own) == cluster)
+            .collect();
+        let deployed = |sought: &[Sought]| {
+            let all = self.search(
+                sought.iter().flat_map(|own| parts.iter().map(|part| own.in_cluster(part))),
+            );
+            all.into_iter().filter(|own| !own.application.is_stray())
         };
-        let is_controller = |own: &Placed| {
-            matches!(own.id.name.as_str(), "kustomize-controller" | "helm-controller")
-        };
-        let controllers: Vec<_> = of_kind("apps", "Deployment").filter(is_controller).collect();
+        let of_kind = |group, kind| deployed(&[Sought::kind(group, kind)]);
+        let controllers = ["kustomize-controller", "helm-controller"]
+            .map(|name| Sought::kind("apps", "Deployment").named(name));
+        let controllers: Vec<_> = deployed(&controllers).collect();
         let instances: Vec<_> = of_kind("fluxcd.controlplane.io", "FluxInstance").collect();
 
         // kustomize-controller 1.9 is that of Flux 2.9.

@@ -1,6 +1,7 @@
 //! What orders applications: their parents, and Flux's `dependsOn`.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
@@ -8,7 +9,7 @@ use petgraph::visit::{Dfs, Walker};
 use super::identity::{Namespace, ObjectKey};
 use super::kinds::{self, Role};
 use super::references::Reference;
-use super::snapshot::Snapshot;
+use super::snapshot::{Placed, Snapshot};
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, ValueExt};
 
@@ -59,7 +60,7 @@ impl<'a> Dependencies<'a> {
         {
             let Some(declared) = snapshot.declaration_of(parent) else { continue };
             let (field, awaited): (_, Vec<_>) = match declared.body().is_true_at("spec.wait") {
-                true => ("wait", snapshot.resources_of(parent).map(|own| own.key()).collect()),
+                true => ("wait", snapshot.declared_in(parent).map(|own| own.key()).collect()),
                 false => (
                     "healthChecks",
                     declared.references().iter().filter(is_check).map(|own| own.to).collect(),
@@ -97,6 +98,12 @@ impl<'a> Dependencies<'a> {
 }
 
 impl Snapshot {
+    /// Its resources, or none if it is a draft, which declares nothing.
+    fn declared_in<'a>(&'a self, parent: &'a Arc<Application>) -> impl Iterator<Item = Placed<'a>> {
+        let all = parent.render.known().resources.iter();
+        all.map(move |resource| Placed { snapshot: self, application: parent, resource })
+    }
+
     /// The application, then the one that declares it, and so on up.
     pub fn lineage<'a>(&'a self, application: &'a Application) -> Vec<&'a Application> {
         let parent =

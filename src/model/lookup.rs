@@ -3,6 +3,7 @@
 use super::identity::{Namespace, ObjectKey};
 use super::kinds;
 use super::snapshot::{Placed, Snapshot};
+use super::sought::Sought;
 use crate::discover::{Application, Controller};
 
 /// It has no conversion to `Option`, so that each rule says what `Unseen` means for it.
@@ -15,14 +16,6 @@ pub enum Lookup<'a, T> {
 }
 
 impl<'a, T> Lookup<'a, T> {
-    /// Lets only the applications that pass the test hide anything.
-    pub fn hidden_only_by(self, test: impl Fn(&Application) -> bool) -> Self {
-        match self {
-            Self::Unseen(all) => Self::behind(all.into_iter().filter(|hider| test(hider))),
-            known => known,
-        }
-    }
-
     fn behind(hiders: impl Iterator<Item = &'a Application>) -> Self {
         let hiders: Vec<_> = hiders.collect();
         if hiders.is_empty() { Self::Absent } else { Self::Unseen(hiders) }
@@ -32,8 +25,12 @@ impl<'a, T> Lookup<'a, T> {
 impl Snapshot {
     /// The resource itself. `resolve` also knows what controllers make.
     pub fn find<'a>(&'a self, key: ObjectKey) -> Lookup<'a, Placed<'a>> {
-        let found = self.copies_of(key).into_iter().find(|placed| placed.key() == key);
-        found.map_or_else(|| self.lacking(key), Lookup::Found)
+        self.in_sight(key).map_or_else(|| self.lacking(key, |_| true), Lookup::Found)
+    }
+
+    /// The same for whoever takes absent and unseen alike, and so spares the renders that tell them apart.
+    pub fn in_sight<'a>(&'a self, key: ObjectKey) -> Option<Placed<'a>> {
+        self.copies_of(key).into_iter().find(|placed| placed.key() == key)
     }
 
     /// What another snapshot's resource is in this one: in its own application, or else anywhere
@@ -50,23 +47,31 @@ impl Snapshot {
         found.map_or_else(|| Lookup::behind(hiders), Lookup::Found)
     }
 
-    /// The answer for an object that no render holds.
-    pub(super) fn lacking<T>(&self, key: ObjectKey) -> Lookup<'_, T> {
-        let reaches = |application: &Application| match key.namespace {
-            Namespace::ClusterScoped => true,
-            Namespace::OfApplication(own) => application.key == own,
-            Namespace::Named(name) => {
-                application.namespace.as_ref().is_none_or(|own| own == name)
-                    || application.resources().iter().any(|own| own.id.namespace == name)
-            }
-        };
+    /// The answer for an object that no render holds. Only the applications that pass the test count.
+    pub fn lacking<T>(
+        &self,
+        key: ObjectKey,
+        may_hide: impl Fn(&Application) -> bool,
+    ) -> Lookup<'_, T> {
         let outside_charts = kinds::of(key.group, key.kind).outside_charts;
-        let all = self.applications().iter().map(AsRef::as_ref);
-        Lookup::behind(all.filter(|application| {
-            !application.is_seen_whole()
-                && application.cluster == key.cluster
-                && !(outside_charts && application.controller == Controller::FluxHelmRelease)
-                && reaches(application)
+        let reaches =
+            |application: &Application, has_any_in: &dyn Fn(&str) -> bool| match key.namespace {
+                Namespace::ClusterScoped => true,
+                Namespace::OfApplication(own) => application.key == own,
+                Namespace::Named(name) => {
+                    application.namespace.as_ref().is_none_or(|own| own == name) || has_any_in(name)
+                }
+            };
+        let near = self.not_seen_whole(|own| {
+            let may_be_in =
+                |name: &str| Sought::default().at((key.cluster, name)).may_be_in(own, |_| true);
+            own.cluster == key.cluster
+                && !(outside_charts && own.controller == Controller::FluxHelmRelease)
+                && may_hide(own)
+                && reaches(own, &may_be_in)
+        });
+        Lookup::behind(near.into_iter().filter(|own| {
+            reaches(own, &|name| own.resources().iter().any(|own| own.id.namespace == name))
         }))
     }
 }

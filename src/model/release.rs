@@ -30,7 +30,7 @@ impl Application {
             Source::Helm(helm) => Some(&**helm),
             _ => None,
         });
-        own.chain(&self.render.inflated)
+        own.chain(&self.render.known().inflated)
     }
 
     pub fn values_files(&self) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use super::kinds::{self, Overwrites, When, Writer, Written};
 use super::workload::Workload;
-use super::{Lookup, ObjectKey, Placed, Snapshot, kyverno};
+use super::{ObjectKey, Placed, Snapshot, Sought, kyverno};
 use crate::discover::Controller;
 use crate::locks::once;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
@@ -77,7 +77,7 @@ impl<'a> Placed<'a> {
 
     /// What supplies an object of exactly this name. Bare roots are only presumed to share a cluster.
     fn sharing(self, key: ObjectKey) -> Vec<Self> {
-        let Lookup::Found(all) = self.snapshot.resolve(key) else { return Vec::new() };
+        let all = self.snapshot.suppliers(key);
         let is_deployed = |own: &Placed| own.application.controller != Controller::Unknown;
         let is_near = |own: &Placed| {
             own.application.key == self.application.key || is_deployed(own) && is_deployed(&self)
@@ -130,7 +130,11 @@ impl Snapshot {
             own.id.group.ends_with(".openshift.io")
                 || own.id.group == "argoproj.io" && own.id.namespace == "openshift-gitops"
         };
-        let mut all = self.resources().filter(|own| own.cluster() == cluster);
-        once(&self.openshift, cluster, || all.any(shows_it))
+        let whole = Sought::default().in_cluster(cluster);
+        let argo = Sought { group: Some("argoproj.io"), ..whole.at((cluster, "openshift-gitops")) };
+        once(&self.openshift, cluster, || {
+            let own = self.around(&[whole], |group| group.ends_with(".openshift.io"));
+            own.chain(self.search([argo])).any(|own| own.cluster() == cluster && shows_it(own))
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::kinds;
 use super::snapshot::{Placed, Snapshot};
+use super::sought::Sought;
 use super::workload::Workload;
 use crate::discover::{has_labels, selects};
 use crate::manifest::{Value, ValueExt, holds_unknown};
@@ -11,9 +12,12 @@ use crate::manifest::{Value, ValueExt, holds_unknown};
 impl Snapshot {
     /// The resources whose selectors could pick objects in one of these clusters and namespaces.
     pub fn selecting(&self, places: &BTreeSet<(&str, &str)>) -> Vec<Placed<'_>> {
+        let clusters: BTreeSet<_> = places.iter().map(|(cluster, _)| *cluster).collect();
         let of = |(group, kind, about): (&str, &str, &kinds::Kind)| match &about.selects {
             None => Vec::new(),
-            Some(selects) if selects.across => self.of_kind(group, kind),
+            Some(selects) if selects.across => {
+                self.search(clusters.iter().map(|own| Sought::kind(group, kind).in_cluster(own)))
+            }
             Some(_) => (places.iter())
                 .flat_map(|(cluster, namespace)| self.in_namespace(cluster, group, kind, namespace))
                 .collect(),

@@ -7,6 +7,8 @@ use super::identity::{Namespace, ObjectKey};
 use super::kinds::{self, Supplied};
 use super::lookup::Lookup;
 use super::snapshot::{Names, Placed, Position, Snapshot};
+use super::sought::Sought;
+use crate::discover::Application;
 use crate::locks::once;
 use crate::manifest::{UNKNOWN, Value, ValueExt};
 
@@ -73,12 +75,23 @@ enum Reach<'a> {
 
 impl Snapshot {
     pub fn resolve<'a>(&'a self, key: ObjectKey) -> Lookup<'a, Vec<Supply<'a>>> {
-        let mut found =
-            self.supplies_in(key, Reach::Namespace(key.namespace.name()), Some(key.name));
-        if found.is_empty() {
-            found = self.supplies_in(key, Reach::Afar, Some(key.name));
-        }
-        if found.is_empty() { self.lacking(key) } else { Lookup::Found(found) }
+        self.resolve_behind(key, |_| true)
+    }
+
+    /// Only the applications that pass the test can hide it.
+    pub fn resolve_behind<'a>(
+        &'a self,
+        key: ObjectKey,
+        may_hide: impl Fn(&Application) -> bool,
+    ) -> Lookup<'a, Vec<Supply<'a>>> {
+        let found = self.suppliers(key);
+        if found.is_empty() { self.lacking(key, may_hide) } else { Lookup::Found(found) }
+    }
+
+    /// Empty whether it is absent or unseen.
+    pub fn suppliers<'a>(&'a self, key: ObjectKey) -> Vec<Supply<'a>> {
+        let found = self.supplies_in(key, Reach::Namespace(key.namespace.name()), Some(key.name));
+        if found.is_empty() { self.supplies_in(key, Reach::Afar, Some(key.name)) } else { found }
     }
 
     /// What supplies objects of this one's kind in its namespace, under any name.
@@ -100,8 +113,13 @@ impl Snapshot {
         name: Option<&str>,
     ) -> Vec<Supply<'a>> {
         let ObjectKey { cluster, group, kind, .. } = key;
-        let shelf = format!("{:?}", (cluster, group, kind, reach));
-        let names = once(&self.supplied, &shelf, || Arc::new(self.names(key, reach)));
+        let namespace = if let Reach::Namespace(name) = reach { Some(name) } else { None };
+        let itself = Sought { namespace, name, ..Sought::kind(group, kind).in_cluster(cluster) };
+        let needed = Vec::from_iter((!matches!(reach, Reach::Afar)).then_some(itself));
+        // All names that need the same drafts share a shelf.
+        let shelf =
+            format!("{:?}", (cluster, group, kind, reach, self.render_drafts(&needed, |_| true)));
+        let names = once(&self.supplied, &shelf, || Arc::new(self.names(key, reach, &itself)));
         let fixed: Vec<_> = match name {
             Some(name) => names.fixed.get_key_value(name).into_iter().collect(),
             None => names.fixed.iter().collect(),
@@ -125,16 +143,16 @@ impl Snapshot {
         fixed.chain(open.map(|(form, own)| (form, *own))).map(supply).filter(is_near).collect()
     }
 
-    fn names(&self, key: ObjectKey, reach: Reach) -> Names {
-        let namespace = if let Reach::Namespace(name) = reach { Some(name) } else { None };
-        let near = |group, kind| self.positions(key.cluster, group, kind, namespace);
+    fn names(&self, key: ObjectKey, reach: Reach, itself: &Sought) -> Names {
+        let near =
+            |group, kind| Sought { group: Some(group), kind: Some(kind), name: None, ..*itself };
         let mut names = Names::default();
         let mut add = |Supply { name, .. }, position| match name.contains('*') {
             true => names.open.push((name, position)),
             false => names.fixed.entry(name).or_default().push(position),
         };
         if !matches!(reach, Reach::Afar) {
-            near(key.group, key.kind)
+            self.positions(&near(key.group, key.kind), itself)
                 .into_iter()
                 .for_each(|own| add(self.placed(own).itself(), own));
         }
@@ -145,7 +163,7 @@ impl Snapshot {
         };
         for (group, kind, about) in kinds::all() {
             for made in about.supplies.iter().filter(counts) {
-                for own in near(group, kind) {
+                for own in self.positions(&near(group, kind), &near(group, kind)) {
                     self.placed(own).made(made).into_iter().for_each(|supply| add(supply, own));
                 }
             }

@@ -6,6 +6,8 @@ use super::identity::ObjectKey;
 use super::kinds::{self, Form, Name};
 use super::references::Reference;
 use super::snapshot::{Placed, Snapshot};
+use super::sought::Sought;
+use crate::schema::is_built_in_group;
 
 impl Snapshot {
     /// The resources that could name an object in one of these clusters and namespaces through an
@@ -25,13 +27,11 @@ impl Snapshot {
         let mut found = Vec::new();
         for (group, kind, about) in kinds::all() {
             let entries: Vec<_> = about.all_names().into_iter().filter(|name| fits(name)).collect();
-            let from_afar = entries.iter().any(reaches_far);
-            let is_near = |user: &Placed| {
-                clusters.contains(user.cluster())
-                    && (from_afar || places.contains(&(user.cluster(), user.namespace())))
-            };
-            if !entries.is_empty() {
-                found.extend(self.of_kind(group, kind).into_iter().filter(is_near));
+            let of_kind = Sought::kind(group, kind);
+            if entries.iter().any(reaches_far) {
+                found.extend(self.search(clusters.iter().map(|own| of_kind.in_cluster(own))));
+            } else if !entries.is_empty() {
+                found.extend(self.search(places.iter().map(|own| of_kind.at(*own))));
             }
         }
         found
@@ -43,9 +43,9 @@ impl Snapshot {
         let kinds: HashSet<_> = keys.iter().map(|key| (key.group, key.kind)).collect();
         let fits = |name: &Name| name.to.iter().any(|target| kinds.contains(&target.parts()));
         let listed = self.users(&places, fits).into_iter().flat_map(Placed::references);
-        let custom = self
-            .resources()
-            .filter(|own| own.is_custom() && places.contains(&(own.cluster(), own.namespace())));
+        let near = Vec::from_iter(places.iter().map(|own| Sought::default().at(*own)));
+        let custom = self.around(&near, |group| !is_built_in_group(group));
+        let custom = custom.filter(|own| places.contains(&(own.cluster(), own.namespace())));
         let all = listed.chain(custom.flat_map(Placed::guessed_references));
         all.filter(|reference| keys.contains(&reference.to)).collect()
     }

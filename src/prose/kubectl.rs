@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 
 use super::shell::Command;
-use crate::manifest::{
-    FieldPath, Node, ResourceId, Value, ValueExt, parse, parse_value, pointer_steps,
-};
+use crate::manifest::{FieldPath, Node, Value, ValueExt, parse, parse_value, pointer_steps};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Write {
@@ -103,16 +101,12 @@ pub fn writes(commands: &[Command]) -> Vec<(&Command, Write)> {
 }
 
 impl Write {
-    pub fn may_mean(&self, id: &ResourceId) -> bool {
-        id.name == self.name && self.is_of_kind(&id.kind)
-    }
-
     pub fn may_be_in(&self, namespace: &str) -> bool {
         let is_it = |own: &String| own.contains(['$', '<', '{']) || own == namespace;
         namespace.is_empty() || self.namespace.as_ref().is_none_or(is_it)
     }
 
-    fn is_of_kind(&self, kind: &str) -> bool {
+    pub fn is_of_kind(&self, kind: &str) -> bool {
         let kind = kind.to_lowercase();
         let plural = kind.strip_suffix('y').map(|stem| format!("{stem}ies"));
         self.kind.strip_prefix(&kind).is_some_and(|rest| matches!(rest, "" | "s" | "es"))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::job::Job;
 use super::objects::{self, Object};
 use super::{
-    Flaw, Gap, Limit, Recipe, Render, Source, Stop, directory, helm, kustomize, substitute,
+    Flaw, Gap, Limit, Outline, Recipe, Render, Source, Stop, directory, helm, kustomize, substitute,
 };
 use crate::budget::Budget;
 use crate::limits;
@@ -31,6 +31,10 @@ pub fn run(mut job: Job, recipe: &Recipe) -> Render {
         let budget = substitute::budget();
         objects.into_iter().for_each(|object| keep(&mut job, object, recipe, &budget));
         job.render.gaps.extend(budget.check().err().map(Gap::from));
+    }
+    if let Some(outline) = &mut job.render.outline {
+        let of_other_sources = std::mem::take(&mut job.render.resources);
+        outline.merge(Outline::of(of_other_sources.iter().map(|own| &own.id)));
     }
     job.render.inputs.sort();
     job.render.inputs.dedup();

@@ -1,10 +1,13 @@
 //! One render in progress: it notes everything that it reads and everything that it misses.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use super::trees::Trees;
-use super::{Cache, Fault, Gap, Input, Location, Render, Stop, cache};
+use super::{Cache, Fault, Gap, Input, Location, Outline, Render, Stop, cache};
 use crate::git::{ReadError, Text, Tree};
+use crate::locks::Done;
+use crate::manifest::ResourceId;
 
 /// Whether the cluster serves `group/version`, or `group/version/Kind`.
 pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -40,6 +43,8 @@ pub struct Outputs {
     pub cache: Cache,
     pub runs: AtomicUsize,
     pub hits: AtomicUsize,
+    /// The objects in a manifest, by the hash of its content.
+    pub identities: Done<Option<Arc<[ResourceId]>>>,
 }
 
 pub struct Job<'a> {
@@ -48,6 +53,8 @@ pub struct Job<'a> {
     pub here: Mount,
     pub served: Served<'a>,
     pub render: Render,
+    /// A renderer is not run where an outline can be made.
+    pub is_draft: bool,
 }
 
 impl Job<'_> {
@@ -107,6 +114,11 @@ impl Job<'_> {
             }
             Err(error) => Gap::unreadable(&folder, error).into(),
         })
+    }
+
+    /// Whether an outline takes the place of a renderer's run.
+    pub fn outlines(&mut self, outline: Option<Outline>) -> bool {
+        outline.map(|own| self.render.outline.get_or_insert_default().merge(own)).is_some()
     }
 
     /// Makes the render depend on what is at `path`, or on its absence.

@@ -79,7 +79,9 @@ impl Memory {
 
     pub fn find(&self, recipe: &str, holds: impl Fn(&Render) -> bool) -> Option<Arc<Render>> {
         let variants = lock(&self.variants).get(recipe)?.clone();
-        let variant = variants.into_iter().find(|variant| holds(&variant.render))?;
+        let (drafts, finished): (Vec<_>, Vec<_>) =
+            variants.into_iter().partition(|variant| variant.render.outline.is_some());
+        let variant = finished.into_iter().chain(drafts).find(|variant| holds(&variant.render))?;
         variant.used.store(true, Ordering::Relaxed);
         Some(variant.render.clone())
     }

@@ -3,6 +3,7 @@
 mod artifact;
 mod build;
 mod cache;
+mod choices;
 mod directory;
 mod failure;
 mod gap;
@@ -13,9 +14,11 @@ mod kustomize;
 mod location;
 mod memory;
 mod objects;
+mod outline;
 mod recipe;
 mod remote;
 mod renderer;
+mod rendering;
 mod result;
 pub mod sandbox;
 mod source_ignore;
@@ -28,6 +31,7 @@ mod workspace;
 
 pub use artifact::{Artifact, Copying, Filter, Strategy, is_glob};
 pub use cache::{Cache, SURVEYS, key_of};
+pub use choices::Choices;
 pub use failure::{Failure, Fault, Stop};
 pub use gap::{Flaw, Gap, Limit, Unreachable};
 pub use job::Served;
@@ -35,11 +39,13 @@ pub use keys::{ChartKeys, KeyUse};
 pub use kustomize::{is_kustomization, kustomization_in, local_references};
 pub use location::{Home, Location};
 pub use objects::{flaw_of, replace_strings};
+pub use outline::{Outline, Shape, group_defined_by};
 pub use recipe::{Chart, Directory, Helm, Kustomize, Listing, Parameter, Recipe, Source, Values};
 pub use remote::{
     Account, Credential, Remote, RemotePolicy, Sibling, Siblings, SshKey, read_credentials,
 };
 pub use renderer::{Renderer, Statistics};
+pub use rendering::Rendering;
 pub use result::{HeldByLock, Input, NeededOption, Render, UnreadField};
 pub use source_ignore::FILE_NAME as SOURCE_IGNORE;
 pub use substitute::{Fate, Substitution, Variables};

@@ -1,7 +1,7 @@
 //! Renders recipes, and remembers the results.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +11,8 @@ use super::memory::Memory;
 use super::trees::Trees;
 use super::view::View;
 use super::{
-    Artifact, Cache, Chart, ChartKeys, Location, Recipe, Render, Served, Source, Tool, build,
-    cache, directory, helm, tool,
+    Artifact, Cache, Chart, ChartKeys, Location, Recipe, Render, Rendering, Served, Source, Tool,
+    build, cache, directory, helm, tool, workspace,
 };
 use crate::git::{Tree, path};
 use crate::locks::{Done, once};
@@ -32,6 +32,9 @@ pub struct Renderer {
     memory: Memory,
     views: Done<Arc<View>>,
     charts: Done<Option<Arc<Reading>>>,
+    /// By the address of their drafts, which `memory` keeps alive.
+    finished: Done<Arc<Render>>,
+    has_misjudged: AtomicBool,
 }
 
 impl Renderer {
@@ -39,43 +42,95 @@ impl Renderer {
     pub fn new(trees: Trees, cache: &Cache, recall: bool) -> Self {
         let programs = (tool::own_identity(), Tool::Kustomize.identity(), Tool::Helm.identity());
         let key = cache::key_of(format!("{programs:?} {}", trees.identity()).as_bytes());
+        let recall = recall && workspace::kept_runs().is_none();
         let memory = if recall { Memory::load(cache, key) } else { Memory::empty(cache, key) };
         Self {
             trees,
-            outputs: Outputs { cache: cache.clone(), runs: 0.into(), hits: 0.into() },
+            outputs: Outputs {
+                cache: cache.clone(),
+                runs: 0.into(),
+                hits: 0.into(),
+                identities: Done::default(),
+            },
             memory,
             views: Done::default(),
             charts: Done::default(),
+            finished: Done::default(),
+            has_misjudged: false.into(),
         }
     }
 
     pub fn render(&self, tree: &Tree, recipe: &Recipe, served: Served) -> Arc<Render> {
-        let Some(artifact) = &recipe.artifact else {
-            return self.recall(tree, recipe, "", served);
-        };
-        let view = self.view(tree, artifact);
-        let render = self.recall(&view.tree, recipe, &view.patterns, served);
-        view.in_repository(render, tree)
+        let view = recipe.artifact.as_ref().map(|artifact| self.view(tree, artifact));
+        let render = self.recall(self.job(tree, served), recipe, view.as_deref());
+        in_repository(view.as_deref(), render, tree)
     }
 
-    fn recall(&self, tree: &Tree, recipe: &Recipe, patterns: &str, served: Served) -> Arc<Render> {
-        let key = recipe.key() + patterns;
+    /// The same, but kustomize and helm run only if the result is looked at.
+    pub fn on_demand(
+        self: &Arc<Self>,
+        tree: &Tree,
+        recipe: &Arc<Recipe>,
+        served: Served,
+    ) -> Rendering {
+        let view = recipe.artifact.as_ref().map(|artifact| self.view(tree, artifact));
+        let job = Job { is_draft: true, ..self.job(tree, served) };
+        let draft = self.recall(job, recipe, view.as_deref());
+        let known = in_repository(view.as_deref(), draft.clone(), tree);
+        if draft.outline.is_none() {
+            return known.into();
+        }
+        let (renderer, tree, recipe) = (self.clone(), tree.clone(), recipe.clone());
+        Rendering::later(known, draft.clone(), move || {
+            let finish = || renderer.finish(&draft, &tree, &recipe, view.as_deref());
+            let render = once(&renderer.finished, &format!("{draft:p}"), finish);
+            in_repository(view.as_deref(), render, &tree)
+        })
+    }
+
+    fn finish(
+        &self,
+        draft: &Render,
+        tree: &Tree,
+        recipe: &Recipe,
+        view: Option<&View>,
+    ) -> Arc<Render> {
+        let render = self.recall(self.job(tree, &|api| draft.was_served(api)), recipe, view);
+        let is_foreseen = |id| draft.outline.as_ref().is_some_and(|outline| outline.allows_for(id));
+        if !render.resources.iter().all(|resource| is_foreseen(&resource.id)) {
+            self.has_misjudged.store(true, Ordering::Relaxed);
+        }
+        render
+    }
+
+    fn recall(&self, mut job: Job, recipe: &Recipe, view: Option<&View>) -> Arc<Render> {
+        let key = recipe.key() + view.map_or("", |view| &view.patterns);
+        if let Some(view) = view {
+            job.here.tree = view.tree.clone();
+        }
         let holds = |render: &Render| {
-            render.holds_in(tree)
-                && render.capabilities.iter().all(|(api, answer)| served(api) == *answer)
+            (job.is_draft || render.outline.is_none())
+                && render.holds_in(&job.here.tree)
+                && render.capabilities.iter().all(|(api, answer)| (job.served)(api) == *answer)
         };
         if let Some(render) = self.memory.find(&key, holds) {
-            self.outputs.hits.fetch_add(1, Ordering::Relaxed);
+            self.outputs.hits.fetch_add(usize::from(render.outline.is_none()), Ordering::Relaxed);
             return render;
         }
-        let render = Arc::new(build::run(self.job(tree, served), recipe));
+        let again = self.job(&job.here.tree, job.served);
+        let mut render = build::run(job, recipe);
+        // Of several faults the first counts, and that may be in what was only outlined.
+        if render.outline.is_some() && render.failure.is_some() {
+            render = build::run(again, recipe);
+        }
+        let render = Arc::new(render);
         self.memory.add(key, render.clone());
         render
     }
 
     pub(super) fn job<'a>(&'a self, tree: &Tree, served: Served<'a>) -> Job<'a> {
-        let here = Mount { tree: tree.clone(), folder: HERE.into() };
-        Job { trees: &self.trees, outputs: &self.outputs, here, served, render: Render::default() }
+        let (here, render) = (Mount { tree: tree.clone(), folder: HERE.into() }, Render::default());
+        Job { trees: &self.trees, outputs: &self.outputs, here, served, render, is_draft: false }
     }
 
     /// What a chart reads when it is given these values. `None` unless all of it is in sight.
@@ -131,9 +186,10 @@ impl Renderer {
         self.outputs.cache.trim();
     }
 
-    /// Whether the cache turned out to be damaged. The work must then be done again without `recall`.
-    pub fn is_damaged(&self) -> bool {
-        self.memory.is_damaged()
+    /// Whether the cache turned out to be damaged, or an outline too narrow. The work must then be
+    /// done again, without `recall` and with nothing on demand.
+    pub fn is_unsound(&self) -> bool {
+        self.memory.is_damaged() || self.has_misjudged.load(Ordering::Relaxed)
     }
 
     pub fn statistics(&self) -> Statistics {
@@ -141,5 +197,12 @@ impl Renderer {
             renderer_runs: self.outputs.runs.load(Ordering::Relaxed),
             cache_hits: self.outputs.hits.load(Ordering::Relaxed),
         }
+    }
+}
+
+fn in_repository(view: Option<&View>, render: Arc<Render>, repository: &Tree) -> Arc<Render> {
+    match view {
+        Some(view) => view.in_repository(render, repository),
+        None => render,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Gap, Helm, Substitution};
+use super::{Failure, Gap, Helm, Outline, Substitution};
 use crate::git::{Tree, path};
 use crate::manifest::{FieldPath, Resource, ResourceId};
 
@@ -43,6 +43,8 @@ pub struct Render {
     pub not_in_clone: Vec<String>,
     /// It rests on something outside the tree that may move, so it is not kept between reviews.
     pub volatile: bool,
+    /// Set in a draft, for which no renderer has run. It stands in for the resources.
+    pub outline: Option<Outline>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,6 +92,10 @@ impl Render {
             input.id.is_some()
                 && (input.path == file || input.whole && path::within(file, &input.path).is_some())
         })
+    }
+
+    pub fn was_served(&self, api: &str) -> bool {
+        self.capabilities.iter().any(|(asked, answer)| asked == api && *answer)
     }
 
     pub fn holds_in(&self, tree: &Tree) -> bool {

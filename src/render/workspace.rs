@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
 use serde::{Deserialize, Serialize};
@@ -40,8 +41,13 @@ pub struct Call<'a> {
 }
 
 /// For small files. It may not exist.
-pub fn folder_in_memory() -> std::path::PathBuf {
+pub fn folder_in_memory() -> PathBuf {
     std::env::var_os("XDG_RUNTIME_DIR").unwrap_or("/dev/shm".into()).into()
+}
+
+/// Where the benchmark wants each run's files and command, for its baseline to repeat.
+pub fn kept_runs() -> Option<PathBuf> {
+    std::env::var_os("PRESYNC_KEEP_RUNS").map(PathBuf::from)
 }
 
 impl Workspace {
@@ -54,11 +60,34 @@ impl Workspace {
         Ok(())
     }
 
+    /// Argo CD's settings bear on every application, and no outline shows a name that a chart computes.
+    pub fn may_configure_argo(&self) -> bool {
+        self.files.values().any(|content| String::from_utf8_lossy(content).contains("argocd-cm"))
+    }
+
     pub fn run(&self, job: &mut Job, call: &Call) -> Result<Output, Gap> {
         let key = self.key(call);
+        let output = self.recall_or_run(job, call, &key)?;
+        if let (Some(folder), Output::Printed(_), None) = (kept_runs(), &output, call.again) {
+            let broken = |error: std::io::Error| Gap::ToolBroken {
+                tool: call.tool,
+                cause: error.to_string(),
+            };
+            self.keep(call, &folder.join(key)).map_err(broken)?;
+        }
+        Ok(output)
+    }
+
+    fn keep(&self, call: &Call, folder: &Path) -> std::io::Result<()> {
+        self.write_to(folder)?;
+        let words = [&[call.tool.name().to_owned()], call.args].concat();
+        fs::write(folder.join("command.json"), serde_json::to_vec(&words)?)
+    }
+
+    fn recall_or_run(&self, job: &mut Job, call: &Call, key: &str) -> Result<Output, Gap> {
         let outputs = job.outputs;
         if let Some(output) =
-            outputs.cache.get(OUTPUTS, &key).and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            outputs.cache.get(OUTPUTS, key).and_then(|bytes| serde_json::from_slice(&bytes).ok())
         {
             outputs.hits.fetch_add(1, Ordering::Relaxed);
             return Ok(output);
@@ -68,7 +97,7 @@ impl Workspace {
         }
         outputs.runs.fetch_add(1, Ordering::Relaxed);
         let output = self.run_in_sandbox(call).inspect_err(|_| job.render.volatile = true)?;
-        outputs.cache.put(OUTPUTS, &key, &serde_json::to_vec(&output).unwrap_or_default());
+        outputs.cache.put(OUTPUTS, key, &serde_json::to_vec(&output).unwrap_or_default());
         Ok(output)
     }
 
@@ -116,17 +145,21 @@ impl Workspace {
         in_memory.flatten().map_or_else(|| self.write_in(&std::env::temp_dir()), Ok)
     }
 
-    fn write_in(&self, parent: &std::path::Path) -> std::io::Result<tempfile::TempDir> {
+    fn write_in(&self, parent: &Path) -> std::io::Result<tempfile::TempDir> {
         let folder = tempfile::Builder::new()
             .prefix("presync-")
             .permissions(fs::Permissions::from_mode(0o700))
             .tempdir_in(parent)?;
-        for (path, content) in &self.files {
-            let path = folder.path().join(path);
-            path.parent().map(fs::create_dir_all).transpose()?;
-            fs::write(path, content)?;
-        }
+        self.write_to(folder.path())?;
         Ok(folder)
+    }
+
+    fn write_to(&self, folder: &Path) -> std::io::Result<()> {
+        self.files.iter().try_for_each(|(path, content)| {
+            let path = folder.join(path);
+            path.parent().map(fs::create_dir_all).transpose()?;
+            fs::write(path, content)
+        })
     }
 
     /// A renderer's message on one line, cut to its end, where the cause is, and without secrets.

@@ -133,13 +133,20 @@ fn read(
     let entries_with = |recall| {
         let remote = Remote::new(offline.clone(), &Cache::new(&own.request.cache.join("nothing")));
         let trees = Trees::new(companion.home.clone(), repository.clone(), Vec::new(), remote);
-        let renderer = Renderer::new(trees, &cache, recall);
+        let renderer = Arc::new(Renderer::new(trees, &cache, recall));
         let (live, served) = (&Live::default(), &|_: &str| false);
-        let context = Context { renderer: &renderer, settings, live, companions: &[], served };
+        let context = Context {
+            renderer: &renderer,
+            on_demand: false,
+            settings,
+            live,
+            companions: &[],
+            served,
+        };
         (discover::entries_of(&context, &companion), renderer)
     };
     let (entries, renderer) = match entries_with(true) {
-        (_, renderer) if renderer.is_damaged() => entries_with(false),
+        (_, renderer) if renderer.is_unsound() => entries_with(false),
         sound => sound,
     };
     renderer.save();

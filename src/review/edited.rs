@@ -44,13 +44,17 @@ fn steers_discovery(deployment: &Deployment, edited: &Survey, file: &str) -> boo
 /// `None` if discovery could come to something else from the new renders.
 fn rendered_again(session: &Session, tree: &Tree, old: &Deployment) -> Option<Deployment> {
     let mut deployment = old.clone();
-    let stale = deployment.applications.par_iter_mut().filter(|own| !own.render.holds_in(tree));
+    let stale =
+        deployment.applications.par_iter_mut().filter(|own| !own.render.known().holds_in(tree));
     stale.try_for_each(|application| {
         let render = session.render_again(tree, application);
         let (was, is) = (&application.render, &render);
         let is_alike =
             has_the_same_shape(was, is) && differing(was, is).all(|own| !is_consulted(old, own));
-        is_alike.then(|| *application = Arc::new(Application { render, ..(**application).clone() }))
+        is_alike.then(|| {
+            *application =
+                Arc::new(Application { render: render.into(), ..(**application).clone() })
+        })
     })?;
     Some(deployment)
 }

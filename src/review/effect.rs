@@ -14,7 +14,7 @@ use crate::rules::Place;
 pub fn is_as_intended(before: &Snapshot, after: &Snapshot, fixes: &[&Located]) -> bool {
     let is_explained = |old: &Arc<Application>| {
         let Some(new) = after.application(&old.key) else { return false };
-        if Arc::ptr_eq(&old.render, &new.render) {
+        if old.renders_as(new) {
             return true;
         }
         let (was, is) = (&old.render.resources, &new.render.resources);

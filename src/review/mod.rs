@@ -39,7 +39,7 @@ use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
 pub use request::{Elsewhere, Fixing, Request, Stored};
 use scope::Scope;
-use session::Session;
+use session::{Extent, Session};
 use sides::Sides;
 
 use crate::discover::Deployment;
@@ -62,7 +62,8 @@ pub fn review(request: &Request) -> Result<Report> {
     );
     let comparison = comparison?;
     let diff = Diff::between(&comparison.base, &comparison.merged);
-    Session::run(request, &repository, &comparison.base, branch.as_deref(), |session| {
+    let extent = if request.renders_all { Extent::All } else { Extent::OnDemand };
+    Session::run(request, &repository, &comparison.base, branch.as_deref(), extent, |session| {
         let finish = |report, secrets: Secrets| {
             masking::masked(
                 settings_notes::added(report, &session.settings, &session.settings_faults, &diff),
@@ -173,9 +174,14 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
     let repository = Repository::open(&request.repo)?;
     let tree = repository.tree(request.head.as_deref()).context("the repository cannot be read")?;
-    Session::run(request, &repository, &tree, request.base_branch.as_deref(), |session| {
-        Ok(work(session, &session.snapshot(&tree, None)?))
-    })
+    Session::run(
+        request,
+        &repository,
+        &tree,
+        request.base_branch.as_deref(),
+        Extent::All,
+        |session| Ok(work(session, &session.snapshot(&tree, None)?)),
+    )
 }
 
 fn empty_report(session: &Session, comparison: &Comparison) -> Report {

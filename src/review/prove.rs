@@ -80,7 +80,8 @@ impl Prover<'_> {
             let old = sides.after.application(&new.key);
             // One gap may give way to another, as when a chart's source is found and is remote.
             let lacks = |own: &Application| own.gaps().len() + usize::from(own.failure().is_some());
-            lacks(new) <= old.map_or(0, |old| lacks(old))
+            old.is_some_and(|old| old.renders_as(new))
+                || lacks(new) <= old.map_or(0, |old| lacks(old))
         });
         (is_gone && is_harmless && is_kept && is_in_sight).then_some(fixed)
     }

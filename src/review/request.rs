@@ -37,6 +37,8 @@ pub struct Request {
     pub remote: RemotePolicy,
     /// In place of those of the settings.
     pub schema_locations: Option<Vec<SchemaLocation>>,
+    /// A review renders every application, and not only those that it needs.
+    pub renders_all: bool,
     /// Asks for `Report::rewrites`.
     pub fixing: Option<Fixing>,
     /// Whoever shares this folder can read what was fetched into it.

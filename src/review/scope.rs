@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::lineage::Lineage;
-use crate::discover::{Application, ArgoSettings, Controller, Survey};
+use crate::discover::{Application, ArgoSettings, Controller, Survey, is_crd};
 use crate::git::{Comparison, Diff, path};
 use crate::manifest::{Resource, ValueExt};
-use crate::model::{Snapshot, are_alike, is_never_deployed};
-use crate::render::{Input, Render};
+use crate::model::{Snapshot, Sought, are_alike, is_never_deployed};
+use crate::render::{Input, Render, group_defined_by};
 
 #[derive(Default)]
 pub struct Scope {
@@ -138,7 +138,7 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey
     if !is_declared_alike || old.server_side_diff != new.server_side_diff || has_other_settings {
         return true;
     }
-    if Arc::ptr_eq(&old.render, &new.render) {
+    if old.renders_as(new) {
         return false;
     }
     // A chart's folder holds the values of every environment, so there only the output counts.
@@ -167,23 +167,22 @@ fn differs(old: &Application, new: &Application, touched: &HashSet<&str>, survey
 /// An upgrade of Flux is a change to each Kustomization with an undefined variable.
 fn hit_by_a_stricter_flux(before: &Snapshot, after: &Snapshot) -> Vec<String> {
     let is_hit = |own: &&Arc<Application>| {
-        own.substitutions()
-            .iter()
-            .any(|used| after.is_fatal(own, used) && !before.is_fatal(own, used))
+        let is_strict = |side: &Snapshot| side.flux_of(own).is_strict == Some(true);
+        (own.render.is_finished()
+            || own.recipe.variables.is_some() && is_strict(after) && !is_strict(before))
+            && own
+                .substitutions()
+                .iter()
+                .any(|used| after.is_fatal(own, used) && !before.is_fatal(own, used))
     };
     after.applications().iter().filter(is_hit).map(|own| own.key.clone()).collect()
 }
 
 /// A new CRD version is a change to every resource of its kind.
 fn users_of_changed_crds(before: &Snapshot, after: &Snapshot) -> Vec<String> {
-    /// By their cluster, if they are rendered, and their digest.
-    fn crds(snapshot: &Snapshot) -> HashMap<(Option<&str>, u64), &Resource> {
-        let rendered = snapshot.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
-        let rendered = rendered.into_iter().map(|crd| (Some(crd.cluster()), crd.resource));
-        let all = rendered.chain(snapshot.deployment.crd_files.iter().map(|crd| (None, crd)));
-        all.map(|(cluster, crd)| ((cluster, crd.digest), crd.as_ref())).collect()
-    }
-    let (old, new) = (crds(before), crds(after));
+    let (was, is) = (versions_apart(before, after), versions_apart(after, before));
+    let groups: HashSet<_> = was.symmetric_difference(&is).map(|(group, ..)| *group).collect();
+    let (old, new) = (crds(before, &groups), crds(after, &groups));
     let rendered: HashSet<_> = old
         .keys()
         .chain(new.keys())
@@ -195,8 +194,41 @@ fn users_of_changed_crds(before: &Snapshot, after: &Snapshot) -> Vec<String> {
     });
     let users = changed.flat_map(|((cluster, _), crd)| {
         let text = |field| crd.body().str_at(field).unwrap_or_default();
-        let resources = after.of_kind(text("spec.group"), text("spec.names.kind")).into_iter();
-        resources.filter(move |placed| cluster.is_none_or(|cluster| placed.cluster() == cluster))
+        let kind = Sought::kind(text("spec.group"), text("spec.names.kind"));
+        after.search([Sought { cluster: *cluster, ..kind }])
     });
     users.map(|placed| placed.application.key.clone()).collect()
+}
+
+/// The group, cluster and digest of each CRD that the other side is not sure to have too.
+fn versions_apart<'a>(
+    side: &'a Snapshot,
+    other: &Snapshot,
+) -> HashSet<(&'a str, Option<&'a str>, u64)> {
+    let apart = side.applications().iter().filter(|own| {
+        !other
+            .application(&own.key)
+            .is_some_and(|its| its.cluster == own.cluster && its.renders_as(own))
+    });
+    let rendered =
+        apart.flat_map(|own| side.resources_of(own)).map(|own| (Some(own.cluster()), own.resource));
+    let all = rendered.chain(side.deployment.crd_files.iter().map(|crd| (None, crd)));
+    let crds = all.filter(|(_, own)| is_crd(own));
+    crds.map(|(cluster, crd)| (group_defined_by(&crd.id.name), cluster, crd.digest)).collect()
+}
+
+/// Those of these groups, by their cluster, if they are rendered, and their digest.
+fn crds<'a>(
+    snapshot: &'a Snapshot,
+    groups: &HashSet<&str>,
+) -> HashMap<(Option<&'a str>, u64), &'a Resource> {
+    let rendered = snapshot.search(groups.iter().map(|group| Sought::definitions(group)));
+    let rendered = rendered.into_iter().map(|crd| (Some(crd.cluster()), crd.resource));
+    let in_files = snapshot
+        .deployment
+        .crd_files
+        .iter()
+        .filter(|crd| groups.contains(group_defined_by(&crd.id.name)));
+    let all = rendered.chain(in_files.map(|crd| (None, crd)));
+    all.map(|(cluster, crd)| ((cluster, crd.digest), crd.as_ref())).collect()
 }

@@ -15,8 +15,15 @@ use crate::locks::lock;
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
 use crate::render::{Cache, Remote, Render, Renderer, Trees};
-use crate::schema::{Crd, Published, Schemas, Source, deployed_crds};
+use crate::schema::{Crd, Published, Schemas, Shelf, Source, deployed_shelves};
 use crate::settings::{EntryPoint, Invalid, Settings};
+
+/// Which applications are rendered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    All,
+    OnDemand,
+}
 
 pub struct Session<'a> {
     pub request: &'a Request,
@@ -25,7 +32,8 @@ pub struct Session<'a> {
     pub policies: Vec<Arc<Resource>>,
     /// What was left out of them.
     pub settings_faults: Vec<Invalid>,
-    pub renderer: Renderer,
+    pub renderer: Arc<Renderer>,
+    extent: Extent,
     pub library: Library,
     pub published: Arc<Published>,
     companions: Vec<Companion>,
@@ -34,17 +42,18 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    /// Does the work, and again from a clean start if it met a damaged cache.
+    /// Does the work, and again from a clean start if it met a damaged cache or a wrong outline.
     pub fn run<T>(
         request: &'a Request,
         repository: &Repository,
         base: &Tree,
         branch: Option<&str>,
+        extent: Extent,
         work: impl Fn(&Session) -> Result<T>,
     ) -> Result<T> {
-        let mut session = Self::new(request, repository, base, branch, true)?;
+        let mut session = Self { extent, ..Self::new(request, repository, base, branch, true)? };
         let mut result = work(&session);
-        if session.renderer.is_damaged() {
+        if session.renderer.is_unsound() {
             session = Self::new(request, repository, base, branch, false)?;
             result = work(&session);
         }
@@ -83,13 +92,14 @@ impl<'a> Session<'a> {
         let home = discover::home(base, sources, own.url, branch, default_branch.as_deref());
         let library = Library::new(home.clone());
         let trees = Trees::new(home, Some(repository.clone()), companions.reached, remote);
-        let renderer = Renderer::new(trees, &cache, recall);
+        let renderer = Arc::new(Renderer::new(trees, &cache, recall));
         Ok(Self {
             request,
             settings,
             policies,
             settings_faults,
             renderer,
+            extent: Extent::All,
             library,
             published: Arc::default(),
             companions: companions.all,
@@ -145,6 +155,7 @@ impl<'a> Session<'a> {
         };
         work(&Context {
             renderer: &self.renderer,
+            on_demand: self.extent == Extent::OnDemand,
             settings: &self.settings,
             live: &stored.live,
             companions: &self.companions,
@@ -165,20 +176,11 @@ impl<'a> Session<'a> {
             source: Source::File(crd.origin.file.clone().unwrap_or_default()),
             cluster: None,
         });
-        let rendered = deployed_crds(&deployment);
-        // Clusters that were told apart may still be one, and then share their CRDs.
-        let lent = rendered.iter().filter_map(|crd| {
-            let (cluster, Source::Rendered(by)) = (crd.cluster.as_deref()?, &crd.source) else {
-                return None;
-            };
-            let source = Source::File(crd.resource.origin.file.clone().unwrap_or(by.clone()));
-            let wider = discover::unqualified(cluster);
-            (wider != cluster).then(|| Crd { source, cluster: Some(wider.into()), ..crd.clone() })
-        });
-        let stored = self.request.stored.crds.iter().cloned();
-        let crds = rendered.iter().cloned().chain(stored).chain(files).chain(lent).collect();
-        let schemas =
-            Schemas::new(crds, self.versions(&deployment)).with_catalogs(self.published.clone());
+        let (rendered, lent) = deployed_shelves(&deployment);
+        let given = self.request.stored.crds.iter().cloned().chain(files).map(Shelf::of);
+        let shelves = rendered.into_iter().chain(given).chain(lent).collect();
+        let schemas = Schemas::of_shelves(shelves, self.versions(&deployment))
+            .with_catalogs(self.published.clone());
         Ok(Snapshot::new(tree.clone(), deployment, schemas))
     }
 
@@ -210,10 +212,8 @@ impl<'a> Session<'a> {
 
     /// From an edited tree, in a cluster that serves what it did.
     pub fn render_again(&self, tree: &Tree, application: &Application) -> Arc<Render> {
-        let served = |api: &str| {
-            application.render.capabilities.iter().any(|(asked, answer)| asked == api && *answer)
-        };
-        self.renderer.render(tree, &application.recipe, &served)
+        self.renderer
+            .render(tree, &application.recipe, &|api| application.render.known().was_served(api))
     }
 }
 

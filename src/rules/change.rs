@@ -93,10 +93,8 @@ impl<'a> Change<'a> {
 
     /// What git renders that a command would write to, in any cluster.
     pub fn targets_of(&self, write: &Write) -> Vec<Placed<'a>> {
-        self.after
-            .resources()
-            .filter(|placed| !placed.application.is_entry_file)
-            .filter(|placed| write.may_mean(&placed.id) && write.may_be_in(placed.namespace()))
-            .collect()
+        let mut all = self.after.named(&write.name, |kind| write.is_of_kind(kind));
+        all.retain(|own| !own.application.is_entry_file && write.may_be_in(own.namespace()));
+        all
     }
 }

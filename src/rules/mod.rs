@@ -6,6 +6,7 @@
 //! the second time.
 
 mod admission;
+mod alterations;
 mod apply;
 mod change;
 mod configmap;

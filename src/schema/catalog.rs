@@ -9,16 +9,24 @@ use super::{Basis, Crd, Node, Published, Schema, Source, Type, openapi, releases
 use crate::discover::unqualified;
 use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt, holds_unknown};
-use crate::render::Gap;
+use crate::render::{Gap, group_defined_by};
 use crate::spelling;
 
 /// Cheap to clone, and clones share what is parsed.
 #[derive(Clone)]
 pub struct Schemas {
     /// In order of precedence.
-    by_group: Arc<HashMap<String, Vec<Entry>>>,
+    by_group: Arc<HashMap<String, Vec<Shelf>>>,
     versions: BTreeMap<String, String>,
     published: Arc<Published>,
+}
+
+/// The CRDs of one group from one place. They are loaded on first use, which may take a render.
+pub struct Shelf {
+    group: String,
+    cluster: Option<String>,
+    rank: u8,
+    entries: LazyLock<Vec<Entry>, Box<dyn FnOnce() -> Vec<Entry> + Send>>,
 }
 
 struct Entry {
@@ -72,22 +80,15 @@ pub fn is_built_in_group(group: &str) -> bool {
 
 impl Schemas {
     /// `versions` has the Kubernetes version, such as `1.34`, of each cluster for which it is known.
-    pub fn new(mut crds: Vec<Crd>, versions: BTreeMap<String, String>) -> Self {
-        crds.sort_by_key(|crd| match crd.source {
-            Source::Rendered(_) => (0, crd.cluster.is_none()),
-            Source::Offered(_) => (1, crd.cluster.is_none()),
-            Source::Supplied(_) => (2, crd.cluster.is_none()),
-            Source::Kept(_) => (3, crd.cluster.is_none()),
-            Source::File(_) => (4, crd.cluster.is_none()),
-        });
+    pub fn new(crds: Vec<Crd>, versions: BTreeMap<String, String>) -> Self {
+        Self::of_shelves(crds.into_iter().map(Shelf::of).collect(), versions)
+    }
+
+    pub fn of_shelves(mut shelves: Vec<Shelf>, versions: BTreeMap<String, String>) -> Self {
+        shelves.sort_by_key(|shelf| (shelf.rank, shelf.cluster.is_none()));
         let mut by_group: HashMap<String, Vec<_>> = HashMap::new();
-        for crd in crds {
-            if let Some((_, group)) = crd.resource.id.name.split_once('.') {
-                by_group
-                    .entry(group.into())
-                    .or_default()
-                    .push(Entry { crd, parsed: Mutex::default() });
-            }
+        for shelf in shelves {
+            by_group.entry(shelf.group.clone()).or_default().push(shelf);
         }
         Self { by_group: Arc::new(by_group), versions, published: Arc::default() }
     }
@@ -225,13 +226,10 @@ impl Schemas {
     }
 
     fn entry(&self, cluster: &str, group: &str, kind: &str) -> Option<&Entry> {
-        let entries = self.by_group.get(group)?.iter().filter(|entry| {
-            entry
-                .crd
-                .cluster
-                .as_deref()
-                .is_none_or(|own| own == cluster || own == unqualified(cluster))
+        let shelves = self.by_group.get(group)?.iter().filter(|shelf| {
+            shelf.cluster.as_deref().is_none_or(|own| own == cluster || own == unqualified(cluster))
         });
+        let entries = shelves.flat_map(|shelf| shelf.entries.iter());
         let defines = |entry: &&Entry| entry.spec()["names"]["kind"] == kind;
         // The plural nearly always starts as the kind does, which spares reading the group's other CRDs.
         let stem = kind.get(..kind.len().saturating_sub(1)).unwrap_or_default().to_lowercase();
@@ -240,6 +238,32 @@ impl Schemas {
             .filter(|entry| entry.crd.resource.id.name.starts_with(&stem))
             .find(defines)
             .or_else(|| entries.clone().find(defines))
+    }
+}
+
+impl Shelf {
+    pub fn of(crd: Crd) -> Self {
+        let (resource, source) = (crd.resource.clone(), crd.source.clone());
+        Self::later(group_defined_by(&resource.id.name), crd.cluster.clone(), &source, || vec![crd])
+    }
+
+    /// `source` says how they rank.
+    pub fn later(
+        group: &str,
+        cluster: Option<String>,
+        source: &Source,
+        load: impl FnOnce() -> Vec<Crd> + Send + 'static,
+    ) -> Self {
+        let rank = match source {
+            Source::Rendered(_) => 0,
+            Source::Offered(_) => 1,
+            Source::Supplied(_) => 2,
+            Source::Kept(_) => 3,
+            Source::File(_) => 4,
+        };
+        let entries =
+            || load().into_iter().map(|crd| Entry { crd, parsed: Mutex::default() }).collect();
+        Self { group: group.into(), cluster, rank, entries: LazyLock::new(Box::new(entries)) }
     }
 }
 

@@ -11,8 +11,8 @@ mod types;
 use std::fmt;
 use std::sync::Arc;
 
-pub use self::catalog::{Schemas, Unserved, is_built_in_group};
-pub use self::deployed::deployed_crds;
+pub use self::catalog::{Schemas, Shelf, Unserved, is_built_in_group};
+pub use self::deployed::{deployed_crds, deployed_shelves};
 pub use self::node::{CelRule, ListType, Node, Pattern, Type};
 pub use self::published::{Api, CatalogFile, Published, api_of};
 pub use self::releases::OLDEST_SUPPORTED;

@@ -11,7 +11,7 @@ use crate::render::{Fault, Gap};
 /// no other Argo CD serves it with this one.
 pub fn drop_refuted(scene: &Scene, applications: &mut Vec<Application>) {
     let lacks_target = |application: &Application| {
-        let render = &application.render;
+        let render = application.render.known();
         let has_no_path = || render.gaps.iter().any(|gap| matches!(gap, Gap::Placeholder { .. }));
         assumed(application).is_some_and(|cluster| {
             render.failure.as_ref().is_some_and(|failure| failure.fault == Fault::NoTarget)

@@ -4,6 +4,7 @@ use globset::GlobMatcher;
 
 use crate::discover::ArgoSettings;
 use crate::manifest::{self, Resource, Value, ValueExt};
+use crate::render::Shape;
 
 pub struct Exclusion {
     groups: Vec<GlobMatcher>,
@@ -28,11 +29,17 @@ impl Exclusion {
 
     /// `server` is empty if git does not show it, and then only `*` matches.
     pub fn covers(&self, resource: &Resource, server: &str) -> bool {
-        let any = |globs: &[GlobMatcher], text: &str| {
-            globs.is_empty() || globs.iter().any(|glob| glob.is_match(text))
-        };
         any(&self.kinds, &resource.id.kind)
             && any(&self.groups, &resource.id.group)
             && any(&self.clusters, server)
     }
+
+    pub fn may_cover(&self, shape: &Shape) -> bool {
+        shape.kinds.may_pass(|kind| any(&self.kinds, kind))
+            && shape.groups.may_pass(|group| any(&self.groups, group))
+    }
+}
+
+fn any(globs: &[GlobMatcher], text: &str) -> bool {
+    globs.is_empty() || globs.iter().any(|glob| glob.is_match(text))
 }

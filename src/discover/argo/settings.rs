@@ -98,13 +98,13 @@ fn all_given(scene: &Scene, applications: &[Application], hubs: &Hubs) -> Vec<Gi
         let is_settings = |resource: &&Arc<Resource>| {
             resource.id.kind == "ConfigMap" && resource.id.name.starts_with("argocd-cm")
         };
-        given.extend(application.render.resources.iter().filter(is_settings).map(|resource| {
-            Given {
+        given.extend(application.render.known().resources.iter().filter(is_settings).map(
+            |resource| Given {
                 settings: Installation::settings_in(resource.body()),
                 clusters: [cluster(application)].into(),
                 is_rendered: true,
-            }
-        }));
+            },
+        ));
     }
     given
 }
@@ -168,9 +168,12 @@ fn leave_out_excluded(scene: &Scene, application: &mut Application, exclusions: 
     let is_excluded = |resource: &Arc<Resource>| {
         exclusions.iter().any(|exclusion| exclusion.covers(resource, server))
     };
-    if application.render.resources.iter().any(is_excluded) {
+    let may_have_any = application.render.outline().is_none_or(|outline| {
+        outline.shapes.iter().any(|shape| exclusions.iter().any(|own| own.may_cover(shape)))
+    });
+    if may_have_any && application.render.resources.iter().any(is_excluded) {
         let mut render = Render::clone(&application.render);
         render.resources.retain(|resource| !is_excluded(resource));
-        application.render = Arc::new(render);
+        application.render = Arc::new(render).into();
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::discover::Application;
 use crate::locks::lock;
 use crate::manifest::ValueExt;
-use crate::model::{Namespace, Placed, Snapshot};
+use crate::model::{Namespace, Placed, Snapshot, Sought};
 use crate::predict::Delivery;
 
 /// Where an object is admitted.
@@ -62,33 +62,44 @@ impl<'a> Cluster<'a> {
             && Address::in_cluster_of(application, Namespace::ClusterScoped) == self.address
     }
 
-    /// Everything, whether it is applied or not. No body is read for this.
-    pub fn contents(&self) -> &BTreeMap<Namespace<'a>, Vec<Placed<'a>>> {
-        self.contents.get_or_init(|| {
+    /// Those that have anything, whether it is applied or not.
+    pub fn namespaces(&self) -> impl Iterator<Item = Namespace<'a>> {
+        let all = self.snapshot.contents_of(self.address.cluster);
+        all.filter(|own| self.has(own.application)).map(|own| own.key().namespace)
+    }
+
+    /// No body is read for this.
+    pub(super) fn contents(&self, namespace: Namespace<'a>) -> Vec<Placed<'a>> {
+        let rendered = self.contents.get_or_init(|| {
             let mut contents = BTreeMap::<_, Vec<_>>::new();
-            for placed in self.applications().iter().flat_map(|own| self.snapshot.resources_of(own))
+            for placed in
+                self.snapshot.around(&[], |_| true).filter(|own| self.has(own.application))
             {
                 contents.entry(placed.key().namespace).or_default().push(placed);
             }
             contents
-        })
+        });
+        let mut all = rendered.get(&namespace).cloned().unwrap_or_default();
+        all.extend(
+            self.snapshot.in_drafts(Sought::default().at((self.address.cluster, namespace.name()))),
+        );
+        all.sort_by_cached_key(|own| self.snapshot.position_of(&own.application.key));
+        all
     }
 
     /// What belongs to Kyverno, to Gatekeeper, or to the server's own admission.
     pub(super) fn of_engines(&self) -> &[Placed<'a>] {
         const GROUPS: [&str; 3] = ["kyverno.io", "gatekeeper.sh", "admissionregistration.k8s.io"];
         self.of_engines.get_or_init(|| {
-            let all = self.applications().iter().flat_map(|own| self.snapshot.resources_of(own));
-            self.applied(
-                all.filter(|own| GROUPS.iter().any(|group| own.id.group.ends_with(group)))
-                    .collect(),
-            )
+            let whole = Sought::default().in_cluster(self.address.cluster);
+            let is_engine = |group: &str| GROUPS.iter().any(|own| group.ends_with(own));
+            self.applied(self.snapshot.around(&[whole], is_engine).collect())
         })
     }
 
     /// In any namespace.
     pub fn of_kind(&self, group: &str, kind: &str) -> Vec<Placed<'a>> {
-        self.applied(self.snapshot.of_kind(group, kind))
+        self.applied(self.snapshot.in_cluster(self.address.cluster, group, kind))
     }
 
     /// Those that a controller applies here, each once.

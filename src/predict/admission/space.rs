@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Address, Cluster};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt};
 use crate::model::workload::Workload;
-use crate::model::{Namespace, Placed};
+use crate::model::{Namespace, Placed, Sought};
 
 const MANAGED: &str = "spec.syncPolicy.managedNamespaceMetadata";
 pub(super) const NAME_LABEL: &str = "kubernetes.io/metadata.name";
@@ -27,8 +27,9 @@ impl<'a> Space<'a> {
         space.limit_ranges = space.of_kind("", "LimitRange");
         let Namespace::Named(name) = namespace else { return space };
         let snapshot = cluster.snapshot;
-        let mut manifests = snapshot.in_namespace(address.cluster, "", "Namespace", "");
-        manifests.retain(|own| own.id.name == name && !cluster.applied(vec![*own]).is_empty());
+        let mut manifests =
+            snapshot.search([Sought::kind("", "Namespace").at((address.cluster, "")).named(name)]);
+        manifests.retain(|own| !cluster.applied(vec![*own]).is_empty());
         for manifest in &manifests {
             space.add(*manifest, FieldPath::of("metadata"), &manifest.body()["metadata"]);
         }
@@ -87,11 +88,12 @@ impl<'a> Space<'a> {
 
     /// `is_wanted` should not read the body.
     pub fn objects(&self, is_wanted: impl Fn(&Placed<'a>) -> bool) -> Vec<Placed<'a>> {
-        let all = self.cluster.contents().get(&self.address.namespace).into_iter().flatten();
-        self.applied(all.copied().filter(is_wanted).collect())
+        let all = self.cluster.contents(self.address.namespace).into_iter();
+        self.applied(all.filter(is_wanted).collect())
     }
 
-    fn applied(&self, mut all: Vec<Placed<'a>>) -> Vec<Placed<'a>> {
+    /// Those of them that are applied here, each once.
+    pub fn applied(&self, mut all: Vec<Placed<'a>>) -> Vec<Placed<'a>> {
         all.retain(|own| own.key().namespace == self.address.namespace);
         self.cluster.applied(all)
     }

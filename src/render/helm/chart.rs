@@ -124,6 +124,10 @@ impl ChartFiles {
         self.files
     }
 
+    pub fn files(&self) -> &BTreeMap<String, Vec<u8>> {
+        &self.files
+    }
+
     pub fn has(&self, file: &str) -> bool {
         self.files.contains_key(file)
     }

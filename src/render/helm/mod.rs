@@ -4,6 +4,7 @@ mod buildable;
 mod chart;
 mod lock;
 mod lookup;
+pub(super) mod outline;
 mod schema;
 mod values;
 
@@ -16,7 +17,7 @@ use values::with_unknown_values_changed;
 use super::job::Job;
 use super::objects::{self, Object};
 use super::workspace::{Call, Output, Workspace};
-use super::{Chart, Client, Fault, Gap, Helm, Location, Stop, Tool, kustomize};
+use super::{Chart, Client, Fault, Gap, Helm, Location, Outline, Stop, Tool, kustomize};
 use crate::git::path;
 use crate::manifest::{self, Origin, Value, ValueExt};
 use crate::patterns::fixed;
@@ -66,6 +67,9 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
             .chain(unserved.iter().map(|api| (api.clone(), false))),
     );
     args.extend(served.iter().chain(&helm.api_versions).map(|api| format!("--api-versions={api}")));
+    if job.outlines(job.is_draft.then(|| outline_of(helm, &workspace, &args)).flatten()) {
+        return Ok(Vec::new());
+    }
     let mut output = workspace.run(job, &Call { tool: Tool::Helm, args: &args, again: None })?;
     if matches!(output, Output::Refused(_)) && !unserved.is_empty() {
         // The cluster may well have a CRD that the repository does not show.
@@ -137,6 +141,16 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     helm.post_renderers
         .iter()
         .try_fold(found, |found, fields| kustomize::post_render(job, found, fields))
+}
+
+fn outline_of(helm: &Helm, workspace: &Workspace, args: &[String]) -> Option<Outline> {
+    (!workspace.may_configure_argo() && helm.release != "argocd").then_some(())?;
+    let files = workspace.files.iter().map(|(file, content)| (file.as_str(), content.as_slice()));
+    // The arguments name the release's namespace, as a template would.
+    let outline = outline::of(files.chain(args.iter().map(|arg| ("", arg.as_bytes()))))?;
+    helm.post_renderers.iter().try_fold(outline, |outline, fields| {
+        kustomize::outline::after(outline, &Value::Object(fields.clone()))
+    })
 }
 
 /// The chart, and its folder if it is in the tree under review.

@@ -19,10 +19,12 @@ pub struct Gathering<'j, 'a> {
     pub files: Workspace,
     /// The files that must parse as YAML, by their paths in the workspace.
     pub manifests: BTreeSet<String>,
+    /// Those of them that are resources.
+    pub resources: BTreeSet<String>,
     /// Those that no kustomization names, and that Flux takes from their folder.
     pub listed: BTreeSet<String>,
     pub charts: Charts,
-    kustomizations: BTreeMap<String, Value>,
+    pub kustomizations: BTreeMap<String, Value>,
     entered: BTreeSet<String>,
     depth: usize,
     earlier_gaps: usize,
@@ -35,6 +37,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
             job,
             files: Workspace::default(),
             manifests: BTreeSet::new(),
+            resources: BTreeSet::new(),
             listed: BTreeSet::new(),
             charts: Charts::default(),
             kustomizations: BTreeMap::new(),
@@ -257,6 +260,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
                     site.needs_option(self.job, field, "LoadRestrictionsNone");
                 }
                 self.manifests.extend((*role != Role::Data).then(|| mount.in_workspace(&name)));
+                self.resources.extend((*role == Role::Resource).then(|| mount.in_workspace(&name)));
                 self.files.add(mount.in_workspace(&name), content)?;
                 name.clone()
             };

@@ -4,6 +4,7 @@ mod charts;
 mod edits;
 mod flux;
 mod gather;
+pub(super) mod outline;
 mod references;
 mod site;
 
@@ -30,6 +31,11 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
     let args = arguments(&root, !gathering.charts.by_folder.is_empty());
     let call = Call { tool: Tool::Kustomize, args: &args, again: None };
     let mut workspace = gathering.workspace(false)?;
+    let may_wait = gathering.job.is_draft && !workspace.may_configure_argo();
+    let outline = may_wait.then(|| outline::of(&gathering, &root)).flatten();
+    if gathering.job.outlines(outline) {
+        return Ok(Vec::new());
+    }
     let mut output = workspace.run(gathering.job, &call)?;
     if gathering.is_partial() && matches!(output, Output::Refused(_)) {
         workspace = gathering.workspace(true)?;

@@ -15,12 +15,15 @@ pub struct Clusters<'a> {
     pub after: Cluster<'a>,
     /// Those in which the applications in scope have, or had, anything.
     pub namespaces: BTreeSet<Namespace<'a>>,
+    /// What they have in each, on both sides.
+    contents: BTreeMap<Namespace<'a>, Vec<Placed<'a>>>,
 }
 
 pub struct Spaces<'a> {
     pub change: &'a Change<'a>,
     pub before: Space<'a>,
     pub after: Space<'a>,
+    contents: &'a [Placed<'a>],
 }
 
 /// What a change does to an object.
@@ -33,23 +36,30 @@ pub enum Write<'a> {
 
 impl<'a> Clusters<'a> {
     pub fn of(change: &'a Change<'a>) -> Vec<Self> {
-        let mut all = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut all = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
         for snapshot in [change.before, change.after] {
-            for application in change.scope.iter().filter_map(|key| snapshot.application(key)) {
+            let mut applications: Vec<_> =
+                change.scope.iter().filter_map(|key| snapshot.application(key)).collect();
+            applications.sort_by_cached_key(|own| snapshot.position_of(&own.key));
+            for application in applications {
                 let own = all
                     .entry(Address::in_cluster_of(application, Namespace::ClusterScoped))
                     .or_default();
-                own.extend(application.namespace.as_deref().map(Namespace::Named));
-                for key in snapshot.resources_of(application).map(|placed| placed.key()) {
-                    own.insert(key.namespace);
-                    own.extend(key.is("", "Namespace").then_some(Namespace::Named(key.name)));
+                let mut named = Vec::from_iter(application.namespace.as_deref());
+                for placed in snapshot.resources_of(application) {
+                    let key = placed.key();
+                    own.entry(key.namespace).or_default().push(placed);
+                    named.extend(key.is("", "Namespace").then_some(key.name));
                 }
+                named
+                    .into_iter()
+                    .for_each(|name| _ = own.entry(Namespace::Named(name)).or_default());
             }
         }
-        let both = |(address, namespaces)| {
+        let both = |(address, contents): (_, BTreeMap<_, _>)| {
             let [before, after] =
                 [change.before, change.after].map(|own| Cluster::new(own, address));
-            Self { change, before, after, namespaces }
+            Self { change, before, after, namespaces: contents.keys().copied().collect(), contents }
         };
         all.into_iter().map(both).collect()
     }
@@ -62,13 +72,25 @@ impl<'a> Clusters<'a> {
         let in_one = |namespace: &Namespace<'a>| {
             let [before, after] =
                 [&self.before, &self.after].map(|own| Space::new(own, *namespace));
-            work(&Spaces { change: self.change, before, after })
+            let contents = self.contents.get(namespace).map_or(&[][..], Vec::as_slice);
+            work(&Spaces { change: self.change, before, after, contents })
         };
         namespaces.par_iter().flat_map_iter(in_one).collect()
     }
 }
 
 impl<'a> Spaces<'a> {
+    /// The objects of one side that belong to the applications in scope.
+    pub fn in_scope(
+        &self,
+        side: &Space<'a>,
+        is_wanted: impl Fn(&Placed<'a>) -> bool,
+    ) -> Vec<Placed<'a>> {
+        let own =
+            self.contents.iter().filter(|own| std::ptr::eq(own.snapshot, side.cluster.snapshot));
+        side.applied(own.copied().filter(is_wanted).collect())
+    }
+
     /// The run on "no change" writes everything again, to learn what is refused already.
     pub fn write_of(&self, placed: Placed<'a>) -> Write<'a> {
         if !self.change.concerns(placed) {

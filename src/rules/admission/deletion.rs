@@ -12,13 +12,13 @@ pub fn refused<'a>(policies: &[Policy<'a>], spaces: &Spaces<'a>) -> Vec<Finding>
     let guards: Vec<_> = policies.iter().filter(|policy| policy.hears(Operation::Delete)).collect();
     let is_pruned = |old: &Placed<'a>| {
         let after = spaces.change.after;
-        spaces.change.concerns(*old)
-            && after.application(&old.application.key).is_some_and(|own| own.policy().prunes)
+        after.application(&old.application.key).is_some_and(|own| own.policy().prunes)
             && matches!(after.counterpart(*old), Lookup::Absent)
             && !is_hook(old)
             && !old.is_spared_from_prune()
     };
-    let pruned = if guards.is_empty() { Vec::new() } else { spaces.before.objects(is_pruned) };
+    let pruned =
+        if guards.is_empty() { Vec::new() } else { spaces.in_scope(&spaces.before, is_pruned) };
     let refusal = |old: Placed<'a>| {
         let (request, budget) = (Request::deleting(&spaces.after, old), budget_for(old.body()));
         guards.iter().find_map(|policy| {

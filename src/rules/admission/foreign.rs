@@ -23,7 +23,7 @@ pub fn policies_not_run(change: &Change) -> BTreeMap<&'static str, BTreeSet<Stri
 
 fn matching<'a>(spaces: &Spaces<'a>, foreign: &[Foreign<'a>]) -> Vec<Foreign<'a>> {
     let (space, mut rest, mut found) = (&spaces.after, foreign.to_vec(), Vec::new());
-    for placed in space.objects(|own| spaces.is_written(*own)) {
+    for placed in spaces.in_scope(space, |own| spaces.is_written(*own)) {
         let live =
             if let Write::Update(live) = spaces.write_of(placed) { Some(live) } else { None };
         let of_pods = Pod::of(space, placed).map(|pod| Request::creating(space, &pod));

@@ -35,7 +35,7 @@ fn in_cluster<'a>(both: &'a Clusters<'a>) -> Vec<Finding> {
     let changed: Vec<_> = (0..after.len()).filter(is_changed).collect();
     let mut namespaces = both.namespaces.clone();
     if !changed.is_empty() {
-        namespaces.extend(both.after.contents().keys());
+        namespaces.extend(both.after.namespaces());
     }
     let policies = Policies { before, after, own, changed };
     both.in_each(&namespaces, |spaces| {
@@ -50,11 +50,15 @@ impl<'a> Policies<'a> {
                 || Workload::of(*placed).is_some() && policy.lists("", &|| "pods".into())
         };
         let is_relabelled = spaces.differ_in(&[]);
-        let objects = spaces.after.objects(|placed| {
+        let is_judged = |placed: &Placed<'a>| {
             self.changed.iter().any(|index| is_about(&self.after[*index], placed))
                 || self.after.iter().chain(&self.own).any(|policy| is_about(policy, placed))
                     && (is_relabelled || spaces.is_written(*placed))
-        });
+        };
+        let objects = match self.changed.is_empty() && !is_relabelled {
+            true => spaces.in_scope(&spaces.after, is_judged),
+            false => spaces.after.objects(is_judged),
+        };
         let gaps = RefCell::default();
         let findings = spaces.new_faults(objects, |space, placed, write| {
             let gaps = std::ptr::eq(space, &spaces.after).then_some(&gaps);

@@ -7,7 +7,7 @@ use super::recreation;
 use crate::discover::{Application, Controller};
 use crate::git::path;
 use crate::manifest::{FieldPath, UNKNOWN, ValueExt};
-use crate::model::{Lookup, Placed, SOURCE_IGNORE};
+use crate::model::{Lookup, Placed, SOURCE_IGNORE, Sought};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
 pub const RULE: Rule =
@@ -53,7 +53,12 @@ fn survives(change: &Change, holder: Placed) -> bool {
             && (is_own || is_deployed || holder.application.controller == Controller::Unknown)
             || is_uncertain && is_own
     };
-    change.after.of_kind(&holder.id.group, &holder.id.kind).iter().any(is_same)
+    let (after, id) = (change.after, &holder.resource.id);
+    let (key, kind) = (&holder.application.key, Sought::kind(&id.group, &id.kind));
+    let is_kept = |other: Placed| other.is(&id.group, &id.kind) && is_same(&other);
+    after.named_in(key, &id.name).into_iter().any(is_kept)
+        || after.resources_in(key).any(is_kept)
+        || after.search([kind.named(&id.name)]).into_iter().any(is_kept)
 }
 
 /// Helm deletes a CRD that moves from the templates to `crds/`, since the release no longer lists it.
@@ -207,8 +212,8 @@ fn in_declarations(change: &Change, old: &Application, new: &Application) -> Opt
         return Some(declared.place(path));
     }
     let in_source = declared.references().into_iter().find_map(|reference| {
-        let sides = [change.before, change.after].map(|side| side.find(reference.to));
-        let [Lookup::Found(was), Lookup::Found(is)] = sides else { return None };
+        let (was, is) =
+            (change.before.in_sight(reference.to)?, change.after.in_sight(reference.to)?);
         let mut fields = ["spec.ignore", "spec.sparseCheckout"].into_iter();
         Some(is.place(FieldPath::of(fields.find(|own| was.body().at(own) != is.body().at(own))?)))
     });
@@ -220,13 +225,12 @@ fn removed_with_application(change: &Change, mut lost: Vec<Holder>) -> Option<Fi
     let holder = lost.first()?.placed;
     let (old, Removal { declared, pruner }) = (holder.application, removal(change, holder)?);
     let is_added = |new: &Placed| {
-        new.id.name == holder.id.name
-            && new.application.cluster == old.cluster
-            && new.application.controller == old.controller
+        new.application.controller == old.controller
             && change.before.application(&new.application.key).is_none()
     };
+    let namesakes = Sought::kind(&holder.id.group, &holder.id.kind).named(&holder.id.name);
     let successor =
-        change.after.of_kind(&holder.id.group, &holder.id.kind).into_iter().find(is_added);
+        change.after.search([namesakes.in_cluster(&old.cluster)]).into_iter().find(is_added);
     let loss = format!("Removing `{}` will delete {}", old.name, named(&lost));
     let finding = match successor {
         Some(new) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use crate::discover::{Application, Controller, DEFAULT_CLUSTER, OWN_SERVER};
 use crate::manifest::{FieldPath, UNKNOWN, Value, ValueExt, holds_unknown};
 use crate::model::workload::items;
-use crate::model::{Gap, Placed};
+use crate::model::{Gap, Placed, Sought};
 use crate::patterns::glob_matches;
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 use crate::spelling;
@@ -87,21 +87,19 @@ impl Subject<'_> {
         // A project that was made by hand, or by something that was not rendered, serves other applications already.
         let uses_it = |other: &Arc<Application>| other.manifest().at("spec.project") == self.name;
         // A published chart makes a project only if its values name one.
-        let may_supply_it = |other: &Arc<Application>| {
+        let may_supply_it = |other: &Application| {
             let lacks_only_charts = other.failure().is_none()
                 && other.gaps().iter().all(|gap| matches!(gap, Gap::Chart { .. }));
-            other.cluster == self.declaration.application.cluster
-                && other.key != self.application.key
-                && !other.is_seen_whole()
-                && (!lacks_only_charts
-                    || change
-                        .after
-                        .configuration_of(other)
-                        .has_text(&|text| text.contains(self.name)))
+            !lacks_only_charts
+                || change.after.configuration_of(other).has_text(&|text| text.contains(self.name))
+        };
+        let is_beside = |other: &Application| {
+            other.cluster == self.declaration.cluster() && other.key != self.application.key
         };
         let is_unseen = !was_there
             && (change.before.applications().iter().any(uses_it)
-                || meant.is_none() && change.after.applications().iter().any(may_supply_it));
+                || meant.is_none()
+                    && change.after.not_seen_whole(is_beside).into_iter().any(may_supply_it));
         let remedy = meant.map_or_else(
             || "Add it, or name another.".to_owned(),
             |meant| format!("Did you mean `{meant}`?"),
@@ -260,9 +258,10 @@ impl Subject<'_> {
     /// A repository or cluster Secret that names the project adds itself to it.
     fn has_scoped_secret(&self) -> bool {
         let Placed { snapshot, .. } = self.declaration;
-        let secrets = snapshot.of_kind("", "Secret").into_iter();
+        let namespace = Some(self.declaration.namespace());
+        let secrets = snapshot.search([Sought { namespace, ..Sought::kind("", "Secret") }]);
         let names_one = |secret: &Placed, map| secret.body()[map].get("project").is_some();
-        secrets.filter(|secret| secret.namespace() == self.declaration.namespace()).any(|secret| {
+        secrets.into_iter().any(|secret| {
             secret.label("argocd.argoproj.io/secret-type").is_some()
                 && (names_one(&secret, "data") || names_one(&secret, "stringData"))
         })

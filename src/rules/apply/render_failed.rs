@@ -63,9 +63,8 @@ fn failed(change: &Change, application: &Arc<Application>, failure: &Failure) ->
     let subject: String = failure.cause.chars().filter(|letter| !letter.is_ascii_digit()).collect();
     let folders = application.recipe.folders();
     let rendered_before = change.before.applications().iter().any(|old| {
-        old.failure().is_none()
-            && (old.key == application.key
-                || !folders.is_empty() && old.recipe.folders() == folders)
+        (old.key == application.key || !folders.is_empty() && old.recipe.folders() == folders)
+            && old.failure().is_none()
     });
     // Whoever installs the chart may give values that git does not show.
     let may_lack_values = application

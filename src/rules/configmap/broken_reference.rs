@@ -11,10 +11,18 @@ pub const RULE: Rule =
         .superseding(&["reference/missing-object"]);
 
 fn check(change: &Change) -> Vec<Finding> {
-    let workloads = change
-        .namespaces()
-        .into_iter()
-        .flat_map(|(cluster, namespace)| Workload::in_namespace(change.after, cluster, namespace));
+    let holds_data = |own: Placed| {
+        let mut made = own.supplies().into_iter();
+        made.any(|made| matches!(made.kind, "ConfigMap" | "Secret")).then_some(own.digest)
+    };
+    let workloads: Vec<_> = match change.alters(holds_data) {
+        true => (change.namespaces().into_iter())
+            .flat_map(|(cluster, namespace)| {
+                Workload::in_namespace(change.after, cluster, namespace)
+            })
+            .collect(),
+        false => change.edited().filter_map(Workload::of).collect(),
+    };
     let mut findings = Vec::new();
     for workload in workloads {
         let mut told = HashSet::new();
@@ -30,16 +38,13 @@ fn check(change: &Change) -> Vec<Finding> {
 }
 
 fn broken(change: &Change, used: &Reference) -> Option<Finding> {
-    let earlier = match change.before.resolve(used.to) {
-        Lookup::Found(supplies) => supplies,
-        Lookup::Absent | Lookup::Unseen(_) => Vec::new(),
-    };
+    let earlier = change.before.suppliers(used.to);
     let is_concerned = |now: &[Supply]| {
         change.concerns(used.from)
             || now.iter().chain(&earlier).any(|own| change.concerns(own.placed))
     };
     // What the change leaves alone supplies no more than it did.
-    match change.after.resolve(used.to).hidden_only_by(|hider| change.scope.contains(&hider.key)) {
+    match change.after.resolve_behind(used.to, |hider| change.scope.contains(&hider.key)) {
         Lookup::Found(now) => is_concerned(&now).then(|| missing_key(used, &now))?,
         lack => {
             let found =

@@ -67,16 +67,12 @@ fn check(change: &Change) -> Vec<Finding> {
 fn has_lost_its_sources(change: &Change, application: &Application) -> bool {
     let all = change.after.declaration_of(application).map(Placed::references).unwrap_or_default();
     let sources = all.iter().filter(|own| own.field.starts_with(&FieldPath::of("spec.postBuild")));
-    let unseen: Vec<_> =
-        sources.filter(|own| !matches!(change.after.find(own.to), Lookup::Found(_))).collect();
+    let unseen: Vec<_> = sources.filter(|own| change.after.in_sight(own.to).is_none()).collect();
     !unseen.is_empty()
         && unseen.iter().all(|source| {
-            let Lookup::Found(old) = change.before.find(source.to) else { return false };
+            let Some(old) = change.before.in_sight(source.to) else { return false };
             let owner = change.after.application(&old.application.key);
-            let lack = change
-                .after
-                .resolve(source.to)
-                .hidden_only_by(|own| own.key == old.application.key);
+            let lack = change.after.resolve_behind(source.to, |own| own.key == old.application.key);
             !source.is_required()
                 && matches!(lack, Lookup::Absent)
                 && owner.is_some_and(|owner| owner.is_flux() && owner.policy().prunes)

@@ -33,8 +33,7 @@ static PAUSES_THE_CONTROLLER: LazyLock<Regex> = pattern!(
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     let touched: HashSet<_> = change.files.iter().map(String::as_str).collect();
-    let applications = change.after.applications().iter();
-    let resources: usize = applications.map(|own| own.resources().len()).sum();
+    let search = 10 + change.after.applications().len() / 16;
     for file in files_to_read(change) {
         let Some(document) = change.texts.prose(file) else { continue };
         let is_touched = touched.contains(file);
@@ -56,7 +55,7 @@ fn check(change: &Change) -> Vec<Finding> {
             {
                 continue;
             }
-            if let Err(bound) = budget.spend(10 + resources / 16) {
+            if let Err(bound) = budget.spend(search) {
                 findings.push(Finding::unjudged(Place::line(file, live.line), bound));
                 break;
             }

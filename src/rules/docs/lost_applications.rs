@@ -28,10 +28,10 @@ pub fn of<'a>(change: &Change<'a>, lost: &[Lost<'a>]) -> Vec<&'a str> {
     }
     let after = change.after;
     let living: HashSet<_> = (after.applications().iter().map(|own| own.name.as_str()))
-        .chain(after.resources().map(|own| own.resource.id.name.as_str()))
         .chain(after.folders().into_iter().map(path::name))
         .collect();
-    names.into_iter().filter(|name| is_telling(name) && !living.contains(name)).collect()
+    let is_gone = |name: &&str| !living.contains(name) && after.named(name, |_| true).is_empty();
+    names.into_iter().filter(|name| is_telling(name)).filter(is_gone).collect()
 }
 
 pub fn spellings(name: &str) -> Vec<String> {

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::search::Mention;
 use crate::manifest::ValueExt;
-use crate::model::Placed;
+use crate::model::{Placed, Sought};
 use crate::prose::kubectl::SHORT_NAMES;
 use crate::prose::wording::pattern;
 use crate::rules::Change;
@@ -31,10 +31,10 @@ pub fn of<'a>(change: &Change<'a>) -> Vec<Lost<'a>> {
             .is_none_or(|own| !own.sees_less_than(change.before.application(key)))
     };
     let old = change.scope.iter().filter(is_seen).flat_map(|key| change.before.resources_in(key));
-    let remaining = LazyCell::new(|| {
-        let all = change.after.resources().map(|own| own.resource.as_ref());
-        all.map(|own| (&own.id.group, &own.id.kind, own.lasting_name())).collect::<HashSet<_>>()
-    });
+    let lasting = |own: Placed<'a>| {
+        (&own.resource.id.group, &own.resource.id.kind, own.resource.lasting_name())
+    };
+    let in_scope = LazyCell::new(|| change.resources().map(lasting).collect::<HashSet<_>>());
     let is_kept = |old: &Placed<'a>| {
         let (key, id, name) = (&old.application.key, &old.resource.id, old.resource.lasting_name());
         let is_it = |other: Placed| other.id.kind == id.kind && other.lasting_name() == name;
@@ -43,7 +43,7 @@ pub fn of<'a>(change: &Change<'a>) -> Vec<Lost<'a>> {
             other.id.kind.contains("Secret") && other.body().has_text(&|text| text == id.name)
         };
         change.after.named_in(key, &id.name).into_iter().any(is_it)
-            || remaining.contains(&(&id.group, &id.kind, name))
+            || in_scope.contains(&lasting(*old))
             || id.kind == "Secret" && change.after.resources_in(key).any(may_produce)
     };
     let mut successors = HashMap::new();
@@ -55,8 +55,19 @@ pub fn of<'a>(change: &Change<'a>) -> Vec<Lost<'a>> {
             new.next().filter(|_| new.next().is_none()).map(|new| new.resource.id.name.as_str())
         })
     };
+    let gone: Vec<_> = old.filter(|old| !is_kept(old)).collect();
+    if gone.is_empty() {
+        return Vec::new();
+    }
+    let namesakes = gone
+        .iter()
+        .map(|old| lasting(*old))
+        .map(|(group, kind, name)| Sought::kind(group, kind).named(name));
+    let elsewhere: HashSet<_> =
+        change.after.around(&Vec::from_iter(namesakes), |_| true).map(lasting).collect();
     let mut seen = HashSet::new();
-    old.filter(|old| !is_kept(old))
+    gone.into_iter()
+        .filter(|old| !elsewhere.contains(&lasting(*old)))
         .filter(|old| seen.insert(&old.resource.id))
         .map(|old| Lost { placed: old, successor: successor(old) })
         .collect()

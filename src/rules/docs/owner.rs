@@ -6,8 +6,8 @@ use super::search::Mention;
 use super::taken::{self, Holder, Shape, Taken};
 use crate::discover::{Application, is_bootstrap};
 use crate::git::path;
-use crate::model::Placed;
 use crate::model::workload::Workload;
+use crate::model::{Placed, Sought, kinds};
 use crate::prose::code::{self, Code};
 use crate::prose::wording::{environments, names};
 use crate::rules::Change;
@@ -30,15 +30,24 @@ pub fn is_telling(name: &str) -> bool {
 /// The names of all that a page may speak of.
 pub struct Owners<'a> {
     change: &'a Change<'a>,
-    all: HashSet<&'a str>,
+    applications: HashSet<&'a str>,
 }
 
 impl<'a> Owners<'a> {
     pub fn new(change: &'a Change<'a>) -> Self {
-        let workloads = change.after.resources().filter(|own| Workload::of(*own).is_some());
         let applications = change.after.applications().iter().map(|own| own.name.as_str());
-        let all = applications.chain(workloads.map(|own| own.resource.lasting_name()));
-        Self { change, all: all.filter(|name| name.len() > 3 && is_telling(name)).collect() }
+        Self { change, applications: applications.collect() }
+    }
+
+    /// Whether an application or a workload has this name.
+    fn is_a_name(&self, word: &str) -> bool {
+        let has_pods =
+            |kind: &str| kinds::all().any(|(_, own, about)| own == kind && about.pods.is_some());
+        let workloads =
+            || self.change.after.named(word, has_pods).into_iter().filter_map(Workload::of);
+        word.len() > 3
+            && is_telling(word)
+            && (self.applications.contains(word) || workloads().next().is_some())
     }
 
     /// By name, by heading, or by where the page stands. The nearest name decides.
@@ -48,7 +57,7 @@ impl<'a> Owners<'a> {
         let has_own = |text: &str| own.iter().any(|name| names(text, name));
         let has_other = |text: &str| {
             let lower = text.to_lowercase();
-            code::tokens(&lower).any(|(_, word, _)| self.all.contains(word) && !own.contains(word))
+            code::tokens(&lower).any(|(_, word, _)| !own.contains(word) && self.is_a_name(word))
         };
         // In "Unlike `web`, `api` runs 3 replicas" the clause says whose they are, and in a row the first cell.
         let is_anothers = match statement.columns {
@@ -161,13 +170,17 @@ impl<'a> Owners<'a> {
             Holder::Objects(all) => all,
         };
         let twins = changed.first().into_iter().flat_map(|first| {
-            let all = self.change.after.of_kind(&first.id.group, &first.id.kind).into_iter();
-            all.filter(move |twin| {
+            let (kind, origin) =
+                (Sought::kind(&first.id.group, &first.id.kind), &first.resource.origin);
+            let file = origin.file.as_deref().filter(|_| !origin.generated);
+            let of_its_file = file.map(|_| Sought { file, ..kind });
+            let all = self
+                .change
+                .after
+                .search(of_its_file.into_iter().chain([kind.named(&first.id.name)]));
+            all.into_iter().filter(move |twin| {
                 twin.application.key != first.application.key
-                    && (twin.id.name == first.id.name
-                        || twin.origin == first.origin
-                            && twin.origin.file.is_some()
-                            && !twin.origin.generated)
+                    && (twin.id.name == first.id.name || twin.origin == *origin)
             })
         });
         let keeps_it = |twin: &Placed| {

@@ -10,6 +10,7 @@ use super::excuses;
 use crate::budget::steps_for;
 use crate::git::path;
 use crate::manifest::ValueExt;
+use crate::model::Sought;
 use crate::prose::statements::Statement;
 use crate::prose::wording::{any_of, occurrences, stands_alone};
 use crate::prose::{Document, passages};
@@ -130,7 +131,7 @@ pub fn held_by_none(change: &Change, mut words: Vec<String>) -> Vec<String> {
     let is_served = |word: &str| {
         let name = word.split('.').next().filter(|_| word.contains(".svc"));
         name.is_some_and(|name| {
-            change.after.of_kind("", "Service").iter().any(|own| own.id.name == name)
+            !change.after.search([Sought::kind("", "Service").named(name)]).is_empty()
         })
     };
     words.retain(|word| !is_served(word) && !is_rendered(word));

@@ -1,6 +1,6 @@
 use crate::discover::Controller;
 use crate::manifest::{FieldPath, ValueExt, holds_unknown};
-use crate::model::{Lookup, Placed, Rewrite, Role, is_marked_for_flux, kinds};
+use crate::model::{Placed, Rewrite, Role, Sought, is_marked_for_flux, kinds};
 use crate::predict::{DiffMode, is_hook};
 use crate::rules::outcomes::as_compared;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity};
@@ -32,7 +32,11 @@ fn check(change: &Change) -> Vec<Finding> {
 
 fn scaled_replicas<'a>(change: &Change<'a>) -> Vec<Contested<'a>> {
     let scalers = kinds::all().filter(|(.., about)| about.scales.is_some());
-    let scalers = scalers.flat_map(|(group, kind, _)| change.after.of_kind(group, kind));
+    // An autoscaler lives beside its target.
+    let places = change.namespaces();
+    let scalers = scalers.flat_map(|(group, kind, _)| {
+        change.after.search(places.iter().map(|own| Sought::kind(group, kind).at(*own)))
+    });
     let contested = |scaler: Placed<'a>| {
         let scales = scaler.kind().scales.as_ref()?;
         let target =
@@ -58,7 +62,7 @@ fn scaled_replicas<'a>(change: &Change<'a>) -> Vec<Contested<'a>> {
 /// Bare roots are only presumed to share a cluster, so there it must be the autoscaler's own.
 fn scaled_by(scaler: Placed) -> Option<Placed> {
     let target = scaler.references_as(Role::Scaled).next()?.to;
-    let Lookup::Found(all) = scaler.snapshot.resolve(target) else { return None };
+    let all = scaler.snapshot.suppliers(target);
     let own = all.iter().find(|own| own.placed.application.key == scaler.application.key);
     let is_deployed = scaler.application.controller != Controller::Unknown;
     Some(own.or(all.first().filter(|_| is_deployed))?.placed)

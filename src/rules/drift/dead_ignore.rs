@@ -1,3 +1,6 @@
+use std::cell::LazyCell;
+
+use crate::discover::Application;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, pointer_steps};
 use crate::model::Placed;
 use crate::patterns::glob_matches;
@@ -22,26 +25,35 @@ fn check(change: &Change) -> Vec<Finding> {
     declarations.extend(change.resources().filter(|placed| placed.id.group == "argoproj.io"));
     declarations.sort_by_key(|placed| (placed.digest, &placed.application.key));
     declarations.dedup_by_key(|placed| (placed.digest, &placed.application.key));
-    declarations.into_iter().flat_map(dead_entries).collect()
+    let fields = |own: Placed| {
+        let all = Vec::from_iter(FieldPath::leaves(own.body()).into_iter().map(|(field, _)| field));
+        Some((all, own.version.clone(), own.snapshot.schemas.fingerprint(own.cluster(), &own)))
+    };
+    let alters_fields = LazyCell::new(|| change.alters(fields));
+    declarations.retain(|own| {
+        list_in(*own).is_some_and(|list| !own.body().items_at(list).is_empty())
+            && (change.earlier(*own).is_none_or(|old| old.digest != own.digest) || *alters_fields)
+    });
+    declarations.into_iter().filter_map(dead_entries).flatten().collect()
 }
 
-fn dead_entries(declaration: Placed) -> Vec<Finding> {
-    let list = match declaration.id.kind.as_str() {
-        "Application" => "spec.ignoreDifferences",
-        "ApplicationSet" => "spec.template.spec.ignoreDifferences",
-        _ => return Vec::new(),
-    };
-    let (entries, snapshot) = (declaration.body().items_at(list), declaration.snapshot);
-    if entries.is_empty() {
-        return Vec::new();
+fn list_in(declaration: Placed) -> Option<&'static str> {
+    match declaration.id.kind.as_str() {
+        "Application" => Some("spec.ignoreDifferences"),
+        "ApplicationSet" => Some("spec.template.spec.ignoreDifferences"),
+        _ => None,
     }
-    let mut applications: Vec<_> = snapshot.applications().iter().collect();
-    applications.retain(|own| {
+}
+
+fn dead_entries(declaration: Placed) -> Option<Vec<Finding>> {
+    let list = list_in(declaration)?;
+    let (entries, snapshot) = (declaration.body().items_at(list), declaration.snapshot);
+    let is_its = |own: &Application| {
         snapshot.declaration_of(own).is_some_and(|by| by.digest == declaration.digest)
-    });
-    let rendered: Vec<_> =
-        applications.iter().flat_map(|application| snapshot.resources_of(application)).collect();
-    let complete = applications.iter().all(|application| application.is_seen_whole());
+    };
+    let complete = snapshot.not_seen_whole(is_its).is_empty();
+    let applications = snapshot.applications().iter().filter(|own| is_its(own));
+    let rendered: Vec<_> = applications.flat_map(|own| snapshot.resources_of(own)).collect();
 
     let mut faults = Vec::new();
     for (index, entry) in entries
@@ -55,7 +67,7 @@ fn dead_entries(declaration: Placed) -> Vec<Finding> {
             None => faults.extend(wrong_paths(entry, &at, &rendered)),
         }
     }
-    faults.into_iter().map(|fault| finding(declaration, fault)).collect()
+    Some(faults.into_iter().map(|fault| finding(declaration, fault)).collect())
 }
 
 fn finding(declaration: Placed, Fault { field, cause, instead }: Fault) -> Finding {

@@ -1,5 +1,5 @@
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
-use crate::model::{Lookup, Placed, Role};
+use crate::model::{Placed, Role, Sought};
 use crate::rules::{Change, Finding, Outcome, Rule};
 
 pub const RULE: Rule = Rule::new("load/uncapped-vpa", include_str!("uncapped_vpa.md"), check);
@@ -72,7 +72,7 @@ fn containers(vpa: Placed<'_>) -> Vec<(&str, &Value)> {
 
 fn target(vpa: Placed<'_>) -> Option<Placed<'_>> {
     let key = vpa.references_as(Role::Scaled).next()?.to;
-    if let Lookup::Found(target) = vpa.snapshot.find(key) { Some(target) } else { None }
+    vpa.snapshot.in_sight(key)
 }
 
 fn grows_freely(policy: &Value, container: &Value) -> bool {
@@ -88,15 +88,17 @@ fn grows_freely(policy: &Value, container: &Value) -> bool {
 }
 
 fn is_capped_elsewhere(vpa: Placed) -> bool {
-    let in_cluster = |group, kind| vpa.snapshot.in_cluster(vpa.cluster(), group, kind).into_iter();
-    let limits_cpu = |range: Placed| {
-        let mut limits = range.body().items_at("spec.limits").iter();
-        range.namespace() == vpa.namespace() && limits.any(|limit| !limit.at("max.cpu").is_null())
+    let (snapshot, cluster) = (vpa.snapshot, vpa.cluster());
+    let limits_cpu = |range: &Placed| {
+        range.body().items_at("spec.limits").iter().any(|limit| !limit.at("max.cpu").is_null())
     };
-    let caps_every_recommendation = |deployment: Placed| {
-        deployment.id.name.contains("recommender")
-            && deployment.body().has_text(&|text| text.contains("recommendation-max-allowed-cpu"))
+    let caps_every_recommendation = |deployment: &Placed| {
+        deployment.body().has_text(&|text| text.contains("recommendation-max-allowed-cpu"))
     };
-    in_cluster("", "LimitRange").any(limits_cpu)
-        || in_cluster("apps", "Deployment").any(caps_every_recommendation)
+    let deployments = Sought::kind("apps", "Deployment").in_cluster(cluster);
+    snapshot.in_namespace(cluster, "", "LimitRange", vpa.namespace()).iter().any(limits_cpu)
+        || snapshot
+            .named_like(deployments, |name| name.contains("recommender"))
+            .iter()
+            .any(caps_every_recommendation)
 }

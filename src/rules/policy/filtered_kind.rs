@@ -9,6 +9,10 @@ use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 pub const RULE: Rule = Rule::new("policy/filtered-kind", include_str!("filtered_kind.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
+    let has_policy = change.resources().any(|own| own.id.group == "kyverno.io");
+    if !has_policy && !change.applications().any(|own| Filters::may_come_from(change.after, own)) {
+        return Vec::new();
+    }
     let mut by_cluster = HashMap::new();
     let mut findings = Vec::new();
     for policy in kyverno::policies(change.after) {

@@ -2,8 +2,8 @@
 
 use crate::discover::Application;
 use crate::manifest::{Value, ValueExt, holds_unknown};
-use crate::model::Snapshot;
 use crate::model::kyverno::{KindSelector, wildcard};
+use crate::model::{Placed, Snapshot};
 
 /// Those of the chart's defaults that hide more than Kyverno's own objects.
 const CHART_DEFAULTS: [&str; 12] = [
@@ -30,10 +30,14 @@ pub struct Filters<'a> {
 }
 
 impl<'a> Filters<'a> {
+    pub fn may_come_from(snapshot: &Snapshot, application: &Application) -> bool {
+        snapshot.resources_in(&application.key).any(|own| is_kyvernos(&own))
+            || snapshot.chart_values(application, "kyverno", "resourceFilters").is_some()
+    }
+
     pub fn of(snapshot: &'a Snapshot, cluster: &str) -> Option<Self> {
         let maps = snapshot.in_cluster(cluster, "", "ConfigMap").into_iter();
-        let mut maps = maps
-            .filter(|map| map.id.name.contains("kyverno") || map.namespace().contains("kyverno"));
+        let mut maps = maps.filter(is_kyvernos);
         if let Some((map, text)) =
             maps.find_map(|map| Some((map, map.body().str_at("data.resourceFilters")?)))
         {
@@ -45,11 +49,8 @@ impl<'a> Filters<'a> {
                 entries: entries.collect(),
             });
         }
-        let unseen = snapshot
-            .applications()
-            .iter()
-            .filter(|app| app.cluster == cluster && !app.gaps().is_empty());
-        unseen.into_iter().find_map(|application| {
+        let unseen = snapshot.not_seen_whole(|own| own.cluster == cluster);
+        unseen.into_iter().filter(|own| !own.gaps().is_empty()).find_map(|application| {
             let config = snapshot
                 .chart_values(application, "kyverno", "resourceFilters")?
                 .at("config")
@@ -96,4 +97,9 @@ fn chart_entries(config: &Value) -> Vec<String> {
     });
     entries.extend(config.strings_at("resourceFiltersInclude"));
     entries.into_iter().map(String::from).collect()
+}
+
+fn is_kyvernos(map: &Placed) -> bool {
+    map.is("", "ConfigMap")
+        && (map.id.name.contains("kyverno") || map.namespace().contains("kyverno"))
 }

@@ -19,13 +19,11 @@ struct Demand<'a> {
 
 fn check(change: &Change) -> Vec<Finding> {
     // A change to a role concerns every policy.
-    let touches_roles = |snapshot: &crate::model::Snapshot| {
-        snapshot
-            .of_kind("rbac.authorization.k8s.io", "ClusterRole")
-            .into_iter()
-            .any(|role| change.concerns(role))
-    };
-    let all = touches_roles(change.before);
+    let mut old = change.scope.iter().flat_map(|key| change.before.resources_in(key));
+    let all = old.any(|own| own.is("rbac.authorization.k8s.io", "ClusterRole"));
+    if !all && !change.resources().any(|own| own.id.group == "kyverno.io") {
+        return Vec::new();
+    }
     let cleanups = ["ClusterCleanupPolicy", "CleanupPolicy"]
         .into_iter()
         .flat_map(|kind| change.after.of_kind("kyverno.io", kind));

@@ -2,7 +2,7 @@
 
 use crate::discover::selects;
 use crate::manifest::{Value, ValueExt};
-use crate::model::{Gap, Placed, Snapshot};
+use crate::model::{Placed, Snapshot};
 use crate::schema::is_built_in_group;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -78,13 +78,8 @@ impl<'a> Rights<'a> {
                 is_aggregated(role) || is_viewable(role) || bound.contains(&role.id.name.as_str())
             })
             .chain(namespaced);
-        let chart = snapshot.applications().iter().find(|application| {
-            application.cluster == cluster
-                && application
-                    .gaps()
-                    .iter()
-                    .any(|gap| matches!(gap, Gap::Chart { name, .. } if name == "kyverno"))
-        });
+        let mut applications = snapshot.applications().iter();
+        let chart = applications.find(|own| own.cluster == cluster && own.lacks_chart("kyverno"));
         let unrendered_chart =
             chart.filter(|_| own.is_empty()).map(|chart| snapshot.configuration_of(chart));
         (!own.is_empty() || unrendered_chart.is_some()).then(|| Self {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::manifest::UNKNOWN;
-use crate::model::{Lookup, Namespace, ObjectKey, Placed, Reference, Role, Supply, kinds};
+use crate::model::{Namespace, ObjectKey, Placed, Reference, Role, Sought, Supply, kinds};
 use crate::rules::Change;
 
 pub enum Evidence<'a> {
@@ -24,19 +24,17 @@ pub enum Evidence<'a> {
 pub fn of<'a>(change: &Change<'a>, reference: &Reference<'a>) -> Option<Evidence<'a>> {
     let Reference { from, to, role, entry, .. } = reference;
     let named_before = change.earlier(*from).is_some_and(|old| names(old, *to));
-    let old = match change.before.resolve(*to) {
-        Lookup::Found(mut old) => old.pop(),
-        Lookup::Absent | Lookup::Unseen(_) if named_before => return None,
-        Lookup::Absent | Lookup::Unseen(_) => None,
-    };
+    let old = change.before.suppliers(*to).pop();
+    if old.is_none() && named_before {
+        return None;
+    }
     let mut beside = change.after.supplies_beside(*to);
     beside.retain(|twin| !twin.name.contains('*') && twin.placed.key() != from.key());
     if let Some(twin) = beside.iter().find(|twin| is_unfollowed(reference, twin)) {
         return Some(Evidence::Unfollowed(twin.clone()));
     }
-    let is_new = |twin: &Supply| {
-        !change.is_audit() && !matches!(change.before.resolve(twin.key()), Lookup::Found(_))
-    };
+    let is_new =
+        |twin: &Supply| !change.is_audit() && change.before.suppliers(twin.key()).is_empty();
     if let Some(old) = old {
         if let Some(twin) = of_other_kind(reference).filter(|twin| entry.lenient && is_new(twin)) {
             return Some(Evidence::OtherKind(twin));
@@ -64,8 +62,7 @@ pub fn of<'a>(change: &Change<'a>, reference: &Reference<'a>) -> Option<Evidence
         // A subject may well live in a namespace that others manage.
         let is_of_git = || {
             let place = (to.cluster, to.namespace.name());
-            place.1 == "default"
-                || change.after.resources().any(|own| (own.cluster(), own.namespace()) == place)
+            place.1 == "default" || !change.after.search([Sought::default().at(place)]).is_empty()
         };
         let mut all = change.after.namesakes(*to).into_iter();
         all.find(|twin| {
@@ -126,7 +123,7 @@ fn of_other_kind<'a>(Reference { from, to, entry, .. }: &Reference<'a>) -> Optio
             same => same,
         };
         let key = ObjectKey { group, kind, namespace, ..*to };
-        let Lookup::Found(all) = from.snapshot.resolve(key) else { return None };
+        let all = from.snapshot.suppliers(key);
         // Settings and credentials often share their workload's name.
         let is_taken = || group.is_empty() && names(*from, key);
         all.into_iter().find(|twin| twin.name == to.name && !is_taken())

@@ -1,6 +1,6 @@
 //! The references that a change can break.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::model::{Lookup, Placed, Reference, Supply};
 use crate::rules::Change;
@@ -8,13 +8,11 @@ use crate::rules::Change;
 impl<'a> Change<'a> {
     /// Those of new and edited resources, and all to what the change takes away.
     pub(super) fn references(&self) -> Vec<Reference<'a>> {
-        let is_edited =
-            |placed: &Placed| self.earlier(*placed).is_none_or(|old| old.digest != placed.digest);
         let of = |placed: Placed<'a>| {
             let own = [placed.references(), placed.guessed_references()].concat();
             own.into_iter().chain(placed.namespace_reference())
         };
-        let mut found: Vec<_> = self.resources().filter(is_edited).flat_map(of).collect();
+        let mut found: Vec<_> = self.edited().flat_map(of).collect();
         let lost = self.lost_supplies();
         let keys: HashSet<_> = lost.iter().map(Supply::key).collect();
         if keys.is_empty() {
@@ -23,8 +21,8 @@ impl<'a> Change<'a> {
         found.extend(self.after.references_to(&keys));
         // An address may stand in any text, so all are read only when a Service goes.
         let services = keys.iter().filter(|key| key.is("", "Service"));
-        let clusters: HashSet<_> = services.map(|key| key.cluster).collect();
-        let near = self.after.resources().filter(|placed| clusters.contains(placed.cluster()));
+        let clusters: BTreeSet<_> = services.map(|key| key.cluster).collect();
+        let near = clusters.into_iter().flat_map(|own| self.after.contents_of(own));
         found.extend(near.flat_map(Placed::addresses).filter(|own| keys.contains(&own.to)));
         found
     }
@@ -35,9 +33,8 @@ impl<'a> Change<'a> {
             Lookup::Absent => true,
             Lookup::Unseen(_) => false,
         };
-        let is_lost = |old: &Supply| {
-            !old.name.contains('*') && !matches!(self.after.resolve(old.key()), Lookup::Found(_))
-        };
+        let is_lost =
+            |old: &Supply| !old.name.contains('*') && self.after.suppliers(old.key()).is_empty();
         let before = self.before;
         let in_scope = self.scope.iter().filter_map(|key| before.application(key));
         let altered = in_scope.flat_map(|old| before.resources_of(old)).filter(is_altered);

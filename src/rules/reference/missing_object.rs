@@ -37,13 +37,13 @@ fn is_needed(reference: &Reference) -> bool {
 
 fn missing(change: &Change, references: &[Reference]) -> Option<Finding> {
     let to = references.first()?.to;
-    let hiders = match change.after.resolve(to) {
-        Lookup::Found(_) => return None,
-        Lookup::Absent => Vec::new(),
-        Lookup::Unseen(hiders) => hiders,
-    };
+    change.after.suppliers(to).is_empty().then_some(())?;
     let (reference, evidence) =
         references.iter().find_map(|own| Some((own, evidence::of(change, own)?)))?;
+    let hiders = match change.after.resolve(to) {
+        Lookup::Unseen(hiders) => hiders,
+        Lookup::Found(_) | Lookup::Absent => Vec::new(),
+    };
     let is_explained = hiders.iter().any(|hider| may_hide(change, hider, reference, &evidence))
         || change.after.comes_by_itself(to)
         || is_made_by_others(change, reference, &evidence);

@@ -1,6 +1,6 @@
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, scalar_text};
 use crate::model::workload::Workload;
-use crate::model::{Lookup, Placed, Reference};
+use crate::model::{Placed, Reference};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, Severity, listed};
 
 pub const RULE: Rule = Rule::new("reference/missing-port", include_str!("missing_port.md"), check);
@@ -20,10 +20,19 @@ struct Wanted<'a> {
 }
 
 fn check(change: &Change) -> Vec<Finding> {
-    let namespaces = change.namespaces();
-    let users = change.after.users(&namespaces, |name| !name.port.is_empty()).into_iter();
-    let by_name = users.flat_map(Placed::references).filter_map(of_service);
-    let by_selector = change.after.selecting(&namespaces).into_iter().filter_map(of_selected);
+    let offers = |own: Placed| {
+        let of_pods = |own: Workload| format!("{} {:?}", own.labels(), own.port_names());
+        Workload::of(own).map(of_pods).or(own.is("", "Service").then(|| own.digest.to_string()))
+    };
+    let (namespaces, after) = (change.namespaces(), change.after);
+    let (users, selecting) = match change.alters(offers) {
+        true => {
+            (after.users(&namespaces, |name| !name.port.is_empty()), after.selecting(&namespaces))
+        }
+        false => (change.edited().collect(), change.edited().collect()),
+    };
+    let by_name = users.into_iter().flat_map(Placed::references).filter_map(of_service);
+    let by_selector = selecting.into_iter().filter_map(of_selected);
     let is_concerned =
         |wanted: &Wanted| wanted.of.iter().chain([&wanted.by]).any(|own| change.concerns(*own));
     by_name.chain(by_selector.flatten()).filter(is_concerned).filter_map(missing).collect()
@@ -31,7 +40,7 @@ fn check(change: &Change) -> Vec<Finding> {
 
 fn of_service(reference: Reference) -> Option<Wanted> {
     let (field, port) = reference.port().filter(|_| reference.to.is("", "Service"))?;
-    let Lookup::Found(service) = reference.from.snapshot.find(reference.to) else { return None };
+    let service = reference.from.snapshot.in_sight(reference.to)?;
     Some(Wanted {
         by: reference.from,
         field,

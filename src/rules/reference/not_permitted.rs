@@ -2,10 +2,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::listeners::{Listener, overlap};
+use crate::discover::Application;
 use crate::discover::selects;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, merge};
 use crate::model::workload::items;
-use crate::model::{Lookup, Namespace, ObjectKey, Placed, Reference, Role};
+use crate::model::{Lookup, Namespace, ObjectKey, Placed, Reference, Role, Snapshot};
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, listed};
 use crate::spelling;
 
@@ -20,7 +21,13 @@ fn check(change: &Change) -> Vec<Finding> {
     // A store's or a namespace's labels bear on users anywhere, and those of a declaration too.
     places.extend(change.applications().map(|own| (own.cluster.as_str(), "")));
     let mut findings = Vec::new();
-    for user in change.after.users(&places, |name| is_guarded(name.role)) {
+    let users = match change.alters(bearing)
+        || change.applications().any(|own| ends_a_grant(change, own))
+    {
+        true => change.after.users(&places, |name| is_guarded(name.role)),
+        false => change.edited().collect(),
+    };
+    for user in users {
         let references = user.references();
         let refused = references.iter().filter_map(|reference| match reference.role {
             Role::Parent => unattached(reference),
@@ -35,12 +42,33 @@ fn check(change: &Change) -> Vec<Finding> {
     findings
 }
 
+/// What it means to the users in other applications: what it supplies, and whom it lets in.
+fn bearing(own: Placed) -> Option<(Vec<String>, Option<u64>)> {
+    let lets_in =
+        ["Gateway", "ReferenceGrant", "ClusterSecretStore", "Namespace"].contains(&&*own.id.kind);
+    Some((
+        own.supplies().into_iter().map(|made| made.name).collect(),
+        lets_in.then_some(own.digest),
+    ))
+}
+
+/// Whether what is out of sight of it could hold a ReferenceGrant.
+fn may_grant(snapshot: &Snapshot, application: &Application) -> bool {
+    let asks_for_one = |text: &str| text.to_lowercase().contains("referencegrant");
+    application.failure().is_some()
+        || !application.is_seen_whole()
+            && snapshot.configuration_of(application).has_text(&asks_for_one)
+}
+
+fn ends_a_grant(change: &Change, new: &Application) -> bool {
+    let old = change.before.application(&new.key);
+    old.is_some_and(|old| may_grant(change.before, old)) && !may_grant(change.after, new)
+}
+
 /// `None` if git does not show them.
 fn listeners_of(parent: &Reference) -> Option<Vec<Listener>> {
     let is_plain = parent.to.is(GATEWAY, "Gateway") && !holds_unknown(parent.beside("").1);
-    let Lookup::Found(gateway) = is_plain.then(|| parent.from.snapshot.find(parent.to))? else {
-        return None;
-    };
+    let gateway = is_plain.then(|| parent.from.snapshot.in_sight(parent.to))??;
     Vec::deserialize(gateway.body().at("spec.listeners")).ok()
 }
 
@@ -152,9 +180,7 @@ fn is_beside(Reference { from, to, .. }: &Reference) -> Option<bool> {
 
 /// `None` unless git renders the Namespace.
 fn namespace_labels(user: Placed) -> Option<Value> {
-    let Lookup::Found(home) = user.snapshot.find(user.namespace_reference()?.to) else {
-        return None;
-    };
+    let home = user.snapshot.in_sight(user.namespace_reference()?.to)?;
     let mut labels = json!({"kubernetes.io/metadata.name": home.id.name});
     let given = Some(home.body().at("metadata.labels")).filter(|given| given.is_object());
     merge(&mut labels, given.unwrap_or(&json!({})));
@@ -167,8 +193,7 @@ fn ungranted(reference: &Reference) -> Option<Finding> {
     // A mesh's routes hang on Services, and need no grant.
     let is_of_mesh =
         parents.peek().is_none() && !from.body().items_at("spec.parentRefs").is_empty();
-    if is_beside(reference)? || is_of_mesh || !matches!(from.snapshot.resolve(to), Lookup::Found(_))
-    {
+    if is_beside(reference)? || is_of_mesh || from.snapshot.suppliers(to).is_empty() {
         return None;
     }
     let allows = |grant: &Placed| {
@@ -184,14 +209,10 @@ fn ungranted(reference: &Reference) -> Option<Finding> {
                 && lists("to", to, "name", to.name)
     };
     let (snapshot, namespace) = (from.snapshot, to.namespace.name());
-    let any_grant = ObjectKey { group: GATEWAY, kind: "ReferenceGrant", name: "", ..to };
-    let unseen = snapshot.find(any_grant).hidden_only_by(|hider| {
-        snapshot
-            .configuration_of(hider)
-            .has_text(&|text| text.to_lowercase().contains("referencegrant"))
-            || hider.failure().is_some()
-    });
     let grants = snapshot.in_namespace(to.cluster, GATEWAY, "ReferenceGrant", namespace);
+    (!grants.iter().any(allows)).then_some(())?;
+    let any_grant = ObjectKey { group: GATEWAY, kind: "ReferenceGrant", name: "", ..to };
+    let is_unseen = matches!(snapshot.find(any_grant), Lookup::Unseen(hiders) if hiders.iter().any(|own| may_grant(snapshot, own)));
     let message = format!(
         "{} {}: {to} is in `{namespace}`, and no ReferenceGrant there lets the kind {} from `{}` name it. Add that to the `from` and `to` of one.",
         from.title(),
@@ -199,7 +220,7 @@ fn ungranted(reference: &Reference) -> Option<Finding> {
         from.id.kind,
         from.namespace(),
     );
-    (matches!(unseen, Lookup::Absent) && !grants.iter().any(allows)).then(|| {
+    (!is_unseen).then(|| {
         from.warning(Outcome::Runtime, reference.beside("namespace").0, message)
             .about(to.to_string())
     })
@@ -207,7 +228,7 @@ fn ungranted(reference: &Reference) -> Option<Finding> {
 
 fn outside_store(reference: &Reference) -> Option<Finding> {
     let Reference { from, to, .. } = *reference;
-    let Lookup::Found(store) = from.snapshot.find(to) else { return None };
+    let store = from.snapshot.in_sight(to)?;
     let (conditions, namespace) = (store.body().items_at("spec.conditions"), from.namespace());
     let admits = |condition: &Value| {
         let by_labels = |selector| namespace_labels(from).and_then(|own| selects(selector, &own));

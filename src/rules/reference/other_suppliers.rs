@@ -3,7 +3,7 @@
 use super::evidence::{Evidence, names};
 use crate::discover::{Application, Controller};
 use crate::manifest::ValueExt;
-use crate::model::{Lookup, ObjectKey, Placed, Reference, Supply, kinds};
+use crate::model::{Lookup, ObjectKey, Placed, Reference, Sought, Supply, kinds};
 use crate::rules::Change;
 
 /// Whether what was not seen of an application explains the lack better than the evidence does.
@@ -53,16 +53,15 @@ fn is_added(change: &Change, twin: &Supply) -> bool {
 pub fn is_made_by_others(change: &Change, reference: &Reference, evidence: &Evidence) -> bool {
     let Reference { from, to, .. } = *reference;
     let is_near = |other: &Placed| {
-        other.cluster() == to.cluster
-            && other.key() != from.key()
-            && [to.namespace.name(), ""].contains(&other.namespace())
+        other.key() != from.key() && [to.namespace.name(), ""].contains(&other.namespace())
     };
-    let mut makers = change.after.resources().filter(is_near).filter(|own| may_create(*own, to));
+    let near = || change.after.contents_of(to.cluster).filter(is_near);
+    let makers = || near().filter(|own| may_create(*own, to));
     // Where others already name it and git does not supply it, something else does.
     let does_without = |user: Placed| {
         let all = user.references().into_iter().chain(user.namespace_reference());
         all.filter(|old| old.to.kind == to.kind && old.to.name == to.name)
-            .any(|old| !matches!(change.before.resolve(old.to), Lookup::Found(_)))
+            .any(|old| change.before.suppliers(old.to).is_empty())
     };
     let is_precedent = |old: &Placed| {
         old.id.kind == from.id.kind
@@ -71,12 +70,14 @@ pub fn is_made_by_others(change: &Change, reference: &Reference, evidence: &Evid
     };
     match evidence {
         Evidence::Unfollowed(_) | Evidence::Impossible => false,
-        Evidence::Removed(_) => makers.any(|maker| {
+        Evidence::Removed(_) => makers().any(|maker| {
             change.earlier(maker).is_none_or(|old| old.digest != maker.digest && !names(old, to))
         }),
         _ => {
-            makers.next().is_some()
-                || change.before.resources().filter(is_precedent).any(does_without)
+            let alike = Sought { kind: Some(&from.id.kind), ..Sought::default() };
+            let sought = [alike, Sought::default().in_cluster(to.cluster)];
+            makers().next().is_some()
+                || change.before.around(&sought, |_| true).filter(is_precedent).any(does_without)
         }
     }
 }

@@ -1,4 +1,5 @@
 use crate::manifest::{FieldPath, ValueExt};
+use crate::model::workload::Workload;
 use crate::model::{Lookup, Placed};
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
@@ -16,7 +17,14 @@ const ADDED_LATER: [&str; 6] = [
 ];
 
 fn check(change: &Change) -> Vec<Finding> {
-    let selecting = change.after.selecting(&change.namespaces());
+    let labels = |own: Placed| {
+        let of_service = || own.is("", "Service").then(|| own.body().at("metadata.labels"));
+        Workload::of(own).map(|own| own.labels()).or_else(of_service).map(ToString::to_string)
+    };
+    let selecting = match change.alters(labels) {
+        true => change.after.selecting(&change.namespaces()),
+        false => change.edited().collect(),
+    };
     selecting.into_iter().filter_map(|placed| lost_its_objects(change, placed)).collect()
 }
 

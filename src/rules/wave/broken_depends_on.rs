@@ -44,14 +44,10 @@ fn check(change: &Change) -> Vec<Finding> {
 
 fn missing(change: &Change, edge: &Reference) -> Option<Finding> {
     let (namespace, name) = (edge.to.namespace.name(), edge.to.name);
-    let lack = change.after.find(edge.to);
-    if matches!(lack, Lookup::Found(_)) {
-        return None;
-    }
-    let earlier =
-        if let Lookup::Found(old) = change.before.find(edge.to) { Some(old) } else { None };
+    change.after.in_sight(edge.to).is_none().then_some(())?;
+    let earlier = change.before.in_sight(edge.to);
     // Only the application that had it can hide it now, by losing sight of something.
-    let lack = lack.hidden_only_by(|own| {
+    let lack: Lookup<()> = change.after.lacking(edge.to, |own| {
         earlier.is_none_or(|old| {
             own.key == old.application.key && own.sees_less_than(Some(old.application))
         })

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use super::across::{Wait, waits};
 use crate::discover::{Application, Controller};
 use crate::manifest::{FieldPath, Step, Value, ValueExt};
-use crate::model::{Lookup, Namespace, Placed, Reference, Snapshot};
+use crate::model::{Lookup, Namespace, Placed, Reference, Snapshot, Sought};
 use crate::rules::{Change, Finding, Outcome, Rule, Severity};
 
 pub const RULE: Rule =
@@ -70,8 +70,8 @@ fn needs_of<'a>(
     placed: Placed<'a>,
 ) -> impl Iterator<Item = Need<'a>> + use<'a> {
     let brought = |field, (group, kind, name): (&str, &str, &str), urgency| {
-        let all = change.after.in_cluster(placed.cluster(), group, kind).into_iter();
-        let provider = provider(placed, all.filter(|own| own.id.name == name).collect())?;
+        let sought = Sought::kind(group, kind).in_cluster(placed.cluster()).named(name);
+        let provider = provider(placed, change.after.search([sought]))?;
         let is_new = matches!(change.before.counterpart(provider), Lookup::Absent);
         is_new.then_some(Need { provider, field, urgency })
     };
@@ -136,18 +136,26 @@ fn definition_need<'a>(change: &Change<'a>, placed: Placed<'a>) -> Option<Need<'
         let mut versions = crd.body().items_at("spec.versions").iter();
         versions.any(|version| version["name"] == placed.version && version["served"] != false)
     };
-    let mut users = change.before.in_cluster(placed.cluster(), &placed.id.group, &placed.id.kind);
-    users.retain(|old| old.version == placed.version);
+    let is_alike =
+        |old: &Placed| old.is(&placed.id.group, &placed.id.kind) && old.version == placed.version;
+    let is_unused = || {
+        !change
+            .before
+            .in_cluster(placed.cluster(), &placed.id.group, &placed.id.kind)
+            .iter()
+            .any(is_alike)
+    };
     let is_new = match change.before.counterpart(crd) {
-        Lookup::Found(old) => users.is_empty() && !serves(old),
-        Lookup::Absent => users.is_empty(),
+        Lookup::Found(old) => !serves(old) && is_unused(),
+        Lookup::Absent => is_unused(),
         Lookup::Unseen(_) => false,
     };
     let need = |provider, urgency| Need { provider, field: FieldPath::of("kind"), urgency };
     if is_new && serves(crd) {
         return Some(need(crd, Urgency::Blocks));
     }
-    let is_first_use = !users.iter().any(|old| old.application.key == placed.application.key);
+    let is_first_use = !(change.before.resources_in(&placed.application.key))
+        .any(|old| is_alike(&old) && old.cluster() == placed.cluster());
     let races = changed_setting(change, crd).map(|setting| need(setting, Urgency::Races));
     races.or(is_first_use.then(|| need(crd, Urgency::OnRebuild)))
 }

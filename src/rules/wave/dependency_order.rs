@@ -74,9 +74,8 @@ fn wave_field() -> FieldPath {
 /// The first resource to bring what is named, if only the namer's own application has any.
 fn provider<'a>(need: &Reference<'a>) -> Option<Supply<'a>> {
     let blocks = need.entry.waits.is_some() && need.role != Role::SubPath && need.is_required();
-    let Lookup::Found(all) = blocks.then(|| need.from.snapshot.resolve(need.to))? else {
-        return None;
-    };
+    let all =
+        blocks.then(|| need.from.snapshot.suppliers(need.to)).filter(|all| !all.is_empty())?;
     let is_own = all.iter().all(|own| own.placed.application.key == need.from.application.key);
     let first = all.into_iter().min_by_key(|supply| SyncStep::of(&supply.placed));
     first.filter(|_| is_own && need.to.name != "default")
@@ -88,10 +87,8 @@ fn too_early(change: &Change, need: &Reference) -> Option<Finding> {
     if other <= own {
         return None;
     }
-    let (was_supplied, old_keys) = match change.before.resolve(need.to) {
-        Lookup::Found(old) => (true, old.first().and_then(Supply::keys)),
-        Lookup::Absent | Lookup::Unseen(_) => (false, None),
-    };
+    let old = change.before.suppliers(need.to);
+    let (was_supplied, old_keys) = (!old.is_empty(), old.first().and_then(Supply::keys));
     let subject = match provider.id.kind == need.to.kind {
         true => need.to.to_string(),
         false => format!("{} from {}", need.to, provider.title()),
@@ -120,16 +117,15 @@ fn claim_before_consumer(change: &Change, claim: Placed, resources: &[Placed]) -
         Some(name) => class.id.name == name,
         None => class.annotation("storageclass.kubernetes.io/is-default-class") == Some("true"),
     };
-    let classes = change.after.in_cluster(claim.cluster(), "storage.k8s.io", "StorageClass");
-    let class = classes.into_iter().find(is_its_class)?;
     let mounts_it = |user: &Placed| user.references().iter().any(|used| used.to == claim.key());
     let consumers = resources.iter().copied().filter(mounts_it);
     let (first, consumer) = consumers
         .filter_map(|user| Some((SyncStep::of(&user)?, user)))
         .min_by_key(|(step, _)| *step)?;
-    let own = SyncStep::of(&claim).filter(|own| {
-        *own < first && class.body()["volumeBindingMode"] == "WaitForFirstConsumer"
-    })?;
+    let own = SyncStep::of(&claim).filter(|own| *own < first)?;
+    let classes = change.after.in_cluster(claim.cluster(), "storage.k8s.io", "StorageClass");
+    let class = classes.into_iter().find(is_its_class);
+    let class = class.filter(|own| own.body()["volumeBindingMode"] == "WaitForFirstConsumer")?;
     let cause = format!(
         "{} ({own}) stays Pending until a pod mounts it, since {} binds with `WaitForFirstConsumer`, and {} comes later ({first}). Put the two in one wave.",
         claim.title(),

@@ -28,8 +28,8 @@ fn comes_too_late(
     application: &Application,
     input: &Reference,
 ) -> Option<Finding> {
-    let Lookup::Found(suppliers) = change.after.resolve(input.to) else { return None };
-    let lack = change.before.resolve(input.to).hidden_only_by(|own| own.key == application.key);
+    let suppliers = Some(change.after.suppliers(input.to)).filter(|all| !all.is_empty())?;
+    let lack = change.before.resolve_behind(input.to, |own| own.key == application.key);
     // What was named before without being in git has been made by hand.
     let is_old = || {
         let old = change

@@ -90,6 +90,7 @@ pub fn write(work: Work, request: Request) -> Result<Vec<u8>> {
         organisation,
         companions: _,
         has_neighbours: _,
+        renders_all: _,
         fixing: _,
     } = request;
     let RemotePolicy { offline, allowed, public_only, credentials, mirrors, siblings: _ } = remote;
@@ -151,6 +152,7 @@ pub fn read(line: &str) -> Result<(Work, Request)> {
     let applications = order.applications.into_iter().map(Object::resource).collect();
     let request = Request {
         fixing: None,
+        renders_all: false,
         companions: Vec::new(),
         has_neighbours: false,
         organisation: order

@@ -20,6 +20,7 @@ mod images;
 mod input;
 mod limits;
 mod network;
+mod on_demand;
 mod organisation;
 pub mod pages;
 mod pre_commit;

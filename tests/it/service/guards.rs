@@ -150,7 +150,9 @@ fn no_token_reaches_the_log_the_disk_or_a_comment() {
         (Some(1), "")
     );
     assert!(github.state().calls.iter().all(|call| !call.request.to_string().contains(secrets[0])));
-    assert!(github.state().tokens.values().all(|token| token.repositories == [repo.id]));
+    for token in github.state().tokens.values().filter(|own| own.repositories != [repo.id]) {
+        assert_eq!(json!(token.permissions), json!({"metadata": "read"}));
+    }
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn a_new_token_that_is_refused_at_first_is_tried_again() {
     github.finished_check(&open_faulty(repo, &["a"]).head, 1);
     server.settle();
     assert_reviewed_once(&github, repo, 1);
-    assert_eq!(github.state().tokens.len(), 2, "one for the API and one for git");
+    assert_eq!(github.state().tokens.len(), 3, "for the API, for git and for the listing");
 }
 
 #[test]

@@ -1,0 +1,105 @@
+//! A render that is made when it is first looked at.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{Outline, Render};
+use crate::locks::beside;
+
+/// It reads as the finished render, so code that knows nothing of drafts is slow, and never wrong.
+#[derive(Clone, Default)]
+pub struct Rendering {
+    known: Arc<Render>,
+    rest: Option<Arc<Rest>>,
+}
+
+struct Rest {
+    /// As the renderer remembers it, which is the same for the same inputs.
+    draft: Arc<Render>,
+    finish: Box<dyn Fn() -> Arc<Render> + Send + Sync>,
+    finished: OnceLock<Arc<Render>>,
+}
+
+impl Rendering {
+    pub(super) fn later(
+        known: Arc<Render>,
+        draft: Arc<Render>,
+        finish: impl Fn() -> Arc<Render> + Send + Sync + 'static,
+    ) -> Self {
+        let rest = Rest { draft, finish: Box::new(finish), finished: OnceLock::new() };
+        Self { known, rest: Some(Arc::new(rest)) }
+    }
+
+    /// What it takes no renderer to know: the inputs, and the pieces that are out of reach.
+    pub fn known(&self) -> &Render {
+        &self.known
+    }
+
+    /// `None` if it never was a draft.
+    pub fn outline(&self) -> Option<&Outline> {
+        self.known.outline.as_ref()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.finished().is_some()
+    }
+
+    fn finished(&self) -> Option<&Arc<Render>> {
+        self.rest.as_ref().map_or(Some(&self.known), |rest| rest.finished.get())
+    }
+
+    fn finish(&self) -> &Arc<Render> {
+        self.rest.as_ref().map_or(&self.known, |rest| rest.finished.get_or_init(&rest.finish))
+    }
+
+    /// No draft any more, if its outline passes the test.
+    pub fn finished_if(self, test: impl Fn(&Outline) -> bool) -> Self {
+        if self.outline().is_some_and(test) { self.finish().clone().into() } else { self }
+    }
+
+    /// Whether both are sure to be alike. Nothing is rendered to find out.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let (one, another) = (&self.known, &other.known);
+        let drafts = self.rest.as_ref().zip(other.rest.as_ref());
+        self.finished().zip(other.finished()).is_some_and(|(own, its)| Arc::ptr_eq(own, its))
+            || drafts.is_some_and(|(own, its)| Arc::ptr_eq(&own.draft, &its.draft))
+                && (&one.inputs, &one.gaps) == (&another.inputs, &another.gaps)
+    }
+
+    /// On all cores.
+    pub fn finish_all<'a>(all: impl IntoIterator<Item = &'a Self>) {
+        // A thread of the common pool takes other work while it waits, which may need a lock that it holds.
+        static POOL: LazyLock<Option<ThreadPool>> =
+            LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
+        let drafts: Vec<_> = all.into_iter().filter(|own| !own.is_finished()).collect();
+        if let Some(pool) = (drafts.len() > 1).then(|| POOL.as_ref()).flatten() {
+            let each = || drafts.par_iter().with_max_len(1).for_each(|own| _ = own.finish());
+            beside(|| (), || pool.install(each));
+        }
+        drafts.iter().for_each(|own| _ = own.finish());
+    }
+}
+
+impl From<Arc<Render>> for Rendering {
+    fn from(known: Arc<Render>) -> Self {
+        Self { known, rest: None }
+    }
+}
+
+impl Deref for Rendering {
+    type Target = Render;
+
+    fn deref(&self) -> &Render {
+        self.finish()
+    }
+}
+
+impl fmt::Debug for Rendering {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.known.fmt(out)
+    }
+}

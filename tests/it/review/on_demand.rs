@@ -1,0 +1,160 @@
+//! A review renders only what it needs, and reports what it would with everything rendered.
+
+use crate::repo::{Repo, Review, application, chart_file, config_map, service};
+
+/// Objects that name, select, admit or define each other. `NAME` and `SPACE` come from small pools,
+/// so that those of different applications meet, and `#` is a digit.
+const OBJECTS: [&str; 16] = [
+    "{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME, namespace: SPACE}, data: {key#: x}}",
+    "{apiVersion: v1, kind: Namespace, metadata: {name: SPACE, labels: {pod-security.kubernetes.io/enforce: restricted, tier: '#'}}}",
+    "{apiVersion: v1, kind: Service, metadata: {name: NAME, namespace: SPACE, labels: {tier: '#'}}, spec: {selector: {tier: '#'}, ports: [{name: p#, port: 8#}]}}",
+    "{apiVersion: apps/v1, kind: Deployment, metadata: {name: NAME, namespace: SPACE}, spec: {replicas: 2, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b, tier: '#'}}, spec: {serviceAccountName: NAME, containers: [{name: a, image: 'a:#', env: [{name: A, valueFrom: {configMapKeyRef: {name: NAME, key: key#}}}]}]}}}}",
+    "{apiVersion: v1, kind: ServiceAccount, metadata: {name: NAME, namespace: SPACE}}",
+    "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: NAME, namespace: SPACE}, spec: {defaultBackend: {service: {name: NAME, port: {number: 8#}}}}}",
+    "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: NAME, namespace: SPACE}, spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: NAME}}}",
+    "{apiVersion: v1, kind: ResourceQuota, metadata: {name: NAME, namespace: SPACE}, spec: {hard: {count/configmaps: '#', limits.cpu: '1'}}}",
+    "{apiVersion: v1, kind: LimitRange, metadata: {name: NAME, namespace: SPACE}, spec: {limits: [{type: Container, default: {cpu: #00m}}]}}",
+    "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.NAME.io}, spec: {group: NAME.io, scope: Namespaced, names: {kind: Thing, plural: things}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: #}}}}}]}}",
+    "{apiVersion: NAME.io/v1, kind: Thing, metadata: {name: NAME, namespace: SPACE}, size: 2, colour#: red}",
+    "{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: NAME, namespace: SPACE}, spec: {gatewayClassName: a, listeners: [{name: l#, port: 80, protocol: HTTP}]}}",
+    "{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: NAME}, spec: {parentRefs: [{name: NAME, namespace: SPACE, sectionName: l#}], rules: [{backendRefs: [{name: NAME, namespace: SPACE, port: 8#}]}]}}",
+    "{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: NAME}, spec: {namespaceSelector: {matchNames: [SPACE]}, selector: {matchLabels: {tier: '#'}}, endpoints: [{port: p#}]}}",
+    "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: NAME, namespace: SPACE}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: #Gi}}}}",
+    "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME}, rules: []}",
+];
+
+/// What a kustomization does to the identities of its objects. The last fails to build.
+const EDITS: [&str; 8] = [
+    "",
+    "namespace: SPACE",
+    "namePrefix: big-",
+    "configMapGenerator: [{name: NAME, namespace: SPACE, literals: [key#=x], options: {disableNameSuffixHash: true}}]",
+    "patches: [{target: {kind: Service}, patch: '[{op: replace, path: /metadata/name, value: NAME}]'}]",
+    "patches: [{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/namespace, value: SPACE}]'}]",
+    "components: [../moves]",
+    "patches: [{patch: '{apiVersion: v1, kind: Pod, metadata: {name: none}}'}]",
+];
+
+const APPLICATIONS: usize = 10;
+
+struct Dice(u64);
+
+impl Dice {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % limit
+    }
+
+    fn one_of(&mut self, texts: &[&str]) -> String {
+        let text = texts[self.below(texts.len())].replace('#', &(1 + self.below(2)).to_string());
+        let text = text.replace("NAME", ["web", "big-web"][self.below(2)]);
+        text.replace("SPACE", ["shop", "app-1"][self.below(2)]) + "\n"
+    }
+}
+
+/// Every third is a chart, which takes one of its objects from its values.
+fn write_part(repo: &Repo, dice: &mut Dice, application: usize, part: usize) {
+    let (file, text) = match (application % 3 == 0, part) {
+        (true, 0) => ("values.yaml".into(), format!("extra: {}", dice.one_of(&OBJECTS))),
+        (true, _) => (format!("templates/{part}.yaml"), dice.one_of(&OBJECTS)),
+        (false, 0) => (
+            "kustomization.yaml".into(),
+            format!("resources: [1.yaml, 2.yaml, 3.yaml]\n{}", dice.one_of(&EDITS)),
+        ),
+        (false, _) => (format!("{part}.yaml"), dice.one_of(&OBJECTS)),
+    };
+    repo.write(&format!("app-{application}/{file}"), text);
+}
+
+fn drawn(dice: &mut Dice) -> Repo {
+    let component =
+        "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nnamespace: shop\n";
+    let repo = Repo::new().base("moves/kustomization.yaml", component);
+    for index in 0..APPLICATIONS {
+        let name = format!("app-{index}");
+        repo.write(&format!("argocd/{name}.yaml"), application(&name));
+        if index % 3 == 0 {
+            repo.write(&format!("{name}/Chart.yaml"), chart_file(&name));
+            repo.write(&format!("{name}/templates/extra.yaml"), "{{ toYaml .Values.extra }}\n");
+        }
+        (0..4).for_each(|part| write_part(&repo, dice, index, part));
+    }
+    repo.branch()
+}
+
+/// With the number of renderer runs. The cache `full` has everything rendered.
+fn review(repo: &Repo, cache: &str) -> (Review, usize) {
+    let mut presync = repo.command();
+    presync.args(["review", "--base", "HEAD", "--statistics", "--offline", "--format", "json"]);
+    presync.args((cache == "full").then_some("--render-all"));
+    let output = presync.env("XDG_CACHE_HOME", repo.scratch().join(cache)).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr).into_owned();
+    let runs = said.strip_prefix("renderer runs: ").and_then(|rest| rest.split(',').next());
+    (output.into(), runs.unwrap_or_else(|| panic!("{said}")).parse().unwrap())
+}
+
+/// `PRESYNC_TEST_SEEDS` asks for more repositories.
+#[test]
+fn random_changes_get_the_report_of_a_full_render() {
+    let seeds = std::env::var("PRESYNC_TEST_SEEDS").map_or(3, |count| count.parse().unwrap());
+    let (mut findings, mut sparing) = (0, 0);
+    for seed in 0..seeds {
+        let mut dice = Dice(seed);
+        let repo = drawn(&mut dice);
+        for step in 0..8 {
+            let (application, part) = (dice.below(APPLICATIONS), dice.below(4));
+            write_part(&repo, &mut dice, application, part);
+            let (on_demand, runs) = review(&repo, &format!("empty-{step}"));
+            assert_eq!(on_demand, review(&repo, "full").0, "seed {seed}, step {step}");
+            findings += on_demand.places().len();
+            sparing += usize::from((2..=APPLICATIONS).contains(&runs));
+            repo.commit("step");
+        }
+    }
+    assert!(findings > 8 && sparing > 4, "{findings} findings, {sparing} reviews spared a render");
+}
+
+fn three_applications() -> Repo {
+    ["a", "b", "c"]
+        .iter()
+        .fold(Repo::new().base_chart("chart"), |repo, name| {
+            repo.base(&format!("argocd/{name}.yaml"), application(name))
+                .base(&format!("{name}/kustomization.yaml"), "resources: [all.yaml]\n")
+                .base(&format!("{name}/all.yaml"), service("web", "80"))
+        })
+        .base("argocd/chart.yaml", application("chart"))
+}
+
+#[test]
+fn only_the_changed_application_is_rendered() {
+    let repo = three_applications().edit("a/all.yaml", "80", "81");
+    let (report, runs) = review(&repo, "empty");
+    assert_eq!((report.applications(), runs), (vec!["a rendered".to_owned()], 2));
+    assert_eq!(review(&repo, "full"), (report, 5));
+}
+
+#[test]
+fn another_is_rendered_when_it_may_hold_what_is_looked_up() {
+    let map = config_map("settings", "a: b");
+    let moved = "resources: [all.yaml]\nnamespace: a\n";
+    let repo = three_applications().base("b/all.yaml", &map).base("b/kustomization.yaml", moved);
+    let both = format!("{map}---\n{}", service("web", "80"));
+    let (report, runs) = review(&repo.head("a/all.yaml", both), "empty");
+    assert_eq!((report.places(), runs), (vec!["drift/shared-resource a/all.yaml:4".to_owned()], 3));
+}
+
+#[test]
+fn an_outline_that_proves_too_narrow_has_everything_rendered() {
+    let hidden = |name: &str| {
+        let key = "{{ print \"name\" \"space\" }}";
+        config_map(name, "a: b").replace("data:\n  a", &format!("  {key}: a\ndata:\n  a"))
+    };
+    let repo = three_applications()
+        .base("chart/templates/map.yaml", hidden("settings"))
+        .base_chart("other")
+        .base("argocd/other.yaml", application("other"))
+        .head("other/templates/map.yaml", hidden("settings"));
+    let (report, _) = review(&repo, "empty");
+    assert_eq!(report.places(), ["drift/shared-resource other/templates/map.yaml:4"]);
+}
