@@ -1,6 +1,7 @@
 //! Threads, and the state that they share. A panic elsewhere leaves it whole, so poisoning is passed over.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Results by key. Whoever asks for one that is being worked on waits for it.
@@ -21,4 +22,26 @@ pub fn beside<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + 
         let there = scope.spawn(there);
         (here(), there.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
+}
+
+/// Works through the items on all cores, likewise outside the pool. The results keep their order.
+pub fn on_threads<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const STACK_BYTES: usize = 8 << 20;
+    let (next, results) =
+        (AtomicUsize::new(0), Vec::from_iter(items.iter().map(|_| OnceLock::new())));
+    let take_turns = || {
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for at in turns.take_while(|at| *at < items.len()) {
+            results[at].get_or_init(|| work(&items[at]));
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..rayon::current_num_threads().min(items.len()) {
+            // Without this thread the others do more.
+            let _ =
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, take_turns);
+        }
+        take_turns();
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }

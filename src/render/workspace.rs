@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::cache::OUTPUTS;
@@ -13,10 +15,14 @@ use super::job::Job;
 use super::{Gap, Limit, Tool, sandbox};
 use crate::git::decode;
 use crate::limits;
+use crate::patterns::fixed;
 use crate::secrets::Secrets;
 
 const IN_MEMORY_BYTES: usize = 1 << 20;
 const MESSAGE_CHARACTERS: usize = 400;
+
+/// It differs from run to run, and would make an old fault look new.
+static GO_POINTER: LazyLock<Regex> = LazyLock::new(|| fixed("0x[0-9a-f]{9,}"));
 
 /// Only regular files are written, so no link leads out of it.
 #[derive(Clone, Default)]
@@ -135,7 +141,8 @@ impl Workspace {
         // Both tools begin a complaint about their input like this. Anything else is their own trouble.
         let complaint = ended.stderr.split_once("Error: ").filter(|_| ended.status == Some(1));
         let (_, complaint) = complaint.ok_or_else(|| broken(ended.stderr.clone()))?;
-        Ok(Output::Refused(complaint.replace(&format!("{}/", root.display()), "")))
+        let complaint = complaint.replace(&format!("{}/", root.display()), "");
+        Ok(Output::Refused(GO_POINTER.replace_all(&complaint, "…").into()))
     }
 
     /// In memory where the system offers that and it fits, since most are a few small files.

@@ -10,7 +10,7 @@ use super::texts::Reader;
 use super::{Sides, catalogs, members, probes};
 
 use crate::git::{Diff, path};
-use crate::locks::beside;
+use crate::locks::on_threads;
 use crate::manifest::{FieldPath, Resource};
 use crate::model::{Placed, Snapshot};
 use crate::render::{Fate, Gap, key_of};
@@ -56,14 +56,8 @@ pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
         }
         found
     };
-    // Reading prose takes as long as all the rest.
-    let (of_docs, others): (Vec<_>, Vec<_>) =
-        rules::all().partition(|rule| rule.id.starts_with("docs/"));
-    let all_new =
-        |rules: Vec<&'static Rule>| rules.into_iter().flat_map(new_of).collect::<Vec<_>>();
-    let (mut found, in_docs) = beside(|| all_new(others), || all_new(of_docs));
-    found.extend(in_docs);
-    found
+    let all = Vec::from_iter(rules::all());
+    on_threads(&all, |rule| new_of(rule)).into_iter().flatten().collect()
 }
 
 pub fn not_evaluated(session: &Session, sides: &Sides) -> Vec<report::NotEvaluated> {

@@ -70,6 +70,14 @@ impl<'a> Change<'a> {
         self.scope.iter().filter_map(move |key| after.application(key))
     }
 
+    /// Those of them that read a file.
+    pub fn readers_of(&self, file: &str) -> Vec<&'a Arc<Application>> {
+        let mut all = self.after.deployment.readers_of(file);
+        all.retain(|own| self.scope.contains(&own.key));
+        all.sort_by_key(|own| &own.key);
+        all
+    }
+
     /// The resources of the applications in scope, changed or not.
     pub fn resources(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
         let after = self.after;

@@ -1,7 +1,7 @@
 //! What git deploys to one cluster, arranged for admission. Each part is gathered on first use.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 
 use crate::discover::Application;
 use crate::locks::lock;
@@ -32,7 +32,7 @@ impl<'a> Address<'a> {
 pub struct Cluster<'a> {
     pub snapshot: &'a Snapshot,
     pub address: Address<'a>,
-    applications: OnceLock<Vec<&'a Arc<Application>>>,
+    applications: OnceLock<HashMap<&'a str, Vec<&'a Application>>>,
     contents: OnceLock<BTreeMap<Namespace<'a>, Vec<Placed<'a>>>>,
     of_engines: OnceLock<Vec<Placed<'a>>>,
     default_priority: OnceLock<Option<&'a str>>,
@@ -52,9 +52,16 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    pub fn applications(&self) -> &[&'a Arc<Application>] {
-        let all = self.snapshot.applications().iter();
-        self.applications.get_or_init(|| all.filter(|own| self.has(own)).collect())
+    /// Those that have this namespace for their own.
+    pub fn applications_in(&self, namespace: &str) -> &[&'a Application] {
+        let by_namespace = self.applications.get_or_init(|| {
+            let mut all = HashMap::<_, Vec<_>>::new();
+            for own in self.snapshot.applications().iter().filter(|own| self.has(own)) {
+                all.entry(own.namespace.as_deref().unwrap_or_default()).or_default().push(&**own);
+            }
+            all
+        });
+        by_namespace.get(namespace).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn has(&self, application: &Application) -> bool {

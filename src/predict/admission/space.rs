@@ -33,9 +33,7 @@ impl<'a> Space<'a> {
         for manifest in &manifests {
             space.add(*manifest, FieldPath::of("metadata"), &manifest.body()["metadata"]);
         }
-        for application in
-            cluster.applications().iter().filter(|own| own.namespace.as_deref() == Some(name))
-        {
+        for application in cluster.applications_in(name) {
             let managed = application.manifest().at(MANAGED);
             // A Namespace among the application's own manifests takes the place of what it manages.
             let is_managed = managed.is_object()

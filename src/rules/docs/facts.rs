@@ -132,7 +132,7 @@ fn switches<'a>(change: &Change<'a>, Edited { file, after, swaps, .. }: Edited) 
         let deed = format!("turns `{key}` {} at `{file}:{}`", on_or_off(holds), new.line);
         let document = documents.iter().rfind(|own| own.span.line <= new.line);
         let name = document.and_then(|own| own.to_value().text_at("metadata.name"));
-        for application in change.applications().filter(|application| application.reads(file)) {
+        for application in change.readers_of(file) {
             facts.extend(name.iter().chain([&application.name]).map(|name| Fact {
                 name: name.to_lowercase(),
                 claims: vec![claim(topic, "enabled", holds, "")],

@@ -74,7 +74,7 @@ pub struct Edited<'a> {
 
 pub fn edited_files<'a>(change: &Change<'a>) -> Vec<Edited<'a>> {
     let edited = |file: &'a String| {
-        let is_deployed = change.applications().any(|application| application.reads(file));
+        let is_deployed = !change.readers_of(file).is_empty();
         let text = change.texts.changed(file)?;
         let (before, after) = (text.before?, text.after);
         (!HOLDS_SECRETS.is_match(&before) && !HOLDS_SECRETS.is_match(&after)).then_some(())?;

@@ -31,7 +31,8 @@ fn check(change: &Change) -> Vec<Finding> {
 fn lost_its_objects(change: &Change, placed: Placed) -> Option<Finding> {
     let consequence = placed.kind().selects.as_ref()?.without.as_ref()?;
     let selector = placed.body().at("spec.selector");
-    let old = placed.selected().filter(Vec::is_empty).and_then(|_| change.earlier(placed))?;
+    let old =
+        change.earlier(placed).filter(|_| placed.selected().is_some_and(|all| all.is_empty()))?;
     let former = *old.selected()?.first()?;
     let is_edited = old.body().at("spec.selector") != selector;
     if selector.has_text(&|text| ADDED_LATER.iter().any(|label| text.contains(label))) {

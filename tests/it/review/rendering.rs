@@ -200,3 +200,14 @@ fn a_blank_that_a_missing_dependency_would_fill_is_not_judged() {
         (vec!["app partly-rendered".into()], vec![])
     );
 }
+
+#[test]
+fn a_failure_that_prints_addresses_in_memory_stays_an_old_one() {
+    let repo = Repo::argo_app()
+        .base("app/kustomization.yaml", "resources: [map.yaml]\nconfigMapGenerator: [{name: a}]\n")
+        .base("app/map.yaml", config_map("a", "b: c"));
+    let review = repo.edit("app/map.yaml", "b: c", "b: d").review();
+    let reason = review.0["applications"][0]["reason"].as_str().unwrap();
+    assert!(reason.contains("merging from generator") && !reason.contains("0x"), "{reason}");
+    assert_eq!(review.places(), [""; 0]);
+}
