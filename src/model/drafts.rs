@@ -10,7 +10,7 @@ use crate::render::Choices;
 /// Positions of applications, each list in order.
 #[derive(Default)]
 pub struct Drafts {
-    pub all: Vec<usize>,
+    all: Vec<usize>,
     by_kind: Index,
     by_namespace: Index,
 }

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::manifest::UNKNOWN;
 
+/// More than these count as anything, which bounds the memory that a repository can ask for.
+const MOST: usize = 4096;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Choices {
@@ -23,6 +26,12 @@ impl Choices {
 
     /// From a variable, a cipher or an unknown value on, the text is open.
     pub fn add(&mut self, written: &str) {
+        if self.whole.len() + self.starts.len() >= MOST {
+            *self = Self::anything();
+        }
+        if self.starts.contains("") {
+            return;
+        }
         match ["$", "*", "ENC[", UNKNOWN].iter().filter_map(|sign| written.find(sign)).min() {
             Some(end) => self.starts.insert(written[..end].into()),
             None => self.whole.insert(written.into()),

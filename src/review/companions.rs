@@ -137,7 +137,7 @@ fn read(
         let (live, served) = (&Live::default(), &|_: &str| false);
         let context = Context {
             renderer: &renderer,
-            on_demand: false,
+            on_demand: recall,
             settings,
             live,
             companions: &[],

@@ -98,6 +98,7 @@ fn all_given(scene: &Scene, applications: &[Application], hubs: &Hubs) -> Vec<Gi
         let is_settings = |resource: &&Arc<Resource>| {
             resource.id.kind == "ConfigMap" && resource.id.name.starts_with("argocd-cm")
         };
+        // What may configure Argo CD is never a draft.
         given.extend(application.render.known().resources.iter().filter(is_settings).map(
             |resource| Given {
                 settings: Installation::settings_in(resource.body()),

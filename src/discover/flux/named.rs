@@ -29,9 +29,6 @@ struct Object {
     rank: Rank,
 }
 
-const GROUPS: [&str; 4] =
-    ["", "source.toolkit.fluxcd.io", "source.extensions.fluxcd.io", "fluxcd.controlplane.io"];
-
 impl Named {
     pub fn add_all_of(&mut self, application: &Application, is_applied_by_hand: bool) {
         let rank = Rank { is_applied_by_hand, position: self.added };
@@ -88,7 +85,10 @@ impl Named {
     }
 }
 
+/// Whether `names_of` could give these for an object of the shape.
 fn may_be_named(shape: &Shape, kind: &str, name: &str) -> bool {
+    const GROUPS: [&str; 4] =
+        ["", "source.toolkit.fluxcd.io", "source.extensions.fluxcd.io", "fluxcd.controlplane.io"];
     let is_one = shape.kinds.has(kind) && shape.names.has(name);
     GROUPS.iter().any(|group| shape.groups.has(group))
         && (is_one || kind == "ExternalArtifact" && shape.kinds.has("ArtifactGenerator"))

@@ -45,8 +45,12 @@ fn read(text: &str, shape: &mut Shape, defines: &mut Choices) {
     if COMPUTED_GROUP.is_match(text) {
         shape.groups.add_start("");
     }
-    for found in SETTING.captures_iter(text) {
-        let Some(key) = found.get(1).or(found.get(2)) else { continue };
+    let mut from = 0;
+    while let Some(found) = SETTING.captures_at(text, from)
+        && let Some(key) = found.get(1).or(found.get(2))
+    {
+        // After a key without a value, the literal is the next key.
+        from = key.end();
         let literal = found.get(3).map_or("", |own| own.as_str());
         let choices = match key.as_str() {
             "kind" => &mut shape.kinds,
@@ -71,4 +75,51 @@ fn is_in_reference(before: &str) -> bool {
     let own = lines.next().map_or(0, depth);
     let mut keys = lines.take(NEAR).filter(|line| !line.trim_start().starts_with("{{"));
     keys.find(|line| depth(line) < own).is_some_and(|holder| REFERENCE.is_match(holder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shape(text: &str) -> Shape {
+        of([("templates/a.yaml", text.as_bytes())].into_iter()).unwrap().shapes.remove(0)
+    }
+
+    #[test]
+    fn a_kind_is_allowed_for_however_it_is_written() {
+        for text in [
+            "kind: Job",
+            "kind:\r\n  'Job' # a comment",
+            r#"{"extra":"{\"kind\":\"Job\"}"}"#,
+            "--set=extra.kind=Job",
+            r#"{{ dict "kind" "Job" | toYaml }}"#,
+            r#"{{ dict "kind" $kind | toYaml }}"#,
+            "kind: {{ .Values.kind }}",
+            "kind: J {{- .Values.rest }}",
+            "kind: *anchor",
+            "items:\n  - kind: {{ .kind }}",
+        ] {
+            assert!(shape(text).kinds.has("Job"), "{text}");
+        }
+        assert!(!shape("kind: Role\nroleRef:\n  kind: {{ .Values.kind }}").kinds.has("Job"));
+    }
+
+    #[test]
+    fn only_a_computed_namespace_or_group_is_open() {
+        let own = shape("apiVersion: apps/v1\nnamespace: {{ .Release.Namespace | quote }}\n");
+        assert!(own.groups.has("apps") && !own.groups.has("batch") && !own.namespaces.has("shop"));
+        let open = shape("apiVersion: {{ .group }}/v1\nnamespace: {{ .Release.Namespace }}-db\n");
+        assert!(open.groups.has("batch") && open.namespaces.has("shop-db"));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
+        #[test]
+        fn no_text_before_it_hides_a_kind(text in r#"(kind|:|Ref|\{\{|-| |\n|"|é|a){0,20}"#) {
+            proptest::prop_assert!(shape(&(text + "\nkind: Job\n")).kinds.has("Job"));
+        }
+    }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::gather::Gathering;
 use super::references::FILE_NAMES;
 use crate::git::{decode, path};
+use crate::limits;
 use crate::locks::once;
 use crate::manifest::{self, Node, Origin, ResourceId, Value, ValueExt};
 use crate::render::{Choices, Outline, helm, key_of, objects};
@@ -16,6 +17,12 @@ const UNDERSTOOD: &str = "apiVersion kind metadata resources bases components im
     helmCharts configMapGenerator secretGenerator namespace namePrefix nameSuffix patches patchesJson6902 \
     patchesStrategicMerge replacements configurations";
 
+const NEEDS_HASH: &str = "kustomize.config.k8s.io/needs-hash";
+/// Each edit is tried on each kind. Past this a build, which has its own limits, is the cheaper way.
+const MOST_KINDS: usize = 256;
+/// What an entry or an object counts for, beside the bytes of the files.
+const ITEM_BYTES: usize = 64;
+
 /// Gives the text of a file that a kustomization names.
 type Read<'a> = &'a dyn Fn(&str) -> Option<String>;
 
@@ -23,6 +30,7 @@ type Read<'a> = &'a dyn Fn(&str) -> Option<String>;
 pub fn of(gathering: &Gathering, root: &str) -> Option<Outline> {
     let (files, kustomizations) = (&gathering.files.files, &gathering.kustomizations);
     let mut outline = Outline::of(objects_below(gathering, root)?.iter());
+    (outline.shapes.len() <= MOST_KINDS).then_some(())?;
     if !gathering.charts.by_folder.is_empty() {
         let entries =
             Value::from_iter(kustomizations.values().map(|own| own["helmCharts"].clone()));
@@ -61,13 +69,17 @@ pub fn after(mut outline: Outline, kustomization: &Value) -> Option<Outline> {
 fn objects_below(gathering: &Gathering, root: &str) -> Option<Vec<ResourceId>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     let mut waiting = vec![(root.to_owned(), None)];
+    // A base counts once for each namespace that it is put into.
+    let mut room = limits::RENDER_BYTES / 8;
     while let Some(next) = waiting.pop() {
+        room = room.checked_sub(ITEM_BYTES)?;
         if !seen.insert(next.clone()) {
             continue;
         }
         let (place, mut namespace): (String, Option<String>) = next;
         let written = match gathering.files.files.get(&place) {
             Some(content) => {
+                room = room.checked_sub(content.len())?;
                 let known = &gathering.job.outputs.identities;
                 once(known, &key_of(content), || identities_in(content))?
             }
@@ -85,6 +97,7 @@ fn objects_below(gathering: &Gathering, root: &str) -> Option<Vec<ResourceId>> {
                 generated_by(own).collect()
             }
         };
+        room = room.checked_sub(ITEM_BYTES * written.len())?;
         for id in written.iter() {
             let moved = namespace.as_ref().map(|namespace| {
                 let name = if id.kind == "Namespace" { namespace } else { &id.name };
@@ -110,7 +123,7 @@ fn move_all(outline: &mut Outline, kustomization: &Value) {
 
 fn identities_in(content: &[u8]) -> Option<Arc<[ResourceId]>> {
     let identity = |object: objects::Object| {
-        let takes_a_hash = object.body.has_text(&|text| text.contains("needs-hash"));
+        let takes_a_hash = !object.body["metadata"]["annotations"][NEEDS_HASH].is_null();
         let id = ResourceId::of(&object.body)?;
         // A variable may stand for the whole of `apiVersion`, or of `metadata`.
         let is_plain = !object.body.str_at("apiVersion")?.contains('$') && !id.name.is_empty();

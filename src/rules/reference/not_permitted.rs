@@ -2,8 +2,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::listeners::{Listener, overlap};
-use crate::discover::Application;
-use crate::discover::selects;
+use crate::discover::{Application, selects};
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown, merge};
 use crate::model::workload::items;
 use crate::model::{Lookup, Namespace, ObjectKey, Placed, Reference, Role, Snapshot};
@@ -212,7 +211,10 @@ fn ungranted(reference: &Reference) -> Option<Finding> {
     let grants = snapshot.in_namespace(to.cluster, GATEWAY, "ReferenceGrant", namespace);
     (!grants.iter().any(allows)).then_some(())?;
     let any_grant = ObjectKey { group: GATEWAY, kind: "ReferenceGrant", name: "", ..to };
-    let is_unseen = matches!(snapshot.find(any_grant), Lookup::Unseen(hiders) if hiders.iter().any(|own| may_grant(snapshot, own)));
+    let is_unseen = match snapshot.find(any_grant) {
+        Lookup::Unseen(hiders) => hiders.iter().any(|own| may_grant(snapshot, own)),
+        Lookup::Found(_) | Lookup::Absent => false,
+    };
     let message = format!(
         "{} {}: {to} is in `{namespace}`, and no ReferenceGrant there lets the kind {} from `{}` name it. Add that to the `from` and `to` of one.",
         from.title(),

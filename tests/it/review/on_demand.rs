@@ -55,7 +55,7 @@ impl Dice {
 
 /// Every third is a chart, which takes one of its objects from its values.
 fn write_part(repo: &Repo, dice: &mut Dice, application: usize, part: usize) {
-    let (file, text) = match (application % 3 == 0, part) {
+    let (file, text) = match (application.is_multiple_of(3), part) {
         (true, 0) => ("values.yaml".into(), format!("extra: {}", dice.one_of(&OBJECTS))),
         (true, _) => (format!("templates/{part}.yaml"), dice.one_of(&OBJECTS)),
         (false, 0) => (
