@@ -112,6 +112,15 @@ impl Objects {
         }
     }
 
+    /// Where a symbolic link points, which is asked again for every path through it.
+    pub fn link(&self, id: &str) -> Result<String, ReadError> {
+        const PATH_BYTES: usize = 4096;
+        let content = self.blob(id)?;
+        let target = String::from_utf8_lossy(&content).into_owned();
+        lock(&self.kept).extend((content.len() <= PATH_BYTES).then(|| (id.into(), content)));
+        Ok(target)
+    }
+
     pub fn blob(&self, id: &str) -> Result<Vec<u8>, ReadError> {
         if let Some(content) = lock(&self.kept).get(id) {
             return Ok(content.clone());

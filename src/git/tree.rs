@@ -173,8 +173,7 @@ impl Tree {
             match item.kind {
                 Kind::Submodule => break,
                 Kind::Link => {
-                    let target =
-                        String::from_utf8_lossy(&self.objects.blob(&item.id)?).into_owned();
+                    let target = self.objects.link(&item.id)?;
                     let rest = path::within(&name, at).unwrap_or_default();
                     let inside = path::join(path::parent(at), &format!("{target}/{rest}"))
                         .filter(|_| !target.starts_with('/'));

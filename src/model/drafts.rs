@@ -1,6 +1,6 @@
 //! The applications that were not rendered when a snapshot was first searched, by what they could hold.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::sought::Sought;
@@ -30,15 +30,12 @@ impl Drafts {
             let Some(outline) = render.outline().filter(|_| !render.is_finished()) else {
                 continue;
             };
-            let (mut kinds, mut namespaces) = (Choices::default(), Choices::default());
-            application.namespace.iter().for_each(|own| namespaces.add(own));
-            for shape in &outline.shapes {
-                kinds.merge(shape.kinds.clone());
-                namespaces.merge(shape.namespaces.clone());
-            }
+            let mut own = Choices::default();
+            application.namespace.iter().for_each(|namespace| own.add(namespace));
+            let shapes = outline.shapes.iter();
             drafts.all.push(position);
-            drafts.by_kind.add(position, &kinds);
-            drafts.by_namespace.add(position, &namespaces);
+            drafts.by_kind.add(position, shapes.clone().map(|shape| &shape.kinds));
+            drafts.by_namespace.add(position, shapes.map(|shape| &shape.namespaces).chain([&own]));
         }
         drafts
     }
@@ -59,9 +56,13 @@ impl Drafts {
 }
 
 impl Index {
-    fn add(&mut self, position: usize, choices: &Choices) {
-        let Some(texts) = choices.listed() else { return self.open.push(position) };
-        texts.iter().for_each(|text| self.by_text.entry(text.clone()).or_default().push(position));
+    fn add<'a>(&mut self, position: usize, all: impl Iterator<Item = &'a Choices>) {
+        let Some(lists) = all.map(Choices::listed).collect::<Option<Vec<_>>>() else {
+            return self.open.push(position);
+        };
+        for text in BTreeSet::from_iter(lists.into_iter().flatten()) {
+            self.by_text.entry(text.clone()).or_default().push(position);
+        }
     }
 
     fn get(&self, text: &str) -> [&[usize]; 2] {
