@@ -24,6 +24,11 @@ pub fn beside<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + 
     })
 }
 
+/// Frees it on another thread, for which an ending process does not wait. So it must hold nothing but memory.
+pub fn discard(large: impl Send + 'static) {
+    let _ = std::thread::Builder::new().spawn(|| drop(large));
+}
+
 /// Works through the items on all cores, likewise outside the pool. The results keep their order.
 pub fn on_threads<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     const STACK_BYTES: usize = 8 << 20;

@@ -31,7 +31,7 @@ pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// A script does not ask kustomize where each object came from, which takes time.
+/// A script does not ask kustomize where each object came from, nor spare it its schema.
 fn prepared(folder: PathBuf) -> (PathBuf, Vec<String>) {
     let json = |file: &Path| serde_json::from_slice::<Value>(&fs::read(file).ok()?).ok();
     let words: Vec<String> =
@@ -40,7 +40,8 @@ fn prepared(folder: PathBuf) -> (PathBuf, Vec<String>) {
         let file = folder.join(&words[2]).join(name);
         if let Some(Value::Object(mut fields)) = json(&file) {
             fields.remove("buildMetadata");
-            fields.entry("resources").or_insert(Value::Array(Vec::new()));
+            fields
+                .retain(|key, own| key != "openapi" || !own.to_string().contains("no-schema.json"));
             fs::write(file, Value::Object(fields).to_string()).unwrap();
         }
     }

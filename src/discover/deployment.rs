@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::crd_upgrades::EarlierCrds;
+use super::groundwork::Groundwork;
 use super::{Application, Survey};
 use crate::git::path;
 use crate::manifest::Resource;
@@ -21,6 +22,7 @@ pub struct Deployment {
     pub start: Start,
     /// Files that no render reads, but that decide what is rendered, such as a generator's.
     pub consulted: BTreeSet<String>,
+    pub(super) groundwork: Option<Groundwork>,
     pub(super) readers: OnceLock<Readers>,
 }
 

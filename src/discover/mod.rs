@@ -13,12 +13,14 @@ mod environments;
 mod examples;
 mod facts;
 mod flux;
+mod groundwork;
 mod home;
 mod implied;
 mod inference;
 mod installs;
 mod layout;
 mod pending;
+mod plans;
 mod roots;
 mod scene;
 mod selector;
@@ -29,7 +31,7 @@ mod trees;
 mod walk;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
 pub use argo::{image_entry, sources_of};
@@ -37,6 +39,7 @@ pub use companions::unread as unread_companion;
 pub use crd_upgrades::CrdPolicy;
 pub use deployment::Deployment;
 pub use facts::GitSource;
+use groundwork::Groundwork;
 pub use home::home;
 pub use inference::{AssumedCluster, Inference};
 pub use layout::{DEFAULT_CLUSTER, OWN_SERVER, unqualified};
@@ -56,7 +59,14 @@ pub fn discover(
     mut survey: Arc<Survey>,
     earlier: Option<&Deployment>,
 ) -> anyhow::Result<Deployment> {
-    let mut scene = Scene { earlier, ..Scene::new(context, tree, &survey) };
+    let laid = earlier.and_then(|earlier| earlier.groundwork.clone());
+    let mut scene = match laid.filter(|own| own.holds_for(tree, &survey)) {
+        Some(own) => {
+            Scene { plans: own.plans, ..Scene::on(context, tree, &survey, own.installation) }
+        }
+        None => Scene::new(context, tree, &survey),
+    };
+    scene.earlier = earlier;
     let crd_files: Vec<_> = scene
         .read_files(survey.files_where(|facts| facts.crds))
         .into_iter()
@@ -77,7 +87,10 @@ pub fn discover(
 
     earlier.iter().for_each(|earlier| render_what_differs(&earlier.applications, &applications));
     let applications = settle(&scene, applications);
-    let consulted = scene.consulted.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let Scene { consulted, installation, plans, .. } = scene;
+    let consulted = consulted.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let groundwork =
+        Some(Groundwork { tree: tree.clone(), survey: survey.clone(), installation, plans });
     // A folder that a declaration deploys is no example, whatever its name.
     let declared = applications.iter().filter(|application| application.declaration.is_some());
     let deployed = declared.flat_map(|application| application.recipe.folders());
@@ -95,6 +108,7 @@ pub fn discover(
         survey,
         start,
         consulted,
+        groundwork,
         ..Deployment::default()
     })
 }
@@ -113,16 +127,7 @@ pub fn strays(
     deployment: &Deployment,
     files: &[&str],
 ) -> Vec<EntryPoint> {
-    let scene = Scene {
-        context,
-        tree,
-        survey: &deployment.survey,
-        earlier: None,
-        installation: argo::Installation::default(),
-        crds: Vec::new(),
-        deployed: Vec::new(),
-        consulted: Mutex::default(),
-    };
+    let scene = Scene::on(context, tree, &deployment.survey, Arc::default());
     strays::around(&scene, deployment, files)
 }
 

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::argo::Installation;
 use super::deployment::Entry;
+use super::plans::Plans;
 use super::{Application, ArgoSettings, Deployment, Survey, unqualified};
 use crate::git::Tree;
 use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt};
-use crate::render::{Home, Location, Recipe, Render, Renderer, Rendering, Served, Source};
+use crate::render::{CRD, Home, Location, Recipe, Render, Renderer, Rendering, Served, Source};
 use crate::settings::Settings;
 
 /// What is known of the clusters from outside the repository.
@@ -60,7 +61,8 @@ pub struct Scene<'a> {
     pub survey: &'a Survey,
     /// What the tree deployed before the change that led to it.
     pub earlier: Option<&'a Deployment>,
-    pub installation: Installation,
+    pub installation: Arc<Installation>,
+    pub plans: Arc<Plans>,
     /// Those in files.
     pub crds: Vec<Arc<Resource>>,
     /// The renders whose CRDs count as served too.
@@ -75,12 +77,22 @@ impl<'a> Scene<'a> {
         for Companion { name, tree, survey, .. } in context.companions {
             installation.read(&format!("{name}:/"), tree, survey);
         }
+        Self::on(context, tree, survey, Arc::new(installation))
+    }
+
+    pub fn on(
+        context: &'a Context<'a>,
+        tree: &'a Tree,
+        survey: &'a Survey,
+        installation: Arc<Installation>,
+    ) -> Self {
         Self {
             context,
             tree,
             survey,
             earlier: None,
             installation,
+            plans: Arc::default(),
             crds: Vec::new(),
             deployed: Vec::new(),
             consulted: Mutex::default(),
@@ -138,7 +150,7 @@ impl<'a> Scene<'a> {
 }
 
 pub fn is_crd(resource: &Resource) -> bool {
-    resource.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    resource.is(CRD.0, CRD.1)
 }
 
 /// Whether a CRD serves `group/version` or `group/version/Kind`.

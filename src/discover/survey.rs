@@ -29,6 +29,17 @@ impl Survey {
         self.files.get(file).map(Arc::as_ref)
     }
 
+    /// Whether this survey of `earlier` is also that of `tree`.
+    pub fn holds_after(&self, earlier: &Tree, tree: &Tree) -> bool {
+        let is_as_before = |file: &str| {
+            !is_surveyed(file)
+                || tree.text(file).is_ok_and(|text| self.facts(file) == Some(&examine(file, &text)))
+        };
+        let Some(edited) = tree.files_edited_since(earlier) else { return false };
+        tree.read_ahead(edited.iter().copied());
+        edited.into_par_iter().all(is_as_before)
+    }
+
     pub fn files_where(&self, wanted: impl Fn(&Facts) -> bool) -> Vec<&str> {
         self.files
             .iter()
@@ -104,6 +115,10 @@ impl Survey {
     }
 }
 
+fn is_surveyed(file: &str) -> bool {
+    path::is_manifest(file) || render::is_kustomization(file) || file.ends_with(".tpl")
+}
+
 /// By path: the content that was seen there, and its facts.
 type Known = HashMap<String, (String, Arc<Facts>)>;
 
@@ -127,22 +142,15 @@ impl Surveyor {
     /// With `remember`, this tree's facts replace those known so far.
     pub fn survey(&mut self, tree: &Tree, settings: &Settings, remember: bool) -> Arc<Survey> {
         let mut files = tree.files_with_ids("");
-        files.retain(|(file, _)| {
-            (path::is_manifest(file) || render::is_kustomization(file) || file.ends_with(".tpl"))
-                && !settings::covers(&settings.exclude, file)
-        });
+        files.retain(|(file, _)| is_surveyed(file) && !settings::covers(&settings.exclude, file));
         let recalled = |file: &str, id: &str| {
             self.known.get(file).filter(|(known, _)| known == id).map(|(_, facts)| facts.clone())
         };
-        let unknown = files.iter().filter(|(file, id)| recalled(file, id).is_none());
-        tree.read_ahead(unknown.map(|(file, _)| *file));
-        let facts: Vec<_> = files
-            .par_iter()
-            .map(|(file, id)| {
-                recalled(file, id)
-                    .ok_or_else(|| tree.text(file).ok().map(|text| Arc::new(examine(file, &text))))
-            })
-            .collect();
+        let facts: Vec<_> = files.iter().map(|(file, id)| (*file, recalled(file, id))).collect();
+        tree.read_ahead(facts.iter().filter(|(_, own)| own.is_none()).map(|(file, _)| *file));
+        let examined = |file| tree.text(file).ok().map(|text| Arc::new(examine(file, &text)));
+        let facts: Vec<_> =
+            facts.into_par_iter().map(|(file, own)| own.ok_or_else(|| examined(file))).collect();
         let mut survey = Survey::default();
         let mut noteworthy = Vec::with_capacity(files.len());
         let mut known = Known::new();

@@ -6,9 +6,11 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::pending::{Pending, declarations_in, is_bootstrap, may_bootstrap};
+use super::plans::Plan;
 use super::{Application, Controller, Scene, appset, argo, flux};
 use crate::git::path;
 use crate::limits;
+use crate::locks::lock;
 use crate::manifest::{ValueExt, holds_unknown};
 use crate::render::{Outline, Rendering, Source};
 
@@ -59,8 +61,8 @@ pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Applicatio
 
 pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
     let mut planned = match pending.resource.id.kind.as_str() {
-        "Application" => vec![argo::plan(scene, pending, None)],
-        "ApplicationSet" => appset::plan(scene, pending),
+        "Application" => recalled(scene, pending, |scene| vec![argo::plan(scene, pending, None)]),
+        "ApplicationSet" => recalled(scene, pending, |scene| appset::plan(scene, pending)),
         _ => flux::plan(scene, &walk.named, pending),
     };
     for application in &mut planned {
@@ -69,6 +71,21 @@ pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
         application.inferences.splice(..0, pending.inferences.iter().cloned());
     }
     planned
+}
+
+fn recalled(
+    scene: &Scene,
+    pending: &Pending,
+    make: impl FnOnce(&Scene) -> Vec<Application>,
+) -> Vec<Application> {
+    let plan = scene.plans.recall(scene.tree, pending, || {
+        let own = Scene::on(scene.context, scene.tree, scene.survey, scene.installation.clone());
+        let applications = make(&own);
+        let with_id = |file: &String| (file.clone(), scene.tree.id(file).map(String::from));
+        Plan { applications, consulted: lock(&own.consulted).iter().map(with_id).collect() }
+    });
+    plan.consulted.iter().for_each(|(file, _)| scene.consult(file));
+    plan.declared_by(pending)
 }
 
 impl Walk {

@@ -25,6 +25,13 @@ pub struct Objects {
     reader: Mutex<Option<Reader>>,
     /// By id.
     kept: Mutex<HashMap<String, Vec<u8>>>,
+    /// Held while reading, so that two who want the same files start one process.
+    bytes_read_ahead: Mutex<usize>,
+}
+
+pub struct Object {
+    pub id: String,
+    pub content: Vec<u8>,
 }
 
 impl Objects {
@@ -34,6 +41,7 @@ impl Objects {
             scratch: OnceLock::new(),
             reader: Mutex::default(),
             kept: Mutex::default(),
+            bytes_read_ahead: Mutex::default(),
         }
     }
 
@@ -91,9 +99,10 @@ impl Objects {
 
     /// Asks for many blobs at once, as far as there is room. What fails is left to `blob`.
     pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) {
-        let mut kept = lock(&self.kept);
+        let mut used = lock(&self.bytes_read_ahead);
+        let kept = lock(&self.kept);
         let ids: Vec<_> = ids.filter(|id| !kept.contains_key(*id)).collect();
-        let mut room = KEPT_BYTES.saturating_sub(kept.values().map(Vec::len).sum());
+        drop(kept);
         let mut read = || -> io::Result<()> {
             let mut questions = tempfile::tempfile()?;
             questions.write_all((ids.join("\n") + "\n").as_bytes())?;
@@ -101,9 +110,10 @@ impl Objects {
             let mut batch =
                 Batch::start(self.command().args(["cat-file", "--buffer"]).stdin(questions))?;
             for id in &ids {
-                let Ok(content) = batch.next()? else { continue };
-                room = room.checked_sub(content.len()).ok_or(io::ErrorKind::OutOfMemory)?;
-                kept.insert(id.to_string(), content);
+                let Ok(Object { content, .. }) = batch.next()? else { continue };
+                let total = Some(*used + content.len()).filter(|total| *total <= KEPT_BYTES);
+                *used = total.ok_or(io::ErrorKind::OutOfMemory)?;
+                lock(&self.kept).insert(id.to_string(), content);
             }
             Ok(())
         };
@@ -125,11 +135,19 @@ impl Objects {
         if let Some(content) = lock(&self.kept).get(id) {
             return Ok(content.clone());
         }
+        self.read(id).map(|object| object.content)
+    }
+
+    /// By any name that git knows, without another process.
+    pub fn read(&self, name: &str) -> Result<Object, ReadError> {
+        if name.contains(['\n', '\0']) {
+            return Err(ReadError::Absent);
+        }
         let mut reader = lock(&self.reader);
         if reader.is_none() {
             *reader = Reader::start(self.command()).ok();
         }
-        let answer = reader.as_mut().ok_or(ReadError::NotInClone)?.read(id);
+        let answer = reader.as_mut().ok_or(ReadError::NotInClone)?.read(name);
         answer.unwrap_or_else(|_| {
             // Some versions of git exit at a blob that a partial clone lacks.
             *reader = None;
@@ -167,8 +185,8 @@ impl Reader {
         Ok(Self { batch, questions })
     }
 
-    fn read(&mut self, id: &str) -> io::Result<Result<Vec<u8>, ReadError>> {
-        self.questions.write_all(format!("{id}\n").as_bytes())?;
+    fn read(&mut self, name: &str) -> io::Result<Result<Object, ReadError>> {
+        self.questions.write_all(format!("{name}\n").as_bytes())?;
         self.batch.next()
     }
 }
@@ -186,13 +204,13 @@ impl Batch {
         Ok(Self { child, answers })
     }
 
-    fn next(&mut self) -> io::Result<Result<Vec<u8>, ReadError>> {
+    fn next(&mut self) -> io::Result<Result<Object, ReadError>> {
         let mut header = String::new();
         if self.answers.read_line(&mut header)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        let Some(size) =
-            header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok())
+        let mut words = header.split_whitespace();
+        let (Some(id), Some(Ok(size))) = (words.next(), words.next_back().map(str::parse::<usize>))
         else {
             return Ok(Err(ReadError::NotInClone));
         };
@@ -203,7 +221,7 @@ impl Batch {
         let mut content = vec![0; size + 1];
         self.answers.read_exact(&mut content)?;
         content.pop();
-        Ok(Ok(content))
+        Ok(Ok(Object { id: id.into(), content }))
     }
 }
 

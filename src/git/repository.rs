@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::Tree;
-use super::objects::{Objects, failure, output_of, run};
+use super::objects::{Object, Objects, failure, output_of, run};
 
 #[derive(Clone)]
 pub struct Repository {
@@ -30,15 +30,34 @@ pub struct Commit {
     pub body: String,
 }
 
+/// What a commit points at.
+struct Links {
+    id: String,
+    tree: String,
+    parents: Vec<String>,
+}
+
+impl Links {
+    fn of(Object { id, content }: Object) -> Option<Self> {
+        let text = String::from_utf8_lossy(&content);
+        let mut lines = text.lines();
+        let tree = lines.next()?.strip_prefix("tree ")?.into();
+        let parents = lines.map_while(|line| line.strip_prefix("parent ")).map(String::from);
+        Some(Self { id, tree, parents: parents.collect() })
+    }
+}
+
 /// How far back a search of the history goes.
 const HISTORY_DEPTH: usize = 300;
 
 impl Repository {
     pub fn open(folder: &Path) -> Result<Self> {
         let objects = Arc::new(Objects::new(folder));
-        objects.text(&["rev-parse", "--git-dir"]).with_context(|| {
-            format!("{} is not a git repository that can be read", folder.display())
-        })?;
+        if objects.read("HEAD").is_err() {
+            objects.text(&["rev-parse", "--git-dir"]).with_context(|| {
+                format!("{} is not a git repository that can be read", folder.display())
+            })?;
+        }
         Ok(Self { objects })
     }
 
@@ -109,6 +128,9 @@ impl Repository {
 
     /// The branch that `reference` names, without its remote.
     pub fn branch_name(&self, reference: &str) -> Option<String> {
+        let is_an_id =
+            reference.len() == 40 && reference.bytes().all(|own| own.is_ascii_hexdigit());
+        (!is_an_id).then_some(())?;
         let full = self
             .objects
             .text(&["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", reference])
@@ -117,46 +139,37 @@ impl Repository {
         full.strip_prefix("refs/heads/").or_else(remote).map(String::from)
     }
 
-    pub fn commit(&self, reference: &str) -> Result<String> {
-        let found = self.objects.text(&[
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &format!("{reference}^{{commit}}"),
-        ]);
-        found.ok().with_context(|| format!("`{reference}` is not a commit in this repository"))
+    fn commit(&self, reference: &str) -> Result<Links> {
+        let found = self.objects.read(&format!("{reference}^{{commit}}")).ok().and_then(Links::of);
+        found.with_context(|| format!("`{reference}` is not a commit in this repository"))
     }
 
-    /// The tree of a commit, or without one the working tree with its untracked files.
+    /// Without a reference, the working tree with its untracked files.
+    fn commit_or_working_tree(&self, reference: Option<&str>) -> Result<Links> {
+        match reference {
+            Some(reference) => self.commit(reference),
+            None => self.commit(&self.commit_working_tree()?),
+        }
+    }
+
+    /// The tree of a commit, or without one the working tree.
     pub fn tree(&self, reference: Option<&str>) -> Result<Tree> {
-        let commit = reference
-            .map_or_else(|| self.commit_working_tree(), |reference| self.commit(reference))?;
-        Tree::load(&self.objects, &self.tree_id(&commit)?)
-    }
-
-    fn tree_id(&self, commit: &str) -> Result<String> {
-        self.objects.text(&["rev-parse", &format!("{commit}^{{tree}}")])
+        Tree::load(&self.objects, &self.commit_or_working_tree(reference)?.tree)
     }
 
     pub fn compare(&self, base: &str, head: Option<&str>) -> Result<Comparison> {
-        let base_tip = self.commit(base)?;
-        let head = head.map_or_else(|| self.commit_working_tree(), |head| self.commit(head))?;
-        let fork = self.objects.text(&["merge-base", &base_tip, &head]).ok();
+        let (tip, head) = (self.commit(base)?, self.commit_or_working_tree(head)?);
+        let fork = match head.parents.contains(&tip.id) {
+            true => Some(tip.id.clone()),
+            false => self.objects.text(&["merge-base", &tip.id, &head.id]).ok(),
+        };
         let fork = fork.with_context(|| format!("`{base}` and the head share no history here; a shallow clone needs `git fetch --unshallow`"))?;
-        let merged = if fork == base_tip { None } else { self.merge(&base_tip, &head)? };
-        let conflict = merged.is_none() && fork != base_tip;
-        let base_commit = if conflict { fork } else { base_tip };
-        let ids = self.objects.text(&[
-            "rev-parse",
-            &format!("{base_commit}^{{tree}}"),
-            &format!("{head}^{{tree}}"),
-        ])?;
-        let (base_id, head_id) = ids.split_once('\n').context("git named no tree")?;
-        let base = Tree::load(&self.objects, base_id)?;
-        let head = base.load_next(head_id)?;
+        let merged = if fork == tip.id { None } else { self.merge(&tip.id, &head.id)? };
+        let conflict = merged.is_none() && fork != tip.id;
+        let start = if conflict { self.commit(&fork)? } else { tip };
+        let (base, head) = Tree::load_both(&self.objects, &start.tree, &head.tree)?;
         let merged = merged.map_or_else(|| Ok(head.clone()), |id| base.load_next(&id))?;
-        Ok(Comparison { base, base_commit, merged, head, conflict })
+        Ok(Comparison { base, base_commit: start.id, merged, head, conflict })
     }
 
     /// The merged tree, unless the two conflict.

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 
 use super::objects::Objects;
 use super::{ReadError, decode, path};
+use crate::locks::beside;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -28,10 +30,13 @@ struct Item {
 #[derive(Clone)]
 pub struct Tree {
     objects: Arc<Objects>,
-    items: Arc<BTreeMap<String, Item>>,
-    /// What differs from `items`, which many trees share. `None` is a deletion.
-    overlay: Arc<BTreeMap<String, Option<Item>>>,
+    /// In the order of their names.
+    items: Arc<IndexMap<String, Item>>,
+    overlay: Arc<Overlay>,
 }
+
+/// What differs from the items, which many trees share. `None` is a deletion.
+type Overlay = BTreeMap<String, Option<Item>>;
 
 /// What `Tree::with_entries` puts at a path.
 pub enum Entry<'a> {
@@ -67,18 +72,30 @@ impl Tree {
             is_safe(name).then(|| (name.to_owned(), item))
         });
         let root = Item::new("040000", id).map(|root| (String::new(), root));
-        Ok(Self {
-            objects: objects.clone(),
-            items: Arc::new(root.into_iter().chain(listed).collect()),
-            overlay: Arc::default(),
-        })
+        Ok(Self::of_items(objects.clone(), root.into_iter().chain(listed).collect()))
+    }
+
+    fn of_items(objects: Arc<Objects>, mut items: Vec<(String, Item)>) -> Self {
+        items.sort_by(|(one, _), (other, _)| one.cmp(other));
+        Self { objects, items: Arc::new(items.into_iter().collect()), overlay: Arc::default() }
+    }
+
+    /// The trees `id` and `next`. The second is read as its difference from the first.
+    pub(super) fn load_both(objects: &Arc<Objects>, id: &str, next: &str) -> Result<(Self, Self)> {
+        let (tree, overlay) =
+            beside(|| Self::load(objects, id), || Self::difference(objects, id, next));
+        let tree = tree?;
+        Ok((tree.clone(), Self { overlay: Arc::new(overlay?), ..tree }))
     }
 
     /// The tree `id`, read as its difference from this one, which must come from `load`.
     pub(super) fn load_next(&self, id: &str) -> Result<Self> {
-        let own = self.id("").unwrap_or_default();
-        let listing =
-            self.objects.bytes(&["diff-tree", "-r", "-t", "-z", "--no-renames", own, id])?;
+        let overlay = Self::difference(&self.objects, self.id("").unwrap_or_default(), id)?;
+        Ok(Self { overlay: Arc::new(overlay), ..self.clone() })
+    }
+
+    fn difference(objects: &Objects, from: &str, id: &str) -> Result<Overlay> {
+        let listing = objects.bytes(&["diff-tree", "-r", "-t", "-z", "--no-renames", from, id])?;
         let listing = String::from_utf8_lossy(&listing);
         let mut overlay = BTreeMap::from([(String::new(), Item::new("040000", id))]);
         let mut fields = listing.split('\0');
@@ -91,7 +108,7 @@ impl Tree {
                 *slot = Item::new(mode, id).or(slot.take());
             }
         }
-        Ok(Self { overlay: Arc::new(overlay), ..self.clone() })
+        Ok(overlay)
     }
 
     /// Files that are in no repository, such as those of an archive.
@@ -107,11 +124,7 @@ impl Tree {
                 Item { kind: Kind::File, id: "".into(), edited: Some(content.into()) },
             );
         }
-        Self {
-            objects: Arc::new(Objects::new("".as_ref())),
-            items: Arc::new(items),
-            overlay: Arc::default(),
-        }
+        Self::of_items(Arc::new(Objects::new("".as_ref())), items.into_iter().collect())
     }
 
     /// This tree with one file written.
@@ -245,16 +258,19 @@ impl Tree {
 
     fn under(&self, folder: &str) -> Vec<(&str, &Item)> {
         let prefix = path::child(folder, "");
-        let shared =
-            self.items.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
+        let rest = &self.items[self.items.partition_point(|name, _| *name < prefix)..];
+        let mut shared = &rest[..rest.partition_point(|name, _| name.starts_with(&prefix))];
         let own =
             self.overlay.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
-        let mut found: Vec<_> = shared
-            .filter(|(name, _)| !self.overlay.contains_key(*name))
-            .map(|(name, item)| (name.as_str(), item))
-            .collect();
-        found.extend(own.filter_map(|(name, item)| Some((name.as_str(), item.as_ref()?))));
-        found.sort_by_key(|(name, _)| *name);
+        let mut found = Vec::with_capacity(shared.len());
+        for (name, item) in own {
+            let at = shared.binary_search_keys(name);
+            let (Ok(end) | Err(end)) = at;
+            found.extend(shared[..end].iter().map(|(name, item)| (name.as_str(), item)));
+            found.extend(item.as_ref().map(|item| (name.as_str(), item)));
+            shared = &shared[end + usize::from(at.is_ok())..];
+        }
+        found.extend(shared.iter().map(|(name, item)| (name.as_str(), item)));
         found
     }
 
@@ -291,6 +307,18 @@ impl Tree {
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    /// The same, if the two differ in nothing but the content of files.
+    pub fn files_edited_since<'a>(&'a self, earlier: &'a Self) -> Option<Vec<&'a str>> {
+        let shape = |tree: &'a Self, name: &str| {
+            let item = tree.item(name)?;
+            Some((item.kind, (item.kind == Kind::Link).then_some(&item.id)))
+        };
+        let mut touched = self.overlay.keys().chain(earlier.overlay.keys());
+        let is_alike = Arc::ptr_eq(&self.items, &earlier.items)
+            && touched.all(|name| shape(self, name) == shape(earlier, name));
+        is_alike.then(|| self.files_differing_from(earlier))
     }
 
     pub(super) fn objects(&self) -> &Objects {

@@ -15,6 +15,6 @@ pub use image::Image;
 pub use node::{Entry, Node, NodeKind, Span, Style};
 pub use parse::{ParseError, comments, parse, parse_value};
 pub use repeats::Repeat;
-pub use resource::{Origin, Resource, ResourceId};
+pub use resource::{Origin, Resource, ResourceId, without_hash};
 pub use serde_json::{Map, Value};
 pub use value::{UNKNOWN, ValueExt, holds_unknown, is_unknown, merge, scalar_text};

@@ -111,13 +111,7 @@ impl Resource {
 
     /// Its name without the hash that kustomize gives to what it generates.
     pub fn lasting_name(&self) -> &str {
-        let is_hash = |suffix: &str| {
-            suffix.len() == 10 && suffix.bytes().all(|letter| b"2456789bcdfghkmt".contains(&letter))
-        };
-        match self.id.name.rsplit_once('-') {
-            Some((stem, suffix)) if self.origin.generated && is_hash(suffix) => stem,
-            _ => &self.id.name,
-        }
+        if self.origin.generated { without_hash(&self.id.name) } else { &self.id.name }
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
@@ -127,6 +121,14 @@ impl Resource {
     pub fn label(&self, key: &str) -> Option<&str> {
         self.body()["metadata"]["labels"][key].as_str()
     }
+}
+
+/// Less an ending that could be a hash of kustomize's.
+pub fn without_hash(name: &str) -> &str {
+    let is_hash = |ending: &str| {
+        ending.len() == 10 && ending.bytes().all(|letter| b"2456789bcdfghkmt".contains(&letter))
+    };
+    name.rsplit_once('-').filter(|(_, ending)| is_hash(ending)).map_or(name, |(stem, _)| stem)
 }
 
 impl fmt::Debug for Resource {

@@ -1,43 +1,33 @@
 //! The applications that were not rendered when a snapshot was first searched, by what they could hold.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, OnceLock};
 
 use super::sought::Sought;
 use crate::discover::Application;
-use crate::render::Choices;
+use crate::render::{Choices, Shape};
 
-/// Positions of applications, each list in order.
-#[derive(Default)]
+/// Positions of applications.
 pub struct Drafts {
+    /// In order.
     all: Vec<usize>,
-    by_kind: Index,
-    by_namespace: Index,
+    by_kind: OnceLock<Index>,
+    by_namespace: OnceLock<Index>,
 }
 
 #[derive(Default)]
 struct Index {
-    by_text: HashMap<String, Vec<usize>>,
+    hasher: RandomState,
+    /// Sorted. Texts with the same hash only give more candidates.
+    by_hash: Vec<(u64, usize)>,
     /// Those that could have any.
     open: Vec<usize>,
 }
 
 impl Drafts {
     pub fn of(applications: &[Arc<Application>]) -> Self {
-        let mut drafts = Self::default();
-        for (position, application) in applications.iter().enumerate() {
-            let render = &application.render;
-            let Some(outline) = render.outline().filter(|_| !render.is_finished()) else {
-                continue;
-            };
-            let mut own = Choices::default();
-            application.namespace.iter().for_each(|namespace| own.add(namespace));
-            let shapes = outline.shapes.iter();
-            drafts.all.push(position);
-            drafts.by_kind.add(position, shapes.clone().map(|shape| &shape.kinds));
-            drafts.by_namespace.add(position, shapes.map(|shape| &shape.namespaces).chain([&own]));
-        }
-        drafts
+        let all = (0..applications.len()).filter(|at| !applications[*at].render.is_finished());
+        Self { all: all.collect(), by_kind: OnceLock::new(), by_namespace: OnceLock::new() }
     }
 
     pub fn contains(&self, position: usize) -> bool {
@@ -45,27 +35,45 @@ impl Drafts {
     }
 
     /// No other can have it.
-    pub fn candidates(&self, sought: &Sought) -> impl Iterator<Item = usize> {
-        let lists = match (sought.namespace.filter(|own| !own.is_empty()), sought.kind) {
-            (Some(namespace), _) => self.by_namespace.get(namespace),
-            (None, Some(kind)) => self.by_kind.get(kind),
-            (None, None) => [&self.all[..], &[]],
-        };
-        lists.into_iter().flatten().copied()
+    pub fn candidates(&self, applications: &[Arc<Application>], sought: &Sought) -> Vec<usize> {
+        let drafts = self.all.iter().map(|at| (*at, applications[*at].as_ref()));
+        let by_namespace =
+            || Index::of(drafts.clone(), |own| &own.namespaces, |own| own.namespace.as_ref());
+        let by_kind = || Index::of(drafts.clone(), |own| &own.kinds, |_| None);
+        match (sought.namespace.filter(|own| !own.is_empty()), sought.kind) {
+            (Some(namespace), _) => self.by_namespace.get_or_init(by_namespace).get(namespace),
+            (None, Some(kind)) => self.by_kind.get_or_init(by_kind).get(kind),
+            (None, None) => self.all.clone(),
+        }
     }
 }
 
 impl Index {
-    fn add<'a>(&mut self, position: usize, all: impl Iterator<Item = &'a Choices>) {
-        let Some(lists) = all.map(Choices::listed).collect::<Option<Vec<_>>>() else {
-            return self.open.push(position);
-        };
-        for text in BTreeSet::from_iter(lists.into_iter().flatten()) {
-            self.by_text.entry(text.clone()).or_default().push(position);
+    fn of<'a>(
+        drafts: impl Iterator<Item = (usize, &'a Application)>,
+        of_shape: fn(&Shape) -> &Choices,
+        of_application: fn(&Application) -> Option<&String>,
+    ) -> Self {
+        let mut index = Self::default();
+        for (position, draft) in drafts {
+            let shapes = draft.render.outline().into_iter().flat_map(|own| &own.shapes);
+            let lists = shapes.map(|shape| of_shape(shape).listed());
+            if lists.clone().any(|own| own.is_none()) {
+                index.open.push(position);
+                continue;
+            }
+            let texts = lists.flatten().flatten().chain(of_application(draft));
+            index.by_hash.extend(texts.map(|text| (index.hasher.hash_one(text), position)));
         }
+        index.by_hash.sort_unstable();
+        index.by_hash.dedup();
+        index
     }
 
-    fn get(&self, text: &str) -> [&[usize]; 2] {
-        [self.by_text.get(text).map_or(&[], Vec::as_slice), &self.open]
+    fn get(&self, text: &str) -> Vec<usize> {
+        let hash = self.hasher.hash_one(text);
+        let from_first = &self.by_hash[self.by_hash.partition_point(|(own, _)| *own < hash)..];
+        let listed = from_first.iter().take_while(|(own, _)| *own == hash);
+        listed.map(|(_, position)| position).chain(&self.open).copied().collect()
     }
 }

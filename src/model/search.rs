@@ -159,7 +159,7 @@ impl Snapshot {
     ) -> Vec<usize> {
         let (applications, mut found) = (self.applications(), Vec::new());
         for own in sought {
-            let candidates = self.drafts().candidates(own);
+            let candidates = self.drafts().candidates(applications, own).into_iter();
             found.extend(candidates.filter(|at| self.may_have(&applications[*at], own, &fits)));
         }
         found.sort_unstable();

@@ -2,7 +2,7 @@
 
 use super::identity::ObjectKey;
 use crate::discover::Application;
-use crate::render::Shape;
+use crate::render::{CRD, Shape};
 
 /// What is left out may be anything.
 #[derive(Clone, Copy, Default)]
@@ -25,10 +25,7 @@ impl<'a> Sought<'a> {
     }
 
     pub fn definitions(group: &'a str) -> Self {
-        Self {
-            defining: Some(group),
-            ..Self::kind("apiextensions.k8s.io", "CustomResourceDefinition")
-        }
+        Self { defining: Some(group), ..Self::kind(CRD.0, CRD.1) }
     }
 
     pub fn key(ObjectKey { cluster, group, kind, namespace, name }: ObjectKey<'a>) -> Self {

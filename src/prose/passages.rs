@@ -48,10 +48,12 @@ pub struct Reading {
 }
 
 pub fn is_doc(file: &str) -> bool {
-    let name = path::name(file).to_lowercase();
-    let is_for_a_tool = name.contains("requirements") || name == "robots.txt";
-    let endings = [".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt"];
-    name == "readme" || !is_for_a_tool && endings.iter().any(|end| name.ends_with(end))
+    let name = path::name(file);
+    let is = |text: &str, word: &str| text.eq_ignore_ascii_case(word);
+    let Some((_, ending)) = name.rsplit_once('.') else { return is(name, "readme") };
+    let is_for_a_tool = || name.to_lowercase().contains("requirements") || is(name, "robots.txt");
+    ["md", "markdown", "mdx", "rst", "adoc", "txt"].iter().any(|own| is(ending, own))
+        && !is_for_a_tool()
 }
 
 /// Whether it is code that a doc shows, as opposed to a file that runs.

@@ -1,27 +1,25 @@
 //! The texts that one field of an object could come to hold.
 
-use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::manifest::UNKNOWN;
 
 /// More than these count as anything, which bounds the memory that a repository can ask for.
 const MOST: usize = 4096;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+/// It is stored as one list, with a `*` after each start.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Vec<String>")]
 pub struct Choices {
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    whole: BTreeSet<String>,
+    /// Both are sorted.
+    whole: Vec<String>,
     /// Anything may follow one of these.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    starts: BTreeSet<String>,
+    starts: Vec<String>,
 }
 
 impl Choices {
     pub fn anything() -> Self {
-        Self { starts: [String::new()].into(), ..Self::default() }
+        Self { starts: vec![String::new()], ..Self::default() }
     }
 
     /// From a variable, a cipher or an unknown value on, the text is open.
@@ -29,13 +27,18 @@ impl Choices {
         if self.whole.len() + self.starts.len() >= MOST {
             *self = Self::anything();
         }
-        if self.starts.contains("") {
+        if self.starts.first().is_some_and(String::is_empty) {
             return;
         }
-        match ["$", "*", "ENC[", UNKNOWN].iter().filter_map(|sign| written.find(sign)).min() {
-            Some(end) => self.starts.insert(written[..end].into()),
-            None => self.whole.insert(written.into()),
+        let open_from =
+            ["$", "*", "ENC[", UNKNOWN].iter().filter_map(|sign| written.find(sign)).min();
+        let (list, text) = match open_from {
+            Some(end) => (&mut self.starts, &written[..end]),
+            None => (&mut self.whole, written),
         };
+        if let Err(at) = position(list, text) {
+            list.insert(at, text.into());
+        }
     }
 
     pub fn add_start(&mut self, written: &str) {
@@ -43,16 +46,16 @@ impl Choices {
     }
 
     pub fn allow_any_ending(&mut self) {
-        self.starts.append(&mut self.whole);
+        std::mem::take(&mut self.whole).iter().for_each(|own| self.add_start(own));
     }
 
-    pub fn merge(&mut self, mut other: Self) {
-        self.whole.append(&mut other.whole);
-        self.starts.append(&mut other.starts);
+    pub fn merge(&mut self, other: Self) {
+        other.whole.iter().for_each(|own| self.add(own));
+        other.starts.iter().for_each(|own| self.add_start(own));
     }
 
     pub fn has(&self, text: &str) -> bool {
-        self.whole.contains(text) || self.starts.iter().any(|start| text.starts_with(start))
+        position(&self.whole, text).is_ok() || self.starts.iter().any(|own| text.starts_with(own))
     }
 
     pub fn may_pass(&self, test: impl Fn(&str) -> bool) -> bool {
@@ -60,7 +63,26 @@ impl Choices {
     }
 
     /// `None` if there is no end to them.
-    pub fn listed(&self) -> Option<&BTreeSet<String>> {
+    pub fn listed(&self) -> Option<&[String]> {
         self.starts.is_empty().then_some(&self.whole)
+    }
+}
+
+fn position(sorted: &[String], text: &str) -> Result<usize, usize> {
+    sorted.binary_search_by(|own| own.as_str().cmp(text))
+}
+
+impl Serialize for Choices {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let starts: Vec<_> = self.starts.iter().map(|own| format!("{own}*")).collect();
+        serializer.collect_seq(self.whole.iter().chain(&starts))
+    }
+}
+
+impl From<Vec<String>> for Choices {
+    fn from(mut whole: Vec<String>) -> Self {
+        let mut starts = whole.split_off(whole.partition_point(|own| !own.ends_with('*')));
+        starts.iter_mut().for_each(|own| _ = own.pop());
+        Self { whole, starts }
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
+use super::sketch::Sketch;
 use super::trees::Trees;
 use super::{Cache, Fault, Gap, Input, Location, Outline, Render, Stop, cache};
 use crate::git::{ReadError, Text, Tree};
 use crate::locks::Done;
-use crate::manifest::ResourceId;
 
 /// Whether the cluster serves `group/version`, or `group/version/Kind`.
 pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -44,7 +44,7 @@ pub struct Outputs {
     pub runs: AtomicUsize,
     pub hits: AtomicUsize,
     /// The objects in a manifest, by the hash of its content.
-    pub identities: Done<Option<Arc<[ResourceId]>>>,
+    pub sketches: Done<Option<Arc<[Sketch]>>>,
 }
 
 pub struct Job<'a> {

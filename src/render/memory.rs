@@ -9,22 +9,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::cache::key_of;
 use super::cache::{BODIES, INDEX};
 use super::{Cache, Render};
-use crate::locks::lock;
+use crate::locks::{discard, lock};
 use crate::manifest::Value;
-
-#[derive(Serialize, Deserialize)]
-struct Row<'a> {
-    recipe: &'a str,
-    bodies: &'a str,
-    #[serde(borrow)]
-    render: &'a RawValue,
-}
 
 struct Variant {
     render: Arc<Render>,
@@ -52,18 +42,19 @@ impl Memory {
             .unwrap_or_default();
         let memory = Self::empty(cache, key);
         let rows: Vec<_> = index.par_lines().filter_map(|line| memory.read_row(line)).collect();
-        for (recipe, variant) in rows {
-            lock(&memory.variants).entry(recipe).or_default().push(variant.into());
-        }
+        let mut variants = HashMap::<_, Vec<_>>::with_capacity(rows.len());
+        rows.into_iter().for_each(|(recipe, own)| variants.entry(recipe).or_default().push(own));
+        *lock(&memory.variants) = variants;
         memory
     }
 
-    fn read_row(&self, line: &str) -> Option<(String, Variant)> {
-        let row: Row = serde_json::from_str(line).ok()?;
-        let mut render: Render = serde_json::from_str(row.render.get()).ok()?;
+    fn read_row(&self, line: &str) -> Option<(String, Arc<Variant>)> {
+        let (recipe, rest) = line.split_once(' ')?;
+        let (bodies, render) = rest.split_once(' ')?;
+        let mut render: Render = serde_json::from_str(render).ok()?;
         let file = Arc::new(BodyFile {
             cache: self.cache.clone(),
-            key: row.bodies.into(),
+            key: bodies.into(),
             lines: OnceLock::new(),
             damaged: self.damaged.clone(),
         });
@@ -72,16 +63,15 @@ impl Memory {
             Arc::get_mut(resource)?.load_body_with(move || file.body(index));
         }
         Some((
-            row.recipe.into(),
-            Variant { render: Arc::new(render), row: Some(line.into()), used: false.into() },
+            recipe.into(),
+            Variant { render: Arc::new(render), row: Some(line.into()), used: false.into() }.into(),
         ))
     }
 
     pub fn find(&self, recipe: &str, holds: impl Fn(&Render) -> bool) -> Option<Arc<Render>> {
-        let variants = lock(&self.variants).get(recipe)?.clone();
-        let (drafts, finished): (Vec<_>, Vec<_>) =
-            variants.into_iter().partition(|variant| variant.render.outline.is_some());
-        let variant = finished.into_iter().chain(drafts).find(|variant| holds(&variant.render))?;
+        let mut variants = lock(&self.variants).get(recipe)?.clone();
+        variants.sort_by_key(|variant| variant.render.outline.is_some());
+        let variant = variants.into_iter().find(|variant| holds(&variant.render))?;
         variant.used.store(true, Ordering::Relaxed);
         Some(variant.render.clone())
     }
@@ -123,12 +113,16 @@ impl Memory {
             .collect::<Result<_, _>>()?;
         let bodies = bodies.join("\n");
         let key = key_of(bodies.as_bytes());
-        self.cache.put(BODIES, &key, bodies.as_bytes());
-        serde_json::to_string(&Row {
-            recipe,
-            bodies: &key,
-            render: &serde_json::value::to_raw_value(render)?,
-        })
+        if !bodies.is_empty() {
+            self.cache.put(BODIES, &key, bodies.as_bytes());
+        }
+        Ok(format!("{recipe} {key} {}", serde_json::to_string(render)?))
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        discard(std::mem::take(&mut self.variants));
     }
 }
 

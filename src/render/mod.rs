@@ -21,6 +21,7 @@ mod renderer;
 mod rendering;
 mod result;
 pub mod sandbox;
+mod sketch;
 mod source_ignore;
 mod substitute;
 mod tool;
@@ -39,7 +40,7 @@ pub use keys::{ChartKeys, KeyUse};
 pub use kustomize::{is_kustomization, kustomization_in, local_references};
 pub use location::{Home, Location};
 pub use objects::{flaw_of, replace_strings};
-pub use outline::{Outline, Shape, group_defined_by};
+pub use outline::{CRD, Outline, Shape, group_defined_by};
 pub use recipe::{Chart, Directory, Helm, Kustomize, Listing, Parameter, Recipe, Source, Values};
 pub use remote::{
     Account, Credential, Remote, RemotePolicy, Sibling, Siblings, SshKey, read_credentials,

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::Choices;
 use crate::manifest::ResourceId;
 
-const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
+/// Its group and kind.
+pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {

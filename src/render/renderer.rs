@@ -50,7 +50,7 @@ impl Renderer {
                 cache: cache.clone(),
                 runs: 0.into(),
                 hits: 0.into(),
-                identities: Done::default(),
+                sketches: Done::default(),
             },
             memory,
             views: Done::default(),
@@ -104,7 +104,8 @@ impl Renderer {
     }
 
     fn recall(&self, mut job: Job, recipe: &Recipe, view: Option<&View>) -> Arc<Render> {
-        let key = recipe.key() + view.map_or("", |view| &view.patterns);
+        let key = recipe.key()
+            + &view.map_or(String::new(), |own| cache::key_of(own.patterns.as_bytes()));
         if let Some(view) = view {
             job.here.tree = view.tree.clone();
         }

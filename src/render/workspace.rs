@@ -56,6 +56,11 @@ pub fn kept_runs() -> Option<PathBuf> {
     std::env::var_os("PRESYNC_KEEP_RUNS").map(PathBuf::from)
 }
 
+/// Argo CD's settings bear on every application, and no outline shows a name that a chart computes.
+pub fn may_configure_argo(content: &[u8]) -> bool {
+    String::from_utf8_lossy(content).contains("argocd-cm")
+}
+
 impl Workspace {
     pub fn add(&mut self, path: String, content: Vec<u8>) -> Result<(), Gap> {
         self.bytes += content.len();
@@ -64,11 +69,6 @@ impl Workspace {
             return Err(Gap::Limit(Limit::Input));
         }
         Ok(())
-    }
-
-    /// Argo CD's settings bear on every application, and no outline shows a name that a chart computes.
-    pub fn may_configure_argo(&self) -> bool {
-        self.files.values().any(|content| String::from_utf8_lossy(content).contains("argocd-cm"))
     }
 
     pub fn run(&self, job: &mut Job, call: &Call) -> Result<Output, Gap> {

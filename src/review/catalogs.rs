@@ -43,9 +43,10 @@ fn first_of(
     let mut nothing = Ok(None);
     for address in locations.iter().flat_map(|own| own.addresses(group, kind, version)) {
         // A user or a query may hold a token.
-        let shown = crate::secrets::hide(address.split('?').next().unwrap_or_default());
-        let file = text_at(session, folders_in, &address)
-            .and_then(|text| (!text.is_empty()).then(|| CatalogFile::new(shown, text)).transpose());
+        let shown = || crate::secrets::hide(address.split('?').next().unwrap_or_default());
+        let file = text_at(session, folders_in, &address).and_then(|text| {
+            (!text.is_empty()).then(|| CatalogFile::new(shown(), text)).transpose()
+        });
         match file {
             Ok(Some(file)) => return Ok(Some(file)),
             other => nothing = nothing.and(other),

@@ -20,6 +20,7 @@ mod lineage;
 mod locate;
 mod masking;
 mod members;
+mod naming;
 mod order;
 mod probes;
 mod prove;
@@ -37,6 +38,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
+use naming::Naming;
 pub use request::{Elsewhere, Fixing, Request, Stored};
 use scope::Scope;
 use session::{Extent, Session};
@@ -47,6 +49,7 @@ pub use crate::discover::Live;
 use crate::git::{Comparison, Diff, Repository, Tree};
 use crate::locks::beside;
 use crate::model::{Coverage, Snapshot};
+use crate::prose::passages::is_doc;
 use crate::report::{Report, inferences};
 use crate::rules::Run;
 use crate::schema::Crd;
@@ -56,14 +59,14 @@ use crate::secrets::Secrets;
 pub fn review(request: &Request) -> Result<Report> {
     let repository = Repository::open(&request.repo)?;
     let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
-    let (comparison, branch) = beside(
+    let (comparison, naming) = beside(
         || repository.compare(&base, request.head.as_deref()),
-        || request.base_branch.clone().or_else(|| repository.branch_name(&base)),
+        || Naming::of(request, &repository, Some(&base)),
     );
     let comparison = comparison?;
     let diff = Diff::between(&comparison.base, &comparison.merged);
     let extent = if request.renders_all { Extent::All } else { Extent::OnDemand };
-    Session::run(request, &repository, &comparison.base, branch.as_deref(), extent, |session| {
+    Session::run(request, &repository, &comparison.base, &naming, extent, |session| {
         let finish = |report, secrets: Secrets| {
             masking::masked(
                 settings_notes::added(report, &session.settings, &session.settings_faults, &diff),
@@ -82,7 +85,11 @@ pub fn review(request: &Request) -> Result<Report> {
                 Secrets::default(),
             );
         }
-        let (before, after) = session.snapshots(&comparison.base, &comparison.merged, &diff)?;
+        let (snapshots, ()) = beside(
+            || session.snapshots(&comparison.base, &comparison.merged, &diff),
+            || prepare_for_rules(&comparison.merged),
+        );
+        let (before, after) = snapshots?;
         let scope = Scope::between(&before, &after, &diff);
         let sides =
             Sides { run: Run::Review, before: &before, after: &after, diff: &diff, scope: &scope };
@@ -103,6 +110,14 @@ pub fn review(request: &Request) -> Result<Report> {
             secrets.merged(in_changes),
         )
     })
+}
+
+/// What nearly every review needs later. While a renderer runs, a core is often free for it.
+fn prepare_for_rules(tree: &Tree) {
+    tree.read_ahead(tree.files("").into_iter().filter(|file| is_doc(file)));
+    crate::model::kinds::all().next();
+    crate::schema::is_built_in_group("k8s.io");
+    crate::secrets::hide("");
 }
 
 /// Everything that is wrong in `head`, new or not.
@@ -173,15 +188,14 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
 
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
     let repository = Repository::open(&request.repo)?;
-    let tree = repository.tree(request.head.as_deref()).context("the repository cannot be read")?;
-    Session::run(
-        request,
-        &repository,
-        &tree,
-        request.base_branch.as_deref(),
-        Extent::All,
-        |session| Ok(work(session, &session.snapshot(&tree, None)?)),
-    )
+    let (tree, naming) = beside(
+        || repository.tree(request.head.as_deref()),
+        || Naming::of(request, &repository, None),
+    );
+    let tree = tree.context("the repository cannot be read")?;
+    Session::run(request, &repository, &tree, &naming, Extent::All, |session| {
+        Ok(work(session, &session.snapshot(&tree, None)?))
+    })
 }
 
 fn empty_report(session: &Session, comparison: &Comparison) -> Report {

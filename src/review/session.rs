@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::Request;
 use super::companions::{Companions, Own};
 use super::configured::Configured;
+use super::naming::Naming;
 use super::texts::Library;
 use crate::discover::{self, Application, Companion, Context, Deployment, Survey, Surveyor};
 use crate::git::{Diff, Repository, Tree};
@@ -47,14 +48,14 @@ impl<'a> Session<'a> {
         request: &'a Request,
         repository: &Repository,
         base: &Tree,
-        branch: Option<&str>,
+        naming: &Naming,
         extent: Extent,
         work: impl Fn(&Session) -> Result<T>,
     ) -> Result<T> {
-        let mut session = Self { extent, ..Self::new(request, repository, base, branch, true)? };
+        let mut session = Self { extent, ..Self::new(request, repository, base, naming, true)? };
         let mut result = work(&session);
         if session.renderer.is_unsound() {
-            session = Self::new(request, repository, base, branch, false)?;
+            session = Self::new(request, repository, base, naming, false)?;
             result = work(&session);
         }
         if result.is_ok() {
@@ -68,11 +69,11 @@ impl<'a> Session<'a> {
         request: &'a Request,
         repository: &Repository,
         base: &Tree,
-        branch: Option<&str>,
+        naming: &Naming,
         recall: bool,
     ) -> Result<Self> {
         let cache = Cache::new(&request.cache);
-        let url = request.repo_url.clone().or_else(|| repository.origin_url());
+        let Naming { url, branch, default_branch } = naming;
         let Configured { mut settings, policies, faults: settings_faults } =
             Configured::of(request, base, url.as_deref())?;
         let name = url.as_deref().map_or_else(
@@ -81,15 +82,14 @@ impl<'a> Session<'a> {
         );
         let mut surveyor = Surveyor::new(&cache, &name);
         let survey = surveyor.survey(base, &settings, true);
-        let default_branch =
-            request.default_branch.clone().or_else(|| repository.default_branch_name());
         let mut policy = request.remote.clone();
         policy.mirrors = settings.mirrors.clone().into_iter().chain(policy.mirrors).collect();
         let remote = Remote::new(policy, &cache);
         let own = Own { request, repository, url: url.as_deref(), survey: &survey };
         let companions = Companions::open(&own, &mut settings, &remote)?;
         let sources = companions.sources_for(&own);
-        let home = discover::home(base, sources, own.url, branch, default_branch.as_deref());
+        let home =
+            discover::home(base, sources, own.url, branch.as_deref(), default_branch.as_deref());
         let library = Library::new(home.clone());
         let trees = Trees::new(home, Some(repository.clone()), companions.reached, remote);
         let renderer = Arc::new(Renderer::new(trees, &cache, recall));
@@ -142,8 +142,11 @@ impl<'a> Session<'a> {
 
     fn discover(&self, tree: &Tree, earlier: Option<&Deployment>) -> Result<Deployment> {
         let (base, base_survey) = &self.base;
-        let survey =
-            if tree.id("") == base.id("") { base_survey.clone() } else { self.survey_of(tree) };
+        let survey = if base_survey.holds_after(base, tree) {
+            base_survey.clone()
+        } else {
+            self.survey_of(tree)
+        };
         self.with_context(|context| discover::discover(context, tree, survey, earlier))
     }
 

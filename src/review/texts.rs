@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::configured::Configured;
 use crate::budget::{Bound, Budget};
 use crate::git::{Diff, Tree};
-use crate::locks::lock;
+use crate::locks::{discard, lock};
 use crate::manifest::Resource;
 use crate::prose::Document;
 use crate::render::Home;
@@ -26,6 +26,12 @@ pub struct Library {
 impl Library {
     pub fn new(home: Home) -> Self {
         Self { home, documents: Mutex::default(), room: Budget::new(KEPT_BYTES, Bound::ProseBytes) }
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        discard(std::mem::take(&mut self.documents));
     }
 }
 

@@ -3,12 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
 use super::prediction::Prediction;
 use super::{ChangedText, Texts};
 use crate::discover::Application;
 use crate::git::{Diff, LineChanges};
 use crate::model::{Lookup, Placed, Snapshot};
+use crate::prose::Document;
 use crate::prose::kubectl::Write;
+use crate::prose::passages::is_doc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Run {
@@ -97,6 +101,15 @@ impl<'a> Change<'a> {
         let text = self.diff.touches(file).then(|| self.texts.changed(file)).flatten();
         let ChangedText { before, after } = text.unwrap_or_default();
         LineChanges::between(&before.unwrap_or_default(), &after)
+    }
+
+    /// The docs that pass a test, in order.
+    pub fn docs_where(&self, test: impl Fn(&str, &Document) -> bool + Sync) -> Vec<&'a str> {
+        let mut docs = self.after.files();
+        docs.retain(|file| is_doc(file));
+        self.texts.expect(&docs);
+        let passes = |file: &&str| self.texts.prose(file).is_some_and(|own| test(file, &own));
+        docs.into_par_iter().filter(passes).collect()
     }
 
     /// What git renders that a command would write to, in any cluster.

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use globset::GlobMatcher;
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::clusters::Assumptions;
@@ -140,7 +141,7 @@ impl Generating<'_> {
         let glob = |text: &str| patterns::glob(text.replace("**", "*").trim_matches('/'), true);
         let chosen = self.chosen(tree.folders(), options.items_at("directories"), glob)?;
         let is_shown = |folder: &&str| !folder.split('/').any(|name| name.starts_with('.'));
-        let shown = chosen.into_iter().filter(is_shown);
+        let shown = chosen.into_par_iter().filter(is_shown);
         shown.map(|folder| self.path_parameters(options, folder, None)).collect()
     }
 
@@ -202,7 +203,9 @@ impl Generating<'_> {
             ));
         }
         let key = prefix.map_or_else(|| "path".into(), |prefix| format!("{prefix}.path"));
-        let mut set = flattened(&json!({&key: about}));
+        let parts = about.as_object().into_iter().flatten();
+        let mut set: Value =
+            parts.map(|(part, text)| (format!("{key}.{part}"), text.clone())).collect();
         folder
             .split('/')
             .enumerate()

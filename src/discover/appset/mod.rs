@@ -80,12 +80,15 @@ fn generate(
     filler.keep(&spec["template"])?;
     let mut template = spec["template"].clone();
     for (_, options) in generator.entries_at("") {
-        options.get("template").into_iter().for_each(|own| merge_set_fields(&mut template, own));
+        options
+            .get("template")
+            .into_iter()
+            .for_each(|own| merge_set_fields(&mut template, own.clone()));
     }
     let application = |parameters: &Value| -> Result<Value, Stop> {
         let mut manifest =
             serde_json::json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"});
-        merge_set_fields(&mut manifest, &filler.fill(&template, parameters)?);
+        merge_set_fields(&mut manifest, filler.fill(&template, parameters)?);
         if let Some(patch) = filler.fill(&spec["templatePatch"], parameters)?.as_str() {
             filler.budget.spend(patch.len() / 8)?;
             let patch = manifest::parse_value(patch).map_err(|error| {
@@ -104,8 +107,10 @@ fn generate(
         });
         Ok((manifest, mark))
     };
-    // One by one, so that the same fault or limit is met first on every run.
-    generating.parameters(generator)?.into_iter().map(generated).collect()
+    // All are tried, so that the same fault or limit counts on every run.
+    let all: Vec<_> = generating.parameters(generator)?.into_par_iter().map(generated).collect();
+    filler.budget.check()?;
+    all.into_iter().collect()
 }
 
 impl From<Unfilled> for Stop {
@@ -191,12 +196,12 @@ fn stopped(scene: &Scene, spec: &Value, mut stop: Stop) -> Source {
 }
 
 /// A generator's template must name fields that it does not mean to set, so empty ones do not count.
-fn merge_set_fields(under: &mut Value, over: &Value) {
+fn merge_set_fields(under: &mut Value, over: Value) {
     match (under, over) {
-        (Value::Object(under), Value::Object(over)) => over.iter().for_each(|(key, value)| {
+        (Value::Object(under), Value::Object(over)) => over.into_iter().for_each(|(key, value)| {
             merge_set_fields(under.entry(key).or_insert(Value::Null), value)
         }),
-        (under, over) if under.is_null() || !over.is_null() && *over != "" => *under = over.clone(),
+        (under, over) if under.is_null() || !over.is_null() && over != "" => *under = over,
         _ => {}
     }
 }

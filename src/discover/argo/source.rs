@@ -170,11 +170,12 @@ impl Reading<'_> {
         let mut merged = None;
         for name in [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", self.name())] {
             let file = path::child(at.path(), &name);
-            let text = match tree.content(&file) {
+            let content = match tree.content(&file) {
                 Err(ReadError::Absent) => continue,
-                content => decode(content.map_err(|why| Gap::unreadable(&file, why))?),
+                content => content,
             };
-            at.here().inspect(|_| self.scene.consult(&file));
+            at.here().filter(|_| tree.is_file(&file)).inspect(|_| self.scene.consult(&file));
+            let text = decode(content.map_err(|why| Gap::unreadable(&file, why))?);
             let overrides = manifest::parse_value(&text).map_err(|error| {
                 let cause = format!("`{file}` does not parse at {error}");
                 if at.here().is_some() {

@@ -19,10 +19,12 @@ const DEPENDENCY_DEPTH: usize = 8;
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("valid pattern")
 }
+/// Inside an action, which a string in it does not end.
 static RANDOM: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?-u)\b(rand[A-Z]\w+|uuidv4|gen(CA|PrivateKey|SelfSignedCert|SignedCert)\w*|htpasswd|bcrypt|encryptAES|shuffle)\b",
-    )
+    pattern(concat!(
+        r#"(?-u)\{\{(?:"(?:[^"\\\n]|\\.)*"|`[^`]*`|[^}]|\}[^}])*?"#,
+        r"\b(rand[A-Z]\w+|uuidv4|gen(CA|PrivateKey|SelfSignedCert|SignedCert)\w*|htpasswd|bcrypt|encryptAES|shuffle)\b",
+    ))
 });
 static CLOCK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)\{\{-?\s*(?:[^/}\s][^}\n]*?[\s(|])?now\s*(?:[|)]|-?\}\})"));

@@ -16,7 +16,7 @@ use values::with_unknown_values_changed;
 
 use super::job::Job;
 use super::objects::{self, Object};
-use super::workspace::{Call, Output, Workspace};
+use super::workspace::{Call, Output, Workspace, may_configure_argo};
 use super::{Chart, Client, Fault, Gap, Helm, Location, Outline, Stop, Tool, kustomize};
 use crate::git::path;
 use crate::manifest::{self, Origin, Value, ValueExt};
@@ -144,7 +144,8 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
 }
 
 fn outline_of(helm: &Helm, workspace: &Workspace, args: &[String]) -> Option<Outline> {
-    (!workspace.may_configure_argo() && helm.release != "argocd").then_some(())?;
+    let is_argos = workspace.files.values().any(|content| may_configure_argo(content));
+    (!is_argos && helm.release != "argocd").then_some(())?;
     let files = workspace.files.iter().map(|(file, content)| (file.as_str(), content.as_slice()));
     // The arguments name the release's namespace, as a template would.
     let outline = outline::of(files.chain(args.iter().map(|arg| ("", arg.as_bytes()))))?;

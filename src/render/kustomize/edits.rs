@@ -6,10 +6,9 @@ use crate::git::{ReadError, path};
 use crate::manifest::{self, FieldPath, Map, Node, Step, Value, ValueExt};
 use crate::render::job::{Job, Mount};
 
-/// Writes a controller's fields as `kustomize edit` would, and asks for each resource's origin.
+/// Writes a controller's fields as `kustomize edit` would.
 pub fn apply(kustomization: &mut Value, edits: &Map<String, Value>) {
-    let origins = ("buildMetadata".to_owned(), json!(["originAnnotations"]));
-    for (key, edit) in edits.iter().chain([(&origins.0, &origins.1)]) {
+    for (key, edit) in edits {
         match (&mut kustomization[key], edit) {
             (Value::Array(items), Value::Array(more)) => {
                 items.retain(|item| {
@@ -55,8 +54,16 @@ pub fn leave_out(kustomization: &mut Value, items: &[FieldPath]) {
             list.remove(*index);
         }
     }
-    // kustomize refuses a kustomization with nothing in it.
-    if !items.is_empty() && kustomization["resources"].is_null() {
+    if !items.is_empty() {
+        allow_emptiness(kustomization);
+    }
+}
+
+/// kustomize refuses a kustomization with nothing in it.
+pub fn allow_emptiness(kustomization: &mut Value) {
+    let has_any =
+        |(key, value): &(&str, &Value)| key.eq_ignore_ascii_case("resources") && !value.is_null();
+    if !kustomization.entries_at("").iter().any(has_any) {
         kustomization["resources"] = json!([]);
     }
 }

@@ -2,17 +2,30 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::json;
+
 use super::charts::{self, Charts};
 use super::references::{self, FILE_NAMES, Reference, Role};
 use super::site::Site;
 use super::{edits, flux};
 use crate::git::{ReadError, decode, path};
 use crate::limits;
-use crate::manifest::{self, FieldPath, Node, Value, ValueExt};
+use crate::manifest::{self, FieldPath, Map, Node, Value, ValueExt};
 use crate::render::directory::syntax_fault;
 use crate::render::job::{Job, Mount};
-use crate::render::workspace::Workspace;
+use crate::render::workspace::{Workspace, may_configure_argo};
 use crate::render::{Gap, Kustomize, Limit, Stop, UnreadField};
+
+const NO_SCHEMA: &str = "no-schema.json";
+
+/// How a build differs from the controller's.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    /// What would fail for want of a missing piece is loosened or left out.
+    pub is_tolerant: bool,
+    pub notes_origins: bool,
+    pub skips_schema: bool,
+}
 
 pub struct Gathering<'j, 'a> {
     pub job: &'j mut Job<'a>,
@@ -25,6 +38,8 @@ pub struct Gathering<'j, 'a> {
     pub listed: BTreeSet<String>,
     pub charts: Charts,
     pub kustomizations: BTreeMap<String, Value>,
+    /// The kinds of the generators and transformers that they configure.
+    pub plugins: BTreeSet<String>,
     entered: BTreeSet<String>,
     depth: usize,
     earlier_gaps: usize,
@@ -41,6 +56,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
             listed: BTreeSet::new(),
             charts: Charts::default(),
             kustomizations: BTreeMap::new(),
+            plugins: BTreeSet::new(),
             entered: BTreeSet::new(),
             depth: 0,
             earlier_gaps,
@@ -51,18 +67,47 @@ impl<'j, 'a> Gathering<'j, 'a> {
         self.job.render.gaps.len() > self.earlier_gaps
     }
 
-    /// With `tolerant`, what would fail for want of a missing piece is loosened or left out.
-    pub fn workspace(&self, tolerant: bool) -> Result<Workspace, Gap> {
+    pub fn may_configure_argo(&self) -> bool {
+        let charts = self.charts.by_folder.values().flat_map(|chart| chart.files().values());
+        let mut files = self.files.files.values().chain(charts);
+        files.any(|content| may_configure_argo(content))
+            || self
+                .kustomizations
+                .values()
+                .any(|own| own.has_text(&|text| may_configure_argo(text.as_bytes())))
+    }
+
+    /// With its file. Both are named as in the workspace.
+    pub fn kustomization_in(&self, folder: &str) -> Option<(&String, &Value)> {
+        FILE_NAMES
+            .iter()
+            .find_map(|name| self.kustomizations.get_key_value(&path::child(folder, name)))
+    }
+
+    pub fn workspace(&self, root: &str, manner: Manner) -> Result<Workspace, Gap> {
         let mut workspace = self.files.clone();
         for (folder, chart) in &self.charts.by_folder {
             chart.write_to(&mut workspace, folder)?;
         }
         for (file, kustomization) in &self.kustomizations {
             let mut kustomization = kustomization.clone();
-            if tolerant {
+            if manner.is_tolerant {
                 edits::tolerate_missing_targets(&mut kustomization, |patch| {
                     self.files.files.get(&path::join(path::parent(file), patch)?).map(decode)
                 });
+            }
+            if path::parent(file) == root {
+                edits::allow_emptiness(&mut kustomization);
+                let mut asked = Map::new();
+                if manner.notes_origins {
+                    asked.insert("buildMetadata".into(), json!(["originAnnotations"]));
+                }
+                if manner.skips_schema {
+                    asked
+                        .insert("openapi".into(), json!({"path": path::relative(root, NO_SCHEMA)}));
+                    workspace.add(NO_SCHEMA.into(), b"{}".into())?;
+                }
+                edits::apply(&mut kustomization, &asked);
             }
             workspace.add(file.clone(), kustomization.to_string().into())?;
         }
@@ -293,6 +338,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
                 }
                 return Err(Gap::KustomizePlugin(kind.into()).into());
             }
+            self.plugins.insert(kind.into());
             for reference in references {
                 self.add_reference(&Site { node: None, plugins_for: None, ..*site }, &reference)?;
             }

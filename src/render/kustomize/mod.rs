@@ -2,15 +2,21 @@
 
 mod charts;
 mod edits;
+mod effects;
 mod flux;
+mod foresight;
 mod gather;
+mod origins;
 pub(super) mod outline;
 mod references;
 mod site;
+mod written;
 
 use std::collections::BTreeSet;
 
-use gather::Gathering;
+use foresight::Foresight;
+use gather::{Gathering, Manner};
+use origins::Origins;
 pub use references::{is_kustomization, kustomization_in, local_references};
 
 use super::directory::syntax_fault;
@@ -19,31 +25,48 @@ use super::objects::{self, Object};
 use super::workspace::{Call, Output, Workspace};
 use super::{Fault, Gap, Kustomize, Stop, Tool};
 use crate::git::{Tree, decode, path};
-use crate::manifest::{self, Map, Origin, Value, ValueExt};
-
-const ORIGIN: &str = "config.kubernetes.io/origin";
+use crate::manifest::{self, Map, Origin, Value};
 
 pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, Stop> {
     let (mount, folder) = job.open_folder(&source.at)?;
     let mut gathering = Gathering::new(job);
     gathering.add_root(&mount, &folder, source)?;
     let root = mount.in_workspace(&folder);
-    let args = arguments(&root, !gathering.charts.by_folder.is_empty());
-    let call = Call { tool: Tool::Kustomize, args: &args, again: None };
-    let mut workspace = gathering.workspace(false)?;
-    let may_wait = gathering.job.is_draft && !workspace.may_configure_argo();
-    let outline = may_wait.then(|| outline::of(&gathering, &root)).flatten();
+    let foresight = Foresight::of(&gathering, &root);
+    let may_wait = gathering.job.is_draft && !gathering.may_configure_argo();
+    let outline =
+        foresight.as_ref().filter(|_| may_wait).and_then(|own| outline::of(&gathering, own));
     if gathering.job.outlines(outline) {
         return Ok(Vec::new());
     }
-    let mut output = workspace.run(gathering.job, &call)?;
-    if gathering.is_partial() && matches!(output, Output::Refused(_)) {
-        workspace = gathering.workspace(true)?;
-        output = workspace.run(gathering.job, &call)?;
+    let foresight = foresight.filter(|_| gathering.charts.by_folder.is_empty());
+    let origins = foresight.as_ref().and_then(Origins::of);
+    let manner = Manner {
+        is_tolerant: false,
+        notes_origins: origins.is_none(),
+        skips_schema: foresight.as_ref().is_some_and(Foresight::loads_schema_in_vain)
+            && gathering.kustomizations.values().all(|own| own["openapi"].is_null()),
+    };
+    let mut found = build(&mut gathering, &root, manner)?;
+    let Some(origins) = origins else { return Ok(found) };
+    let tree = &gathering.job.here.tree;
+    let trace = |own: &mut Object| origins.find(&own.body, tree).map(|origin| own.origin = origin);
+    match found.iter_mut().try_for_each(trace) {
+        Some(()) => Ok(found),
+        None => build(&mut gathering, &root, Manner { notes_origins: true, ..manner }),
     }
-    let printed = match output {
+}
+
+fn build(gathering: &mut Gathering, root: &str, manner: Manner) -> Result<Vec<Object>, Stop> {
+    let args = arguments(root, !gathering.charts.by_folder.is_empty());
+    let call = Call { tool: Tool::Kustomize, args: &args, again: None };
+    let workspace = gathering.workspace(root, manner)?;
+    let printed = match workspace.run(gathering.job, &call)? {
         Output::Printed(printed) => printed,
-        Output::Refused(complaint) => return Err(blame(&gathering, &workspace, &complaint)),
+        Output::Refused(_) if gathering.is_partial() && !manner.is_tolerant => {
+            return build(gathering, root, Manner { is_tolerant: true, ..manner });
+        }
+        Output::Refused(complaint) => return Err(blame(gathering, &workspace, &complaint)),
     };
     let mut found = read_output(&printed)?;
     if let Some(Output::Printed(again)) = gathering
@@ -56,7 +79,8 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
         objects::blur(&mut found, &read_output(&again)?, true);
     }
     for object in &mut found {
-        object.origin = take_origin(&mut object.body, &root, &gathering.job.here.tree);
+        let noted = origins::take_noted(&mut object.body, root, &gathering.job.here.tree);
+        object.origin = noted.unwrap_or_default();
     }
     Ok(found)
 }
@@ -137,25 +161,6 @@ fn arguments(root: &str, with_charts: bool) -> Vec<String> {
 fn read_output(printed: &str) -> Result<Vec<Object>, Gap> {
     objects::parse(printed, &Origin::default())
         .map_err(|error| Gap::UnreadableOutput { tool: Tool::Kustomize, cause: error.to_string() })
-}
-
-fn take_origin(body: &mut Value, root: &str, tree: &Tree) -> Origin {
-    let Some(Value::Object(metadata)) = body.get_mut("metadata") else { return Origin::default() };
-    let Some(Value::Object(annotations)) = metadata.get_mut("annotations") else {
-        return Origin::default();
-    };
-    let noted = annotations.shift_remove(ORIGIN);
-    if annotations.is_empty() {
-        metadata.shift_remove("annotations");
-    }
-    let noted =
-        noted.and_then(|noted| manifest::parse_value(noted.as_str()?).ok()).unwrap_or_default();
-    let file = noted
-        .str_at("path")
-        .or(noted.str_at("configuredIn"))
-        .and_then(|relative| path::join(root, relative));
-    let file = file.as_deref().and_then(|file| tree.resolve(path::within(file, HERE)?).ok());
-    Origin { file, generated: noted.get("configuredIn").is_some(), source: 0 }
 }
 
 /// Finds the line behind kustomize's complaint.

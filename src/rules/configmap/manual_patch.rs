@@ -87,18 +87,9 @@ fn files_to_read<'a>(change: &Change<'a>) -> BTreeSet<&'a str> {
     let names: BTreeSet<_> = changed.map(|own| own.resource.id.name.as_str()).collect();
     if !names.is_empty() {
         let names = any_of(names);
-        let names_one = |file: &str| {
-            change
-                .texts
-                .prose(file)
-                .is_some_and(|own| names.as_ref().is_none_or(|names| names.is_match(&own.text)))
-        };
         files.extend(
             change
-                .after
-                .files()
-                .into_iter()
-                .filter(|file| passages::is_doc(file) && names_one(file)),
+                .docs_where(|_, own| names.as_ref().is_none_or(|names| names.is_match(&own.text))),
         );
     }
     files.retain(|file| {

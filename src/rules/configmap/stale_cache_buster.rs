@@ -3,7 +3,7 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::discover::{Application, Controller, sources_of};
-use crate::manifest::{ValueExt, parse_value};
+use crate::manifest::{Value, ValueExt, parse_value};
 use crate::model::Snapshot;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
@@ -20,7 +20,8 @@ fn check(change: &Change) -> Vec<Finding> {
         let Some(old) = change.before.application(&application.key) else { continue };
         // Argo CD caches under the whole source, so any edit to it renders afresh.
         let (old, new) = (sources_of(old.manifest()), sources_of(application.manifest()));
-        for source in new.iter().filter(|source| old.contains(source)) {
+        let has_files = |source: &&Value| !source.items_at("helm.valueFiles").is_empty();
+        for source in new.iter().filter(has_files).filter(|source| old.contains(source)) {
             let addresses = source.strings_at("helm.valueFiles").into_iter();
             findings.extend(addresses.filter_map(|address| stale(change, application, address)));
         }

@@ -133,20 +133,17 @@ fn untouched_files<'a>(change: &Change<'a>, said: &Said, facts: &[Fact]) -> Vec<
         .filter_map(|name| name.split_whitespace().next())
         .collect();
     let subjects = wording::any_of(subjects);
-    let names_a_subject = |file: &str| {
-        change.texts.prose(file).is_some_and(|document| {
-            subjects.as_ref().is_none_or(|subjects| subjects.is_match(document.lower()))
-        })
-    };
-    let may_matter = |file: &&str| {
+    let mut files = change.docs_where(|file, document| {
         let folder = path::parent(file);
-        match passages::is_doc(file) {
-            true => changed.contains(folder) || beside.contains(folder) || names_a_subject(file),
-            false => path::is_yaml(file) && changed.contains(folder),
-        }
-    };
-    let files = change.after.files().into_par_iter();
-    files.filter(may_matter).filter(|file| !change.diff.touches(file)).collect()
+        changed.contains(folder)
+            || beside.contains(folder)
+            || subjects.as_ref().is_none_or(|subjects| subjects.is_match(document.lower()))
+    });
+    let is_near = |file: &&str| path::is_yaml(file) && changed.contains(path::parent(file));
+    files.extend(change.after.files().into_iter().filter(is_near));
+    files.retain(|file| !change.diff.touches(file));
+    files.sort_unstable();
+    files
 }
 
 impl<'a> Said<'a> {

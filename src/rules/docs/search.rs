@@ -19,6 +19,9 @@ use crate::rules::{Change, Finding, Place};
 /// What it takes to judge one.
 const STEPS_PER_MENTION: usize = 50;
 
+/// After so many parts of longer words, a text is read rather than passed over.
+const GLANCES: usize = 10_000;
+
 pub struct Mention<'a, T> {
     pub of: &'a T,
     pub file: &'a str,
@@ -60,7 +63,9 @@ pub fn mentions<'a, T: Sync>(
     change.texts.expect(&files);
     let in_file = |file: &'a str| {
         let document = change.texts.prose(file)?;
-        finder.is_match(document.lower()).then_some(())?;
+        let whole = document.lower();
+        let mut hits = finder.find_overlapping_iter(whole).enumerate();
+        hits.find(|(count, hit)| *count == GLANCES || stands_alone(whole, hit.range()))?;
         let is_just_written = LazyCell::new(|| just_written(change, file));
         let (budget, mut found) = (passages::budget(), Vec::new());
         for (index, statement) in document.statements().iter().enumerate() {
