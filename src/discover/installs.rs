@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use regex::Regex;
 
 use super::implied::{self, Binding, Target};
@@ -51,7 +52,7 @@ pub fn of(scene: &Scene, chart: &str) -> Vec<EntryPoint> {
             .flatten()
             .unwrap_or_else(as_before)
     };
-    points.iter().flat_map(filled).collect()
+    points.par_iter().flat_map_iter(filled).collect()
 }
 
 /// A chart that declares nothing on its defaults is there to have its Applications switched on.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::pending::Pending;
 use super::{Application, Declaration};
 use crate::git::Tree;
-use crate::locks::lock;
+use crate::locks::{discard, lock};
 
 /// They are shared by the trees that have the same paths, survey and installation.
 #[derive(Default)]
@@ -44,6 +44,15 @@ impl Plans {
             lock(&self.0).insert(key, plan.clone());
             plan
         })
+    }
+}
+
+impl Drop for Plans {
+    fn drop(&mut self) {
+        let all = std::mem::take(&mut *lock(&self.0));
+        if !all.is_empty() {
+            discard(all);
+        }
     }
 }
 

@@ -202,6 +202,9 @@ impl Tree {
     fn target(&self, name: &str) -> Result<&Item, ReadError> {
         match self.item(name) {
             Some(item) if matches!(item.kind, Kind::File | Kind::Folder) => Ok(item),
+            None if self.item(path::parent(name)).is_some_and(|own| own.kind == Kind::Folder) => {
+                Err(ReadError::Absent)
+            }
             _ => self.item(&self.resolve(name)?).ok_or(ReadError::Absent),
         }
     }

@@ -56,6 +56,14 @@ impl Snapshot {
     }
 }
 
+impl Application {
+    /// Whether it has only plain manifests, and none of them has a key twice.
+    pub fn is_known_to_repeat_no_key(&self) -> bool {
+        self.recipe.sources.iter().all(|own| matches!(own, Source::Directory(_)))
+            && !self.render.repeats_keys
+    }
+}
+
 fn has_values_in(source: &Source, file: &str) -> bool {
     let is_it =
         |values: &Values| matches!(values, Values::File { at, .. } if at.here() == Some(file));

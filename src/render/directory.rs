@@ -78,6 +78,7 @@ pub fn read_file(job: &mut Job, mount: &Mount, file: &str) -> Result<Vec<Object>
         let cause = format!("an object in `{file}` has no `kind`");
         return Err(mount.fault(file, kindless.span.line, cause));
     }
+    job.render.repeats_keys |= documents.iter().any(|own| !own.repeats().is_empty());
     let mut found = objects::of_values(documents.iter().map(Node::to_value).collect(), &origin);
     found.retain(|object| object.body["kind"].is_string());
     job.render.barren.extend(origin.file.filter(|_| found.is_empty()));

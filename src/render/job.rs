@@ -1,7 +1,7 @@
 //! One render in progress: it notes everything that it reads and everything that it misses.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
 
 use super::sketch::Sketch;
 use super::trees::Trees;
@@ -43,6 +43,8 @@ pub struct Outputs {
     pub cache: Cache,
     pub runs: AtomicUsize,
     pub hits: AtomicUsize,
+    /// For each run, held while it lasts. It keeps what ended one that gave no output.
+    pub turns: Done<Arc<Mutex<Option<Gap>>>>,
     /// The objects in a manifest, by the hash of its content.
     pub sketches: Done<Option<Arc<[Sketch]>>>,
 }

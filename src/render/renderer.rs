@@ -50,6 +50,7 @@ impl Renderer {
                 cache: cache.clone(),
                 runs: 0.into(),
                 hits: 0.into(),
+                turns: Done::default(),
                 sketches: Done::default(),
             },
             memory,

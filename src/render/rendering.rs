@@ -67,7 +67,8 @@ impl Rendering {
         let drafts = self.rest.as_ref().zip(other.rest.as_ref());
         self.finished().zip(other.finished()).is_some_and(|(own, its)| Arc::ptr_eq(own, its))
             || drafts.is_some_and(|(own, its)| Arc::ptr_eq(&own.draft, &its.draft))
-                && (&one.inputs, &one.gaps) == (&another.inputs, &another.gaps)
+                && (Arc::ptr_eq(one, another)
+                    || (&one.inputs, &one.gaps) == (&another.inputs, &another.gaps))
     }
 
     /// On all cores.

@@ -15,6 +15,8 @@ pub struct Render {
     pub inputs: Vec<Input>,
     /// Manifests that were read and gave no object.
     pub barren: Vec<String>,
+    /// A plain manifest of it has a key twice.
+    pub repeats_keys: bool,
     /// The kustomization files that were read, outermost first.
     pub kustomizations: Vec<String>,
     /// The charts that these inflate, each as a recipe of its own.

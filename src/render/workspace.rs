@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use super::job::Job;
 use super::{Gap, Limit, Tool, sandbox};
 use crate::git::decode;
 use crate::limits;
+use crate::locks::{lock, once};
 use crate::patterns::fixed;
 use crate::secrets::Secrets;
 
@@ -92,17 +93,26 @@ impl Workspace {
 
     fn recall_or_run(&self, job: &mut Job, call: &Call, key: &str) -> Result<Output, Gap> {
         let outputs = job.outputs;
+        // Whoever wants the same run meanwhile finds it in the cache afterwards.
+        let turn = once(&outputs.turns, key, Arc::default);
+        let mut earlier_gap = lock(&turn);
         if let Some(output) =
             outputs.cache.get(OUTPUTS, key).and_then(|bytes| serde_json::from_slice(&bytes).ok())
         {
             outputs.hits.fetch_add(1, Ordering::Relaxed);
             return Ok(output);
         }
-        if call.again == Some(true) {
-            std::thread::sleep(std::time::Duration::from_secs(1));
-        }
-        outputs.runs.fetch_add(1, Ordering::Relaxed);
-        let output = self.run_in_sandbox(call).inspect_err(|_| job.render.volatile = true)?;
+        let run = || {
+            if call.again == Some(true) {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+            }
+            outputs.runs.fetch_add(1, Ordering::Relaxed);
+            self.run_in_sandbox(call)
+        };
+        let output = earlier_gap.clone().map_or_else(run, Err).inspect_err(|gap| {
+            job.render.volatile = true;
+            *earlier_gap = Some(gap.clone());
+        })?;
         outputs.cache.put(OUTPUTS, key, &serde_json::to_vec(&output).unwrap_or_default());
         Ok(output)
     }

@@ -22,6 +22,7 @@ mod masking;
 mod members;
 mod naming;
 mod order;
+mod preparation;
 mod probes;
 mod prove;
 mod rendered_diff;
@@ -49,7 +50,6 @@ pub use crate::discover::Live;
 use crate::git::{Comparison, Diff, Repository, Tree};
 use crate::locks::beside;
 use crate::model::{Coverage, Snapshot};
-use crate::prose::passages::is_doc;
 use crate::report::{Report, inferences};
 use crate::rules::Run;
 use crate::schema::Crd;
@@ -85,39 +85,36 @@ pub fn review(request: &Request) -> Result<Report> {
                 Secrets::default(),
             );
         }
-        let (snapshots, ()) = beside(
-            || session.snapshots(&comparison.base, &comparison.merged, &diff),
-            || prepare_for_rules(&comparison.merged),
+        let (compared, ()) = beside(
+            || compare(session, &repository, &comparison, &diff),
+            || preparation::for_rules(&comparison.merged),
         );
-        let (before, after) = snapshots?;
-        let scope = Scope::between(&before, &after, &diff);
-        let sides =
-            Sides { run: Run::Review, before: &before, after: &after, diff: &diff, scope: &scope };
-        let described = || {
-            (
-                rendered_diff::of(&sides),
-                order::affected(&sides),
-                history::of(&repository, &comparison.base_commit, &sides),
-            )
-        };
-        let (
-            (report, secrets),
-            ((changes, like_changes, images, in_changes), sync_orders, history),
-        ) = beside(|| judge(session, &sides, &comparison), described);
-        let highlights = highlights::of(session, &sides, &images);
-        finish(
-            Report { highlights, like_changes, changes, images, sync_orders, history, ..report },
-            secrets.merged(in_changes),
-        )
+        compared.and_then(|(report, secrets)| finish(report, secrets))
     })
 }
 
-/// What nearly every review needs later. While a renderer runs, a core is often free for it.
-fn prepare_for_rules(tree: &Tree) {
-    tree.read_ahead(tree.files("").into_iter().filter(|file| is_doc(file)));
-    crate::model::kinds::all().next();
-    crate::schema::is_built_in_group("k8s.io");
-    crate::secrets::hide("");
+fn compare(
+    session: &Session,
+    repository: &Repository,
+    comparison: &Comparison,
+    diff: &Diff,
+) -> Result<(Report, Secrets)> {
+    let (before, after) = session.snapshots(&comparison.base, &comparison.merged, diff)?;
+    let scope = Scope::between(&before, &after, diff);
+    let sides = Sides { run: Run::Review, before: &before, after: &after, diff, scope: &scope };
+    let described = || {
+        (
+            rendered_diff::of(&sides),
+            order::affected(&sides),
+            history::of(repository, &comparison.base_commit, &sides),
+        )
+    };
+    let ((report, secrets), ((changes, like_changes, images, in_changes), sync_orders, history)) =
+        beside(|| judge(session, &sides, comparison), described);
+    let highlights = highlights::of(session, &sides, &images);
+    let report =
+        Report { highlights, like_changes, changes, images, sync_orders, history, ..report };
+    Ok((report, secrets.merged(in_changes)))
 }
 
 /// Everything that is wrong in `head`, new or not.

@@ -1,6 +1,7 @@
 //! What all the snapshots of one review share: settings, renderer and caches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
@@ -12,7 +13,7 @@ use super::naming::Naming;
 use super::texts::Library;
 use crate::discover::{self, Application, Companion, Context, Deployment, Survey, Surveyor};
 use crate::git::{Diff, Repository, Tree};
-use crate::locks::lock;
+use crate::locks::{beside, lock};
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
 use crate::render::{Cache, Remote, Render, Renderer, Trees};
@@ -120,7 +121,7 @@ impl<'a> Session<'a> {
     /// The two sides of a change, each with the same roots for the changed files that nothing reads.
     pub fn snapshots(&self, base: &Tree, head: &Tree, diff: &Diff) -> Result<(Snapshot, Snapshot)> {
         let before = self.discover(base, None)?;
-        let after = self.discover(head, Some(&before))?;
+        let after = self.discover_head(head, &before, diff)?;
         let written: Vec<_> = diff.files.iter().filter_map(|file| file.after.as_deref()).collect();
         let deleted = diff.files.iter().filter(|file| file.after.is_none());
         let deleted: Vec<_> = deleted.filter_map(|file| file.before.as_deref()).collect();
@@ -132,6 +133,26 @@ impl<'a> Session<'a> {
             .concat()
         });
         Ok((self.finish(base, before, &strays)?, self.finish(head, after, &strays)?))
+    }
+
+    /// What read a changed file is rendered meanwhile, without waiting for discovery to get to it.
+    fn discover_head(&self, head: &Tree, before: &Deployment, diff: &Diff) -> Result<Deployment> {
+        let is_found = AtomicBool::new(false);
+        let discover = || {
+            let after = self.discover(head, Some(before));
+            is_found.store(true, Ordering::Relaxed);
+            after
+        };
+        let render_ahead = || {
+            let (mut seen, files) = (HashSet::new(), diff.files.iter());
+            let readers =
+                files.flat_map(|file| &file.before).flat_map(|own| before.readers_of(own));
+            let wanted = readers.take_while(|_| !is_found.load(Ordering::Relaxed));
+            wanted
+                .filter(|own| seen.insert(&own.key))
+                .for_each(|own| _ = self.render_again(head, own));
+        };
+        beside(discover, render_ahead).0
     }
 
     /// `earlier` is what the tree was made from, by an edit.

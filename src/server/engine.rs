@@ -46,11 +46,14 @@ pub async fn review(run: &Run, remote: &Remote, target: &Target) -> Result<Repor
     let wanted =
         target.own_pull().map_or(Wanted::Commit(&target.head), |pull| Wanted::Pull(pull.number));
     let (workspace, mirror) = fetch(run, remote, Some(wanted)).await?;
-    mirror.require(&target.head).await?;
-    let base = match &target.group_base {
-        Some(commit) => commit.to_string(),
-        None => mirror.tip(&target.branch).await?,
+    let base = async {
+        match &target.group_base {
+            Some(commit) => Ok(commit.to_string()),
+            None => mirror.tip(&target.branch).await,
+        }
     };
+    let (head, base) = tokio::join!(mirror.require(&target.head), base);
+    let base = head.and(base)?;
     let fork = target.pull.as_ref().map_or(Some(0), |pull| pull.fork());
     let siblings = Siblings::of(run, target.pull.as_ref()).await?;
     let request = request(run, remote, &workspace, &siblings, &target.branch, fork).await?;

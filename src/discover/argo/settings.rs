@@ -56,7 +56,7 @@ pub fn apply_settings(scene: &Scene, applications: &mut [Application]) {
                 .find(|wanted| asks(*wanted))
                 .or(installed.server_side_diff);
         }
-        if application.controller == Controller::Argo {
+        if application.controller == Controller::Argo && !installed.exclusions.is_empty() {
             leave_out_excluded(scene, application, &installed.exclusions);
         }
     }

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::gather::Gathering;
-use crate::git::{decode, path};
+use super::gather::{Gathering, NAMESPACE_PLUGIN};
 use crate::manifest::{self, Node, Value, ValueExt};
 use crate::render::sketch;
 
@@ -46,12 +45,18 @@ pub enum Effect {
 impl Effects {
     /// `None` if a plugin, or an edit of a kind, could bring anything.
     pub fn of(gathering: &Gathering) -> Option<Self> {
-        let is_harmless = |kind: &String| HARMLESS_PLUGINS.contains(&kind.as_str());
-        gathering.plugins.iter().all(is_harmless).then_some(())?;
-        let (mut effects, files) = (Self::default(), &gathering.files.files);
+        let is_understood =
+            |kind: &String| kind == NAMESPACE_PLUGIN || HARMLESS_PLUGINS.contains(&kind.as_str());
+        gathering.plugins.iter().all(is_understood).then_some(())?;
+        let mut effects = Self::default();
         for (file, kustomization) in &gathering.kustomizations {
-            let read = |name: &str| files.get(&path::join(path::parent(file), name)?).map(decode);
-            effects.read(kustomization, &read)?;
+            effects.read(kustomization, &|name| gathering.text_beside(file, name))?;
+            let plugins = gathering.namespace_plugins(file)?;
+            let is_like_the_field = |own: &Value| {
+                kustomization["kind"] != "Component"
+                    && has_only(own, "apiVersion kind metadata fieldSpecs setRoleBindingSubjects")
+            };
+            plugins.iter().all(is_like_the_field).then_some(())?;
             // A component acts on its parent's objects too.
             if kustomization["kind"] == "Component" {
                 effects.move_all(kustomization);

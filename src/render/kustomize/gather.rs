@@ -16,6 +16,7 @@ use crate::render::job::{Job, Mount};
 use crate::render::workspace::{Workspace, may_configure_argo};
 use crate::render::{Gap, Kustomize, Limit, Stop, UnreadField};
 
+pub const NAMESPACE_PLUGIN: &str = "NamespaceTransformer";
 const NO_SCHEMA: &str = "no-schema.json";
 
 /// How a build differs from the controller's.
@@ -67,6 +68,26 @@ impl<'j, 'a> Gathering<'j, 'a> {
         self.job.render.gaps.len() > self.earlier_gaps
     }
 
+    /// The text of a file that a kustomization names.
+    pub fn text_beside(&self, kustomization: &str, name: &str) -> Option<String> {
+        self.files.files.get(&path::join(path::parent(kustomization), name)?).map(decode)
+    }
+
+    /// The configurations of a kustomization's NamespaceTransformers. `None` if a folder could hold one.
+    pub fn namespace_plugins(&self, file: &str) -> Option<Vec<Value>> {
+        let entries = self.kustomizations.get(file)?.strings_at("transformers").into_iter();
+        let mut found = Vec::new();
+        for entry in entries.filter(|_| self.plugins.contains(NAMESPACE_PLUGIN)) {
+            let inline = references::is_inline(entry).then(|| entry.into());
+            let documents =
+                manifest::parse(&inline.or_else(|| self.text_beside(file, entry))?).ok()?;
+            found.extend(
+                documents.iter().map(Node::to_value).filter(|own| own["kind"] == NAMESPACE_PLUGIN),
+            );
+        }
+        Some(found)
+    }
+
     pub fn may_configure_argo(&self) -> bool {
         let charts = self.charts.by_folder.values().flat_map(|chart| chart.files().values());
         let mut files = self.files.files.values().chain(charts);
@@ -93,7 +114,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
             let mut kustomization = kustomization.clone();
             if manner.is_tolerant {
                 edits::tolerate_missing_targets(&mut kustomization, |patch| {
-                    self.files.files.get(&path::join(path::parent(file), patch)?).map(decode)
+                    self.text_beside(file, patch)
                 });
             }
             if path::parent(file) == root {

@@ -39,10 +39,16 @@ pub struct Above {
 }
 
 impl Above {
-    fn with(&self, kustomization: &Value) -> Self {
+    fn with(&self, kustomization: &Value, namespace_plugins: &[Value]) -> Self {
+        let mut of_plugins =
+            namespace_plugins.iter().filter_map(|own| own.text_at("metadata.namespace"));
         let own = |field| kustomization.text_at(field).filter(|text| !text.is_empty());
         Self {
-            namespace: self.namespace.clone().or_else(|| own("namespace")),
+            namespace: self
+                .namespace
+                .clone()
+                .or(of_plugins.rfind(|own| !own.is_empty()))
+                .or(own("namespace")),
             prefix: self.prefix.clone() + &own("namePrefix").unwrap_or_default(),
             suffix: own("nameSuffix").unwrap_or_default() + &self.suffix,
         }
@@ -85,7 +91,7 @@ pub fn below(gathering: &Gathering, root: &str) -> Option<Vec<Written>> {
             }
             None => {
                 let (file, own) = gathering.kustomization_in(&place)?;
-                above = Arc::new(above.with(own));
+                above = Arc::new(above.with(own, &gathering.namespace_plugins(file)?));
                 for entry in ["resources", "bases", "components"]
                     .iter()
                     .flat_map(|list| own.strings_at(list))

@@ -42,6 +42,11 @@ fn check(change: &Change) -> Vec<Finding> {
 fn in_file(change: &Change, file: &str) -> Vec<Finding> {
     let readers = change.after.deployment.readers_of(file);
     let text = readers.first().and_then(|_| change.texts.changed(file)).unwrap_or_default();
+    if !may_embed_texts(file, &text.after)
+        && readers.iter().all(|own| own.is_known_to_repeat_no_key())
+    {
+        return Vec::new();
+    }
     let documents = manifest::parse(&text.after).unwrap_or_default();
     let all: Vec<_> = documents.iter().flat_map(|document| in_document(file, document)).collect();
     if all.is_empty() {
@@ -61,14 +66,16 @@ fn in_file(change: &Change, file: &str) -> Vec<Finding> {
     findings
 }
 
+/// `text` has the `apiVersion` in it.
+fn may_embed_texts(file: &str, text: &str) -> bool {
+    is_kustomization(file) || text.contains("argoproj.io/") || text.contains(".fluxcd.io/")
+}
+
 /// With those in the patches and Helm values that it holds as text.
 fn in_document(file: &str, document: &Node) -> Vec<Found> {
     let mut all = repeats_of(document, None);
     let version = document.child("apiVersion").and_then(Node::as_str).unwrap_or_default();
-    if !is_kustomization(file)
-        && !version.starts_with("argoproj.io/")
-        && !version.contains(".fluxcd.io/")
-    {
+    if !may_embed_texts(file, version) {
         return all;
     }
     let value = document.to_value();

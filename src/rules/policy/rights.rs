@@ -2,7 +2,7 @@
 
 use crate::discover::selects;
 use crate::manifest::{Value, ValueExt};
-use crate::model::{Placed, Snapshot};
+use crate::model::{Placed, Snapshot, Sought};
 use crate::schema::is_built_in_group;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -67,10 +67,8 @@ impl<'a> Rights<'a> {
         let is_viewable = |role: &Placed| {
             role.label("rbac.authorization.k8s.io/aggregate-to-view") == Some("true")
         };
-        let namespaced = snapshot
-            .of_kind(RBAC, "Role")
-            .into_iter()
-            .filter(|role| bound.contains(&role.id.name.as_str()));
+        let namespaced =
+            snapshot.search(bound.iter().map(|name| Sought::kind(RBAC, "Role").named(name)));
         let granted = roles
             .iter()
             .copied()
