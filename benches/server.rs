@@ -13,6 +13,7 @@ mod standin;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use process::Server;
 use sqlx::Connection;
 use standin::{Event, Fault, GitHub, WEBHOOK_SECRET};
@@ -40,6 +41,15 @@ fn webhook_to_check(binary: &Path) {
     let repo =
         github.repository(1, "acme/gitops", &[("web/kustomization.yaml", Some(&kustomization(0)))]);
     let (mut served, mut by_hand, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut fetched, clone) = (Vec::new(), tempfile::tempdir().unwrap());
+    let token = github.state().job_token(repo.id, "read");
+    let login = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+    let git = |args: &[&str]| {
+        let mut git = std::process::Command::new("git");
+        git.args(["-c", &format!("http.extraHeader=Authorization: Basic {login}")]);
+        assert!(git.args(args).current_dir(&clone).status().unwrap().success());
+    };
+    git(&["init", "--quiet", "--bare"]);
     for version in 1..=PULL_REQUESTS {
         let number = repo.propose(&[("web/kustomization.yaml", Some(&kustomization(version)))]);
         let (opened, head, earlier_calls) =
@@ -61,13 +71,22 @@ fn webhook_to_check(binary: &Path) {
         let start = Instant::now();
         assert!(review.output().unwrap().status.success());
         by_hand.push(start.elapsed());
+
+        let url = opened.payload["repository"]["clone_url"].as_str().unwrap();
+        let start = Instant::now();
+        git(&["fetch", "--quiet", url, "main:main", &format!("pull/{number}/head:pull-{number}")]);
+        fetched.push(start.elapsed());
     }
-    let [served, by_hand] =
-        [served, by_hand].map(|mut times| *times.select_nth_unstable(PULL_REQUESTS / 2).1);
+    let [served, by_hand, fetched] =
+        [served, by_hand, fetched].map(|mut times| *times.select_nth_unstable(PULL_REQUESTS / 2).1);
     println!(
         "webhook to finished check: {:.1} times the command line ({served:.0?} and {by_hand:.0?}), at most {} API calls",
         served.div_duration_f64(by_hand),
         calls.into_iter().max().unwrap()
+    );
+    println!(
+        "its floor, a plain `git fetch` ({fetched:.0?}) and the command line: {:.1} times",
+        (fetched + by_hand).div_duration_f64(by_hand)
     );
 }
 

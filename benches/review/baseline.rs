@@ -1,6 +1,7 @@
 //! What a team scripts today: render every application on all cores, then `diff`. So that it builds
 //! the same applications, it repeats the runs that presync makes when it renders everything.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -17,13 +18,15 @@ pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
         let (runs, printed) =
             (scratch.path().join(side), scratch.path().join(format!("{side}.out")));
         [&runs, &printed].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
-        subject.keep_runs(commit, &runs);
+        subject.keep_runs(None, commit, &runs);
         let all = runs.read_dir().unwrap().map(|run| prepared(run.unwrap().path()));
         (all.collect::<Vec<_>>(), printed)
     });
     let start = Instant::now();
     for (runs, printed) in &sides {
-        runs.par_iter().with_max_len(1).for_each(|(folder, words)| run(folder, words, printed));
+        runs.par_iter()
+            .with_max_len(1)
+            .for_each(|(folder, words)| run(&mut Command::new(&words[0]), folder, words, printed));
     }
     let mut diff = Command::new("diff");
     diff.arg("-ruN").args(sides.iter().map(|(_, printed)| printed));
@@ -31,11 +34,30 @@ pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// The floor of a review: these of its runs as presync makes them, on all cores, with no presync around them.
+pub fn renderers_alone(subject: &Subject, pair: &[&str], made: &HashSet<String>) -> f64 {
+    let (runs, printed) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    subject.keep_runs(Some(pair[0]), pair[1], runs.path());
+    let kept = made.iter().map(|key| runs.path().join(key)).filter(|folder| folder.exists());
+    let all: Vec<_> = kept.map(|folder| (command_in(&folder), folder)).collect();
+    let start = Instant::now();
+    all.par_iter().with_max_len(1).for_each(|(words, folder)| {
+        run(Command::new(&words[0]).env("GOGC", "400"), folder, words, printed.path())
+    });
+    start.elapsed().as_secs_f64()
+}
+
+fn json(file: &Path) -> Option<Value> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
+fn command_in(folder: &Path) -> Vec<String> {
+    serde_json::from_value(json(&folder.join("command.json")).unwrap()).unwrap()
+}
+
 /// A script does not ask kustomize where each object came from, nor spare it its schema.
 fn prepared(folder: PathBuf) -> (PathBuf, Vec<String>) {
-    let json = |file: &Path| serde_json::from_slice::<Value>(&fs::read(file).ok()?).ok();
-    let words: Vec<String> =
-        serde_json::from_value(json(&folder.join("command.json")).unwrap()).unwrap();
+    let words = command_in(&folder);
     for name in ["kustomization.yaml", "kustomization.yml", "Kustomization"] {
         let file = folder.join(&words[2]).join(name);
         if let Some(Value::Object(mut fields)) = json(&file) {
@@ -48,9 +70,8 @@ fn prepared(folder: PathBuf) -> (PathBuf, Vec<String>) {
     (folder, words)
 }
 
-fn run(folder: &Path, words: &[String], printed: &Path) {
+fn run(command: &mut Command, folder: &Path, words: &[String], printed: &Path) {
     let output = File::create(printed.join(folder.file_name().unwrap())).unwrap();
-    let mut command = Command::new(&words[0]);
     command.args(&words[1..]).current_dir(folder).stdout(output).stderr(Stdio::null());
     assert!(command.status().unwrap().success(), "{words:?}");
 }

@@ -1,5 +1,6 @@
 //! presync on one repository, with a cache of its own.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -58,11 +59,18 @@ impl Subject {
         self.run(&mut self.command("check", head))
     }
 
-    /// Renders everything, and leaves the files and command of each run in a folder.
-    pub fn keep_runs(&self, commit: &str, folder: &Path) {
-        let mut apps = self.command("apps", commit);
-        apps.env("PRESYNC_KEEP_RUNS", folder);
-        assert!(apps.stdout(Stdio::null()).status().unwrap().success());
+    /// Leaves in a folder the files and command of each run of a review, or without `base` of everything.
+    pub fn keep_runs(&self, base: Option<&str>, head: &str, folder: &Path) {
+        let mut presync = self.command(if base.is_some() { "review" } else { "apps" }, head);
+        presync.args(base.into_iter().flat_map(|base| ["--base", base, "--fail-on", "never"]));
+        presync.env("PRESYNC_KEEP_RUNS", folder);
+        assert!(presync.stdout(Stdio::null()).status().unwrap().success());
+    }
+
+    /// By the names that `keep_runs` gives them.
+    pub fn cached_runs(&self) -> HashSet<String> {
+        let entries = self.home.path().join("presync/outputs").read_dir().into_iter().flatten();
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
     }
 
     fn run(&self, command: &mut Command) -> Run {

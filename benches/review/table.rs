@@ -16,6 +16,13 @@ pub fn faster(work: &str, own: f64, other: f64, least: f64) {
     );
 }
 
+/// What no work around the renderers could better.
+pub fn floor(work: &str, own: f64, other: f64) {
+    let result =
+        if own < 0.001 { "none".into() } else { format!("{:.1} times faster", other / own) };
+    row(work, &result, [own, other], "");
+}
+
 pub fn slower(work: &str, own: f64, other: f64, most: f64) {
     let verdict = if own / other <= most { "" } else { ", **missed**" };
     row(

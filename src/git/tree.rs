@@ -333,3 +333,29 @@ impl Tree {
 fn is_safe(name: &str) -> bool {
     name.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::btree_set;
+
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
+        #[test]
+        fn an_edited_tree_lists_its_files_in_order(
+            [first, added, gone] in std::array::from_fn::<_, 3, _>(|_| btree_set("([a-b-]{1,2}/){0,2}[x-z]", 0..12)),
+            folder in "a?",
+        ) {
+            let tree = Tree::of_files(first.iter().map(|name| (name.clone(), Vec::new())).collect());
+            let entries = added.iter().map(|name| (name.clone(), Entry::Content(Vec::new())));
+            let tree = tree.with_entries(entries.collect()).without(|name| gone.contains(name));
+            let mut expected = &(&first | &added) - &gone;
+            expected.retain(|name| path::within(name, &folder).is_some());
+            proptest::prop_assert_eq!(tree.files(&folder), Vec::from_iter(&expected));
+        }
+    }
+}

@@ -346,3 +346,18 @@ fn add_unpacked(copy: &mut Workspace, stem: &str, archive: &Tree) -> Result<(), 
         copy.add(name, archive.bytes(inner).unwrap_or_default())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_word_in_an_action_is_a_random_function() {
+        for call in
+            ["{{ uuidv4 }}", "{{ print \"}}\"\n (htpasswd .a .b) }}", "{{- $a := randInt 1 2 }}"]
+        {
+            assert!(RANDOM.is_match(call.as_bytes()), "{call}");
+        }
+        assert!(!RANDOM.is_match(b"{{ .Values.a }} file /etc/htpasswd; {{ .Values.b }}"));
+    }
+}

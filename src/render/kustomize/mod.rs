@@ -10,6 +10,8 @@ mod origins;
 pub(super) mod outline;
 mod references;
 mod site;
+#[cfg(test)]
+mod tests;
 mod written;
 
 use std::collections::BTreeSet;

@@ -1,6 +1,8 @@
 //! A review renders only what it needs, and reports what it would with everything rendered.
 
-use crate::repo::{Repo, Review, application, chart_file, config_map, service};
+use crate::repo::{
+    ORIGIN, Repo, Review, application, application_set, chart_file, config_map, service,
+};
 
 /// Objects that name, select, admit or define each other. `NAME` and `SPACE` come from small pools,
 /// so that those of different applications meet, and `#` is a digit.
@@ -142,6 +144,31 @@ fn another_is_rendered_when_it_may_hold_what_is_looked_up() {
     let both = format!("{map}---\n{}", service("web", "80"));
     let (report, runs) = review(&repo.head("a/all.yaml", both), "empty");
     assert_eq!((report.places(), runs), (vec!["drift/shared-resource a/all.yaml:4".to_owned()], 3));
+}
+
+#[test]
+fn an_edit_to_what_a_set_reads_is_planned_again() {
+    let files =
+        format!("git: {{repoURL: '{ORIGIN}', revision: main, files: [{{path: sites/*.json}}]}}");
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {argocd.argoproj.io/secret-type: cluster, site: a}}, stringData: {name: far, server: 'https://far'}}";
+    let clusters = "clusters: {selector: {matchLabels: {argocd.argoproj.io/secret-type: cluster}}}";
+    let repo = || {
+        Repo::new()
+            .base("argocd/one.yaml", application_set("one", &files, "{{site}}", "web"))
+            .base(
+                "argocd/two.yaml",
+                application_set("two", clusters, "{{metadata.labels.site}}", "web"),
+            )
+            .base("argocd/far.yaml", secret)
+            .base("sites/own.json", r#"{"site": "a", "server": "https://near"}"#)
+            .base("web/all.yaml", service("web", "80"))
+    };
+    let added = |repo: Repo| {
+        let all = repo.review().applications();
+        Vec::from_iter(all.into_iter().filter(|own| own.contains("-b ")))
+    };
+    assert_eq!(added(repo().edit("sites/own.json", "\"a\"", "\"b\"")), ["one-b rendered"]);
+    assert_eq!(added(repo().edit("argocd/far.yaml", "site: a", "site: b")), ["two-b rendered"]);
 }
 
 #[test]

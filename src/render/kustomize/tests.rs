@@ -1,0 +1,131 @@
+//! The short cuts of a build change nothing: real kustomize, asked for origins, says the same.
+
+use std::fs;
+use std::process::Command;
+
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use super::*;
+use crate::render::{Cache, Home, Location, Remote, RemotePolicy, Renderer, Trees};
+
+/// `NAME` and `SPACE` come from small pools, so that objects of different files meet.
+const OBJECTS: [&str; 8] = [
+    "{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME, namespace: SPACE}, data: {a: b}}",
+    "{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME, finalizers: [one]}}",
+    "{apiVersion: v1, kind: Namespace, metadata: {name: SPACE}}",
+    "{apiVersion: v1, kind: Service, metadata: {name: NAME}, spec: {ports: [{port: 80}]}}",
+    "{apiVersion: v1, kind: ServiceAccount, metadata: {name: NAME, namespace: SPACE}}",
+    "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME}}",
+    "{apiVersion: example.com/v1, kind: Thing, metadata: {name: NAME}, spec: {ports: [{port: 80}]}}",
+    "{apiVersion: example.com/v1, kind: Thing, metadata: {name: NAME}, inner: {apiVersion: v1, kind: Service, spec: {ports: [{port: 80}]}}}",
+];
+
+/// Where the strategic merges start among the edits.
+const MERGES: usize = 11;
+const EDITS: [&str; 17] = [
+    "namespace: SPACE",
+    "namePrefix: big-",
+    "nameSuffix: -2",
+    "components: [../part]",
+    "configMapGenerator: [{name: NAME, literals: [c=d]}]",
+    "secretGenerator: [{name: NAME, namespace: SPACE, literals: [c=d]}]",
+    "transformers: ['{apiVersion: builtin, kind: NamespaceTransformer, metadata: {name: a, namespace: SPACE}}']",
+    "patches: [{target: {kind: ConfigMap, name: web}, patch: '[{op: replace, path: /metadata/name, value: big-web}]'}]",
+    "patches: [{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/namespace, value: SPACE}]'}]",
+    "patches: [{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/finalizers, value: [one, one]}]'}]",
+    "patches: [{target: {name: NAME}, patch: '{$patch: delete, kind: Any, metadata: {name: a}}'}]",
+    "patches: [{target: {kind: ConfigMap}, patch: '{kind: ConfigMap, metadata: {name: a}, data: {e: f}}'}]",
+    "patches: [{target: {kind: ServiceAccount}, patch: '{kind: Any, metadata: {name: a, labels: {e: f}}}'}]",
+    "patches: [{target: {name: NAME}, patch: '{kind: Any, metadata: {name: a, finalizers: [two]}}'}]",
+    "patches: [{target: {kind: Service}, patch: '{kind: Service, metadata: {name: a}, spec: {ports: [{port: 81}]}}'}]",
+    "patches: [{target: {kind: Thing}, patch: '{kind: Thing, metadata: {name: a}, spec: {ports: [{port: 81}]}}'}]",
+    "patches: [{target: {kind: Thing}, patch: '{kind: Thing, metadata: {name: a}, inner: {spec: {ports: [{port: 81}]}}}'}]",
+];
+
+fn one_of(random: &mut TestRng, texts: &[&str]) -> Value {
+    let mut pick = |all: &[&str]| all[random.random_range(0..all.len())].to_owned();
+    let text = pick(texts).replace("NAME", &pick(&["web", "big-web", "db"]));
+    manifest::parse_value(&text.replace("SPACE", &pick(&["shop", "lab"]))).unwrap()
+}
+
+/// Two bases, a component, and `top`, which builds on them.
+fn drawn(random: &mut TestRng) -> Vec<(String, Value)> {
+    let mut component = one_of(random, &EDITS[..2]);
+    component["kind"] = "Component".into();
+    let mut files = vec![("part/kustomization.yaml".to_owned(), component)];
+    for (folder, resources) in
+        [("a", ["1.yaml", "2.yaml"]), ("b", ["1.yaml", "2.yaml"]), ("top", ["../a", "../b"])]
+    {
+        let mut kustomization = one_of(random, &EDITS);
+        if folder == "top" {
+            manifest::merge(&mut kustomization, &one_of(random, &EDITS[MERGES..]));
+        }
+        kustomization["resources"] = resources.as_slice().into();
+        files.push((format!("{folder}/kustomization.yaml"), kustomization));
+        for name in resources.iter().filter(|name| path::is_yaml(name)) {
+            files.push((format!("{folder}/{name}"), one_of(random, &OBJECTS)));
+        }
+    }
+    files
+}
+
+type Built = Option<Vec<(Value, Origin)>>;
+
+fn by_kustomize(files: &[(String, Value)], tree: &Tree) -> Built {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, mut content) in files.iter().cloned() {
+        if name.starts_with("top/") {
+            content["buildMetadata"] = ["originAnnotations"].as_slice().into();
+        }
+        fs::create_dir_all(folder.path().join(path::parent(&name))).unwrap();
+        fs::write(folder.path().join(name), content.to_string()).unwrap();
+    }
+    let output = Command::new("kustomize").arg("build").arg(folder.path().join("top")).output();
+    let output =
+        Some(output.expect("kustomize is on the PATH")).filter(|own| own.status.success())?;
+    let told = |Object { mut body, .. }| {
+        let origin = origins::take_noted(&mut body, "repo/top", tree).unwrap();
+        (body, origin)
+    };
+    Some(read_output(&decode(output.stdout)).unwrap().into_iter().map(told).collect())
+}
+
+/// With whether it did without origins, and without the schema.
+fn by_presync(tree: &Tree) -> (Built, [bool; 2]) {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::new(folder.path());
+    let home = Home { addresses: Vec::new(), branches: Vec::new() };
+    let trees = Trees::new(home, None, Vec::new(), Remote::new(RemotePolicy::default(), &cache));
+    let renderer = Renderer::new(trees, &cache, false);
+    let (mut job, source) =
+        (renderer.job(tree, &|_| false), Kustomize::new(Location::Here("top".into())));
+    let built = render(&mut job, &source).ok();
+
+    let here = job.here.clone();
+    let mut gathering = Gathering::new(&mut job);
+    gathering.add_root(&here, "top", &source).ok().unwrap();
+    let foresight = Foresight::of(&gathering, "repo/top").unwrap();
+    let is_traced = Origins::of(&foresight).is_some() && renderer.statistics().renderer_runs == 1;
+    let built = built.map(|all| all.into_iter().map(|own| (own.body, own.origin)).collect());
+    (built, [is_traced, foresight.loads_schema_in_vain()])
+}
+
+/// `PRESYNC_TEST_SEEDS` asks for more builds.
+#[test]
+fn random_builds_have_the_objects_and_origins_that_kustomize_gives() {
+    let count = std::env::var("PRESYNC_TEST_SEEDS").map_or(100, |count| count.parse().unwrap());
+    let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
+    let mut taken = [0, 0];
+    for _ in 0..count {
+        let files = drawn(&mut random);
+        let texts = files.iter().map(|(name, own)| (name.clone(), own.to_string().into()));
+        let tree = Tree::of_files(texts.collect());
+        let (built, short_cuts) = by_presync(&tree);
+        assert_eq!(built, by_kustomize(&files, &tree), "{files:#?}");
+        for (count, is_taken) in taken.iter_mut().zip(short_cuts) {
+            *count += usize::from(is_taken && built.is_some());
+        }
+    }
+    assert!(taken.iter().all(|own| *own > count / 20), "{taken:?} of {count} took a short cut");
+}
