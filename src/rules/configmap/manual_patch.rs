@@ -87,10 +87,10 @@ fn files_to_read<'a>(change: &Change<'a>) -> BTreeSet<&'a str> {
     let names: BTreeSet<_> = changed.map(|own| own.resource.id.name.as_str()).collect();
     if !names.is_empty() {
         let names = any_of(names);
-        files.extend(
-            change
-                .docs_where(|_, own| names.as_ref().is_none_or(|names| names.is_match(&own.text))),
-        );
+        files.extend(change.docs_where(|_, own| {
+            names.as_ref().is_none_or(|names| names.is_match(&own.text))
+                && !own.live_writes().is_empty()
+        }));
     }
     files.retain(|file| {
         !path::ancestors(file)

@@ -40,9 +40,9 @@ fn missing(change: &Change, references: &[Reference]) -> Option<Finding> {
     change.after.suppliers(to).is_empty().then_some(())?;
     let (reference, evidence) =
         references.iter().find_map(|own| Some((own, evidence::of(change, own)?)))?;
-    let hiders = match change.after.resolve(to) {
+    let hiders = match change.after.lacking(to, |_| true) {
         Lookup::Unseen(hiders) => hiders,
-        Lookup::Found(_) | Lookup::Absent => Vec::new(),
+        Lookup::Found(()) | Lookup::Absent => Vec::new(),
     };
     let is_explained = hiders.iter().any(|hider| may_hide(change, hider, reference, &evidence))
         || change.after.comes_by_itself(to)
