@@ -111,6 +111,57 @@ fn by_presync(tree: &Tree) -> (Built, [bool; 2]) {
     (built, [is_traced, foresight.loads_schema_in_vain()])
 }
 
+/// The short cuts that were taken. `None` if both refuse the build.
+fn compared(files: &[(String, Value)]) -> Option<[bool; 2]> {
+    let texts = files.iter().map(|(name, own)| (name.clone(), own.to_string().into()));
+    let tree = Tree::of_files(texts.collect());
+    let (built, short_cuts) = by_presync(&tree);
+    assert_eq!(built, by_kustomize(files, &tree), "{files:#?}");
+    built.map(|_| short_cuts)
+}
+
+/// Chance seldom brings these about. The first object is `web` in `shop`.
+#[test]
+fn no_short_cut_is_taken_where_it_would_mislead() {
+    let patch = |aim: &str, patch: &str| {
+        format!("{{target: {{kind: ConfigMap, {aim}}}, patch: '{patch}'}}")
+    };
+    let set = |field: &str, value: &str| {
+        patch("name: web", &format!("[{{op: add, path: /metadata/{field}, value: {value}}}]"))
+    };
+    let merge =
+        |fields: &str| patch("", &format!("{{kind: ConfigMap, metadata: {{name: a, {fields}}}}}"));
+    let delete = patch("namespace: lab", "{$patch: delete, kind: ConfigMap, metadata: {name: a}}");
+    let generator = |behavior| {
+        format!(
+            "configMapGenerator: [{{name: web, namespace: shop, behavior: {behavior}, literals: [a=b]}}]"
+        )
+    };
+    for (second, edit) in [
+        ("name: db, finalizers: [one, one]", format!("patches: [{}]", merge("labels: {a: b}"))),
+        (
+            "name: db",
+            format!("patches: [{}, {}]", set("finalizers", "[one]"), merge("finalizers: [two]")),
+        ),
+        ("name: db, namespace: lab", format!("patches: [{delete}, {}]", set("name", "db"))),
+        ("name: web, namespace: lab", format!("patches: [{delete}, {}]", set("namespace", "lab"))),
+        ("name: db", generator("merge")),
+        ("name: db", generator("replace")),
+    ] {
+        let map =
+            |metadata| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{{metadata}}}}}");
+        let files = [
+            ("top/kustomization.yaml", format!("{{resources: [../a], {edit}}}")),
+            ("a/kustomization.yaml", "resources: [1.yaml, 2.yaml]".into()),
+            ("a/1.yaml", map("name: web, namespace: shop")),
+            ("a/2.yaml", map(second)),
+        ];
+        let files =
+            files.map(|(name, text)| (name.to_owned(), manifest::parse_value(&text).unwrap()));
+        assert!(compared(&files).is_some(), "{edit}");
+    }
+}
+
 /// `PRESYNC_TEST_SEEDS` asks for more builds.
 #[test]
 fn random_builds_have_the_objects_and_origins_that_kustomize_gives() {
@@ -118,13 +169,9 @@ fn random_builds_have_the_objects_and_origins_that_kustomize_gives() {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
     let mut taken = [0, 0];
     for _ in 0..count {
-        let files = drawn(&mut random);
-        let texts = files.iter().map(|(name, own)| (name.clone(), own.to_string().into()));
-        let tree = Tree::of_files(texts.collect());
-        let (built, short_cuts) = by_presync(&tree);
-        assert_eq!(built, by_kustomize(&files, &tree), "{files:#?}");
-        for (count, is_taken) in taken.iter_mut().zip(short_cuts) {
-            *count += usize::from(is_taken && built.is_some());
+        let short_cuts = compared(&drawn(&mut random));
+        for (count, is_taken) in taken.iter_mut().zip(short_cuts.unwrap_or_default()) {
+            *count += usize::from(is_taken);
         }
     }
     assert!(taken.iter().all(|own| *own > count / 20), "{taken:?} of {count} took a short cut");
