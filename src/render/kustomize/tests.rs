@@ -31,9 +31,9 @@ const EDITS: [&str; 17] = [
     "configMapGenerator: [{name: NAME, literals: [c=d]}]",
     "secretGenerator: [{name: NAME, namespace: SPACE, literals: [c=d]}]",
     "transformers: ['{apiVersion: builtin, kind: NamespaceTransformer, metadata: {name: a, namespace: SPACE}}']",
-    "patches: [{target: {kind: ConfigMap, name: web}, patch: '[{op: replace, path: /metadata/name, value: big-web}]'}]",
-    "patches: [{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/namespace, value: SPACE}]'}]",
-    "patches: [{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/finalizers, value: [one, one]}]'}]",
+    "patches: [{target: {kind: ConfigMap, name: web}, patch: '- {op: replace, path: /metadata/name, value: big-web}'}]",
+    "patches: [{target: {kind: ConfigMap}, patch: '- {op: add, path: /metadata/namespace, value: SPACE}'}]",
+    "patches: [{target: {kind: ConfigMap}, patch: '- {op: add, path: /metadata/finalizers, value: [one, one]}'}]",
     "patches: [{target: {name: NAME}, patch: '{$patch: delete, kind: Any, metadata: {name: a}}'}]",
     "patches: [{target: {kind: ConfigMap}, patch: '{kind: ConfigMap, metadata: {name: a}, data: {e: f}}'}]",
     "patches: [{target: {kind: ServiceAccount}, patch: '{kind: Any, metadata: {name: a, labels: {e: f}}}'}]",
@@ -127,7 +127,7 @@ fn no_short_cut_is_taken_where_it_would_mislead() {
         format!("{{target: {{kind: ConfigMap, {aim}}}, patch: '{patch}'}}")
     };
     let set = |field: &str, value: &str| {
-        patch("name: web", &format!("[{{op: add, path: /metadata/{field}, value: {value}}}]"))
+        patch("name: web", &format!("- {{op: add, path: /metadata/{field}, value: {value}}}"))
     };
     let merge =
         |fields: &str| patch("", &format!("{{kind: ConfigMap, metadata: {{name: a, {fields}}}}}"));

@@ -31,8 +31,8 @@ const EDITS: [&str; 8] = [
     "namespace: SPACE",
     "namePrefix: big-",
     "configMapGenerator: [{name: NAME, namespace: SPACE, literals: [key#=x], options: {disableNameSuffixHash: true}}]",
-    "patches: [{target: {kind: Service}, patch: '[{op: replace, path: /metadata/name, value: NAME}]'}]",
-    "patches: [{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/namespace, value: SPACE}]'}]",
+    "patches: [{target: {kind: Service}, patch: '- {op: replace, path: /metadata/name, value: NAME}'}]",
+    "patches: [{target: {kind: ConfigMap}, patch: '- {op: add, path: /metadata/namespace, value: SPACE}'}]",
     "components: [../moves]",
     "patches: [{patch: '{apiVersion: v1, kind: Pod, metadata: {name: none}}'}]",
 ];
