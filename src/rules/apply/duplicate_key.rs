@@ -66,7 +66,7 @@ fn in_file(change: &Change, file: &str) -> Vec<Finding> {
     findings
 }
 
-/// `text` has the `apiVersion` in it.
+/// By a glance at the whole file. `in_document` decides.
 fn may_embed_texts(file: &str, text: &str) -> bool {
     is_kustomization(file) || text.contains("argoproj.io/") || text.contains(".fluxcd.io/")
 }
@@ -75,7 +75,10 @@ fn may_embed_texts(file: &str, text: &str) -> bool {
 fn in_document(file: &str, document: &Node) -> Vec<Found> {
     let mut all = repeats_of(document, None);
     let version = document.child("apiVersion").and_then(Node::as_str).unwrap_or_default();
-    if !may_embed_texts(file, version) {
+    if !is_kustomization(file)
+        && !version.starts_with("argoproj.io/")
+        && !version.contains(".fluxcd.io/")
+    {
         return all;
     }
     let value = document.to_value();
