@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::gather::{Gathering, NAMESPACE_PLUGIN};
+use super::gather::{Gathering, NAMESPACE_PLUGIN, NamespacePlugins};
 use crate::manifest::{self, Node, Value, ValueExt};
 use crate::render::sketch;
 
@@ -44,19 +44,18 @@ pub enum Effect {
 
 impl Effects {
     /// `None` if a plugin, or an edit of a kind, could bring anything.
-    pub fn of(gathering: &Gathering) -> Option<Self> {
+    pub fn of(gathering: &Gathering, namespace_plugins: &NamespacePlugins) -> Option<Self> {
         let is_understood =
             |kind: &String| kind == NAMESPACE_PLUGIN || HARMLESS_PLUGINS.contains(&kind.as_str());
         gathering.plugins.iter().all(is_understood).then_some(())?;
         let mut effects = Self::default();
         for (file, kustomization) in &gathering.kustomizations {
             effects.read(kustomization, &|name| gathering.text_beside(file, name))?;
-            let plugins = gathering.namespace_plugins(file)?;
             let is_like_the_field = |own: &Value| {
                 kustomization["kind"] != "Component"
                     && has_only(own, "apiVersion kind metadata fieldSpecs setRoleBindingSubjects")
             };
-            plugins.iter().all(is_like_the_field).then_some(())?;
+            namespace_plugins.get(file)?.iter().all(is_like_the_field).then_some(())?;
             // A component acts on its parent's objects too.
             if kustomization["kind"] == "Component" {
                 effects.move_all(kustomization);
@@ -123,8 +122,9 @@ impl Effects {
         if all.contains("allownamechange") {
             self.add(aim, Effect::Renames(None));
         }
+        let names_a_type = sketch::names_a_type(text);
         for document in manifest::parse(text).ok()?.iter().map(Node::to_value) {
-            if sketch::names_a_type(text) || sketch::embeds_one(&document) {
+            if names_a_type || sketch::embeds_one(&document) {
                 self.add(None, Effect::AddsTypedPart);
             }
             match &document {

@@ -13,7 +13,9 @@ pub struct Foresight {
 
 impl Foresight {
     pub fn of(gathering: &Gathering, root: &str) -> Option<Self> {
-        Some(Self { effects: Effects::of(gathering)?, written: written::below(gathering, root)? })
+        let plugins = gathering.namespace_plugins()?;
+        let effects = Effects::of(gathering, &plugins)?;
+        Some(Self { effects, written: written::below(gathering, root, &plugins)? })
     }
 
     /// At its first strategic merge kustomize loads the schema of all built-in kinds, which takes

@@ -19,6 +19,9 @@ use crate::render::{Gap, Kustomize, Limit, Stop, UnreadField};
 pub const NAMESPACE_PLUGIN: &str = "NamespaceTransformer";
 const NO_SCHEMA: &str = "no-schema.json";
 
+/// The configurations of the NamespaceTransformers, by the file of their kustomization.
+pub type NamespacePlugins<'a> = BTreeMap<&'a String, Vec<Value>>;
+
 /// How a build differs from the controller's.
 #[derive(Clone, Copy)]
 pub struct Manner {
@@ -73,9 +76,14 @@ impl<'j, 'a> Gathering<'j, 'a> {
         self.files.files.get(&path::join(path::parent(kustomization), name)?).map(decode)
     }
 
-    /// The configurations of a kustomization's NamespaceTransformers. `None` if a folder could hold one.
-    pub fn namespace_plugins(&self, file: &str) -> Option<Vec<Value>> {
-        let entries = self.kustomizations.get(file)?.strings_at("transformers").into_iter();
+    /// `None` if a folder could hold one.
+    pub fn namespace_plugins(&self) -> Option<NamespacePlugins<'_>> {
+        let all = self.kustomizations.iter();
+        all.map(|(file, own)| Some((file, self.namespace_plugins_of(file, own)?))).collect()
+    }
+
+    fn namespace_plugins_of(&self, file: &str, kustomization: &Value) -> Option<Vec<Value>> {
+        let entries = kustomization.strings_at("transformers").into_iter();
         let mut found = Vec::new();
         for entry in entries.filter(|_| self.plugins.contains(NAMESPACE_PLUGIN)) {
             let inline = references::is_inline(entry).then(|| entry.into());

@@ -34,14 +34,15 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
     let mut gathering = Gathering::new(job);
     gathering.add_root(&mount, &folder, source)?;
     let root = mount.in_workspace(&folder);
-    let foresight = Foresight::of(&gathering, &root);
     let may_wait = gathering.job.is_draft && !gathering.may_configure_argo();
+    let may_cut_short = gathering.charts.by_folder.is_empty();
+    let foresight = (may_wait || may_cut_short).then(|| Foresight::of(&gathering, &root)).flatten();
     let outline =
         foresight.as_ref().filter(|_| may_wait).and_then(|own| outline::of(&gathering, own));
     if gathering.job.outlines(outline) {
         return Ok(Vec::new());
     }
-    let foresight = foresight.filter(|_| gathering.charts.by_folder.is_empty());
+    let foresight = foresight.filter(|_| may_cut_short);
     let origins = foresight.as_ref().and_then(Origins::of);
     let manner = Manner {
         is_tolerant: false,

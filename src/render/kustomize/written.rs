@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::gather::Gathering;
+use super::gather::{Gathering, NamespacePlugins};
 use crate::git::{decode, path};
 use crate::limits;
 use crate::locks::once;
@@ -72,7 +72,11 @@ impl Written {
 }
 
 /// `None` if an identity cannot be read, or there are too many.
-pub fn below(gathering: &Gathering, root: &str) -> Option<Vec<Written>> {
+pub fn below(
+    gathering: &Gathering,
+    root: &str,
+    namespace_plugins: &NamespacePlugins,
+) -> Option<Vec<Written>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     let mut waiting = vec![(root.to_owned(), Arc::<Above>::default())];
     // A base counts once for each namespace and name that it is given.
@@ -91,7 +95,7 @@ pub fn below(gathering: &Gathering, root: &str) -> Option<Vec<Written>> {
             }
             None => {
                 let (file, own) = gathering.kustomization_in(&place)?;
-                above = Arc::new(above.with(own, &gathering.namespace_plugins(file)?));
+                above = Arc::new(above.with(own, namespace_plugins.get(file)?));
                 for entry in ["resources", "bases", "components"]
                     .iter()
                     .flat_map(|list| own.strings_at(list))

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::point::Point;
+use crate::discover::is_crd;
 use crate::manifest::{Value, ValueExt};
 use crate::report::Topic;
 use crate::review::rendered_diff::Difference;
 
 pub fn losses(difference: &Difference) -> Vec<Point> {
-    let is_crd = difference.resource().is("apiextensions.k8s.io", "CustomResourceDefinition");
-    let Some((old, new)) = difference.old.zip(difference.new).filter(|_| is_crd) else {
+    let Some((old, new)) =
+        difference.old.zip(difference.new).filter(|_| is_crd(difference.resource()))
+    else {
         return Vec::new();
     };
     let kind = new.body().str_at("spec.names.kind").unwrap_or(&new.id.name);
