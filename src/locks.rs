@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 /// Results by key. Whoever asks for one that is being worked on waits for it.
 pub type Done<T> = Mutex<HashMap<String, Arc<OnceLock<T>>>>;
@@ -24,9 +25,12 @@ pub fn beside<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + 
     })
 }
 
-/// Frees it on another thread, for which an ending process does not wait. So it must hold nothing but memory.
+/// Frees it a little later, by when most processes have ended. So it must hold nothing but memory.
 pub fn discard(large: impl Send + 'static) {
-    let _ = std::thread::Builder::new().spawn(|| drop(large));
+    let _ = std::thread::Builder::new().spawn(|| {
+        std::thread::sleep(Duration::from_millis(100));
+        drop(large);
+    });
 }
 
 /// Works through the items on all cores, likewise outside the pool. The results keep their order.

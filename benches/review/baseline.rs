@@ -55,15 +55,13 @@ fn command_in(folder: &Path) -> Vec<String> {
     serde_json::from_value(json(&folder.join("command.json")).unwrap()).unwrap()
 }
 
-/// A script does not ask kustomize where each object came from, nor spare it its schema.
+/// A script does not ask kustomize where each object came from.
 fn prepared(folder: PathBuf) -> (PathBuf, Vec<String>) {
     let words = command_in(&folder);
     for name in ["kustomization.yaml", "kustomization.yml", "Kustomization"] {
         let file = folder.join(&words[2]).join(name);
         if let Some(Value::Object(mut fields)) = json(&file) {
             fields.remove("buildMetadata");
-            fields
-                .retain(|key, own| key != "openapi" || !own.to_string().contains("no-schema.json"));
             fs::write(file, Value::Object(fields).to_string()).unwrap();
         }
     }

@@ -59,11 +59,13 @@ impl Subject {
         self.run(&mut self.command("check", head))
     }
 
-    /// Leaves in a folder the files and command of each run of a review, or without `base` of everything.
+    /// Leaves in a folder the files and command of each run of a review, or without `base` of
+    /// everything, without short cuts.
     pub fn keep_runs(&self, base: Option<&str>, head: &str, folder: &Path) {
         let mut presync = self.command(if base.is_some() { "review" } else { "apps" }, head);
         presync.args(base.into_iter().flat_map(|base| ["--base", base, "--fail-on", "never"]));
         presync.env("PRESYNC_KEEP_RUNS", folder);
+        presync.envs(base.is_none().then_some(("PRESYNC_PLAIN_RUNS", "1")));
         assert!(presync.stdout(Stdio::null()).status().unwrap().success());
     }
 

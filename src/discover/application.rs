@@ -1,9 +1,10 @@
 //! The unit that a controller renders and applies as a whole.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::Inference;
+use super::generated::Generated;
 use crate::manifest::{Resource, Value};
 use crate::render::{Recipe, Rendering};
 
@@ -25,7 +26,7 @@ pub struct Declaration {
     /// The cluster that `resource` is in, where its controller runs.
     pub cluster: String,
     /// The Application that `resource` generated, if that is an ApplicationSet.
-    pub generated: Option<Arc<Value>>,
+    pub generated: Option<Arc<Generated>>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,8 +70,9 @@ impl Application {
         name: &str,
         controller: Controller,
         cluster: &str,
-        recipe: Recipe,
+        recipe: impl Into<Arc<Recipe>>,
     ) -> Self {
+        static NO_SETTINGS: LazyLock<Arc<ArgoSettings>> = LazyLock::new(Arc::default);
         Self {
             root: key.clone(),
             key,
@@ -86,8 +88,8 @@ impl Application {
             companion: None,
             is_foreign: false,
             inferences: Vec::new(),
-            argo: Arc::default(),
-            recipe: Arc::new(recipe),
+            argo: NO_SETTINGS.clone(),
+            recipe: recipe.into(),
             render: Rendering::default(),
         }
     }
@@ -95,7 +97,10 @@ impl Application {
     /// The Application, Kustomization or HelmRelease object; null without a declaration.
     pub fn manifest(&self) -> &Value {
         self.declaration.as_ref().map_or(&Value::Null, |declared| {
-            declared.generated.as_deref().unwrap_or_else(|| declared.resource.body())
+            declared
+                .generated
+                .as_deref()
+                .map_or_else(|| declared.resource.body(), Generated::manifest)
         })
     }
 

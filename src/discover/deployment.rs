@@ -1,14 +1,16 @@
 //! Everything that one tree deploys, and which application reads which file.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::crd_upgrades::EarlierCrds;
 use super::groundwork::Groundwork;
+use super::readers::Indexes;
 use super::{Application, Survey};
-use crate::git::path;
 use crate::manifest::Resource;
-use crate::render::Gap;
+use crate::render::{Recipe, Rendering};
 use crate::settings::EntryPoint;
 
 #[derive(Clone, Debug, Default)]
@@ -23,7 +25,7 @@ pub struct Deployment {
     /// Files that no render reads, but that decide what is rendered, such as a generator's.
     pub consulted: BTreeSet<String>,
     pub(super) groundwork: Option<Groundwork>,
-    pub(super) readers: OnceLock<Readers>,
+    pub(super) readers: Indexes,
 }
 
 /// Where the walk started. The head of a change keeps to the choices made for its base, or one
@@ -47,51 +49,38 @@ pub struct Entry {
     pub(super) declared: BTreeSet<String>,
 }
 
-/// Positions of applications, by path.
-#[derive(Clone, Debug, Default)]
-pub struct Readers {
-    files: HashMap<String, Vec<usize>>,
-    folders: HashMap<String, Vec<usize>>,
-}
+/// By the address of the recipe, which an edited tree takes over with the plans.
+#[derive(Default)]
+pub struct Drafts<'a>(HashMap<usize, &'a Rendering>);
 
-impl Readers {
-    pub(super) fn of<'a>(applications: impl Iterator<Item = &'a Application>) -> Self {
-        let mut readers = Self::default();
-        for (index, application) in applications.enumerate() {
-            for input in application.render.known().inputs.iter().filter(|input| input.id.is_some())
-            {
-                let by_path = if input.whole { &mut readers.folders } else { &mut readers.files };
-                by_path.entry(input.path.clone()).or_default().push(index);
-            }
-            // A submodule is one file to git, and what is read is somewhere inside it.
-            for gap in &application.render.known().gaps {
-                let Gap::Unreadable { file, .. } = gap else { continue };
-                for place in path::ancestors(file).chain([file.as_str()]) {
-                    readers.files.entry(place.into()).or_default().push(index);
-                }
-            }
-        }
-        readers
-    }
-
-    /// An environment's values lie in their chart, but only those that are given them read them.
-    pub(super) fn find(&self, survey: &Survey, file: &str) -> BTreeSet<usize> {
-        let above = path::ancestors(file).chain([file]);
-        let above = above.filter(|folder| !survey.is_environment_of(folder, file));
-        let whole = above.filter_map(|folder| self.folders.get(folder));
-        self.files.get(file).into_iter().chain(whole).flatten().copied().collect()
+impl Drafts<'_> {
+    pub fn of(&self, recipe: &Arc<Recipe>) -> Option<Rendering> {
+        self.0.get(&Arc::as_ptr(recipe).addr()).copied().cloned()
     }
 }
 
 impl Deployment {
     pub fn readers_of(&self, file: &str) -> Vec<&Arc<Application>> {
-        let readers =
-            self.readers.get_or_init(|| Readers::of(self.applications.iter().map(Arc::as_ref)));
-        readers
-            .find(&self.survey, file)
-            .into_iter()
-            .map(|index| &self.applications[index])
-            .collect()
+        let found = self.readers.about(file, &self.applications).find(&self.survey, file);
+        found.into_iter().map(|index| &self.applications[index]).collect()
+    }
+
+    /// The drafts that rest on the tree alone, and on none of these files or the folders above them.
+    pub(super) fn drafts_apart_from(&self, files: &[&str]) -> Drafts<'_> {
+        let touched = files
+            .iter()
+            .flat_map(|own| self.readers.about(own, &self.applications).touched_by(own));
+        let touched: HashSet<_> = touched.collect();
+        let is_apart = |(position, own): &(usize, &Arc<Application>)| {
+            let known = own.render.known();
+            known.outline.is_some()
+                && own.recipe.artifact.is_none()
+                && known.capabilities.is_empty()
+                && known.not_in_clone.is_empty()
+                && !touched.contains(position)
+        };
+        let apart = self.applications.iter().enumerate().filter(is_apart);
+        Drafts(apart.map(|(_, own)| (Arc::as_ptr(&own.recipe).addr(), &own.render)).collect())
     }
 
     /// Whether something that is known to be applied reads the file.

@@ -12,10 +12,11 @@ use crate::patterns::fixed;
 use crate::render;
 
 static KIND: LazyLock<Regex> =
-    LazyLock::new(|| fixed(r#"(?m)(?:^|[{,])\s*(?:- )?"?kind"?\s*:\s*["']?(\w+)"#));
+    LazyLock::new(|| fixed(r#"(?m)(?:^|[{,])\s*(?:- )?"?kind"?\s*:\s*["']?([[:word:]]+)"#));
 
-static TOP_KEY: LazyLock<Regex> = LazyLock::new(|| fixed(r#"(?mR)^["']?([\w.-]+)["']?:(?:\s|$)"#));
-static VALUE: LazyLock<Regex> = LazyLock::new(|| fixed(r"\.Values\.(\w+)"));
+static TOP_KEY: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r#"(?mR)^["']?([[:word:][:^ascii:].-]+)["']?:(?:\s|$)"#));
+static VALUE: LazyLock<Regex> = LazyLock::new(|| fixed(r"\.Values\.([[:word:][:^ascii:]]+)"));
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?mR)^(\{%|\{\{|#@)"));
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -61,6 +62,9 @@ pub struct Facts {
     /// The git sources that it names.
     #[serde(skip_serializing_if = "is_default")]
     pub sources: Vec<GitSource>,
+    /// What stands after `path:`, if it declares and does not parse.
+    #[serde(skip_serializing_if = "is_default")]
+    pub paths_in_template: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,7 +132,12 @@ pub fn examine(file: &str, text: &str) -> Facts {
                 .map(Node::to_value)
                 .for_each(|document| examine_declaration(&document, &mut facts)),
             // A chart's template, or a broken file whose fault must be reported.
-            Err(_) => facts.declares = is_argo || kinds.contains("Kustomization"),
+            Err(_) => {
+                facts.declares = is_argo || kinds.contains("Kustomization");
+                let paths = text.lines().filter_map(|line| line.trim().strip_prefix("path:"));
+                facts.paths_in_template =
+                    paths.map(|own| own.trim_matches([' ', '"', '\'']).into()).collect();
+            }
         }
     }
     facts

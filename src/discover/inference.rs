@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::settings::EntryPoint;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Inference {
     /// Something outside git installs a chart with these values.
     Installed(EntryPoint),
@@ -18,7 +20,7 @@ pub enum Inference {
     Source { kind: String, name: String, folder: String },
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AssumedCluster {
     /// `None` for one that stands for all that a selector may find.
     pub name: Option<String>,

@@ -16,7 +16,8 @@ use crate::manifest::{self, FieldPath, Map, UNKNOWN, Value, ValueExt};
 use crate::patterns::fixed;
 use crate::settings::EntryPoint;
 
-static VALUE: LazyLock<Regex> = LazyLock::new(|| fixed(r"\.Values\.(\w+(?:\.\w+){0,8})"));
+static VALUE: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r"\.Values\.([[:word:][:^ascii:]]+(?:\.[[:word:][:^ascii:]]+){0,8})"));
 /// Where a template builds a path, keeps a value for later or insists on one.
 static TELLING: LazyLock<Regex> = LazyLock::new(|| fixed(r"path:|\.ya?ml\b|:=|\brequired\b"));
 

@@ -3,6 +3,7 @@
 mod across;
 mod application;
 mod appset;
+mod archive;
 mod argo;
 mod claims;
 mod companions;
@@ -13,6 +14,7 @@ mod environments;
 mod examples;
 mod facts;
 mod flux;
+mod generated;
 mod groundwork;
 mod home;
 mod implied;
@@ -20,30 +22,37 @@ mod inference;
 mod installs;
 mod layout;
 mod pending;
+mod planned;
 mod plans;
+mod readers;
 mod roots;
 mod scene;
 mod selector;
+mod stand_ins;
 mod start;
 mod strays;
 mod survey;
 mod trees;
 mod walk;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::{Arc, PoisonError};
 
 pub use application::{Application, ArgoSettings, Controller, Declaration};
+pub use archive::Archive;
 pub use argo::{image_entry, sources_of};
 pub use companions::unread as unread_companion;
 pub use crd_upgrades::CrdPolicy;
 pub use deployment::Deployment;
-pub use facts::GitSource;
+pub use facts::{GitSource, examine};
+use foldhash::HashMap;
 use groundwork::Groundwork;
 pub use home::home;
 pub use inference::{AssumedCluster, Inference};
 pub use layout::{DEFAULT_CLUSTER, OWN_SERVER, unqualified};
 pub use pending::is_bootstrap;
+use rayon::prelude::*;
+use readers::Indexes;
 use scene::Scene;
 pub use scene::{Companion, Context, Live, crd_serves, is_crd};
 pub use selector::{has_labels, selects};
@@ -62,10 +71,21 @@ pub fn discover(
     let laid = earlier.and_then(|earlier| earlier.groundwork.clone());
     let mut scene = match laid.filter(|own| own.holds_for(tree, &survey)) {
         Some(own) => {
-            Scene { plans: own.plans, ..Scene::on(context, tree, &survey, own.installation) }
+            let edits = earlier.zip(tree.files_edited_since(&own.tree));
+            let drafts =
+                edits.map(|(earlier, files)| earlier.drafts_apart_from(&files)).unwrap_or_default();
+            Scene {
+                plans: own.plans,
+                drafts,
+                ..Scene::on(context, tree, &survey, own.installation)
+            }
         }
-        None => Scene::new(context, tree, &survey),
+        None => {
+            let plans = context.archive.and_then(|own| own.plans_for(tree)).unwrap_or_default();
+            Scene { plans: Arc::new(plans), ..Scene::new(context, tree, &survey) }
+        }
     };
+    context.archive.inspect(|own| own.note(tree, &scene.plans));
     scene.earlier = earlier;
     let crd_files: Vec<_> = scene
         .read_files(survey.files_where(|facts| facts.crds))
@@ -92,8 +112,8 @@ pub fn discover(
     let groundwork =
         Some(Groundwork { tree: tree.clone(), survey: survey.clone(), installation, plans });
     // A folder that a declaration deploys is no example, whatever its name.
-    let declared = applications.iter().filter(|application| application.declaration.is_some());
-    let deployed = declared.flat_map(|application| application.recipe.folders());
+    let declared = applications.par_iter().filter(|application| application.declaration.is_some());
+    let deployed = declared.flat_map_iter(|application| application.recipe.folders());
     let real: Vec<_> = deployed.filter(|folder| survey.is_example_folder(folder)).collect();
     if !real.is_empty() {
         Arc::make_mut(&mut survey).real_folders.extend(real);
@@ -109,7 +129,7 @@ pub fn discover(
         start,
         consulted,
         groundwork,
-        ..Deployment::default()
+        readers: Indexes::expecting(context.changed),
     })
 }
 
@@ -149,7 +169,7 @@ pub fn with_strays(
     Rendering::finish_all(added.iter().map(|own| &own.render));
     deployment.applications.extend(added);
     deployment.start.strays = strays.into();
-    deployment.readers.take();
+    deployment.readers = Indexes::expecting(context.changed);
     Ok(deployment)
 }
 

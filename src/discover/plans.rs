@@ -1,19 +1,28 @@
 //! What each of Argo CD's declarations comes to. One ApplicationSet can take longer than a render,
-//! and it is met twice on each side of a change.
+//! and it is met twice on each side of a change, and again in the next review.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
 use super::pending::Pending;
-use super::{Application, Declaration};
+use super::planned::Planned;
 use crate::git::Tree;
 use crate::locks::{discard, lock};
 
 /// They are shared by the trees that have the same paths, survey and installation.
 #[derive(Default)]
-pub struct Plans(Mutex<HashMap<Key, Arc<Plan>>>);
+pub struct Plans {
+    by_declaration: Mutex<HashMap<Key, Arc<Plan>>>,
+    /// The name of the text that they were read from.
+    source: Option<String>,
+    has_grown: AtomicBool,
+}
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Key {
     digest: u64,
     cluster: String,
@@ -21,10 +30,14 @@ struct Key {
     is_applied_by_hand: bool,
 }
 
+#[derive(Default)]
 pub struct Plan {
-    pub applications: Vec<Application>,
+    pub applications: Vec<Planned>,
     /// Each file whose content it rests on, with its id.
     pub consulted: Vec<(String, Option<String>)>,
+    /// It rests on another tree too.
+    pub is_volatile: bool,
+    pub is_used: AtomicBool,
 }
 
 impl Plans {
@@ -38,32 +51,57 @@ impl Plans {
         let holds = |plan: &Arc<Plan>| {
             plan.consulted.iter().all(|(file, id)| tree.id(file) == id.as_deref())
         };
-        let known = lock(&self.0).get(&key).cloned().filter(holds);
-        known.unwrap_or_else(|| {
+        let known = lock(&self.by_declaration).get(&key).cloned().filter(holds);
+        let plan = known.unwrap_or_else(|| {
             let plan = Arc::new(make());
-            lock(&self.0).insert(key, plan.clone());
+            self.has_grown.fetch_or(!plan.is_volatile, Ordering::Relaxed);
+            lock(&self.by_declaration).insert(key, plan.clone());
             plan
-        })
+        });
+        plan.is_used.store(true, Ordering::Relaxed);
+        plan
+    }
+
+    /// The name of a text that has them all.
+    pub fn stored_as(&self) -> Option<&str> {
+        self.source.as_deref().filter(|_| !self.has_grown.load(Ordering::Relaxed))
+    }
+
+    /// Of those that were used: a paragraph for each, and in it a line for each application.
+    pub fn write(&self) -> serde_json::Result<String> {
+        let mut text = String::new();
+        for (key, plan) in lock(&self.by_declaration).iter() {
+            if plan.is_used.load(Ordering::Relaxed) && !plan.is_volatile {
+                let heading = serde_json::to_string(&(key, &plan.consulted));
+                let lines = plan.applications.iter().map(serde_json::to_string);
+                for line in [heading].into_iter().chain(lines) {
+                    text += &(line? + "\n");
+                }
+                text.push('\n');
+            }
+        }
+        Ok(text)
+    }
+
+    pub fn read(name: String, text: &str) -> Self {
+        let plan = |paragraph: &[&str]| {
+            let (heading, lines) = paragraph.split_first()?;
+            let (key, consulted) = serde_json::from_str(heading).ok()?;
+            let applications = lines.par_iter().map(|line| serde_json::from_str(line).ok());
+            let applications = applications.collect::<Option<_>>()?;
+            Some((key, Arc::new(Plan { applications, consulted, ..Plan::default() })))
+        };
+        let lines = Vec::from_iter(text.lines());
+        let all: HashMap<_, _> = lines.par_split(|line| line.is_empty()).filter_map(plan).collect();
+        Self { by_declaration: all.into(), source: Some(name), has_grown: false.into() }
     }
 }
 
 impl Drop for Plans {
     fn drop(&mut self) {
-        let all = std::mem::take(&mut *lock(&self.0));
+        let all = std::mem::take(&mut *lock(&self.by_declaration));
         if !all.is_empty() {
             discard(all);
         }
-    }
-}
-
-impl Plan {
-    /// It may have been made for the same object in another render.
-    pub fn declared_by(&self, pending: &Pending) -> Vec<Application> {
-        let declared = |planned: &Application| {
-            let generated = planned.declaration.as_ref().and_then(|own| own.generated.clone());
-            let declaration = Some(Declaration { generated, ..pending.declaration() });
-            Application { declaration, ..planned.clone() }
-        };
-        self.applications.iter().map(declared).collect()
     }
 }

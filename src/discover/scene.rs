@@ -1,18 +1,21 @@
 //! What every step of discovery works with.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
 use super::argo::Installation;
-use super::deployment::Entry;
+use super::deployment::{Drafts, Entry};
 use super::plans::Plans;
-use super::{Application, ArgoSettings, Deployment, Survey, unqualified};
+use super::{Application, Archive, ArgoSettings, Deployment, Survey, unqualified};
 use crate::git::Tree;
 use crate::locks::lock;
 use crate::manifest::{Resource, ValueExt};
-use crate::render::{CRD, Home, Location, Recipe, Render, Renderer, Rendering, Served, Source};
+use crate::render::{
+    CRD, Home, Location, Recipe, Render, Renderer, Rendering, Served, Source, Trees,
+};
 use crate::settings::Settings;
 
 /// What is known of the clusters from outside the repository.
@@ -43,6 +46,7 @@ impl Companion {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub renderer: &'a Arc<Renderer>,
     /// Applications are left as drafts until something looks at them.
@@ -52,6 +56,12 @@ pub struct Context<'a> {
     pub companions: &'a [Companion],
     /// What the cluster serves apart from the CRDs in git.
     pub served: Served<'a>,
+    /// The files whose readers will be asked for.
+    pub changed: &'a [&'a str],
+    /// Set for a tree whose plans are worth keeping.
+    pub archive: Option<&'a Archive>,
+    /// Told of each application once its inputs are known.
+    pub on_rendered: &'a (dyn Fn(&Application) + Sync),
 }
 
 /// One tree on its way to a deployment.
@@ -61,6 +71,8 @@ pub struct Scene<'a> {
     pub survey: &'a Survey,
     /// What the tree deployed before the change that led to it.
     pub earlier: Option<&'a Deployment>,
+    /// Those of `earlier` that still hold.
+    pub drafts: Drafts<'a>,
     pub installation: Arc<Installation>,
     pub plans: Arc<Plans>,
     /// Those in files.
@@ -68,6 +80,7 @@ pub struct Scene<'a> {
     /// The renders whose CRDs count as served too.
     pub deployed: Vec<Rendering>,
     pub consulted: Mutex<BTreeSet<String>>,
+    pub has_looked_elsewhere: AtomicBool,
 }
 
 impl<'a> Scene<'a> {
@@ -91,11 +104,13 @@ impl<'a> Scene<'a> {
             tree,
             survey,
             earlier: None,
+            drafts: Drafts::default(),
             installation,
             plans: Arc::default(),
             crds: Vec::new(),
             deployed: Vec::new(),
             consulted: Mutex::default(),
+            has_looked_elsewhere: false.into(),
         }
     }
 
@@ -105,6 +120,12 @@ impl<'a> Scene<'a> {
 
     pub fn home(&self) -> &'a Home {
         &self.context.renderer.trees.home
+    }
+
+    /// They may move, so a plan that rests on one is not kept between reviews.
+    pub fn other_trees(&self) -> &'a Trees {
+        self.has_looked_elsewhere.store(true, Ordering::Relaxed);
+        &self.context.renderer.trees
     }
 
     pub fn consult(&self, file: &str) {
@@ -125,7 +146,9 @@ impl<'a> Scene<'a> {
 
     pub fn rendering(&self, recipe: &Arc<Recipe>) -> Rendering {
         match self.context.on_demand {
-            true => self.context.renderer.on_demand(self.tree, recipe, &|api| self.serves(api)),
+            true => self.drafts.of(recipe).unwrap_or_else(|| {
+                self.context.renderer.on_demand(self.tree, recipe, &|api| self.serves(api))
+            }),
             false => self.render(recipe).into(),
         }
     }

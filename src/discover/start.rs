@@ -10,7 +10,9 @@ use super::deployment::{Entry, Start};
 use super::layout::{DEFAULT_CLUSTER, is_part};
 use super::pending::declarations_in;
 use super::walk::{Walk, rendered};
-use super::{Application, Controller, Scene, across, appset, argo, companions, entries, trees};
+use super::{
+    Application, Controller, Scene, across, appset, argo, companions, entries, stand_ins, trees,
+};
 use crate::git::path;
 use crate::manifest::Resource;
 use crate::render::{self, Recipe, Render};
@@ -23,6 +25,8 @@ struct Starting<'a> {
     points: HashMap<String, EntryPoint>,
     /// The keys of the entries that deploy further declarations.
     parents: HashSet<String>,
+    /// Of the entries that are not rendered as they would be applied.
+    stood_in: HashSet<String>,
     taken: Vec<Application>,
     start: Start,
 }
@@ -41,7 +45,7 @@ fn from_entries_but(scene: &Scene, deployed: BTreeSet<String>) -> Result<(Walk, 
     let candidates = entries::candidates(scene).into_iter();
     let (points, candidates): (Vec<_>, Vec<_>) =
         candidates.filter(|(_, entry)| !deployed.contains(&entry.key)).unzip();
-    let candidates = rendered(scene, candidates);
+    let (candidates, stood_in) = stand_ins::for_candidates(scene, candidates);
     let claims = Claims::of(scene, &candidates);
     let declaring = candidates.iter().filter(|entry| declarations_in(entry, 0).next().is_some());
     let mut starting = Starting {
@@ -49,6 +53,7 @@ fn from_entries_but(scene: &Scene, deployed: BTreeSet<String>) -> Result<(Walk, 
         walk: Walk::default(),
         points: candidates.iter().map(|entry| entry.key.clone()).zip(points).collect(),
         parents: declaring.flat_map(|entry| claims.covering(entry)).map(String::from).collect(),
+        stood_in,
         taken: Vec::new(),
         start: Start::default(),
     };
@@ -103,9 +108,12 @@ impl Starting<'_> {
         self.follow_unread(roots)?;
         self.follow_unread(rest)?;
         // What is left deploys itself, or others that deploy it in turn.
-        for entry in claimed.into_iter().filter(|entry| claims.claimants.contains(&entry.key)) {
+        for mut entry in claimed.into_iter().filter(|entry| claims.claimants.contains(&entry.key)) {
             if self.walk.is_blind_to(&entry) || self.walk.reads(&entry) {
                 continue;
+            }
+            if self.stood_in.contains(&entry.key) {
+                entry.render = scene.render(&entry.recipe).into();
             }
             // One that deploys an entry already taken is the same tree, met from its other end.
             let deployed =

@@ -1,8 +1,9 @@
 //! What each file of a tree is, at a glance. It is remembered, so a review reads only new files.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::facts::{Facts, GitSource, examine};
@@ -153,7 +154,7 @@ impl Surveyor {
             facts.into_par_iter().map(|(file, own)| own.ok_or_else(|| examined(file))).collect();
         let mut survey = Survey::default();
         let mut noteworthy = Vec::with_capacity(files.len());
-        let mut known = Known::new();
+        let mut known = Known::default();
         let has_learnt = remember && facts.iter().any(|facts| matches!(facts, Err(Some(_))));
         for ((file, id), facts) in files.into_iter().zip(facts) {
             if render::is_kustomization(file) {

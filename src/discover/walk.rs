@@ -1,11 +1,16 @@
 //! Follows declarations from the entries down, rendering each application on the way.
 
-use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
+use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::pending::{Pending, declarations_in, is_bootstrap, may_bootstrap};
+use super::planned::Planned;
 use super::plans::Plan;
 use super::{Application, Controller, Scene, appset, argo, flux};
 use crate::git::path;
@@ -27,15 +32,34 @@ pub struct Walk {
     read: HashSet<String>,
     /// The same for the folders that are entries.
     read_by_hand: HashSet<String>,
-    /// The folders of the kustomizations that declared applications build.
-    kustomized: Folders,
-    /// The folders that declared applications deploy.
+    deployed: Mutex<Deployed>,
+}
+
+/// What the first so many applications deploy, if they are declared. Few walks have to ask.
+#[derive(Default)]
+struct Deployed {
+    count: usize,
     folders: Folders,
+    /// The folders of the kustomizations that they build.
+    kustomized: Folders,
+}
+
+impl Deployed {
+    fn catch_up(&mut self, applications: &[Application]) {
+        let new = &applications[std::mem::replace(&mut self.count, applications.len())..];
+        for Application { recipe, render, .. } in new.iter().filter(|own| own.declaration.is_some())
+        {
+            recipe.folders().iter().for_each(|own| self.folders.add(own, render));
+            for file in &render.known().kustomizations {
+                self.kustomized.add(path::parent(file), render);
+            }
+        }
+    }
 }
 
 /// Each with the renders that name it. It counts only if one of these does not fail.
 #[derive(Default)]
-struct Folders(HashMap<String, Vec<Rendering>>);
+struct Folders(HashMap<String, SmallVec<[Rendering; 1]>>);
 
 impl Folders {
     fn add(&mut self, folder: &str, render: &Rendering) {
@@ -47,16 +71,21 @@ impl Folders {
     }
 }
 
-pub fn rendered(scene: &Scene, applications: Vec<Application>) -> Vec<Application> {
+pub fn rendered(scene: &Scene, mut applications: Vec<Application>) -> Vec<Application> {
     let is_needed = |outline: &Outline| {
         // Schemas are promised by their groups.
         may_bootstrap(outline) || outline.defines.listed().is_none()
     };
-    let render = |application: Application| Application {
-        render: scene.rendering(&application.recipe).finished_if(is_needed),
-        ..application
-    };
-    applications.into_par_iter().with_max_len(8).map(render).collect()
+    // Clusters list the same recipes in the same order. A thread that follows another through them
+    // catches up, and from then on the two do the same work.
+    let run = (applications.len() / 64).clamp(1, 16);
+    let mut shuffled = Vec::from_iter(applications.chunks_mut(run));
+    shuffled.sort_by_cached_key(|own| FixedState::default().hash_one(&own[0].key));
+    shuffled.into_par_iter().with_max_len(1).flatten_iter().for_each(|application| {
+        application.render = scene.rendering(&application.recipe).finished_if(is_needed);
+        (scene.context.on_rendered)(application);
+    });
+    applications
 }
 
 pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
@@ -76,16 +105,18 @@ pub fn plan(scene: &Scene, walk: &Walk, pending: &Pending) -> Vec<Application> {
 fn recalled(
     scene: &Scene,
     pending: &Pending,
-    make: impl FnOnce(&Scene) -> Vec<Application>,
+    make: impl FnOnce(&Scene) -> Vec<Planned>,
 ) -> Vec<Application> {
     let plan = scene.plans.recall(scene.tree, pending, || {
         let own = Scene::on(scene.context, scene.tree, scene.survey, scene.installation.clone());
         let applications = make(&own);
         let with_id = |file: &String| (file.clone(), scene.tree.id(file).map(String::from));
-        Plan { applications, consulted: lock(&own.consulted).iter().map(with_id).collect() }
+        let consulted = lock(&own.consulted).iter().map(with_id).collect();
+        let is_volatile = own.has_looked_elsewhere.into_inner();
+        Plan { applications, consulted, is_volatile, ..Plan::default() }
     });
     plan.consulted.iter().for_each(|(file, _)| scene.consult(file));
-    plan.declared_by(pending)
+    plan.applications.par_iter().map(|own| own.declared_by(pending)).collect()
 }
 
 impl Walk {
@@ -181,6 +212,8 @@ impl Walk {
 
     fn add(&mut self, applications: impl Iterator<Item = (Application, usize)>) -> Vec<Pending> {
         let mut waiting = Vec::new();
+        self.applications.reserve(applications.size_hint().0);
+        self.by_key.reserve(applications.size_hint().0);
         for (mut application, depth) in applications {
             if self.by_key.contains_key(&application.key) {
                 // Two declarations of one name: both are kept, for a rule to report.
@@ -217,13 +250,6 @@ impl Walk {
                     None => self.read_by_hand.extend(declaring),
                 }
             }
-            if application.declaration.is_some() {
-                let render = &application.render;
-                application.recipe.folders().iter().for_each(|own| self.folders.add(own, render));
-                for file in &render.known().kustomizations {
-                    self.kustomized.add(path::parent(file), render);
-                }
-            }
             self.by_key.insert(application.key.clone(), self.applications.len());
             self.applications.push(application);
         }
@@ -242,11 +268,13 @@ impl Walk {
             entry.render.known().resources.iter().filter(|resource| is_bootstrap(resource));
         let files: Vec<_> =
             declarations.filter_map(|resource| resource.origin.file.as_ref()).collect();
-        let is_a_folder = self.folders.contains(entry.place());
+        let mut deployed = lock(&self.deployed);
+        deployed.catch_up(&self.applications);
+        let is_a_folder = deployed.folders.contains(entry.place());
         match entry.recipe.sources.first() {
             // Overlays share their files, and each is still an entry of its own.
             Some(Source::Kustomize(_) | Source::Helm(_)) if is_a_folder => true,
-            Some(Source::Kustomize(_)) => self.kustomized.contains(entry.place()),
+            Some(Source::Kustomize(_)) => deployed.kustomized.contains(entry.place()),
             _ => !files.is_empty() && files.iter().all(|file| self.read.contains(*file)),
         }
     }
@@ -278,6 +306,7 @@ impl Walk {
             self.applications.iter().filter(is_deployed).map(|entry| entry.key.clone()).collect();
         if !dropped.is_empty() {
             self.applications.retain(|application| !dropped.contains(&application.key));
+            self.deployed = Mutex::default();
             self.by_key = self
                 .applications
                 .iter()

@@ -1,12 +1,12 @@
 //! Runs git on a repository without writing to it.
 
-use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
+use foldhash::HashMap;
 use tempfile::TempDir;
 
 use super::ReadError;
@@ -97,29 +97,53 @@ impl Objects {
         Ok(self.scratch.get().context("no temporary folder")?.0.path())
     }
 
-    /// Asks for many blobs at once, as far as there is room. What fails is left to `blob`.
-    pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) {
+    /// Asks for many blobs at once, as far as there is room, and tells whether that was worth it.
+    /// What fails is left to `blob`.
+    pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) -> bool {
         let mut used = lock(&self.bytes_read_ahead);
         let kept = lock(&self.kept);
         let ids: Vec<_> = ids.filter(|id| !kept.contains_key(*id)).collect();
         drop(kept);
         let mut read = || -> io::Result<()> {
-            let mut questions = tempfile::tempfile()?;
-            questions.write_all((ids.join("\n") + "\n").as_bytes())?;
-            questions.rewind()?;
-            let mut batch =
-                Batch::start(self.command().args(["cat-file", "--buffer"]).stdin(questions))?;
-            for id in &ids {
-                let Ok(Object { content, .. }) = batch.next()? else { continue };
-                let total = Some(*used + content.len()).filter(|total| *total <= KEPT_BYTES);
-                *used = total.ok_or(io::ErrorKind::OutOfMemory)?;
-                lock(&self.kept).insert(id.to_string(), content);
+            // With a process of its own, so that a single file need not wait for these.
+            let mut reader = Reader::start(self.command())?;
+            reader.ask(&ids)?;
+            for _ in &ids {
+                let Ok(blob) = reader.answer()? else { continue };
+                self.keep(&mut used, blob).ok_or(io::ErrorKind::OutOfMemory)?;
             }
             Ok(())
         };
-        if ids.len() >= LEAST_READ_AHEAD {
+        let are_many = ids.len() >= LEAST_READ_AHEAD;
+        if are_many {
             let _ = read();
         }
+        are_many
+    }
+
+    fn keep(&self, used: &mut usize, Object { id, content }: Object) -> Option<()> {
+        *used = Some(*used + content.len()).filter(|total| *total <= KEPT_BYTES)?;
+        lock(&self.kept).insert(id, content);
+        Some(())
+    }
+
+    /// Those of these blobs that were read ahead.
+    pub fn pack<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<u8> {
+        let (kept, mut pack) = (lock(&self.kept), Vec::new());
+        for (id, content) in ids.filter_map(|id| kept.get_key_value(id)) {
+            pack.extend(format!("{id} blob {}\n", content.len()).as_bytes());
+            pack.extend(content);
+            pack.push(b'\n');
+        }
+        pack
+    }
+
+    /// Takes them as read ahead.
+    pub fn unpack(&self, mut pack: &[u8]) {
+        let mut used = lock(&self.bytes_read_ahead);
+        while let Ok(Ok(blob)) = next_object(&mut pack)
+            && self.keep(&mut used, blob).is_some()
+        {}
     }
 
     /// Where a symbolic link points, which is asked again for every path through it.
@@ -140,17 +164,23 @@ impl Objects {
 
     /// By any name that git knows, without another process.
     pub fn read(&self, name: &str) -> Result<Object, ReadError> {
-        if name.contains(['\n', '\0']) {
+        self.read_all(&[name])?.pop().ok_or(ReadError::NotInClone)
+    }
+
+    pub fn read_all(&self, names: &[&str]) -> Result<Vec<Object>, ReadError> {
+        if names.iter().any(|name| name.contains(['\n', '\0'])) {
             return Err(ReadError::Absent);
         }
-        let mut reader = lock(&self.reader);
-        if reader.is_none() {
-            *reader = Reader::start(self.command()).ok();
+        let mut slot = lock(&self.reader);
+        if slot.is_none() {
+            *slot = Reader::start(self.command()).ok();
         }
-        let answer = reader.as_mut().ok_or(ReadError::NotInClone)?.read(name);
-        answer.unwrap_or_else(|_| {
+        let reader = slot.as_mut().ok_or(ReadError::NotInClone)?;
+        let answers: io::Result<Vec<_>> =
+            reader.ask(names).and_then(|()| names.iter().map(|_| reader.answer()).collect());
+        answers.map(Result::from_iter).unwrap_or_else(|_| {
             // Some versions of git exit at a blob that a partial clone lacks.
-            *reader = None;
+            *slot = None;
             Err(ReadError::NotInClone)
         })
     }
@@ -172,60 +202,55 @@ pub fn failure(output: &Output) -> anyhow::Error {
     }
 }
 
-/// One `git cat-file --batch` that answers for the whole review.
+/// One `git cat-file`, which answers until it is dropped.
 struct Reader {
-    batch: Batch,
+    child: Child,
     questions: ChildStdin,
+    answers: BufReader<ChildStdout>,
 }
 
 impl Reader {
     fn start(mut git: Command) -> io::Result<Self> {
-        let mut batch = Batch::start(git.arg("cat-file").stdin(Stdio::piped()))?;
-        let questions = batch.child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { batch, questions })
-    }
-
-    fn read(&mut self, name: &str) -> io::Result<Result<Object, ReadError>> {
-        self.questions.write_all(format!("{name}\n").as_bytes())?;
-        self.batch.next()
-    }
-}
-
-struct Batch {
-    child: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Batch {
-    fn start(cat_file: &mut Command) -> io::Result<Self> {
-        let mut child =
-            cat_file.arg("--batch").stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        git.args(["cat-file", "--batch-command", "--buffer"]).stdin(Stdio::piped());
+        let mut child = git.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let questions = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { child, answers })
+        Ok(Self { child, questions, answers })
     }
 
-    fn next(&mut self) -> io::Result<Result<Object, ReadError>> {
-        let mut header = String::new();
-        if self.answers.read_line(&mut header)? == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-        let mut words = header.split_whitespace();
-        let (Some(id), Some(Ok(size))) = (words.next(), words.next_back().map(str::parse::<usize>))
-        else {
-            return Ok(Err(ReadError::NotInClone));
-        };
-        if size > limits::FILE_BYTES {
-            io::copy(&mut (&mut self.answers).take(size as u64 + 1), &mut io::sink())?;
-            return Ok(Err(ReadError::TooLarge));
-        }
-        let mut content = vec![0; size + 1];
-        self.answers.read_exact(&mut content)?;
-        content.pop();
-        Ok(Ok(Object { id: id.into(), content }))
+    /// Git reads all the questions before it answers one, so no pipe fills up.
+    fn ask(&mut self, names: &[&str]) -> io::Result<()> {
+        let lines = names.iter().flat_map(|name| ["contents ", name, "\n"]);
+        self.questions.write_all(String::from_iter(lines.chain(["flush\n"])).as_bytes())
+    }
+
+    fn answer(&mut self) -> io::Result<Result<Object, ReadError>> {
+        next_object(&mut self.answers)
     }
 }
 
-impl Drop for Batch {
+/// In the form that `git cat-file --batch` prints.
+fn next_object(stream: &mut impl BufRead) -> io::Result<Result<Object, ReadError>> {
+    let mut header = String::new();
+    if stream.read_line(&mut header)? == 0 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    let mut words = header.split_ascii_whitespace();
+    let (Some(id), Some(Ok(size))) = (words.next(), words.next_back().map(str::parse::<usize>))
+    else {
+        return Ok(Err(ReadError::NotInClone));
+    };
+    if size > limits::FILE_BYTES {
+        io::copy(&mut stream.take(size as u64 + 1), &mut io::sink())?;
+        return Ok(Err(ReadError::TooLarge));
+    }
+    let mut content = vec![0; size + 1];
+    stream.read_exact(&mut content)?;
+    content.pop();
+    Ok(Ok(Object { id: id.into(), content }))
+}
+
+impl Drop for Reader {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();

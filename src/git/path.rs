@@ -54,3 +54,12 @@ pub fn is_yaml(path: &str) -> bool {
 pub fn is_manifest(path: &str) -> bool {
     is_yaml(path) || path.ends_with(".json")
 }
+
+pub fn is_doc(file: &str) -> bool {
+    let name = name(file);
+    let is = |text: &str, word: &str| text.eq_ignore_ascii_case(word);
+    let Some((_, ending)) = name.rsplit_once('.') else { return is(name, "readme") };
+    let is_for_a_tool = || name.to_lowercase().contains("requirements") || is(name, "robots.txt");
+    ["md", "markdown", "mdx", "rst", "adoc", "txt"].iter().any(|own| is(ending, own))
+        && !is_for_a_tool()
+}

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::Tree;
 use super::objects::{Object, Objects, failure, output_of, run};
+use super::{Listing, Tree};
 
 #[derive(Clone)]
 pub struct Repository {
@@ -61,8 +61,9 @@ impl Repository {
         Ok(Self { objects })
     }
 
-    pub fn origin_url(&self) -> Option<String> {
-        self.objects.text(&["config", "--get", "remote.origin.url"]).ok()
+    /// Of the repository in a folder, which need not be open yet.
+    pub fn origin_url(folder: &Path) -> Option<String> {
+        Objects::new(folder).text(&["config", "--get", "remote.origin.url"]).ok()
     }
 
     pub fn work_tree(&self) -> Result<PathBuf> {
@@ -87,7 +88,8 @@ impl Repository {
 
     /// Its name, if the clone has recorded it.
     pub fn default_branch_name(&self) -> Option<String> {
-        self.branch_name("refs/remotes/origin/HEAD")
+        const REFERENCE: &str = "refs/remotes/origin/HEAD";
+        self.objects.read(REFERENCE).ok().and_then(|_| self.branch_name(REFERENCE))
     }
 
     /// The latest commits on a branch that changed any of the files, newest first.
@@ -154,10 +156,11 @@ impl Repository {
 
     /// The tree of a commit, or without one the working tree.
     pub fn tree(&self, reference: Option<&str>) -> Result<Tree> {
-        Tree::load(&self.objects, &self.commit_or_working_tree(reference)?.tree)
+        Tree::load(&self.objects, &self.commit_or_working_tree(reference)?.tree, Listing::default())
     }
 
-    pub fn compare(&self, base: &str, head: Option<&str>) -> Result<Comparison> {
+    /// The more the base is like `known`, the less is read.
+    pub fn compare(&self, base: &str, head: Option<&str>, known: Listing) -> Result<Comparison> {
         let (tip, head) = (self.commit(base)?, self.commit_or_working_tree(head)?);
         let fork = match head.parents.contains(&tip.id) {
             true => Some(tip.id.clone()),
@@ -167,7 +170,8 @@ impl Repository {
         let merged = if fork == tip.id { None } else { self.merge(&tip.id, &head.id)? };
         let conflict = merged.is_none() && fork != tip.id;
         let start = if conflict { self.commit(&fork)? } else { tip };
-        let (base, head) = Tree::load_both(&self.objects, &start.tree, &head.tree)?;
+        let base = Tree::load(&self.objects, &start.tree, known)?;
+        let head = base.load_next(&head.tree)?;
         let merged = merged.map_or_else(|| Ok(head.clone()), |id| base.load_next(&id))?;
         Ok(Comparison { base, base_commit: start.id, merged, head, conflict })
     }

@@ -4,39 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use indexmap::IndexMap;
 
+use super::listing::{self, Item, Items, Kind, Listing, Overlay, is_safe};
 use super::objects::Objects;
 use super::{ReadError, decode, path};
-use crate::locks::beside;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    File,
-    Folder,
-    Link,
-    Submodule,
-}
-
-#[derive(Clone)]
-struct Item {
-    kind: Kind,
-    id: Box<str>,
-    /// Content that git does not have: an edit that is being tried.
-    edited: Option<Arc<[u8]>>,
-}
 
 /// Cheap to clone. Symbolic links are followed while they stay inside the tree.
 #[derive(Clone)]
 pub struct Tree {
     objects: Arc<Objects>,
-    /// In the order of their names.
-    items: Arc<IndexMap<String, Item>>,
+    /// Many trees share them.
+    items: Arc<Items>,
     overlay: Arc<Overlay>,
 }
-
-/// What differs from the items, which many trees share. `None` is a deletion.
-type Overlay = BTreeMap<String, Option<Item>>;
 
 /// What `Tree::with_entries` puts at a path.
 pub enum Entry<'a> {
@@ -49,66 +29,25 @@ pub enum Entry<'a> {
 
 const LINK_HOPS: usize = 16;
 
-impl Item {
-    fn new(mode: &str, id: &str) -> Option<Self> {
-        let kind = match mode {
-            "000000" => return None,
-            "040000" => Kind::Folder,
-            "120000" => Kind::Link,
-            "160000" => Kind::Submodule,
-            _ => Kind::File,
-        };
-        Some(Self { kind, id: id.into(), edited: None })
-    }
-}
-
 impl Tree {
-    pub(super) fn load(objects: &Arc<Objects>, id: &str) -> Result<Self> {
-        let listing = objects.bytes(&["ls-tree", "-r", "-t", "-z", "--full-tree", id])?;
-        let listing = String::from_utf8_lossy(&listing);
-        let listed = listing.split('\0').filter_map(|row| {
-            let (about, name) = row.split_once('\t')?;
-            let item = Item::new(about.get(..6)?, about.rsplit(' ').next()?)?;
-            is_safe(name).then(|| (name.to_owned(), item))
-        });
-        let root = Item::new("040000", id).map(|root| (String::new(), root));
-        Ok(Self::of_items(objects.clone(), root.into_iter().chain(listed).collect()))
+    pub(super) fn load(objects: &Arc<Objects>, id: &str, known: Listing) -> Result<Self> {
+        let items = listing::items_of(objects, id, known)?;
+        Ok(Self::of_items(objects.clone(), items))
     }
 
-    fn of_items(objects: Arc<Objects>, mut items: Vec<(String, Item)>) -> Self {
-        items.sort_by(|(one, _), (other, _)| one.cmp(other));
-        Self { objects, items: Arc::new(items.into_iter().collect()), overlay: Arc::default() }
+    fn of_items(objects: Arc<Objects>, items: Items) -> Self {
+        Self { objects, items: Arc::new(items), overlay: Arc::default() }
     }
 
-    /// The trees `id` and `next`. The second is read as its difference from the first.
-    pub(super) fn load_both(objects: &Arc<Objects>, id: &str, next: &str) -> Result<(Self, Self)> {
-        let (tree, overlay) =
-            beside(|| Self::load(objects, id), || Self::difference(objects, id, next));
-        let tree = tree?;
-        Ok((tree.clone(), Self { overlay: Arc::new(overlay?), ..tree }))
-    }
-
-    /// The tree `id`, read as its difference from this one, which must come from `load`.
+    /// The tree `id`, which shares with this one all that is alike.
     pub(super) fn load_next(&self, id: &str) -> Result<Self> {
-        let overlay = Self::difference(&self.objects, self.id("").unwrap_or_default(), id)?;
+        let overlay = listing::difference(&self.objects, self.items.get(""), id)?;
         Ok(Self { overlay: Arc::new(overlay), ..self.clone() })
     }
 
-    fn difference(objects: &Objects, from: &str, id: &str) -> Result<Overlay> {
-        let listing = objects.bytes(&["diff-tree", "-r", "-t", "-z", "--no-renames", from, id])?;
-        let listing = String::from_utf8_lossy(&listing);
-        let mut overlay = BTreeMap::from([(String::new(), Item::new("040000", id))]);
-        let mut fields = listing.split('\0');
-        while let (Some(about), Some(name)) = (fields.next(), fields.next()) {
-            if let [_, mode, _, id, _] = about.split(' ').collect::<Vec<_>>()[..]
-                && is_safe(name)
-            {
-                // A file that became a folder has two rows, and the one that adds counts.
-                let slot = overlay.entry(name.to_owned()).or_insert(None);
-                *slot = Item::new(mode, id).or(slot.take());
-            }
-        }
-        Ok(overlay)
+    /// Of the tree that was loaded first, to load later ones by.
+    pub fn listing(&self) -> String {
+        listing::write(&self.items)
     }
 
     /// Files that are in no repository, such as those of an archive.
@@ -117,7 +56,7 @@ impl Tree {
         for (name, content) in files.into_iter().filter(|(name, _)| is_safe(name)) {
             items.extend(
                 path::ancestors(&name)
-                    .filter_map(|folder| Some((folder.to_owned(), Item::new("040000", "")?))),
+                    .map(|folder| (folder.to_owned(), Item::new(Kind::Folder, ""))),
             );
             items.insert(
                 name,
@@ -135,7 +74,7 @@ impl Tree {
     pub fn with_entries(&self, entries: Vec<(String, Entry)>) -> Self {
         let mut tree = self.clone();
         for (file, entry) in entries.into_iter().filter(|(file, _)| is_safe(file)) {
-            let unseen = || Item { kind: Kind::Submodule, id: "".into(), edited: None };
+            let unseen = || Item::new(Kind::Submodule, "");
             let item = match entry {
                 Entry::Content(content) => Item {
                     kind: Kind::File,
@@ -151,7 +90,7 @@ impl Tree {
                 let id =
                     blake3::hash(format!("{:?} {file} {}", tree.id(folder), item.id).as_bytes());
                 Arc::make_mut(&mut tree.overlay)
-                    .insert(folder.into(), Item::new("040000", &id.to_hex()));
+                    .insert(folder.into(), Some(Item::new(Kind::Folder, &id.to_hex())));
             }
             Arc::make_mut(&mut tree.overlay).insert(file, Some(item));
         }
@@ -247,11 +186,23 @@ impl Tree {
         }
     }
 
-    /// Makes the reading of many files cheaper.
-    pub fn read_ahead<'a>(&self, files: impl Iterator<Item = &'a str>) {
+    /// Makes the reading of many files cheaper. True if git had to be asked for many.
+    pub fn read_ahead<'a>(&self, files: impl Iterator<Item = &'a str>) -> bool {
+        self.objects.read_ahead(self.blobs_of(files))
+    }
+
+    /// Those of the files that were read ahead, for `unpack` in any tree.
+    pub fn pack<'a>(&self, files: impl Iterator<Item = &'a str>) -> Vec<u8> {
+        self.objects.pack(self.blobs_of(files))
+    }
+
+    pub fn unpack(&self, pack: &[u8]) {
+        self.objects.unpack(pack);
+    }
+
+    fn blobs_of<'a>(&self, files: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &str> {
         let in_git = |item: &&Item| item.kind == Kind::File && item.edited.is_none();
-        let items = files.filter_map(|file| self.item(file)).filter(in_git);
-        self.objects.read_ahead(items.map(|item| &*item.id));
+        files.filter_map(|file| self.item(file)).filter(in_git).map(|item| &*item.id)
     }
 
     /// The file as text, without a byte order mark. Line ends stay as they are.
@@ -327,11 +278,6 @@ impl Tree {
     pub(super) fn objects(&self) -> &Objects {
         &self.objects
     }
-}
-
-/// A crafted tree can hold names that would leave the folder that it is written to.
-fn is_safe(name: &str) -> bool {
-    name.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
 
 #[cfg(test)]

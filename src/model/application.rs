@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::discover::Application;
 use crate::manifest::{Resource, ResourceId};
-use crate::render::{Failure, Gap, Input, NeededOption, Substitution, UnreadField};
+use crate::render::{Failure, Gap, Input, NeededOption, Source, Substitution, UnreadField};
 
 impl Application {
     /// Whether `resources` is all that the controller will apply.
@@ -38,6 +38,14 @@ impl Application {
     pub fn lacks_chart(&self, chart: &str) -> bool {
         let is_it = |gap: &Gap| matches!(gap, Gap::Chart { name, .. } if name == chart);
         self.render.known().gaps.iter().any(is_it)
+    }
+
+    /// For a chart, beside its defaults. It is told without reading the declaration.
+    pub fn may_have_values(&self) -> bool {
+        self.recipe.sources.iter().any(|source| match source {
+            Source::Helm(helm) => !helm.values.is_empty(),
+            other => matches!(other, Source::Stopped { .. }),
+        })
     }
 
     pub fn reads(&self, file: &str) -> bool {

@@ -1,7 +1,9 @@
 //! The applications that were not rendered when a snapshot was first searched, by what they could hold.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
+
+use foldhash::fast::RandomState;
 
 use super::sought::Sought;
 use crate::discover::Application;
@@ -62,8 +64,12 @@ impl Index {
                 index.open.push(position);
                 continue;
             }
-            let texts = lists.flatten().flatten().chain(of_application(draft));
-            index.by_hash.extend(texts.map(|text| (index.hasher.hash_one(text), position)));
+            let texts = lists.flatten().flatten().map(|own| own.as_str());
+            let mut texts = Vec::from_iter(texts.chain(of_application(draft).map(String::as_str)));
+            texts.dedup();
+            index
+                .by_hash
+                .extend(texts.into_iter().map(|text| (index.hasher.hash_one(text), position)));
         }
         index.by_hash.sort_unstable();
         index.by_hash.dedup();

@@ -2,12 +2,20 @@
 
 use super::Snapshot;
 use crate::discover::Application;
+use crate::git::path;
 use crate::render::{self, Source};
 
 impl Snapshot {
     /// Sorted.
     pub fn files(&self) -> Vec<&str> {
         self.tree.files("")
+    }
+
+    /// Sorted.
+    pub fn docs(&self) -> Vec<&str> {
+        let list =
+            || self.files().into_iter().filter(|own| path::is_doc(own)).map(String::from).collect();
+        self.docs.get_or_init(list).iter().map(String::as_str).collect()
     }
 
     /// All but the root, sorted.

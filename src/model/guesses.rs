@@ -13,7 +13,7 @@ use crate::manifest::{FieldPath, Step, Value, ValueExt};
 static UNLISTED: LazyLock<Name> = LazyLock::new(Name::default);
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     crate::patterns::fixed(
-        r"(?:^|[^\w${}-])([a-z][a-z0-9-]*)\.([a-z0-9][a-z0-9-]*)\.svc(?:$|[^\w-])",
+        r"(?:^|[^[:word:]${}-])([a-z][a-z0-9-]*)\.([a-z0-9][a-z0-9-]*)\.svc(?:$|[^[:word:]-])",
     )
 });
 

@@ -1,10 +1,24 @@
 //! How Kyverno reads what a rule matches.
 
+use super::sought::Sought;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::{Placed, Snapshot};
 
-pub fn policies(snapshot: &Snapshot) -> impl Iterator<Item = Placed<'_>> {
-    ["ClusterPolicy", "Policy"].into_iter().flat_map(|kind| snapshot.of_kind("kyverno.io", kind))
+const GROUP: &str = "kyverno.io";
+const POLICIES: [&str; 2] = ["ClusterPolicy", "Policy"];
+
+pub fn is_policy(placed: &Placed) -> bool {
+    POLICIES.iter().any(|kind| placed.is(GROUP, kind))
+}
+
+/// Without a cluster, those of every one.
+pub fn policies<'a>(
+    snapshot: &'a Snapshot,
+    cluster: Option<&'a str>,
+) -> impl Iterator<Item = Placed<'a>> {
+    POLICIES
+        .into_iter()
+        .flat_map(move |kind| snapshot.search([Sought { cluster, ..Sought::kind(GROUP, kind) }]))
 }
 
 /// `Kind`, `version/Kind` or `group/version/Kind`, perhaps with a subresource. Each part is a pattern.
@@ -114,12 +128,12 @@ pub fn pinning<'a>(workload: Placed<'a>, image: &str) -> Option<Placed<'a>> {
             && !fits(check.strings_at("skipImageReferences"))
     };
     let has_exception = |policy: &Placed| {
-        let all = workload.snapshot.in_cluster(workload.cluster(), "kyverno.io", "PolicyException");
+        let all = workload.snapshot.in_cluster(workload.cluster(), GROUP, "PolicyException");
         all.iter().any(|own| own.body().has_text(&|text| text.ends_with(&policy.id.name)))
     };
-    policies(workload.snapshot).filter(|_| !is_filtered && !image.contains('@')).find(|policy| {
-        policy.cluster() == workload.cluster()
-            && (policy.id.kind == "ClusterPolicy" || policy.namespace() == workload.namespace())
+    (!is_filtered && !image.contains('@')).then_some(())?;
+    policies(workload.snapshot, Some(workload.cluster())).find(|policy| {
+        (policy.id.kind == "ClusterPolicy" || policy.namespace() == workload.namespace())
             && policy.body().at("spec.admission") != false
             && policy.body().items_at("spec.rules").iter().any(|rule| {
                 rule.items_at("verifyImages").iter().any(|check| pins(policy, check))

@@ -13,7 +13,7 @@ use crate::git::path;
 use crate::manifest::{self, FieldPath, Node, NodeKind, Step, Style, Value, scalar_text};
 use crate::patterns::fixed;
 
-static ANCHOR: LazyLock<Regex> = LazyLock::new(|| fixed(r"[\s\[,]&[\w-]"));
+static ANCHOR: LazyLock<Regex> = LazyLock::new(|| fixed(r"[\s\[,]&[[:word:][:^ascii:]-]"));
 
 pub struct ValuesFile {
     pub name: String,

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::kubectl;
 pub use super::kubectl::Write;
@@ -47,9 +47,11 @@ pub fn may_be_in(text: &str) -> bool {
     RELEVANT.is_match(text)
 }
 
-pub fn of(file: &str, text: &str, passages: &[Passage]) -> Vec<LiveWrite> {
-    let variables: HashMap<&str, &str> =
-        ASSIGNMENT.captures_iter(text).map(|found| found.extract().1.into()).collect();
+pub fn of<'a>(file: &str, text: &'a str, passages: &[Passage]) -> Vec<LiveWrite> {
+    let assigned = |found: Captures<'a>| Some((found.get(1)?.as_str(), found.get(2)?.as_str()));
+    let variables = LazyCell::new(|| {
+        HashMap::<_, _>::from_iter(ASSIGNMENT.captures_iter(text).filter_map(assigned))
+    });
 
     let mut found = Vec::new();
     for (index, passage) in passages.iter().enumerate() {

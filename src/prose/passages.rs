@@ -47,15 +47,6 @@ pub struct Reading {
     budget: Budget,
 }
 
-pub fn is_doc(file: &str) -> bool {
-    let name = path::name(file);
-    let is = |text: &str, word: &str| text.eq_ignore_ascii_case(word);
-    let Some((_, ending)) = name.rsplit_once('.') else { return is(name, "readme") };
-    let is_for_a_tool = || name.to_lowercase().contains("requirements") || is(name, "robots.txt");
-    ["md", "markdown", "mdx", "rst", "adoc", "txt"].iter().any(|own| is(ending, own))
-        && !is_for_a_tool()
-}
-
 /// Whether it is code that a doc shows, as opposed to a file that runs.
 pub fn is_fenced(passage: &Passage) -> bool {
     passage.form == Form::Code && passage.in_doc
@@ -69,7 +60,7 @@ fn is_script(file: &str, text: &str) -> bool {
 }
 
 pub fn has_any(file: &str, text: &str) -> bool {
-    is_doc(file) || path::is_yaml(file) || is_script(file, text)
+    path::is_doc(file) || path::is_yaml(file) || is_script(file, text)
 }
 
 /// For one rule's work on one file.
@@ -79,14 +70,14 @@ pub fn budget() -> Budget {
 
 pub fn read(file: &str, text: &str) -> Reading {
     let mut reading = Reading { passages: Vec::new(), skipped: Vec::new(), budget: budget() };
-    if text.len() > limits::PROSE_BYTES && (is_doc(file) || is_script(file, text)) {
+    if text.len() > limits::PROSE_BYTES && (path::is_doc(file) || is_script(file, text)) {
         reading.skipped.push((1, Bound::ProseBytes));
         return reading;
     }
     let text = reading.short_lines(text, path::is_yaml(file));
     if file.to_lowercase().ends_with(".adoc") {
         markdown(&text.replace("\n----\n", "\n```\n"), &mut reading);
-    } else if is_doc(file) {
+    } else if path::is_doc(file) {
         markdown(&text, &mut reading);
     } else {
         commented(&text).into_iter().all(|passage| reading.add(passage));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::passages::{self, Form, Passage, SURROUNDINGS};
 use super::wording::is_history;
+use crate::git::path;
 use crate::limits;
 
 pub struct Statement {
@@ -34,7 +35,7 @@ impl Statement {
 pub fn of(file: &str, text: &str, passages: &[Passage]) -> Vec<Statement> {
     let lines: Vec<_> = text.lines().collect();
     let is_row = |line: usize| {
-        passages::is_doc(file)
+        path::is_doc(file)
             && lines
                 .get(line.wrapping_sub(1))
                 .is_some_and(|line| line.trim_start().starts_with('|'))

@@ -17,9 +17,15 @@ macro_rules! pattern {
 pub(crate) use pattern;
 
 pub fn compile(expression: &'static str) -> Regex {
-    // Word boundaries in ASCII keep the fast engine in use on any text.
-    let expression = expression.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[0-9a-z_]");
-    RegexBuilder::new(&expression)
+    // Classes in ASCII compile several times faster, and keep the fast engine in use on any text.
+    const IN_ASCII: [(&str, &str); 4] =
+        [(r"\b", r"(?-u:\b)"), (r"\w", "[0-9a-z_]"), (r"\W", "[^0-9a-z_]"), (r"\d", "[0-9]")];
+    // With this alternative, which matches nothing, no search for literals is built. Building one
+    // takes longer than it saves on sentences. The alternative has no groups, so `extract` is out.
+    const NOTHING: &str = r"[0-9a-z](?-u:\b\B)";
+    let expression =
+        IN_ASCII.iter().fold(expression.to_owned(), |text, (from, to)| text.replace(from, to));
+    RegexBuilder::new(&format!("{NOTHING}|{expression}"))
         .case_insensitive(true)
         .build()
         .expect("a built-in expression is valid")

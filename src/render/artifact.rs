@@ -1,11 +1,11 @@
 //! How a Flux source differs from a checkout of the repository.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Gap, Location};
 use crate::git::path;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Artifact {
     /// What it keeps of the tree. An ArtifactGenerator keeps nothing but its copies.
     pub keeps: Option<Filter>,
@@ -14,7 +14,7 @@ pub struct Artifact {
 }
 
 /// The files that a GitRepository packs, apart from what `.sourceignore` files say.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Filter {
     /// `spec.ignore`. `None` if the source is out of sight, which may then let anything in.
     pub ignore: Option<String>,
@@ -22,7 +22,7 @@ pub struct Filter {
     pub folders: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Copying {
     /// Its path is a file, a folder or a glob.
     pub from: Result<Location, Gap>,
@@ -33,7 +33,7 @@ pub struct Copying {
     pub strategy: Strategy,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Strategy {
     Overwrite,
     Merge,

@@ -5,6 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+pub const LISTINGS: &str = "listings";
+pub const DOCS: &str = "docs";
+pub const PLANS: &str = "plans";
 pub const SURVEYS: &str = "surveys";
 pub const INDEX: &str = "index";
 pub const BODIES: &str = "bodies";
@@ -12,7 +15,8 @@ pub const OUTPUTS: &str = "outputs";
 pub const DOWNLOADS: &str = "downloads";
 pub const CLONES: &str = "clones";
 pub const SCHEMAS: &str = "schemas";
-const SHELVES: [&str; 7] = [SURVEYS, INDEX, BODIES, OUTPUTS, DOWNLOADS, CLONES, SCHEMAS];
+const SHELVES: [&str; 10] =
+    [LISTINGS, DOCS, PLANS, SURVEYS, INDEX, BODIES, OUTPUTS, DOWNLOADS, CLONES, SCHEMAS];
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -40,6 +44,10 @@ impl Cache {
         let mut content = fs::read(self.path(shelf, key)).ok()?;
         let checksum = content.split_off(content.len().checked_sub(blake3::OUT_LEN)?);
         (blake3::hash(&content) == *checksum).then_some(content)
+    }
+
+    pub fn text(&self, shelf: &str, key: &str) -> Option<String> {
+        String::from_utf8(self.get(shelf, key)?).ok()
     }
 
     pub fn age(&self, shelf: &str, key: &str) -> Option<Duration> {

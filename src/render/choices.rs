@@ -1,43 +1,38 @@
 //! The texts that one field of an object could come to hold.
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+use smol_str::{SmolStr, format_smolstr};
 
 use crate::manifest::UNKNOWN;
 
 /// More than these count as anything, which bounds the memory that a repository can ask for.
 const MOST: usize = 4096;
 
-/// It is stored as one list, with a `*` after each start.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "Vec<String>")]
-pub struct Choices {
-    /// Both are sorted.
-    whole: Vec<String>,
-    /// Anything may follow one of these.
-    starts: Vec<String>,
-}
+/// The whole texts in order, and then the starts, each with a `*` after it. Most hold one short
+/// text, and a large repository has tens of thousands.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Choices(SmallVec<[SmolStr; 1]>);
 
 impl Choices {
     pub fn anything() -> Self {
-        Self { starts: vec![String::new()], ..Self::default() }
+        Self(smallvec!["*".into()])
     }
 
     /// From a variable, a cipher or an unknown value on, the text is open.
     pub fn add(&mut self, written: &str) {
-        if self.whole.len() + self.starts.len() >= MOST {
+        if self.0.len() >= MOST {
             *self = Self::anything();
         }
-        if self.starts.first().is_some_and(String::is_empty) {
+        if self.position("*").is_ok() {
             return;
         }
         let open_from =
             ["$", "*", "ENC[", UNKNOWN].iter().filter_map(|sign| written.find(sign)).min();
-        let (list, text) = match open_from {
-            Some(end) => (&mut self.starts, &written[..end]),
-            None => (&mut self.whole, written),
-        };
-        if let Err(at) = position(list, text) {
-            list.insert(at, text.into());
+        let text =
+            open_from.map_or_else(|| written.into(), |end| format_smolstr!("{}*", &written[..end]));
+        if let Err(at) = self.position(&text) {
+            self.0.insert(at, text);
         }
     }
 
@@ -46,16 +41,16 @@ impl Choices {
     }
 
     pub fn allow_any_ending(&mut self) {
-        std::mem::take(&mut self.whole).iter().for_each(|own| self.add_start(own));
+        std::mem::take(&mut self.0).iter().for_each(|own| self.add_start(own));
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.whole.iter().for_each(|own| self.add(own));
-        other.starts.iter().for_each(|own| self.add_start(own));
+        other.0.iter().for_each(|own| self.add(own));
     }
 
     pub fn has(&self, text: &str) -> bool {
-        position(&self.whole, text).is_ok() || self.starts.iter().any(|own| text.starts_with(own))
+        let mut starts = self.0.iter().rev().map_while(|own| own.strip_suffix('*'));
+        self.position(text).is_ok() || starts.any(|own| text.starts_with(own))
     }
 
     pub fn may_pass(&self, test: impl Fn(&str) -> bool) -> bool {
@@ -63,26 +58,12 @@ impl Choices {
     }
 
     /// `None` if there is no end to them.
-    pub fn listed(&self) -> Option<&[String]> {
-        self.starts.is_empty().then_some(&self.whole)
+    pub fn listed(&self) -> Option<&[SmolStr]> {
+        self.0.last().is_none_or(|own| !own.ends_with('*')).then_some(&self.0)
     }
-}
 
-fn position(sorted: &[String], text: &str) -> Result<usize, usize> {
-    sorted.binary_search_by(|own| own.as_str().cmp(text))
-}
-
-impl Serialize for Choices {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let starts: Vec<_> = self.starts.iter().map(|own| format!("{own}*")).collect();
-        serializer.collect_seq(self.whole.iter().chain(&starts))
-    }
-}
-
-impl From<Vec<String>> for Choices {
-    fn from(mut whole: Vec<String>) -> Self {
-        let mut starts = whole.split_off(whole.partition_point(|own| !own.ends_with('*')));
-        starts.iter_mut().for_each(|own| _ = own.pop());
-        Self { whole, starts }
+    fn position(&self, text: &str) -> Result<usize, usize> {
+        let wanted = (text.ends_with('*'), text);
+        self.0.binary_search_by(|own| (own.ends_with('*'), own.as_str()).cmp(&wanted))
     }
 }

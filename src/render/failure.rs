@@ -32,7 +32,7 @@ pub enum Fault {
     RepeatedKey,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Stop {
     /// presync cannot see it; the controller may.
     Gap(Gap),

@@ -1,74 +1,133 @@
 //! The renders of a repository's latest review, so that the next one parses nothing untouched.
 //!
-//! One file lists every render with its inputs and resource identities. Bodies are in files of
-//! their own, and are read when a rule asks for one.
+//! The index lists every render with its inputs and resource identities. Bodies are in files of
+//! their own, and are read when a rule asks for one. A supplement to the index holds the latest
+//! renders while they are few, which spares writing all of it again.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::cache::key_of;
 use super::cache::{BODIES, INDEX};
-use super::{Cache, Render};
+use super::{Cache, Render, tool, workspace};
 use crate::locks::{discard, lock};
 use crate::manifest::Value;
 
+/// The index is written again once one row in so many is missing from it, or of no use.
+const ROWS_PER_FLAW: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Index,
+    Supplement,
+}
+
 struct Variant {
     render: Arc<Render>,
-    /// Its row in the index, if it came from there.
-    row: Option<String>,
+    /// Where its row is, if it has one.
+    row: Option<(Part, Range<usize>)>,
     used: AtomicBool,
 }
 
 pub struct Memory {
     cache: Cache,
     key: String,
-    variants: Mutex<HashMap<String, Vec<Arc<Variant>>>>,
+    /// Of the renderer. It is the first line of each part.
+    identity: String,
+    /// By part.
+    texts: [String; 2],
+    variants: Mutex<HashMap<String, SmallVec<[Arc<Variant>; 2]>>>,
     damaged: Arc<AtomicBool>,
 }
 
 impl Memory {
-    pub fn empty(cache: &Cache, key: String) -> Self {
-        Self { cache: cache.clone(), key, variants: Mutex::default(), damaged: Arc::default() }
-    }
-
-    pub fn load(cache: &Cache, key: String) -> Self {
-        let index = cache
-            .get(INDEX, &key)
-            .and_then(|bytes| String::from_utf8(bytes).ok())
-            .unwrap_or_default();
-        let memory = Self::empty(cache, key);
-        let rows: Vec<_> = index.par_lines().filter_map(|line| memory.read_row(line)).collect();
-        let mut variants = HashMap::<_, Vec<_>>::with_capacity(rows.len());
-        rows.into_iter().for_each(|(recipe, own)| variants.entry(recipe).or_default().push(own));
-        *lock(&memory.variants) = variants;
+    /// `name` tells the repository from others. Without `recall` it starts empty.
+    pub fn open(cache: &Cache, name: &str, recall: bool) -> Self {
+        let mut memory = Self {
+            cache: cache.clone(),
+            key: key_of(format!("{name} {:?}", tool::own_identity()).as_bytes()),
+            identity: String::new(),
+            texts: Default::default(),
+            variants: Mutex::default(),
+            damaged: Arc::default(),
+        };
+        if recall && workspace::kept_runs().is_none() {
+            memory.load();
+        }
         memory
     }
 
-    fn read_row(&self, line: &str) -> Option<(String, Arc<Variant>)> {
-        let (recipe, rest) = line.split_once(' ')?;
-        let (bodies, render) = rest.split_once(' ')?;
-        let mut render: Render = serde_json::from_str(render).ok()?;
-        let file = Arc::new(BodyFile {
-            cache: self.cache.clone(),
-            key: bodies.into(),
-            lines: OnceLock::new(),
-            damaged: self.damaged.clone(),
-        });
-        for (index, resource) in render.resources.iter_mut().enumerate() {
-            let file = file.clone();
-            Arc::get_mut(resource)?.load_body_with(move || file.body(index));
+    /// Forgets all unless it was rendered under the same identity.
+    pub(super) fn under(mut self, identity: &str) -> Self {
+        if self.identity != identity {
+            lock(&self.variants).clear();
+            self.identity = identity.into();
         }
-        Some((
-            recipe.into(),
-            Variant { render: Arc::new(render), row: Some(line.into()), used: false.into() }.into(),
-        ))
+        self
     }
 
-    pub fn find(&self, recipe: &str, holds: impl Fn(&Render) -> bool) -> Option<Arc<Render>> {
+    fn load(&mut self) {
+        let parts = [Part::Index, Part::Supplement];
+        self.texts =
+            parts.map(|part| self.cache.text(INDEX, &self.key_of(part)).unwrap_or_default());
+        self.identity = self.texts[0].lines().next().unwrap_or_default().into();
+        let mut rows = Vec::new();
+        for part in parts {
+            let mut lines = self.texts[part as usize].split('\n');
+            let mut start = self.identity.len() + 1;
+            if lines.next() == Some(&self.identity) {
+                for line in lines {
+                    rows.push((part, start..start + line.len()));
+                    start += line.len() + 1;
+                }
+            }
+        }
+        let rows: Vec<_> = rows.into_par_iter().filter_map(|row| self.read_row(row)).collect();
+        let mut variants = HashMap::<_, SmallVec<_>>::with_capacity(rows.len());
+        rows.into_iter().for_each(|(recipe, own)| variants.entry(recipe).or_default().push(own));
+        self.variants = variants.into();
+    }
+
+    fn key_of(&self, part: Part) -> String {
+        format!("{}-{}", self.key, part as usize)
+    }
+
+    fn text_of(&self, (part, range): &(Part, Range<usize>)) -> &str {
+        &self.texts[*part as usize][range.clone()]
+    }
+
+    fn read_row(&self, row: (Part, Range<usize>)) -> Option<(String, Arc<Variant>)> {
+        let (recipe, rest) = self.text_of(&row).split_once(' ')?;
+        let (bodies, render) = rest.split_once(' ')?;
+        let mut render: Render = serde_json::from_str(render).ok()?;
+        let file = LazyCell::new(|| {
+            Arc::new(BodyFile {
+                cache: self.cache.clone(),
+                key: bodies.into(),
+                lines: OnceLock::new(),
+                damaged: self.damaged.clone(),
+            })
+        });
+        for (index, resource) in render.resources.iter_mut().enumerate() {
+            let file = Arc::clone(&file);
+            Arc::get_mut(resource)?.load_body_with(move || file.body(index));
+        }
+        let variant = Variant { render: Arc::new(render), row: Some(row), used: false.into() };
+        Some((recipe.into(), variant.into()))
+    }
+
+    pub(super) fn find(
+        &self,
+        recipe: &str,
+        holds: impl Fn(&Render) -> bool,
+    ) -> Option<Arc<Render>> {
         let mut variants = lock(&self.variants).get(recipe)?.clone();
         variants.sort_by_key(|variant| variant.render.outline.is_some());
         let variant = variants.into_iter().find(|variant| holds(&variant.render))?;
@@ -76,33 +135,66 @@ impl Memory {
         Some(variant.render.clone())
     }
 
-    pub fn add(&self, recipe: String, render: Arc<Render>) {
-        let variant = Variant { render, row: None, used: true.into() };
-        lock(&self.variants).entry(recipe).or_default().push(variant.into());
+    /// Of two that were made at once, the first counts, so that both sides of a change hold the same.
+    pub(super) fn add(&self, recipe: String, render: Render) -> Arc<Render> {
+        let is_its_twin = |own: &&Arc<Variant>| {
+            let other = &own.render;
+            own.row.is_none()
+                && (
+                    &other.inputs,
+                    &other.capabilities,
+                    &other.not_in_clone,
+                    other.outline.is_some(),
+                ) == (
+                    &render.inputs,
+                    &render.capabilities,
+                    &render.not_in_clone,
+                    render.outline.is_some(),
+                )
+        };
+        let mut all = lock(&self.variants);
+        let variants = all.entry(recipe).or_default();
+        if let Some(twin) = variants.iter().find(is_its_twin) {
+            return twin.render.clone();
+        }
+        let render = Arc::new(render);
+        variants.push(Variant { render: render.clone(), row: None, used: true.into() }.into());
+        render
     }
 
     /// Whether a body was asked for and could not be read. Nothing learnt since can be trusted.
-    pub fn is_damaged(&self) -> bool {
+    pub(super) fn is_damaged(&self) -> bool {
         self.damaged.load(Ordering::Relaxed)
     }
 
     /// Keeps the renders that were used.
-    pub fn save(&self) {
+    pub(super) fn save(&self) {
         let variants = lock(&self.variants);
         let all = variants
             .iter()
             .flat_map(|(recipe, variants)| variants.iter().map(move |variant| (recipe, variant)));
-        let kept: Vec<_> = all
+        let is_indexed = |own: &Variant| matches!(own.row, Some((Part::Index, _)));
+        let indexed = all.clone().filter(|(_, own)| is_indexed(own)).count();
+        let mut kept: Vec<_> = all
             .filter(|(_, variant)| variant.used.load(Ordering::Relaxed) && !variant.render.volatile)
             .collect();
         if kept.iter().all(|(_, variant)| variant.row.is_some()) {
             return;
         }
+        let sound = kept.iter().filter(|(_, own)| is_indexed(own)).count();
+        let flaws = (indexed - sound) + (kept.len() - sound);
+        let part = if flaws * ROWS_PER_FLAW < indexed { Part::Supplement } else { Part::Index };
+        match part {
+            Part::Supplement => kept.retain(|(_, own)| !is_indexed(own)),
+            Part::Index => self.cache.put(INDEX, &self.key_of(Part::Supplement), b""),
+        }
         let rows = kept.into_par_iter().map(|(recipe, variant)| match &variant.row {
-            Some(row) => Cow::from(row),
+            Some(row) => Cow::from(self.text_of(row)),
             None => self.write_row(recipe, &variant.render).unwrap_or_default().into(),
         });
-        self.cache.put(INDEX, &self.key, rows.collect::<Vec<_>>().join("\n").as_bytes());
+        let mut lines = vec![Cow::from(&self.identity)];
+        lines.par_extend(rows);
+        self.cache.put(INDEX, &self.key_of(part), lines.join("\n").as_bytes());
     }
 
     fn write_row(&self, recipe: &str, render: &Render) -> serde_json::Result<String> {
@@ -116,7 +208,12 @@ impl Memory {
         if !bodies.is_empty() {
             self.cache.put(BODIES, &key, bodies.as_bytes());
         }
-        Ok(format!("{recipe} {key} {}", serde_json::to_string(render)?))
+        let mut fields = serde_json::to_value(render)?;
+        let is_default = |own: &Value| {
+            own.is_null() || own == false || own.as_array().is_some_and(Vec::is_empty)
+        };
+        fields.as_object_mut().into_iter().for_each(|all| all.retain(|_, own| !is_default(own)));
+        Ok(format!("{recipe} {key} {fields}"))
     }
 }
 

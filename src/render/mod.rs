@@ -31,7 +31,7 @@ mod view;
 mod workspace;
 
 pub use artifact::{Artifact, Copying, Filter, Strategy, is_glob};
-pub use cache::{Cache, SURVEYS, key_of};
+pub use cache::{Cache, DOCS, LISTINGS, PLANS, SURVEYS, key_of};
 pub use choices::Choices;
 pub use failure::{Failure, Fault, Stop};
 pub use gap::{Flaw, Gap, Limit, Unreachable};
@@ -39,6 +39,7 @@ pub use job::Served;
 pub use keys::{ChartKeys, KeyUse};
 pub use kustomize::{is_kustomization, kustomization_in, local_references};
 pub use location::{Home, Location};
+pub use memory::Memory;
 pub use objects::{flaw_of, replace_strings};
 pub use outline::{CRD, Outline, Shape, group_defined_by};
 pub use recipe::{Chart, Directory, Helm, Kustomize, Listing, Parameter, Recipe, Source, Values};

@@ -1,6 +1,6 @@
 //! Which objects a renderer could print, told from its input. It may allow for more than comes, never for less.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::Choices;
 use crate::manifest::ResourceId;
@@ -16,13 +16,21 @@ pub struct Outline {
 }
 
 /// Any object that takes one of each.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Shape {
     pub groups: Choices,
     pub kinds: Choices,
     pub names: Choices,
     /// With the empty one if an object that needs one may name none.
     pub namespaces: Choices,
+}
+
+/// As a list, which keeps the index small.
+impl Serialize for Shape {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { groups, kinds, names, namespaces } = self;
+        (groups, kinds, names, namespaces).serialize(serializer)
+    }
 }
 
 impl Shape {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Artifact, Client, Location, Selector, Stop, Variables};
 use crate::manifest::{Map, Value};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recipe {
     pub sources: Vec<Source>,
     /// Flux's `postBuild`.
@@ -16,7 +16,7 @@ pub struct Recipe {
     pub artifact: Option<Artifact>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Source {
     File(String),
     Directory(Directory),
@@ -34,7 +34,7 @@ pub enum Source {
     },
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Directory {
     pub at: Location,
     pub recurse: bool,
@@ -44,7 +44,7 @@ pub struct Directory {
     pub libraries: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Kustomize {
     pub at: Location,
     /// Set if Flux builds it.
@@ -56,7 +56,7 @@ pub struct Kustomize {
 }
 
 /// The files that are built of a folder without a kustomization.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Listing {
     /// As Flux does.
     AllYaml,

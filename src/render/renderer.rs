@@ -12,7 +12,7 @@ use super::trees::Trees;
 use super::view::View;
 use super::{
     Artifact, Cache, Chart, ChartKeys, Location, Recipe, Render, Rendering, Served, Source, Tool,
-    build, cache, directory, helm, tool, workspace,
+    build, cache, directory, helm, tool,
 };
 use crate::git::{Tree, path};
 use crate::locks::{Done, once};
@@ -28,6 +28,8 @@ pub struct Statistics {
 
 pub struct Renderer {
     pub trees: Trees,
+    /// Changes when a program does, or a source could be found elsewhere.
+    pub identity: String,
     outputs: Outputs,
     memory: Memory,
     views: Done<Arc<View>>,
@@ -38,14 +40,13 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// With `recall` it starts from the renders of the last review of this repository.
-    pub fn new(trees: Trees, cache: &Cache, recall: bool) -> Self {
+    pub fn new(trees: Trees, cache: &Cache, memory: Memory) -> Self {
         let programs = (tool::own_identity(), Tool::Kustomize.identity(), Tool::Helm.identity());
-        let key = cache::key_of(format!("{programs:?} {}", trees.identity()).as_bytes());
-        let recall = recall && workspace::kept_runs().is_none();
-        let memory = if recall { Memory::load(cache, key) } else { Memory::empty(cache, key) };
+        let identity = cache::key_of(format!("{programs:?} {}", trees.identity()).as_bytes());
         Self {
             trees,
+            memory: memory.under(&identity),
+            identity,
             outputs: Outputs {
                 cache: cache.clone(),
                 runs: 0.into(),
@@ -53,7 +54,6 @@ impl Renderer {
                 turns: Done::default(),
                 sketches: Done::default(),
             },
-            memory,
             views: Done::default(),
             charts: Done::default(),
             finished: Done::default(),
@@ -125,9 +125,7 @@ impl Renderer {
         if render.outline.is_some() && render.failure.is_some() {
             render = build::run(again, recipe);
         }
-        let render = Arc::new(render);
-        self.memory.add(key, render.clone());
-        render
+        self.memory.add(key, render)
     }
 
     pub(super) fn job<'a>(&'a self, tree: &Tree, served: Served<'a>) -> Job<'a> {

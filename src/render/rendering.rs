@@ -1,5 +1,6 @@
 //! A render that is made when it is first looked at.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -11,7 +12,7 @@ use super::{Outline, Render};
 use crate::locks::beside;
 
 /// It reads as the finished render, so code that knows nothing of drafts is slow, and never wrong.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Rendering {
     known: Arc<Render>,
     rest: Option<Arc<Rest>>,
@@ -77,11 +78,23 @@ impl Rendering {
         static POOL: LazyLock<Option<ThreadPool>> =
             LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
         let drafts: Vec<_> = all.into_iter().filter(|own| !own.is_finished()).collect();
-        if let Some(pool) = (drafts.len() > 1).then(|| POOL.as_ref()).flatten() {
-            let each = || drafts.par_iter().with_max_len(1).for_each(|own| _ = own.finish());
+        // A thread that met one a second time would only wait for it.
+        let mut seen = HashSet::new();
+        let is_first =
+            |own: &&&Self| seen.insert(own.rest.as_ref().map(|rest| Arc::as_ptr(&rest.draft)));
+        let distinct = Vec::from_iter(drafts.iter().filter(is_first));
+        if let Some(pool) = (distinct.len() > 1).then(|| POOL.as_ref()).flatten() {
+            let each = || distinct.par_iter().with_max_len(1).for_each(|own| _ = own.finish());
             beside(|| (), || pool.install(each));
         }
         drafts.iter().for_each(|own| _ = own.finish());
+    }
+}
+
+impl Default for Rendering {
+    fn default() -> Self {
+        static NOTHING: LazyLock<Arc<Render>> = LazyLock::new(Arc::default);
+        NOTHING.clone().into()
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Failure, Gap, Helm, Outline, Substitution};
 use crate::git::{Tree, path};
 use crate::manifest::{FieldPath, Resource, ResourceId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Render {
     pub resources: Vec<Arc<Resource>>,
     /// Every file and folder that the result depends on, those looked for in vain included.
@@ -73,13 +74,21 @@ pub struct UnreadField {
     pub line: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub struct Input {
     pub path: String,
     /// `None` if there was nothing.
     pub id: Option<String>,
     /// A folder whose every file counts as read, as a chart's do. Others are only listed.
     pub whole: bool,
+}
+
+/// As a list, which keeps the index small.
+impl Serialize for Input {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { path, id, whole } = self;
+        (path, id, whole).serialize(serializer)
+    }
 }
 
 impl Render {

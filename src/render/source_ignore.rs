@@ -17,10 +17,16 @@ const BY_DEFAULT: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .g
 
 pub struct Ignore<'a> {
     globs: GlobSet,
-    lets_in: Vec<bool>,
+    /// For each glob.
+    entries: Vec<Entry>,
     folders: &'a [String],
     /// Differs whenever the patterns do.
     pub key: String,
+}
+
+struct Entry {
+    lets_in: bool,
+    is_for_folders: bool,
 }
 
 impl<'a> Ignore<'a> {
@@ -41,35 +47,40 @@ impl<'a> Ignore<'a> {
         let defaults = if given.is_empty() && filter.ignore.is_some() { BY_DEFAULT } else { "" };
         let built_in = ALWAYS.split(' ').chain(defaults.split_whitespace()).map(|line| ("", line));
 
-        let (mut globs, mut lets_in) = (GlobSetBuilder::new(), Vec::new());
+        let (mut globs, mut entries) = (GlobSetBuilder::new(), Vec::new());
         for (folder, line) in built_in.chain(given.iter().copied()) {
-            for glob in globs_of(folder, line.strip_prefix('!').unwrap_or(line)) {
-                if let Ok(glob) = GlobBuilder::new(&glob).literal_separator(true).build() {
-                    globs.add(glob);
-                    lets_in.push(line.starts_with('!'));
-                }
+            let glob = glob_of(folder, line.strip_prefix('!').unwrap_or(line));
+            if let Ok(glob) = GlobBuilder::new(&glob).literal_separator(true).build() {
+                globs.add(glob);
+                entries.push(Entry {
+                    lets_in: line.starts_with('!'),
+                    is_for_folders: line.ends_with('/'),
+                });
             }
         }
         let key = super::key_of(format!("{given:?}").as_bytes());
-        Self { globs: globs.build().unwrap_or_default(), lets_in, folders: &filter.folders, key }
+        Self { globs: globs.build().unwrap_or_default(), entries, folders: &filter.folders, key }
     }
 
     pub fn hides(&self, file: &str) -> bool {
         let is_checked_out = self.folders.is_empty()
             || self.folders.iter().any(|folder| path::within(file, folder).is_some());
-        !is_checked_out || self.globs.matches(file).last().is_some_and(|last| !self.lets_in[*last])
+        let of_file =
+            self.globs.matches(file).into_iter().filter(|own| !self.entries[*own].is_for_folders);
+        let above = path::ancestors(file).filter(|folder| !folder.is_empty());
+        let last = of_file.chain(above.flat_map(|folder| self.globs.matches(folder))).max();
+        !is_checked_out || last.is_some_and(|last| !self.entries[last].lets_in)
     }
 }
 
-fn globs_of(folder: &str, pattern: &str) -> Vec<String> {
+/// Most are a name or an ending, for which no regular expression is compiled.
+fn glob_of(folder: &str, pattern: &str) -> String {
     let name = pattern.trim_end_matches('/').replace('{', "[{]").replace('}', "[}]");
     let below = match name.contains('/') {
         true => name.trim_start_matches('/').to_owned(),
         false => format!("**/{name}"),
     };
-    let glob = path::child(&globset::escape(folder), &below);
-    let inside = format!("{glob}/**");
-    if pattern.ends_with('/') { vec![inside] } else { vec![inside, glob] }
+    path::child(&globset::escape(folder), &below)
 }
 
 #[cfg(test)]

@@ -57,6 +57,11 @@ pub fn kept_runs() -> Option<PathBuf> {
     std::env::var_os("PRESYNC_KEEP_RUNS").map(PathBuf::from)
 }
 
+/// The benchmark's baseline has no short cuts.
+pub fn wants_plain_runs() -> bool {
+    std::env::var_os("PRESYNC_PLAIN_RUNS").is_some()
+}
+
 /// Argo CD's settings bear on every application, and no outline shows a name that a chart computes.
 pub fn may_configure_argo(content: &[u8]) -> bool {
     String::from_utf8_lossy(content).contains("argocd-cm")

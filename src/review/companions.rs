@@ -9,7 +9,7 @@ use super::elsewhere::{self, Opened};
 use super::request::Elsewhere;
 use crate::discover::{self, Companion, Context, GitSource, Live, Survey, Surveyor};
 use crate::git::{Address, Repository, Tree};
-use crate::render::{Cache, Gap, Home, Reached, Remote, RemotePolicy, Renderer, Trees};
+use crate::render::{Cache, Gap, Home, Memory, Reached, Remote, RemotePolicy, Renderer, Trees};
 use crate::rules;
 use crate::settings::{self, Settings};
 
@@ -133,7 +133,8 @@ fn read(
     let entries_with = |recall| {
         let remote = Remote::new(offline.clone(), &Cache::new(&own.request.cache.join("nothing")));
         let trees = Trees::new(companion.home.clone(), repository.clone(), Vec::new(), remote);
-        let renderer = Arc::new(Renderer::new(trees, &cache, recall));
+        let memory = Memory::open(&cache, &format!("{:?}", companion.home), recall);
+        let renderer = Arc::new(Renderer::new(trees, &cache, memory));
         let (live, served) = (&Live::default(), &|_: &str| false);
         let context = Context {
             renderer: &renderer,
@@ -142,6 +143,9 @@ fn read(
             live,
             companions: &[],
             served,
+            changed: &[],
+            archive: None,
+            on_rendered: &|_| {},
         };
         (discover::entries_of(&context, &companion), renderer)
     };

@@ -1,5 +1,6 @@
 //! Runs the layers above on base and head, keeps what is new, merges repeats and proves fixes.
 
+mod ahead;
 mod applications;
 mod catalogs;
 mod churn;
@@ -15,6 +16,7 @@ mod fixes;
 mod highlights;
 mod history;
 mod in_head;
+mod keepsakes;
 mod like_changes;
 mod lineage;
 mod locate;
@@ -39,6 +41,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
+use keepsakes::Keepsakes;
 use naming::Naming;
 pub use request::{Elsewhere, Fixing, Request, Stored};
 use scope::Scope;
@@ -47,7 +50,7 @@ use sides::Sides;
 
 use crate::discover::Deployment;
 pub use crate::discover::Live;
-use crate::git::{Comparison, Diff, Repository, Tree};
+use crate::git::{Comparison, Diff, Repository, Tree, path};
 use crate::locks::beside;
 use crate::model::{Coverage, Snapshot};
 use crate::report::{Report, inferences};
@@ -57,16 +60,22 @@ use crate::secrets::Secrets;
 
 /// What the change from `base` to `head` will do.
 pub fn review(request: &Request) -> Result<Report> {
-    let repository = Repository::open(&request.repo)?;
+    preparation::start(preparation::for_any_change);
+    let (opened, (keepsakes, listing)) =
+        beside(|| naming::open(request), || Keepsakes::of(request));
+    let (repository, url) = opened?;
     let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
     let (comparison, naming) = beside(
-        || repository.compare(&base, request.head.as_deref()),
-        || Naming::of(request, &repository, Some(&base)),
+        || repository.compare(&base, request.head.as_deref(), listing),
+        || Naming::of(request, &repository, url, Some(&base)),
     );
     let comparison = comparison?;
     let diff = Diff::between(&comparison.base, &comparison.merged);
+    if diff.files.iter().flat_map(|file| &file.after).any(|file| path::is_doc(file)) {
+        preparation::start(preparation::for_docs);
+    }
     let extent = if request.renders_all { Extent::All } else { Extent::OnDemand };
-    Session::run(request, &repository, &comparison.base, &naming, extent, |session| {
+    let work = |session: &Session| {
         let finish = |report, secrets: Secrets| {
             masking::masked(
                 settings_notes::added(report, &session.settings, &session.settings_faults, &diff),
@@ -87,10 +96,12 @@ pub fn review(request: &Request) -> Result<Report> {
         }
         let (compared, ()) = beside(
             || compare(session, &repository, &comparison, &diff),
-            || preparation::for_rules(&comparison.merged),
+            || keepsakes.read_docs_ahead(&comparison.merged),
         );
         compared.and_then(|(report, secrets)| finish(report, secrets))
-    })
+    };
+    let run = || Session::run(request, &repository, &comparison.base, &naming, extent, work);
+    beside(run, || keepsakes.keep_listing(&comparison.base)).0
 }
 
 fn compare(
@@ -114,6 +125,7 @@ fn compare(
     let highlights = highlights::of(session, &sides, &images);
     let report =
         Report { highlights, like_changes, changes, images, sync_orders, history, ..report };
+    beside(|| drop(before), || drop(after));
     Ok((report, secrets.merged(in_changes)))
 }
 
@@ -184,10 +196,10 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
 }
 
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
-    let repository = Repository::open(&request.repo)?;
+    let (repository, url) = naming::open(request)?;
     let (tree, naming) = beside(
         || repository.tree(request.head.as_deref()),
-        || Naming::of(request, &repository, None),
+        || Naming::of(request, &repository, url, None),
     );
     let tree = tree.context("the repository cannot be read")?;
     Session::run(request, &repository, &tree, &naming, Extent::All, |session| {

@@ -1,7 +1,10 @@
-//! How the repository and its branches are called.
+//! How the repository and its branches are called. What the request does not say, git is asked.
+
+use anyhow::Result;
 
 use super::Request;
 use crate::git::Repository;
+use crate::locks::beside;
 
 pub struct Naming {
     pub url: Option<String>,
@@ -10,11 +13,22 @@ pub struct Naming {
     pub default_branch: Option<String>,
 }
 
+/// The repository, and its address.
+pub fn open(request: &Request) -> Result<(Repository, Option<String>)> {
+    let url = || request.repo_url.clone().or_else(|| Repository::origin_url(&request.repo));
+    let (repository, url) = beside(|| Repository::open(&request.repo), url);
+    Ok((repository?, url))
+}
+
 impl Naming {
-    /// What the request does not say, git is asked.
-    pub fn of(request: &Request, repository: &Repository, base: Option<&str>) -> Self {
+    pub fn of(
+        request: &Request,
+        repository: &Repository,
+        url: Option<String>,
+        base: Option<&str>,
+    ) -> Self {
         Self {
-            url: request.repo_url.clone().or_else(|| repository.origin_url()),
+            url,
             branch: request.base_branch.clone().or_else(|| repository.branch_name(base?)),
             default_branch: request
                 .default_branch

@@ -1,22 +1,34 @@
-//! What the rules are all but sure to need. While a renderer runs, a core is often free for it.
+//! Tables and expressions are built on first use, and that is much of a small review. While git or
+//! a renderer runs, a core is often free to build those that are all but sure to be needed.
 
-use crate::git::Tree;
 use crate::model::kinds;
-use crate::prose::Document;
-use crate::prose::passages::is_doc;
+use crate::prose::{Document, claims};
 use crate::schema::is_built_in_group;
-use crate::secrets::Secrets;
+use crate::secrets::{self, Secrets};
 use crate::settings::SchemaLocation;
+use crate::{discover, rules};
 
-/// Reads the docs, and has the tables and expressions built that are built on first use.
-pub fn for_rules(tree: &Tree) {
-    tree.read_ahead(tree.files("").into_iter().filter(|file| is_doc(file)));
+/// Nothing waits for it.
+pub fn start(work: fn()) {
+    let _ = std::thread::Builder::new().spawn(work);
+}
+
+pub fn for_any_change() {
+    discover::examine("sample.yaml", "key: value");
+    secrets::hide("key: value");
+}
+
+pub fn for_docs() {
+    const TEXT: &str = "It runs.\n\nRun:\n\n```\nkubectl edit configmap web\n```\n";
+    Document::of("sample.md", TEXT.into()).inspect(|own| _ = own.live_writes());
+    claims::in_sentence("It runs.", &|_| false);
+}
+
+pub fn for_objects() {
     kinds::all().next();
     is_built_in_group("k8s.io");
     SchemaLocation::public().iter().for_each(|own| _ = own.addresses("apps", "Job", "v1"));
     Secrets::default().learn("sample.yaml", "key: value");
-    if let Some(sample) = Document::of("sample.md", "It runs kubectl.".into()) {
-        sample.statements();
-        sample.live_writes();
-    }
+    rules::prepare();
+    for_docs();
 }

@@ -1,22 +1,23 @@
 //! What all the snapshots of one review share: settings, renderer and caches.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
-use super::Request;
 use super::companions::{Companions, Own};
 use super::configured::Configured;
 use super::naming::Naming;
 use super::texts::Library;
-use crate::discover::{self, Application, Companion, Context, Deployment, Survey, Surveyor};
+use super::{Request, ahead};
+use crate::discover::{
+    self, Application, Archive, Companion, Context, Deployment, Survey, Surveyor,
+};
 use crate::git::{Diff, Repository, Tree};
 use crate::locks::{beside, lock};
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
-use crate::render::{Cache, Remote, Render, Renderer, Trees};
+use crate::render::{Cache, Memory, Remote, Render, Renderer, Trees};
 use crate::schema::{Crd, Published, Schemas, Shelf, Source, deployed_shelves};
 use crate::settings::{EntryPoint, Invalid, Settings};
 
@@ -40,6 +41,7 @@ pub struct Session<'a> {
     pub published: Arc<Published>,
     companions: Vec<Companion>,
     surveyor: Mutex<Surveyor>,
+    archive: Archive,
     base: (Tree, Arc<Survey>),
 }
 
@@ -60,8 +62,10 @@ impl<'a> Session<'a> {
             result = work(&session);
         }
         if result.is_ok() {
-            session.renderer.save();
-            lock(&session.surveyor).save();
+            beside(
+                || session.renderer.save(),
+                || (session.archive.save(), lock(&session.surveyor).save()),
+            );
         }
         result
     }
@@ -81,8 +85,13 @@ impl<'a> Session<'a> {
             || format!("{:?}", request.repo.canonicalize()),
             |url| crate::git::Address::new(url).as_str().into(),
         );
-        let mut surveyor = Surveyor::new(&cache, &name);
-        let survey = surveyor.survey(base, &settings, true);
+        let take_survey = || {
+            let mut surveyor = Surveyor::new(&cache, &name);
+            (surveyor.survey(base, &settings, true), surveyor)
+        };
+        let viewpoint = format!("{name} {branch:?} {}", request.remote.offline);
+        let ((survey, surveyor), memory) =
+            beside(take_survey, || Memory::open(&cache, &viewpoint, recall));
         let mut policy = request.remote.clone();
         policy.mirrors = settings.mirrors.clone().into_iter().chain(policy.mirrors).collect();
         let remote = Remote::new(policy, &cache);
@@ -93,8 +102,12 @@ impl<'a> Session<'a> {
             discover::home(base, sources, own.url, branch.as_deref(), default_branch.as_deref());
         let library = Library::new(home.clone());
         let trees = Trees::new(home, Some(repository.clone()), companions.reached, remote);
-        let renderer = Arc::new(Renderer::new(trees, &cache, recall));
+        let renderer = Arc::new(Renderer::new(trees, &cache, memory));
+        let lent = Vec::from_iter(companions.all.iter().map(|own| (&own.name, own.tree.id(""))));
+        let circumstances = (&renderer.identity, &settings, &request.stored.live.versions, lent);
+        let archive = Archive::new(&cache, format!("{circumstances:?}"), recall);
         Ok(Self {
+            archive,
             request,
             settings,
             policies,
@@ -120,8 +133,17 @@ impl<'a> Session<'a> {
 
     /// The two sides of a change, each with the same roots for the changed files that nothing reads.
     pub fn snapshots(&self, base: &Tree, head: &Tree, diff: &Diff) -> Result<(Snapshot, Snapshot)> {
-        let before = self.discover(base, None)?;
-        let after = self.discover_head(head, &before, diff)?;
+        let names = diff.files.iter().flat_map(|file| [&file.before, &file.after]).flatten();
+        let changed = Vec::from_iter(names.map(String::as_str));
+        let discover_both = |on_rendered: &(dyn Fn(&Application) + Sync)| {
+            self.with_context(|plain| -> Result<_> {
+                let context = Context { archive: Some(&self.archive), changed: &changed, ..*plain };
+                let before = self.discover(&Context { on_rendered, ..context }, base, None)?;
+                let after = self.discover(&context, head, Some(&before))?;
+                Ok((before, after))
+            })
+        };
+        let (before, after) = ahead::during((&self.renderer, head, diff), discover_both)?;
         let written: Vec<_> = diff.files.iter().filter_map(|file| file.after.as_deref()).collect();
         let deleted = diff.files.iter().filter(|file| file.after.is_none());
         let deleted: Vec<_> = deleted.filter_map(|file| file.before.as_deref()).collect();
@@ -135,40 +157,28 @@ impl<'a> Session<'a> {
         Ok((self.finish(base, before, &strays)?, self.finish(head, after, &strays)?))
     }
 
-    /// What read a changed file is rendered meanwhile, without waiting for discovery to get to it.
-    fn discover_head(&self, head: &Tree, before: &Deployment, diff: &Diff) -> Result<Deployment> {
-        let is_found = AtomicBool::new(false);
-        let discover = || {
-            let after = self.discover(head, Some(before));
-            is_found.store(true, Ordering::Relaxed);
-            after
-        };
-        let render_ahead = || {
-            let (mut seen, files) = (HashSet::new(), diff.files.iter());
-            let readers =
-                files.flat_map(|file| &file.before).flat_map(|own| before.readers_of(own));
-            let wanted = readers.take_while(|_| !is_found.load(Ordering::Relaxed));
-            wanted
-                .filter(|own| seen.insert(&own.key))
-                .for_each(|own| _ = self.render_again(head, own));
-        };
-        beside(discover, render_ahead).0
-    }
-
     /// `earlier` is what the tree was made from, by an edit.
     pub fn snapshot(&self, tree: &Tree, earlier: Option<&Deployment>) -> Result<Snapshot> {
         let strays = earlier.map_or(&[][..], |earlier| &earlier.start.strays);
-        self.finish(tree, self.discover(tree, earlier)?, strays)
+        let archive = earlier.is_none().then_some(&self.archive);
+        let found =
+            self.with_context(|own| self.discover(&Context { archive, ..*own }, tree, earlier));
+        self.finish(tree, found?, strays)
     }
 
-    fn discover(&self, tree: &Tree, earlier: Option<&Deployment>) -> Result<Deployment> {
+    fn discover(
+        &self,
+        context: &Context,
+        tree: &Tree,
+        earlier: Option<&Deployment>,
+    ) -> Result<Deployment> {
         let (base, base_survey) = &self.base;
         let survey = if base_survey.holds_after(base, tree) {
             base_survey.clone()
         } else {
             self.survey_of(tree)
         };
-        self.with_context(|context| discover::discover(context, tree, survey, earlier))
+        discover::discover(context, tree, survey, earlier)
     }
 
     fn with_context<T>(&self, work: impl FnOnce(&Context) -> T) -> T {
@@ -184,6 +194,9 @@ impl<'a> Session<'a> {
             live: &stored.live,
             companions: &self.companions,
             served: &served,
+            changed: &[],
+            archive: None,
+            on_rendered: &|_| {},
         })
     }
 

@@ -1,7 +1,10 @@
 //! Reads for the rules, which read nothing themselves.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::configured::Configured;
 use crate::budget::{Bound, Budget};
@@ -19,9 +22,12 @@ const KEPT_BYTES: usize = 32 << 20;
 /// The prose of one review, by name and content, so that all rules and proofs read a file once.
 pub struct Library {
     home: Home,
-    documents: Mutex<HashMap<(String, String), Arc<Document>>>,
+    documents: Mutex<HashMap<String, SmallVec<[Version; 1]>>>,
     room: Budget,
 }
+
+/// A file with one content, and the id of that.
+type Version = (String, Arc<Document>);
 
 impl Library {
     pub fn new(home: Home) -> Self {
@@ -72,16 +78,20 @@ impl Texts for Reader<'_> {
     }
 
     fn prose(&self, file: &str) -> Option<Arc<Document>> {
-        let kept = || lock(&self.library.documents);
-        let key = (file.to_owned(), self.after.id(file)?.to_owned());
-        if let Some(known) = kept().get(&key) {
-            return Some(known.clone());
+        let (id, kept) = (self.after.id(file)?, || lock(&self.library.documents));
+        let among = |all: &[Version]| Some(all.iter().find(|(own, _)| own == id)?.1.clone());
+        if let Some(known) = kept().get(file).and_then(|versions| among(versions)) {
+            return Some(known);
         }
         let document = Arc::new(Document::of(file, self.after.text(file).ok()?)?);
-        Some(match self.library.room.spend(document.text.len()) {
-            Ok(()) => kept().entry(key).or_insert(document).clone(),
-            Err(_) => document,
-        })
+        if self.library.room.spend(document.text.len()).is_err() {
+            return Some(document);
+        }
+        let mut kept = kept();
+        let versions = kept.entry(file.into()).or_default();
+        // Another rule may have read it meanwhile.
+        versions.push((id.into(), document));
+        among(versions)
     }
 
     fn expect(&self, files: &[&str]) {

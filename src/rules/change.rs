@@ -8,11 +8,10 @@ use rayon::prelude::*;
 use super::prediction::Prediction;
 use super::{ChangedText, Texts};
 use crate::discover::Application;
-use crate::git::{Diff, LineChanges};
+use crate::git::{Diff, LineChanges, path};
 use crate::model::{Lookup, Placed, Snapshot};
 use crate::prose::Document;
 use crate::prose::kubectl::Write;
-use crate::prose::passages::is_doc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Run {
@@ -103,10 +102,17 @@ impl<'a> Change<'a> {
         LineChanges::between(&before.unwrap_or_default(), &after)
     }
 
+    /// The docs and these other files, in order.
+    pub fn docs_and(&self, others: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+        let mut all = self.after.docs();
+        all.extend(others.filter(|file| !path::is_doc(file)));
+        all.sort();
+        all
+    }
+
     /// The docs that pass a test, in order.
     pub fn docs_where(&self, test: impl Fn(&str, &Document) -> bool + Sync) -> Vec<&'a str> {
-        let mut docs = self.after.files();
-        docs.retain(|file| is_doc(file));
+        let docs = self.after.docs();
         self.texts.expect(&docs);
         let passes = |file: &&str| self.texts.prose(file).is_some_and(|own| test(file, &own));
         docs.into_par_iter().filter(passes).collect()

@@ -28,6 +28,7 @@ mod words;
 
 pub use admission::policies_not_run;
 pub use change::{Change, Run};
+pub use docs::prepare;
 pub use finding::{Edit, Finding, Outcome, Place, Severity};
 pub use probe::{Effect, Probe, Rendered, Trial};
 pub use rule::Rule;

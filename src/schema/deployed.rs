@@ -26,7 +26,7 @@ pub fn deployed_shelves(deployment: &Deployment) -> (Vec<Shelf>, Vec<Shelf>) {
         };
         let (name, cluster) = (&application.name, &application.cluster);
         for group in groups {
-            let load = of_draft(application.clone(), group.clone());
+            let load = of_draft(application.clone(), group.to_string());
             own.push(Shelf::later(
                 group,
                 Some(cluster.clone()),

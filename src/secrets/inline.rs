@@ -1,7 +1,7 @@
 //! Secrets that show what they are within one line, in a manifest, a command or a sentence.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
@@ -16,43 +16,73 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// In each, the first group is the secret.
-static SHAPES: LazyLock<Vec<(Regex, Sign)>> = LazyLock::new(|| {
-    let shapes = [
-        // A password may hold anything, a slash or an `@` too. Digits before a slash are a port.
-        (r#"://[^\s/:@"'`]*:((?:[0-9]*[^\s0-9/"'`][^\s"'`]*|[0-9]+))@"#, Sign::Certain),
-        (
-            r#"(?:https?|oci|wss?|nats|rediss?)://([^\s/:@"'`]+)(?::(?:x-oauth-basic)?)?@"#,
-            Sign::Likely,
-        ),
-        (r#"jdbc:oracle:[a-z]+:[^\s/@]+/([^\s@]+)@"#, Sign::Certain),
-        (r#"https://[^\s"'`]*/(?:web)?hooks?/(?:[^\s"'`/]+/)*([A-Za-z0-9_-]+)"#, Sign::Likely),
-        (r#"[^\s:"'`]+:([^\s"'`]+)@(?:tcp|unix)\("#, Sign::Certain),
-        (
-            r#"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks|office\.com/webhookb2)/([^\s"'`\\]+)"#,
-            Sign::Certain,
-        ),
-        (
-            r#"(?:Bearer|Basic|[Aa]uthorization["':= ]+[A-Za-z]+) +([A-Za-z0-9._~+/=-]+)"#,
-            Sign::Likely,
-        ),
-        (r#"(?:^|[ \t])(?:-u|--user)[ =]["']?[A-Za-z$][^\s:"']*:([^\s"'`]+)"#, Sign::Certain),
-        (r#"(?:mysql|mariadb)[a-z]* (?:[^\n|;&]* )?-p["']?([^\s"'`]+)"#, Sign::Certain),
-        (
-            r#"(?:(?:sshpass|login|mongo[a-z]*) (?:[^\n|;&]* )?-p|redis-cli (?:[^\n|;&]* )?-a) +["']?([^\s"'`]+)"#,
-            Sign::Certain,
-        ),
-        (r"(?i-u:identified by) '([^'\n]+)'", Sign::Certain),
-        (r"(\$(?:2[aby]|apr1|argon2id?|[156])\$[A-Za-z0-9$./+=,]{20,})", Sign::Certain),
-        (r"(?-u:\b)(eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+)", Sign::Certain),
-        (
-            r"(?-u:\b)((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|hvs\.|AIza|AGE-SECRET-KEY-)[A-Za-z0-9_-]{16,})",
-            Sign::Certain,
-        ),
-        (r"(?-u:\b)(A[KS]IA[A-Z0-9]{16})(?-u:\b)", Sign::Certain),
-    ];
-    shapes.map(|(shape, sign)| (fixed(shape), sign)).into()
-});
+/// In its expression, the first group is the secret.
+struct Shape {
+    /// Every match holds one of these. Few texts do, which spares compiling most expressions.
+    parts: &'static [&'static str],
+    written: &'static str,
+    compiled: OnceLock<Regex>,
+    sign: Sign,
+}
+
+const fn shape(parts: &'static [&str], written: &'static str, sign: Sign) -> Shape {
+    Shape { parts, written, compiled: OnceLock::new(), sign }
+}
+
+static SHAPES: [Shape; 15] = [
+    // A password may hold anything, a slash or an `@` too. Digits before a slash are a port.
+    shape(&["@"], r#"://[^\s/:@"'`]*:((?:[0-9]*[^\s0-9/"'`][^\s"'`]*|[0-9]+))@"#, Sign::Certain),
+    shape(
+        &["@"],
+        r#"(?:https?|oci|wss?|nats|rediss?)://([^\s/:@"'`]+)(?::(?:x-oauth-basic)?)?@"#,
+        Sign::Likely,
+    ),
+    shape(&["jdbc:"], r#"jdbc:oracle:[a-z]+:[^\s/@]+/([^\s@]+)@"#, Sign::Certain),
+    shape(
+        &["hook"],
+        r#"https://[^\s"'`]*/(?:web)?hooks?/(?:[^\s"'`/]+/)*([A-Za-z0-9_-]+)"#,
+        Sign::Likely,
+    ),
+    shape(&["@tcp", "@unix"], r#"[^\s:"'`]+:([^\s"'`]+)@(?:tcp|unix)\("#, Sign::Certain),
+    shape(
+        &["hook"],
+        r#"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks|office\.com/webhookb2)/([^\s"'`\\]+)"#,
+        Sign::Certain,
+    ),
+    shape(
+        &["Bearer", "Basic", "uthorization"],
+        r#"(?:Bearer|Basic|[Aa]uthorization["':= ]+[A-Za-z]+) +([A-Za-z0-9._~+/=-]+)"#,
+        Sign::Likely,
+    ),
+    shape(
+        &["-u"],
+        r#"(?:^|[ \t])(?:-u|--user)[ =]["']?[A-Za-z$][^\s:"']*:([^\s"'`]+)"#,
+        Sign::Certain,
+    ),
+    shape(
+        &["mysql", "mariadb"],
+        r#"(?:mysql|mariadb)[a-z]* (?:[^\n|;&]* )?-p["']?([^\s"'`]+)"#,
+        Sign::Certain,
+    ),
+    shape(
+        &[" -p ", " -a "],
+        r#"(?:(?:sshpass|login|mongo[a-z]*) (?:[^\n|;&]* )?-p|redis-cli (?:[^\n|;&]* )?-a) +["']?([^\s"'`]+)"#,
+        Sign::Certain,
+    ),
+    shape(&[" '"], r"(?i-u:identified by) '([^'\n]+)'", Sign::Certain),
+    shape(&["$"], r"(\$(?:2[aby]|apr1|argon2id?|[156])\$[A-Za-z0-9$./+=,]{20,})", Sign::Certain),
+    shape(
+        &["eyJ"],
+        r"(?-u:\b)(eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+)",
+        Sign::Certain,
+    ),
+    shape(
+        &["_", "glpat-", "xox", "hvs.", "AIza", "AGE-"],
+        r"(?-u:\b)((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|hvs\.|AIza|AGE-SECRET-KEY-)[A-Za-z0-9_-]{16,})",
+        Sign::Certain,
+    ),
+    shape(&["AKIA", "ASIA"], r"(?-u:\b)(A[KS]IA[A-Z0-9]{16})(?-u:\b)", Sign::Certain),
+];
 
 /// Without its last line, a key goes on for as long as there is base 64.
 static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -65,8 +95,14 @@ static BASE64_LINE: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?:\\n)?([A-Za-z0
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = pairs(text);
-    for (shape, sign) in SHAPES.iter() {
-        let values = shape.captures_iter(text).filter_map(|groups| groups.get(1));
+    for Shape { parts, written, compiled, sign } in &SHAPES {
+        if !parts.iter().any(|part| text.contains(part)) {
+            continue;
+        }
+        let values = compiled
+            .get_or_init(|| fixed(written))
+            .captures_iter(text)
+            .filter_map(|groups| groups.get(1));
         found.extend(
             values.filter(|value| sign.holds_for(value.as_str())).map(|value| value.range()),
         );
@@ -161,4 +197,25 @@ pub fn after_sensitive_word(line: &str) -> impl Iterator<Item = Range<usize>> {
     later
         .filter(move |word| is_mixed(word.as_str()) && Sign::Likely.holds_for(word.as_str()))
         .map(|word| word.range())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::strategy::{Strategy, ValueTree};
+    use proptest::test_runner::TestRunner;
+
+    use super::*;
+
+    #[test]
+    fn every_match_of_a_shape_holds_one_of_its_parts() {
+        let mut runner = TestRunner::deterministic();
+        for Shape { parts, written, .. } in &SHAPES {
+            let unanchored = written.replace(r"(?-u:\b)", "").replace("(?:^|", "(?:");
+            let texts = proptest::string::string_regex(&unanchored).unwrap();
+            for _ in 0..200 {
+                let text = texts.new_tree(&mut runner).unwrap().current();
+                assert!(parts.iter().any(|part| text.contains(part)), "{written}: {text}");
+            }
+        }
+    }
 }

@@ -12,7 +12,7 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
     fixed(r#"^(?:"([^"]*)"[ \t]*:|'([^']*)'[ \t]*:|([^\s"'#,={}\[\]]+)[ \t]*:(?:[ \t]|$))[ \t]*"#)
 });
 static PROPERTIES: LazyLock<Regex> =
-    LazyLock::new(|| fixed(r"^(?:&([\w-]+)(?:[ \t]+|$)|!![a-z]+[ \t]+)+"));
+    LazyLock::new(|| fixed(r"^(?:&([[:word:][:^ascii:]-]+)(?:[ \t]+|$)|!![a-z]+[ \t]+)+"));
 static QUOTED: LazyLock<Regex> =
     LazyLock::new(|| fixed(r#"^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"#));
 static BLOCK: LazyLock<Regex> = LazyLock::new(|| fixed(r"^[|>][-+0-9]*[ \t]*(?:#.*)?$"));

@@ -16,7 +16,8 @@ const BY_GROUP: &str = "{{.Group}}/{{.Kind}}_{{.Version}}.json";
 const BY_RELEASE: &str =
     "{{.NormalizedKubernetesVersion}}-standalone{{.StrictSuffix}}/{{.Kind}}{{.KindSuffix}}.json";
 
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| fixed(r"\{\{\s*\.(\w+)\s*\}\}"));
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| fixed(r"\{\{\s*\.([[:word:][:^ascii:]]+)\s*\}\}"));
 static NAME: LazyLock<Regex> = LazyLock::new(|| fixed(r"^[a-z0-9]+([.-]+[a-z0-9]+)*$"));
 
 /// The templates that one entry stands for, in the order in which they are tried.

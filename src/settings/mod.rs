@@ -190,7 +190,7 @@ pub struct RuleSettings {
 }
 
 /// A glob on paths, in which `*` stays within a folder.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Pattern(#[schemars(with = "String")] GlobMatcher);
 
@@ -200,6 +200,13 @@ impl TryFrom<String> for Pattern {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let text = text.trim_start_matches("./").trim_matches('/');
         crate::patterns::glob(text, true).map(Self)
+    }
+}
+
+/// The same on every run, since what is kept between reviews goes by it.
+impl std::fmt::Debug for Pattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.glob().glob().fmt(out)
     }
 }
 

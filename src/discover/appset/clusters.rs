@@ -24,7 +24,7 @@ pub const MARK: &str = "presync-cluster";
 pub const OWN: &str = "own";
 
 static METADATA: LazyLock<Regex> =
-    LazyLock::new(|| fixed(r#"metadata\.(labels|annotations)(?:\.([\w./-]+)|\s+"([^"]+)")"#));
+    LazyLock::new(|| fixed(r#"metadata\.(labels|annotations)(?:\.([[:word:]./-]+)|\s+"([^"]+)")"#));
 
 /// Where a cluster's parameters have it, such as `["metadata", "labels", "stage"]`.
 type Attribute = Vec<String>;

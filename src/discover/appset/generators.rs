@@ -83,15 +83,14 @@ impl Generating<'_> {
     }
 
     fn git(&self, options: &Value) -> Result<Vec<Value>, Stop> {
-        let renderer = self.scene.context.renderer;
-        let tree = match renderer.trees.home.locate(
+        let tree = match self.scene.home().locate(
             options.str_at("repoURL").unwrap_or_default(),
             &options.text_at("revision").unwrap_or_default(),
             String::new(),
         ) {
             // An assumed cluster's annotation may name the repository.
             Location::Git { url, revision, .. } if !holds_unknown(&json!([url, revision])) => {
-                renderer.trees.tree_at(&url, &revision)?
+                self.scene.other_trees().tree_at(&url, &revision)?
             }
             _ => self.scene.tree.clone(),
         };

@@ -19,14 +19,15 @@ pub use template::Filler;
 use super::implied::{self, Target};
 use super::layout::{DEFAULT_CLUSTER, qualified};
 use super::pending::Pending;
-use super::{Application, AssumedCluster, Controller, Inference, Scene, argo};
+use super::planned::Planned;
+use super::{AssumedCluster, Inference, Scene, argo};
 use crate::manifest::{self, Value, ValueExt, holds_unknown};
 use crate::render::{Gap, Recipe, Source, Stop};
 
 /// An Application, and the mark of the cluster that it is for if git does not show that.
 type Generated = (Value, Option<String>);
 
-pub fn plan(scene: &Scene, pending: &Pending) -> Vec<Application> {
+pub fn plan(scene: &Scene, pending: &Pending) -> Vec<Planned> {
     let spec = &pending.resource.body()["spec"];
     let mut generating =
         Generating { scene, filler: Filler::of(spec), assumptions: Assumptions::of(spec) };
@@ -54,19 +55,21 @@ pub fn plan(scene: &Scene, pending: &Pending) -> Vec<Application> {
         (Some(cluster), _) => Some(for_assumed(scene, pending, manifest, cluster)),
         // Where others have folders and it has none, a Secret has given it another name.
         (None, Some(clusters::OWN)) if has_assumed && !has_its_folders(scene, &manifest) => None,
-        (None, Some(clusters::OWN) | None) => {
-            Some(argo::plan(scene, pending, Some(Arc::new(manifest))))
-        }
+        (None, Some(clusters::OWN) | None) => Some(argo::plan(scene, pending, Some(&manifest))),
         (None, Some(_)) => None,
     };
     let mut applications: Vec<_> = generated.into_par_iter().filter_map(application).collect();
     // The set itself stands for the Applications that could not be generated.
     if !stops.is_empty() {
-        let name = &pending.resource.id.name;
-        let key = format!("set {} {} {name}", pending.cluster, pending.namespace);
-        let set =
-            Application::new(key, name, Controller::Argo, &pending.cluster, Recipe::of_all(stops));
-        applications.push(Application { declaration: Some(pending.declaration()), ..set });
+        let name = pending.resource.id.name.clone();
+        applications.push(Planned {
+            key: format!("set {} {} {name}", pending.cluster, pending.namespace),
+            name,
+            cluster: pending.cluster.clone(),
+            server_side_diff: argo::asks_for_server_side_diff(pending.resource.body()),
+            recipe: Arc::new(Recipe::of_all(stops)),
+            ..Planned::default()
+        });
     }
     applications
 }
@@ -141,7 +144,7 @@ fn for_assumed(
     pending: &Pending,
     mut manifest: Value,
     assumed: AssumedCluster,
-) -> Application {
+) -> Planned {
     let home = scene.home();
     let name = manifest.str_at("metadata.name").unwrap_or_default();
     manifest["metadata"]["name"] = implied::fill(name, |_| Some("any".into())).into();
@@ -178,11 +181,11 @@ fn for_assumed(
         Some(hub) if hub != DEFAULT_CLUSTER => qualified(&assumed.title(), hub),
         _ => assumed.title(),
     };
-    let planned = argo::plan(scene, pending, Some(Arc::new(manifest)));
-    Application {
+    let planned = argo::plan(scene, pending, Some(&manifest));
+    Planned {
         key: format!("{} {cluster}", planned.key),
         cluster: if goes_there { cluster } else { planned.cluster.clone() },
-        inferences: vec![Arc::new(Inference::Cluster(assumed))],
+        inference: Some(Arc::new(Inference::Cluster(assumed))),
         ..planned
     }
 }

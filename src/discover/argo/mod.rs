@@ -13,11 +13,13 @@ pub use installation::{Installation, KnownCluster};
 pub use settings::apply_settings;
 pub use source::{image_entry, sources_of};
 
+use super::Scene;
+use super::generated::Generated;
 use super::implied::Target;
 use super::layout::DEFAULT_CLUSTER;
 pub use super::layout::OWN_SERVER;
 use super::pending::Pending;
-use super::{Application, Controller, Declaration, Scene};
+use super::planned::Planned;
 use crate::git::path;
 use crate::manifest::{Value, ValueExt, holds_unknown};
 use crate::render::Recipe;
@@ -57,22 +59,36 @@ pub fn targets_of(scene: &Scene, manifest: &Value) -> Vec<Target> {
 }
 
 /// `generated` is the Application, if `pending` is the ApplicationSet that generated it.
-pub fn plan(scene: &Scene, pending: &Pending, generated: Option<Arc<Value>>) -> Application {
-    let manifest = generated.as_deref().unwrap_or_else(|| pending.resource.body());
+pub fn plan(scene: &Scene, pending: &Pending, generated: Option<&Value>) -> Planned {
+    let manifest = generated.unwrap_or_else(|| pending.resource.body());
     let name = manifest.text_at("metadata.name").unwrap_or_default();
     let cluster = destination(scene, pending, manifest);
-    let sources = source::all(scene, manifest, &cluster, pending.is_applied_by_hand);
-    let key = format!("argo {} {} {name}", pending.cluster, pending.namespace);
-    Application {
+    let mut sources = source::all(scene, manifest, &cluster, pending.is_applied_by_hand);
+    sources.shrink_to_fit();
+    Planned {
+        key: format!("argo {} {} {name}", pending.cluster, pending.namespace),
+        name,
+        cluster,
         namespace: manifest.text_at("spec.destination.namespace"),
+        generated: generated.map(|own| Arc::new(Generated::new(own))),
+        inference: None,
         sync_options: manifest
             .strings_at("spec.syncPolicy.syncOptions")
             .into_iter()
             .map(String::from)
             .collect(),
-        declaration: Some(Declaration { generated: generated.clone(), ..pending.declaration() }),
-        ..Application::new(key, &name, Controller::Argo, &cluster, Recipe::of_all(sources))
+        server_side_diff: asks_for_server_side_diff(manifest),
+        recipe: Arc::new(Recipe::of_all(sources)),
     }
+}
+
+pub fn asks_for_server_side_diff(manifest: &Value) -> Option<bool> {
+    let options =
+        manifest["metadata"]["annotations"]["argocd.argoproj.io/compare-options"].as_str()?;
+    let asks = |wanted: &bool| {
+        options.split(',').any(|given| given.trim() == format!("ServerSideDiff={wanted}"))
+    };
+    [false, true].into_iter().find(asks)
 }
 
 fn destination(scene: &Scene, pending: &Pending, manifest: &Value) -> String {

@@ -2,13 +2,15 @@
 //!
 //! An installation is known by the cluster that it runs in, which is where its Applications are.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::exclusions::Exclusion;
 use super::installation::SERVER_SIDE_DIFF;
 use super::{Installation, OWN_SERVER};
-use crate::discover::deployment::Readers;
+use crate::discover::readers::{Readers, places_of};
 use crate::discover::{Application, ArgoSettings, Controller, DEFAULT_CLUSTER, Scene, unqualified};
 use crate::manifest::{Resource, ValueExt};
 use crate::render::Render;
@@ -35,7 +37,7 @@ pub fn apply_settings(scene: &Scene, applications: &mut [Application]) {
         hubs.entry(hub_of(scene, application)).or_default().insert(&application.name);
     }
     let given = all_given(scene, applications, &hubs);
-    let wanted: BTreeSet<_> =
+    let wanted: HashSet<_> =
         applications.iter().map(|application| hub_of(scene, application)).collect();
     let installed: HashMap<_, _> = wanted
         .into_iter()
@@ -45,16 +47,8 @@ pub fn apply_settings(scene: &Scene, applications: &mut [Application]) {
         let installed = &installed[hub_of(scene, application)];
         application.argo = installed.settings.clone();
         if is_declared_to_argo(application) {
-            let annotations = &application.manifest()["metadata"]["annotations"];
-            let options =
-                annotations["argocd.argoproj.io/compare-options"].as_str().unwrap_or_default();
-            let asks = |wanted: bool| {
-                options.split(',').any(|given| given.trim() == format!("ServerSideDiff={wanted}"))
-            };
-            application.server_side_diff = [false, true]
-                .into_iter()
-                .find(|wanted| asks(*wanted))
-                .or(installed.server_side_diff);
+            application.server_side_diff =
+                application.server_side_diff.or(installed.server_side_diff);
         }
         if application.controller == Controller::Argo && !installed.exclusions.is_empty() {
             leave_out_excluded(scene, application, &installed.exclusions);
@@ -76,8 +70,9 @@ fn hub_of<'a>(scene: &'a Scene, application: &'a Application) -> &'a str {
 /// The most widely shared first, so that an overlay wins over its base, and what is rendered last.
 fn all_given(scene: &Scene, applications: &[Application], hubs: &Hubs) -> Vec<Given> {
     let files = &scene.installation.files;
-    let readers =
-        if files.is_empty() { Readers::default() } else { Readers::of(applications.iter()) };
+    let places: HashSet<_> = files.iter().flat_map(|(file, _)| places_of(file)).collect();
+    let all = applications.iter().take_while(|_| !files.is_empty());
+    let readers = Readers::of(all, |own| places.contains(own));
     let cluster =
         |application: &Application| scene.installation.own_cluster(&application.cluster).to_owned();
     let of_file = |(file, settings): &(String, ArgoSettings)| {
@@ -158,6 +153,10 @@ fn installed(scene: &Scene, hub: &str, given: &[Given], hubs: &Hubs) -> Installe
 }
 
 fn leave_out_excluded(scene: &Scene, application: &mut Application, exclusions: &[Exclusion]) {
+    let may_be_excluded = |shape| exclusions.iter().any(|own| own.may_cover(shape));
+    if application.render.outline().is_some_and(|own| !own.shapes.iter().any(may_be_excluded)) {
+        return;
+    }
     let known = scene.installation.clusters.iter().find(|known| known.name == application.cluster);
     let is_own = hub_of(scene, application) == application.cluster;
     let server = application.manifest().str_at("spec.destination.server");
@@ -169,10 +168,7 @@ fn leave_out_excluded(scene: &Scene, application: &mut Application, exclusions: 
     let is_excluded = |resource: &Arc<Resource>| {
         exclusions.iter().any(|exclusion| exclusion.covers(resource, server))
     };
-    let may_have_any = application.render.outline().is_none_or(|outline| {
-        outline.shapes.iter().any(|shape| exclusions.iter().any(|own| own.may_cover(shape)))
-    });
-    if may_have_any && application.render.resources.iter().any(is_excluded) {
+    if application.render.resources.iter().any(is_excluded) {
         let mut render = Render::clone(&application.render);
         render.resources.retain(|resource| !is_excluded(resource));
         application.render = Arc::new(render).into();

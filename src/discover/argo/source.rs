@@ -118,10 +118,10 @@ impl Reading<'_> {
         let at = self.locate(source, source.str_at("path").unwrap_or_default())?;
         let tree = match &at {
             Location::Git { url, revision, .. } => {
-                self.scene.context.renderer.trees.tree_at(url, revision)?
+                self.scene.other_trees().tree_at(url, revision)?
             }
             Location::Artifact { url, version, .. } => {
-                self.scene.context.renderer.trees.remote.artifact(url, version)?
+                self.scene.other_trees().remote.artifact(url, version)?
             }
             _ => self.scene.tree.clone(),
         };
@@ -280,7 +280,7 @@ impl Reading<'_> {
 
     /// Argo CD knows a chart in a registry by itself. For a tag that is missing, the latest tells.
     fn holds_a_chart(&self, url: &str, source: &Value) -> bool {
-        let remote = &self.scene.context.renderer.trees.remote;
+        let remote = &self.scene.other_trees().remote;
         let fetch = |version: &str| remote.artifact(url, &Selector::new(version, Client::Argo));
         let found = match fetch(&source.text_at("targetRevision").unwrap_or_default()) {
             Err(Gap::Remote { why: Unreachable::NoVersion(_), .. }) => fetch("*"),

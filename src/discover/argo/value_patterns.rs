@@ -52,12 +52,12 @@ fn matches(scene: &Scene, chart: &Chart, at: &Location) -> Result<Vec<Location>,
 }
 
 fn tree_of(scene: &Scene, chart: &Chart, at: &Location) -> Result<Tree, Gap> {
-    let trees = &scene.context.renderer.trees;
+    let trees = || scene.other_trees();
     match (at, chart) {
-        (Location::Git { url, revision, .. }, _) => trees.tree_at(url, revision),
-        (Location::Artifact { url, version, .. }, _) => trees.remote.artifact(url, version),
+        (Location::Git { url, revision, .. }, _) => trees().tree_at(url, revision),
+        (Location::Artifact { url, version, .. }, _) => trees().remote.artifact(url, version),
         (Location::InChart(_), Chart::Published { repository, name, version }) => {
-            trees.remote.chart(repository, name, version)
+            trees().remote.chart(repository, name, version)
         }
         _ => Ok(scene.tree.clone()),
     }

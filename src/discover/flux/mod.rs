@@ -16,6 +16,7 @@ pub use named::Named;
 use reading::{Reading, kustomize_edits};
 use serde_json::json;
 
+use super::generated::Generated;
 use super::implied::{self, Target};
 use super::layout::qualified;
 use super::pending::Pending;
@@ -89,16 +90,14 @@ pub fn plan(scene: &Scene, named: &Named, pending: &Pending) -> Vec<Application>
     let (body, kind) = (pending.resource.body(), pending.resource.id.kind.as_str());
     let generated = match (kind, body["spec"].get("sync")) {
         ("FluxInstance", None) => return Vec::new(),
-        ("FluxInstance", Some(sync)) => {
-            Some(Arc::new(synced_by_operator(sync, &pending.namespace)))
-        }
+        ("FluxInstance", Some(sync)) => Some(synced_by_operator(sync, &pending.namespace)),
         // What it makes is applied and pruned as by a Kustomization.
-        ("ResourceSet", _) => Some(Arc::new(
-            json!({"kind": kind, "metadata": body["metadata"], "spec": {"prune": true}}),
-        )),
+        ("ResourceSet", _) => {
+            Some(json!({"kind": kind, "metadata": body["metadata"], "spec": {"prune": true}}))
+        }
         _ => None,
     };
-    let manifest = generated.as_deref().unwrap_or(body);
+    let manifest = generated.as_ref().unwrap_or(body);
     let spec = if kind == "ResourceSet" { &body["spec"] } else { &manifest["spec"] };
     let reading = Reading { scene, named, pending, spec };
     let Some((name, own_kind)) = manifest.str_at("metadata.name").zip(manifest.str_at("kind"))
@@ -115,7 +114,7 @@ pub fn plan(scene: &Scene, named: &Named, pending: &Pending) -> Vec<Application>
         |controller, namespace, (recipe, inference): (Recipe, Option<Inference>)| Application {
             namespace,
             declaration: Some(Declaration {
-                generated: generated.clone(),
+                generated: generated.as_ref().map(|own| Arc::new(Generated::new(own))),
                 ..pending.declaration()
             }),
             inferences: inference.map(Arc::new).into_iter().collect(),

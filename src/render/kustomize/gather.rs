@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use super::charts::{self, Charts};
+use super::lists::Lists;
 use super::references::{self, FILE_NAMES, Reference, Role};
 use super::site::Site;
 use super::{edits, flux};
@@ -24,11 +25,12 @@ pub type NamespacePlugins<'a> = BTreeMap<&'a String, Vec<Value>>;
 
 /// How a build differs from the controller's.
 #[derive(Clone, Copy)]
-pub struct Manner {
+pub struct Manner<'a> {
     /// What would fail for want of a missing piece is loosened or left out.
     pub is_tolerant: bool,
     pub notes_origins: bool,
     pub skips_schema: bool,
+    pub spells_out: Option<&'a Lists>,
 }
 
 pub struct Gathering<'j, 'a> {
@@ -120,6 +122,7 @@ impl<'j, 'a> Gathering<'j, 'a> {
         }
         for (file, kustomization) in &self.kustomizations {
             let mut kustomization = kustomization.clone();
+            manner.spells_out.inspect(|own| own.spell_out(path::parent(file), &mut kustomization));
             if manner.is_tolerant {
                 edits::tolerate_missing_targets(&mut kustomization, |patch| {
                     self.text_beside(file, patch)

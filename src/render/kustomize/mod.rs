@@ -6,6 +6,7 @@ mod effects;
 mod flux;
 mod foresight;
 mod gather;
+mod lists;
 mod origins;
 pub(super) mod outline;
 mod references;
@@ -18,13 +19,14 @@ use std::collections::BTreeSet;
 
 use foresight::Foresight;
 use gather::{Gathering, Manner};
+use lists::Lists;
 use origins::Origins;
 pub use references::{is_kustomization, kustomization_in, local_references};
 
 use super::directory::syntax_fault;
 use super::job::{HERE, Job};
 use super::objects::{self, Object};
-use super::workspace::{Call, Output, Workspace};
+use super::workspace::{Call, Output, Workspace, wants_plain_runs};
 use super::{Fault, Gap, Kustomize, Stop, Tool};
 use crate::git::{Tree, decode, path};
 use crate::manifest::{self, Map, Origin, Value};
@@ -44,10 +46,14 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
     }
     let foresight = foresight.filter(|_| may_cut_short);
     let origins = foresight.as_ref().and_then(Origins::of);
+    let (lists, is_plain) =
+        (Lists::of(&gathering.kustomizations, &gathering.resources), wants_plain_runs());
     let manner = Manner {
+        spells_out: Some(&lists).filter(|own| !is_plain && own.has_any_but(&root)),
         is_tolerant: false,
         notes_origins: origins.is_none(),
-        skips_schema: foresight.as_ref().is_some_and(Foresight::loads_schema_in_vain)
+        skips_schema: !is_plain
+            && foresight.as_ref().is_some_and(Foresight::loads_schema_in_vain)
             && gathering.kustomizations.values().all(|own| own["openapi"].is_null()),
     };
     let mut found = build(&mut gathering, &root, manner)?;
@@ -68,6 +74,10 @@ fn build(gathering: &mut Gathering, root: &str, manner: Manner) -> Result<Vec<Ob
         Output::Printed(printed) => printed,
         Output::Refused(_) if gathering.is_partial() && !manner.is_tolerant => {
             return build(gathering, root, Manner { is_tolerant: true, ..manner });
+        }
+        // The complaint must name the entries as they are written.
+        Output::Refused(_) if manner.spells_out.is_some() => {
+            return build(gathering, root, Manner { spells_out: None, ..manner });
         }
         Output::Refused(complaint) => return Err(blame(gathering, &workspace, &complaint)),
     };

@@ -7,7 +7,7 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::*;
-use crate::render::{Cache, Home, Location, Remote, RemotePolicy, Renderer, Trees};
+use crate::render::{Cache, Home, Location, Memory, Remote, RemotePolicy, Renderer, Trees};
 
 /// `NAME` and `SPACE` come from small pools, so that objects of different files meet.
 const OBJECTS: [&str; 8] = [
@@ -57,7 +57,9 @@ fn drawn(random: &mut TestRng) -> Vec<(String, Value)> {
     for (folder, resources) in
         [("a", ["1.yaml", "2.yaml"]), ("b", ["1.yaml", "2.yaml"]), ("top", ["../a", "../b"])]
     {
-        let mut kustomization = one_of(random, &EDITS);
+        let only_lists = folder != "top" && random.random_ratio(1, 3);
+        let mut kustomization =
+            one_of(random, if only_lists { &["kind: Kustomization"] } else { &EDITS });
         if folder == "top" {
             manifest::merge(&mut kustomization, &one_of(random, &EDITS[MERGES..]));
         }
@@ -91,13 +93,13 @@ fn by_kustomize(files: &[(String, Value)], tree: &Tree) -> Built {
     Some(read_output(&decode(output.stdout)).unwrap().into_iter().map(told).collect())
 }
 
-/// With whether it did without origins, and without the schema.
-fn by_presync(tree: &Tree) -> (Built, [bool; 2]) {
+/// With whether it did without origins, without the schema, and without a mere list.
+fn by_presync(tree: &Tree) -> (Built, [bool; 3]) {
     let folder = tempfile::tempdir().unwrap();
     let cache = Cache::new(folder.path());
     let home = Home { addresses: Vec::new(), branches: Vec::new() };
     let trees = Trees::new(home, None, Vec::new(), Remote::new(RemotePolicy::default(), &cache));
-    let renderer = Renderer::new(trees, &cache, false);
+    let renderer = Renderer::new(trees, &cache, Memory::open(&cache, "", false));
     let (mut job, source) =
         (renderer.job(tree, &|_| false), Kustomize::new(Location::Here("top".into())));
     let built = render(&mut job, &source).ok();
@@ -105,14 +107,23 @@ fn by_presync(tree: &Tree) -> (Built, [bool; 2]) {
     let here = job.here.clone();
     let mut gathering = Gathering::new(&mut job);
     gathering.add_root(&here, "top", &source).ok().unwrap();
-    let foresight = Foresight::of(&gathering, "repo/top").unwrap();
-    let is_traced = Origins::of(&foresight).is_some() && renderer.statistics().renderer_runs == 1;
+    let foresight = Foresight::of(&gathering, "repo/top");
+    let is_traced = foresight.as_ref().and_then(Origins::of).is_some()
+        && renderer.statistics().renderer_runs == 1;
     let built = built.map(|all| all.into_iter().map(|own| (own.body, own.origin)).collect());
-    (built, [is_traced, foresight.loads_schema_in_vain()])
+    let lists = Lists::of(&gathering.kustomizations, &gathering.resources);
+    (
+        built,
+        [
+            is_traced,
+            foresight.is_some_and(|own| own.loads_schema_in_vain()),
+            lists.has_any_but("repo/top"),
+        ],
+    )
 }
 
 /// The short cuts that were taken. `None` if both refuse the build.
-fn compared(files: &[(String, Value)]) -> Option<[bool; 2]> {
+fn compared(files: &[(String, Value)]) -> Option<[bool; 3]> {
     let texts = files.iter().map(|(name, own)| (name.clone(), own.to_string().into()));
     let tree = Tree::of_files(texts.collect());
     let (built, short_cuts) = by_presync(&tree);
@@ -162,12 +173,35 @@ fn no_short_cut_is_taken_where_it_would_mislead() {
     }
 }
 
+#[test]
+fn a_list_that_kustomize_refuses_is_not_passed_over() {
+    let object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}}";
+    for (base, list, is_built) in [
+        ("a", "resources: [1.yaml]", true),
+        ("a", "{apiVersion: v1, resources: [1.yaml]}", false),
+        ("a", "{kind: Component, resources: [1.yaml]}", false),
+        ("a", "{unheard: of, resources: [1.yaml]}", false),
+        ("a", "resources: [1.yaml, 1.yaml]", false),
+        // It lies above the folder that names it.
+        ("b", "resources: [1.yaml]", false),
+    ] {
+        let files = [
+            ("top/kustomization.yaml".into(), "resources: [../b/inner]"),
+            ("b/inner/kustomization.yaml".into(), &*format!("resources: [../../{base}]")),
+            (format!("{base}/kustomization.yaml"), list),
+            (format!("{base}/1.yaml"), object),
+        ]
+        .map(|(name, text): (String, &str)| (name, manifest::parse_value(text).unwrap()));
+        assert_eq!(compared(&files).is_some(), is_built, "{base}: {list}");
+    }
+}
+
 /// `PRESYNC_TEST_SEEDS` asks for more builds.
 #[test]
 fn random_builds_have_the_objects_and_origins_that_kustomize_gives() {
     let count = std::env::var("PRESYNC_TEST_SEEDS").map_or(100, |count| count.parse().unwrap());
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
-    let mut taken = [0, 0];
+    let mut taken = [0; 3];
     for _ in 0..count {
         let short_cuts = compared(&drawn(&mut random));
         for (count, is_taken) in taken.iter_mut().zip(short_cuts.unwrap_or_default()) {

@@ -38,7 +38,7 @@ fn check(change: &Change) -> Vec<Finding> {
         let Some(document) = change.texts.prose(file) else { continue };
         let is_touched = touched.contains(file);
         // In a review `docs/contradiction` tells this.
-        if change.is_audit() && passages::is_doc(file) {
+        if change.is_audit() && path::is_doc(file) {
             let skipped = document.reading().skipped.iter().copied().take(1);
             findings.extend(
                 skipped.map(|(line, bound)| Finding::unjudged(Place::line(file, line), bound)),

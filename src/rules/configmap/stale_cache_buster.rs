@@ -16,7 +16,8 @@ const FUNCTIONAL: [&str; 8] =
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for application in change.after.synced_by(Controller::Argo) {
+    for application in change.after.synced_by(Controller::Argo).filter(|own| own.may_have_values())
+    {
         let Some(old) = change.before.application(&application.key) else { continue };
         // Argo CD caches under the whole source, so any edit to it renders afresh.
         let (old, new) = (sources_of(old.manifest()), sources_of(application.manifest()));

@@ -177,8 +177,7 @@ impl<'a> Said<'a> {
         let is_new = |line| edits.is_new(line);
         let reading = document.reading();
         // A long comment that the change does not touch is no news.
-        let skipped =
-            reading.skipped.iter().find(|(line, _)| passages::is_doc(file) || is_new(*line));
+        let skipped = reading.skipped.iter().find(|(line, _)| path::is_doc(file) || is_new(*line));
         self.unjudged.extend(
             skipped.map(|(line, bound)| Finding::unjudged(Place::line(file, *line), *bound)),
         );

@@ -5,7 +5,6 @@ use super::lost_paths::{self, Dead};
 use super::search::{self, Mention};
 use super::{excuses, lost_applications, stale, taken};
 use crate::git::path;
-use crate::prose::passages::is_doc;
 use crate::prose::wording::quote;
 use crate::rules::{Change, Edit, Finding, Outcome, Place, Rule};
 
@@ -39,8 +38,8 @@ fn check(change: &Change) -> Vec<Finding> {
 impl Found {
     fn paths(&mut self, change: &Change) {
         let gone = lost_paths::of(change);
-        let mut files = change.after.files();
-        files.retain(|file| is_doc(file) || path::is_yaml(file) || file.ends_with(".sh"));
+        let has_comments = |file: &&str| path::is_yaml(file) || file.ends_with(".sh");
+        let files = || change.docs_and(change.after.files().into_iter().filter(has_comments));
         let spelt = gone.iter().map(|own| (own, vec![own.name.to_lowercase()]));
         let (mentions, unjudged) = search::mentions(change, files, spelt, |_| true);
         for mention in &mentions {
@@ -63,8 +62,8 @@ impl Found {
 
     fn objects(&mut self, change: &Change, lost: &[Lost]) {
         let folders: HashSet<_> = change.files.iter().map(|file| path::parent(file)).collect();
-        let mut files = change.after.files();
-        files.retain(|file| is_doc(file) || folders.contains(path::parent(file)));
+        let is_near = |file: &&str| folders.contains(path::parent(file));
+        let files = || change.docs_and(change.after.files().into_iter().filter(is_near));
         let spelt = lost.iter().map(|own| (own, own.spellings()));
         let (mentions, unjudged) = search::mentions(change, files, spelt, lost_objects::is_meant);
         for mention in &mentions {
@@ -78,8 +77,7 @@ impl Found {
     }
 
     fn applications<'a>(&mut self, change: &Change<'a>, lost: &[Lost<'a>]) {
-        let (names, mut files) = (lost_applications::of(change, lost), change.after.files());
-        files.retain(|file| is_doc(file));
+        let (names, files) = (lost_applications::of(change, lost), || change.after.docs());
         let spelt = names.iter().map(|name| (name, lost_applications::spellings(name)));
         let (mentions, unjudged) =
             search::mentions(change, files, spelt, lost_applications::is_listed);

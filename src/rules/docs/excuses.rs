@@ -43,7 +43,7 @@ static RANGE_START: LazyLock<Regex> = pattern!(r"^ ?(to|-|–|\.\.) ?\d");
 pub fn is_no_claim(file: &str, document: &Document, statement: &Statement, line: usize) -> bool {
     let source = || document.text.lines().nth(line.wrapping_sub(1)).unwrap_or_default();
     let is_parked = || passages::split_comment(source()).1.is_some_and(is_parked);
-    passages::is_doc(file) && RECORDS.is_match(file)
+    path::is_doc(file) && RECORDS.is_match(file)
         || !statement.is_code && is_past(&words_of(statement))
         || path::is_yaml(file) && is_parked()
 }
@@ -62,8 +62,7 @@ fn words_of(statement: &Statement) -> String {
 pub fn is_about_a_migration(file: &str, statement: &Statement) -> bool {
     let prose = Some(statement.text.as_str()).filter(|_| !statement.is_code);
     let headings = statement.headings.iter().map(String::as_str);
-    passages::is_doc(file)
-        && headings.chain(prose).chain([file]).any(|text| MIGRATION.is_match(text))
+    path::is_doc(file) && headings.chain(prose).chain([file]).any(|text| MIGRATION.is_match(text))
 }
 
 /// The parts are the text before a value, the value and the rest.

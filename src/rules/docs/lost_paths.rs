@@ -52,9 +52,8 @@ pub fn as_path<'a>(change: &Change, mention: &Mention<Gone<'a>>) -> Option<Dead<
         .starts_with(|sign: char| sign.is_alphanumeric() || sign == '.')
         && !slash.is_empty();
     let mut written = format!("{}{name}{slash}", START.find(before)?.as_str());
-    if let Some((_, [repository, inside])) =
-        ON_GITHUB.captures(&written).map(|parts| parts.extract())
-    {
+    if let Some(parts) = ON_GITHUB.captures(&written) {
+        let (repository, inside) = (&parts[1], &parts[2]);
         written = change.texts.is_this_repository(repository).then(|| inside.to_owned())?;
     }
     // Text about a tool's dotfiles describes the tool, wherever it is used.

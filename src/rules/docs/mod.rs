@@ -16,6 +16,8 @@ mod stale;
 mod stale_value;
 mod taken;
 
+pub use taken::prepare;
+
 use super::Rule;
 
 pub const RULES: &[Rule] =

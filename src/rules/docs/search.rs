@@ -47,7 +47,7 @@ impl<T> Mention<'_, T> {
 /// gave up. Spellings are in lower case.
 pub fn mentions<'a, T: Sync>(
     change: &Change,
-    files: Vec<&'a str>,
+    files: impl FnOnce() -> Vec<&'a str>,
     things: impl IntoIterator<Item = (&'a T, Vec<String>)>,
     test: impl Fn(&Mention<T>) -> bool + Sync,
 ) -> (Vec<Mention<'a, T>>, Vec<Finding>) {
@@ -60,6 +60,7 @@ pub fn mentions<'a, T: Sync>(
     let (spellings, meanings): (Vec<_>, Vec<_>) = meanings.into_iter().unzip();
     let finder = any_of(spellings.iter().map(String::as_str)).filter(|_| !spellings.is_empty());
     let Some(finder) = finder else { return (Vec::new(), Vec::new()) };
+    let files = files();
     change.texts.expect(&files);
     let in_file = |file: &'a str| {
         let document = change.texts.prose(file)?;

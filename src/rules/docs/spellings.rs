@@ -26,10 +26,12 @@ pub fn of(word: &Word) -> Vec<String> {
     let text = word.text.to_lowercase();
     let mut all = [of_number(&text), schedule_in_words(&text)].concat();
     all.extend(word.key().to_lowercase().ends_with("seconds").then(|| format!("{text}s")));
-    if let Some((_, [bare])) = VERSION.captures(&text).map(|parts| parts.extract()) {
+    if let Some(parts) = VERSION.captures(&text) {
+        let bare = &parts[1];
         all.extend([bare.into(), format!("v{bare}")]);
     }
-    if let Some((_, [number, unit])) = AMOUNT.captures(&text).map(|parts| parts.extract()) {
+    if let Some(parts) = AMOUNT.captures(&text) {
+        let (number, unit) = (&parts[1], &parts[2]);
         let long = UNITS.iter().filter(|(short, _)| *short == unit).flat_map(|(_, long)| *long);
         all.extend(long.flat_map(|unit| [format!("{number}{unit}"), format!("{number} {unit}")]));
     }

@@ -10,7 +10,7 @@ use crate::budget::Bound;
 use crate::git::path;
 use crate::limits;
 use crate::prose::code::{self, Code, Nearness, Word};
-use crate::prose::passages::{is_doc, split_comment};
+use crate::prose::passages::split_comment;
 use crate::prose::wording::{in_words, occurrences};
 use crate::rules::{Change, Finding, Place};
 
@@ -21,8 +21,8 @@ pub fn mentions<'a>(
     change: &'a Change<'a>,
     taken: &'a [Taken<'a>],
 ) -> (Vec<Mention<'a, Taken<'a>>>, Vec<Finding>) {
-    let mut files = change.after.files();
-    files.retain(|file| is_doc(file) || change.diff.touches(file) && path::is_yaml(file));
+    let touched = change.diff.files.iter().filter_map(|file| file.after.as_deref());
+    let files = || change.docs_and(touched.filter(|file| path::is_yaml(file)));
     let spelt = taken.iter().take(limits::REPLACED_VALUES).map(|own| {
         let still_true = own.successor.as_ref().map(spellings::of).unwrap_or_default();
         (
@@ -35,7 +35,7 @@ pub fn mentions<'a>(
     // `None` if it does not count. Otherwise the text, if any, that no manifest may hold any more.
     let verdict = |own: &Mention<Taken>| {
         let Taken { word, successor, shape, holder, is_kept } = own.of;
-        match is_doc(own.file) {
+        match path::is_doc(own.file) {
             true if matches!(holder, Holder::File { is_deployed: false, .. }) => None,
             true if is_stated(own) && owners.is_meant(own) => {
                 let is_a_common_word =

@@ -22,6 +22,12 @@ static VERSION: LazyLock<Regex> = pattern!(r"^(v\d+\.\d+|\d+\.\d+\.\d+)");
 static ADDRESS: LazyLock<Regex> = pattern!(r"^\d+(\.\d+){3}$");
 static FILE: LazyLock<Regex> = pattern!(r"\.(ya?ml|json|md|sh|toml|conf|py|txt|env)$");
 
+pub fn prepare() {
+    [&HOLDS_SECRETS, &VERSION, &ADDRESS, &FILE]
+        .into_iter()
+        .for_each(|own| _ = LazyLock::force(own));
+}
+
 /// What must stand near a word for it to mean what was taken away.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {

@@ -21,6 +21,9 @@ struct Contested<'a> {
 }
 
 fn check(change: &Change) -> Vec<Finding> {
+    if change.scope.is_empty() {
+        return Vec::new();
+    }
     let elsewhere = change.resources().flat_map(Placed::overwritten);
     let all = change.resources().chain(elsewhere.filter(|own| !change.concerns(*own)));
     let own = all.flat_map(|placed| {

@@ -1,6 +1,6 @@
 use crate::manifest::FieldPath;
 use crate::model::Placed;
-use crate::model::kyverno::{matched_kinds, policies, scans_in_background};
+use crate::model::kyverno::{is_policy, matched_kinds, scans_in_background};
 use crate::model::workload::items;
 use crate::rules::{Change, Edit, Finding, Outcome, Rule, listed};
 
@@ -11,7 +11,7 @@ const HOT: [&str; 7] =
     ["Lease", "EndpointSlice", "Endpoints", "Event", "CiliumEndpoint", "EphemeralReport", "*"];
 
 fn check(change: &Change) -> Vec<Finding> {
-    policies(change.after).filter(|policy| change.concerns(*policy)).flat_map(hot_rules).collect()
+    change.resources().filter(is_policy).flat_map(hot_rules).collect()
 }
 
 fn hot_rules(policy: Placed) -> Vec<Finding> {

@@ -1,12 +1,14 @@
 use super::rights::Rights;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::Placed;
-use crate::model::kyverno::{matched_kinds, policies, scans_in_background};
+use crate::model::kyverno::{is_policy, matched_kinds, policies, scans_in_background};
 use crate::model::workload::items;
 use crate::rules::{Change, Finding, Outcome, Rule, listed};
 use crate::schema::is_built_in_group;
 
 pub const RULE: Rule = Rule::new("policy/missing-rbac", include_str!("missing_rbac.md"), check);
+
+const CLEANUPS: [&str; 2] = ["ClusterCleanupPolicy", "CleanupPolicy"];
 
 /// What a rule has a controller do to a kind.
 struct Demand<'a> {
@@ -21,19 +23,27 @@ fn check(change: &Change) -> Vec<Finding> {
     // A change to a role concerns every policy.
     let mut old = change.scope.iter().flat_map(|key| change.before.resources_in(key));
     let all = old.any(|own| own.is("rbac.authorization.k8s.io", "ClusterRole"));
-    if !all && !change.resources().any(|own| own.id.group == "kyverno.io") {
+    if !all && !change.resources().any(|own| own.id.group == "kyverno.io")
+        || !may_shift_rights(change)
+    {
         return Vec::new();
     }
-    let cleanups = ["ClusterCleanupPolicy", "CleanupPolicy"]
-        .into_iter()
-        .flat_map(|kind| change.after.of_kind("kyverno.io", kind));
-    policies(change.after)
-        .chain(cleanups)
-        .filter(|policy| all || change.concerns(*policy))
-        .flat_map(|policy| {
-            demands(policy).into_iter().filter_map(move |demand| unmet(policy, &demand))
-        })
-        .collect()
+    let is_cleanup = |own: &Placed| CLEANUPS.iter().any(|kind| own.is("kyverno.io", kind));
+    let concerned: Vec<_> = if all {
+        let cleanups = CLEANUPS.iter().flat_map(|kind| change.after.of_kind("kyverno.io", kind));
+        policies(change.after, None).chain(cleanups).collect()
+    } else {
+        change.resources().filter(|own| is_policy(own) || is_cleanup(own)).collect()
+    };
+    let unmet_of = |policy| demands(policy).into_iter().filter_map(move |own| unmet(policy, &own));
+    concerned.into_iter().flat_map(unmet_of).collect()
+}
+
+/// Otherwise the answer is what it was, and it takes all the roles of a cluster to find.
+fn may_shift_rights(change: &Change) -> bool {
+    const GROUPS: [&str; 3] = ["kyverno.io", "rbac.authorization.k8s.io", "apiextensions.k8s.io"];
+    change.alters(|own| GROUPS.contains(&own.id.group.as_str()).then_some(own.digest))
+        || change.applications().any(|own| own.lacks_chart("kyverno"))
 }
 
 fn demands<'a>(policy: Placed<'a>) -> Vec<Demand<'a>> {

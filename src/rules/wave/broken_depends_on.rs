@@ -9,6 +9,9 @@ pub const RULE: Rule =
     Rule::new("wave/broken-depends-on", include_str!("broken_depends_on.md"), check);
 
 fn check(change: &Change) -> Vec<Finding> {
+    if change.scope.is_empty() {
+        return Vec::new();
+    }
     let dependencies = Dependencies::of(change.after);
     let mut findings: Vec<_> =
         dependencies.entries.iter().filter_map(|own| missing(change, own)).collect();

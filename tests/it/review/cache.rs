@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::repo::{Repo, Review, application, service};
+use crate::repo::{ORIGIN, Repo, Review, application, application_set, config_map, service};
 
 const CRD: &str = "apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -110,6 +110,98 @@ fn warm_and_cold_reviews_agree_over_random_edits() {
     assert!(findings > 3);
 }
 
+/// Enough applications for the index to get a supplement, and enough docs to be kept.
+fn fleet() -> Repo {
+    let git = |choice: &str| format!("git: {{repoURL: '{ORIGIN}', revision: main, {choice}}}");
+    let set = |name, generator: &str, suffix, folder| {
+        application_set(name, generator, suffix, folder)
+            .replace("{{server}}", "https://kubernetes.default.svc")
+    };
+    let clusters = "clusters: {selector: {matchLabels: {tier: edge}}}";
+    let repo = Repo::new()
+        .base(
+            "argocd/apps.yaml",
+            set("apps", &git("directories: [{path: apps/*}]"), "{{path.basename}}", "{{path}}"),
+        )
+        .base(
+            "argocd/sites.yaml",
+            set("sites", &git("files: [{path: site.json}]"), "{{site}}", "shared"),
+        )
+        .base("argocd/edge.yaml", application_set("edge", clusters, "{{name}}", "shared"))
+        .base("site.json", r#"{"site": "a"}"#)
+        .base("shared/map.yaml", config_map("shared", "a: b"));
+    (0..40).for_each(|index| write_member(&repo, index, "1.0.0"));
+    repo.branch()
+}
+
+fn write_member(repo: &Repo, index: usize, version: &str) {
+    let name = format!("member-{index}");
+    repo.write(&format!("apps/{name}/map.yaml"), config_map(&name, &format!("version: {version}")));
+    repo.write(&format!("apps/{name}/README.md"), format!("`{name}` has version {version}.\n"));
+}
+
+fn cluster_secret(name: &str) -> String {
+    format!(
+        "{{apiVersion: v1, kind: Secret, metadata: {{name: far, labels: {{argocd.argoproj.io/secret-type: cluster, tier: edge}}}}, stringData: {{name: {name}, server: 'https://far'}}}}"
+    )
+}
+
+#[test]
+fn kept_plans_listings_and_docs_follow_every_kind_of_edit() {
+    let repo = fleet();
+    // Each review touches what the sets deploy, and a value that a README states.
+    let mut number = 0;
+    let mut reviewed_after = |edit: &dyn Fn()| {
+        number += 1;
+        write_member(&repo, 0, &format!("1.{number}.0"));
+        edit();
+        repo.commit("edit");
+        repo.write("shared/map.yaml", config_map("shared", &format!("a: b{number}")));
+        repo.write("apps/member-0/map.yaml", config_map("member-0", "version: 9.9.9"));
+        let warm = review(&repo, "warm");
+        assert_eq!(warm, review(&repo, &format!("cold-{number}")), "step {number}");
+        assert_eq!(warm, review(&repo, "warm"), "step {number}, again");
+        assert!(warm.message("docs/stale-value").contains(&format!("1.{number}.0")));
+        warm.applications().join(", ")
+    };
+    assert!(reviewed_after(&|| {}).contains("sites-a "));
+    assert!(reviewed_after(&|| repo.write("site.json", r#"{"site": "b"}"#)).contains("sites-b "));
+    for name in ["oslo", "lima"] {
+        let secret = || repo.write("argocd/far.yaml", cluster_secret(name));
+        assert!(reviewed_after(&secret).contains(&format!("edge-{name} ")));
+    }
+    let settings = "clusters: {rome: {server: 'https://rome', labels: {tier: edge}}}";
+    assert!(reviewed_after(&|| repo.write(".github/presync.yml", settings)).contains("edge-rome "));
+    reviewed_after(&|| std::fs::remove_dir_all(repo.path().join("apps/member-7")).unwrap());
+    repo.commit("reviewed");
+    write_member(&repo, 40, "1.0.0");
+    assert_eq!(review(&repo, "warm").applications(), ["apps-member-40 rendered"]);
+
+    let kept = |shelf: &str| files_in(&repo.scratch().join("warm/presync").join(shelf));
+    let has_rows = |file: &&PathBuf| file.metadata().unwrap().len() > 200;
+    assert_eq!((kept("docs").len(), kept("index").iter().filter(has_rows).count()), (1, 2));
+}
+
+#[test]
+fn a_plan_that_rests_on_another_branch_is_not_kept() {
+    let generator =
+        format!("git: {{repoURL: '{ORIGIN}', revision: sites, files: [{{path: site.json}}]}}");
+    let repo = Repo::new()
+        .base("argocd/own.yaml", application("own"))
+        .base("own/map.yaml", config_map("own", "a: b"))
+        .base("argocd/sites.yaml", application_set("sites", &generator, "{{site}}", "shared"))
+        .base("shared/map.yaml", config_map("shared", "a: b"))
+        .branch();
+    for site in ["a", "b"] {
+        repo.git(&["checkout", "-q", "-f", "-B", "sites"]);
+        repo.write("site.json", format!(r#"{{"site": "{site}", "server": "https://near"}}"#));
+        repo.commit("site");
+        repo.git(&["checkout", "-q", "change"]);
+        repo.write("shared/map.yaml", config_map("shared", "a: c"));
+        assert_eq!(review(&repo, "warm").applications(), [format!("sites-{site} rendered")]);
+    }
+}
+
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
@@ -126,7 +218,14 @@ fn a_truncated_or_corrupt_entry_is_rebuilt() {
         |content| content.iter_mut().filter(|byte| **byte == b'0').for_each(|byte| *byte = b'9'),
     ];
     for damage in damages {
-        for shelves in [&["bodies"][..], &["index"], &["surveys"], &["index", "outputs"]] {
+        for shelves in [
+            &["bodies"][..],
+            &["index"],
+            &["surveys"],
+            &["listings"],
+            &["plans"],
+            &["index", "outputs"],
+        ] {
             let files: Vec<_> =
                 shelves.iter().flat_map(|shelf| files_in(&cache.join(shelf))).collect();
             assert!(!files.is_empty());

@@ -2,6 +2,7 @@
 
 use crate::repo::{
     ORIGIN, Repo, Review, application, application_set, chart_file, config_map, service,
+    service_account, syncing,
 };
 
 /// Objects that name, select, admit or define each other. `NAME` and `SPACE` come from small pools,
@@ -144,6 +145,46 @@ fn another_is_rendered_when_it_may_hold_what_is_looked_up() {
     let both = format!("{map}---\n{}", service("web", "80"));
     let (report, runs) = review(&repo.head("a/all.yaml", both), "empty");
     assert_eq!((report.places(), runs), (vec!["drift/shared-resource a/all.yaml:4".to_owned()], 3));
+}
+
+#[test]
+fn clusters_that_share_their_folders_have_only_the_changed_one_rendered() {
+    let generator =
+        format!("git: {{repoURL: '{ORIGIN}', revision: main, directories: [{{path: apps/*}}]}}");
+    let repo = ["east", "west"].iter().fold(Repo::new(), |repo, name| {
+        let set = application_set(name, &generator, "{{path.basename}}", "{{path}}");
+        let set = set.replace("{{server}}", &format!("https://{name}"));
+        repo.base(&format!("argocd/{name}.yaml"), set)
+    });
+    for name in (0..200).map(|index| format!("web-{index}")) {
+        repo.write(&format!("apps/{name}/kustomization.yaml"), "resources: [all.yaml]\n");
+        repo.write(&format!("apps/{name}/all.yaml"), service_account(&name));
+    }
+    let (report, runs) = review(
+        &repo.edit("apps/web-1/all.yaml", "kind:", "automountServiceAccountToken: false\nkind:"),
+        "empty",
+    );
+    assert_eq!((report.applications().len(), runs), (2, 2));
+}
+
+/// A root deploys a chart of Applications, on values that are not the ones to guess.
+fn chart_of_applications() -> Repo {
+    let values =
+        "    path: fleet\n    helm: {valueFiles: [values-prod.yaml], values: 'owner: root'}";
+    Repo::new()
+        .base("argocd/root.yaml", application("fleet").replace("    path: fleet", values))
+        .base("fleet/Chart.yaml", chart_file("fleet"))
+        .base("fleet/values.yaml", "owner: nobody\n")
+        .base("fleet/values-prod.yaml", "name: web\n")
+        .base("fleet/templates/web.yaml", syncing("{{ .Values.owner }}-{{ .Values.name }}", "web"))
+        .base("web/all.yaml", service("web", "80"))
+        .edit("web/all.yaml", "80", "81")
+}
+
+#[test]
+fn a_chart_of_applications_that_a_root_deploys_is_rendered_only_as_deployed() {
+    let (report, runs) = review(&chart_of_applications(), "empty");
+    assert_eq!((report.applications(), runs), (vec!["root-web rendered".to_owned()], 1));
 }
 
 #[test]

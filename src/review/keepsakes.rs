@@ -1,0 +1,42 @@
+//! What git gave the last review of a clone, so that the next one asks only for what is new.
+
+use super::Request;
+use crate::git::{Listing, Tree, path};
+use crate::render::{Cache, DOCS, LISTINGS, key_of, own_identity};
+
+pub struct Keepsakes {
+    cache: Cache,
+    key: String,
+    /// The tree whose listing is kept.
+    listed: Option<String>,
+}
+
+impl Keepsakes {
+    /// With the listing of the last base.
+    pub fn of(request: &Request) -> (Self, Listing) {
+        let cache = Cache::new(&request.cache);
+        let key =
+            key_of(format!("{:?}", (request.repo.canonicalize().ok(), own_identity())).as_bytes());
+        let listing =
+            cache.text(LISTINGS, &key).and_then(|text| Listing::read(&text)).unwrap_or_default();
+        (Self { cache, key, listed: listing.id().map(String::from) }, listing)
+    }
+
+    pub fn keep_listing(&self, base: &Tree) {
+        if base.id("") != self.listed.as_deref() {
+            self.cache.put(LISTINGS, &self.key, base.listing().as_bytes());
+        }
+    }
+
+    /// A few that are new are left to be read one by one.
+    pub fn read_docs_ahead(&self, tree: &Tree) {
+        let (docs, kept) = (
+            Vec::from_iter(tree.files("").into_iter().filter(|file| path::is_doc(file))),
+            self.cache.get(DOCS, &self.key).unwrap_or_default(),
+        );
+        tree.unpack(&kept);
+        if tree.read_ahead(docs.iter().copied()) {
+            self.cache.put(DOCS, &self.key, &tree.pack(docs.into_iter()));
+        }
+    }
+}
