@@ -45,7 +45,7 @@ pub fn on_threads<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R +
         }
     };
     std::thread::scope(|scope| {
-        for _ in 0..rayon::current_num_threads().min(items.len()) {
+        for _ in 0..rayon::current_num_threads().min(items.len().saturating_sub(1)) {
             // Without this thread the others do more.
             let _ =
                 std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, take_turns);

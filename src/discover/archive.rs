@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::Survey;
+use super::argo::Installation;
 use super::plans::Plans;
 use crate::git::Tree;
 use crate::locks::lock;
@@ -9,7 +11,7 @@ use crate::render::{Cache, PLANS, key_of};
 
 pub struct Archive {
     cache: Cache,
-    /// All that a plan rests on beside its tree.
+    /// The programs and settings.
     circumstances: String,
     recalls: bool,
     /// By the key of a tree.
@@ -21,19 +23,26 @@ impl Archive {
         Self { cache: cache.clone(), circumstances, recalls, noted: Mutex::default() }
     }
 
-    fn key_of(&self, tree: &Tree) -> String {
-        key_of(format!("{:?} {}", tree.id(""), self.circumstances).as_bytes())
+    /// A partial clone may show less of the same tree, and companions add to the installation.
+    pub(super) fn key_of(
+        &self,
+        tree: &Tree,
+        survey: &Survey,
+        installation: &Installation,
+    ) -> String {
+        let all = (tree.id(""), &survey.unread, installation, &self.circumstances);
+        key_of(format!("{all:?}").as_bytes())
     }
 
     /// A tree's entry only names a text, which most changes leave as it is.
-    pub(super) fn plans_for(&self, tree: &Tree) -> Option<Plans> {
-        let name = self.cache.text(PLANS, &self.key_of(tree)).filter(|_| self.recalls)?;
+    pub(super) fn plans_for(&self, key: &str) -> Option<Plans> {
+        let name = self.cache.text(PLANS, key).filter(|_| self.recalls)?;
         let text = self.cache.text(PLANS, &name)?;
-        Some(Plans::read(name, &text))
+        Some(Plans::read(name, text))
     }
 
-    pub(super) fn note(&self, tree: &Tree, plans: &Arc<Plans>) {
-        lock(&self.noted).push((self.key_of(tree), plans.clone()));
+    pub(super) fn note(&self, key: String, plans: &Arc<Plans>) {
+        lock(&self.noted).push((key, plans.clone()));
     }
 
     pub fn save(&self) {

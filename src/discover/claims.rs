@@ -47,10 +47,8 @@ impl Claims {
         for (folder, claim) in candidates.par_iter().flat_map_iter(claims_of).collect::<Vec<_>>() {
             claims.folders.entry(folder).or_default().push(claim);
         }
-        let holding: HashSet<_> = candidates
-            .iter()
-            .flat_map(|entry| path::ancestors(entry.place()).chain([entry.place()]))
-            .collect();
+        let holding: HashSet<_> =
+            candidates.iter().flat_map(|entry| path::with_ancestors(entry.place())).collect();
         claims.claimants = claims
             .folders
             .iter()
@@ -76,7 +74,7 @@ impl Claims {
                 claim.place != place && (claim.is_deep || folder == own_folder)
             })
         };
-        path::ancestors(place).chain([place]).flat_map(claiming).map(|claim| claim.key.as_str())
+        path::with_ancestors(place).flat_map(claiming).map(|claim| claim.key.as_str())
     }
 }
 

@@ -51,9 +51,9 @@ pub struct Entry {
 
 /// By the address of the recipe, which an edited tree takes over with the plans.
 #[derive(Default)]
-pub struct Drafts<'a>(HashMap<usize, &'a Rendering>);
+pub struct KeptDrafts<'a>(HashMap<usize, &'a Rendering>);
 
-impl Drafts<'_> {
+impl KeptDrafts<'_> {
     pub fn of(&self, recipe: &Arc<Recipe>) -> Option<Rendering> {
         self.0.get(&Arc::as_ptr(recipe).addr()).copied().cloned()
     }
@@ -66,7 +66,7 @@ impl Deployment {
     }
 
     /// The drafts that rest on the tree alone, and on none of these files or the folders above them.
-    pub(super) fn drafts_apart_from(&self, files: &[&str]) -> Drafts<'_> {
+    pub(super) fn drafts_apart_from(&self, files: &[&str]) -> KeptDrafts<'_> {
         let touched = files
             .iter()
             .flat_map(|own| self.readers.about(own, &self.applications).touched_by(own));
@@ -80,7 +80,7 @@ impl Deployment {
                 && !touched.contains(position)
         };
         let apart = self.applications.iter().enumerate().filter(is_apart);
-        Drafts(apart.map(|(_, own)| (Arc::as_ptr(&own.recipe).addr(), &own.render)).collect())
+        KeptDrafts(apart.map(|(_, own)| (Arc::as_ptr(&own.recipe).addr(), &own.render)).collect())
     }
 
     /// Whether something that is known to be applied reads the file.

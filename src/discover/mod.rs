@@ -68,25 +68,7 @@ pub fn discover(
     mut survey: Arc<Survey>,
     earlier: Option<&Deployment>,
 ) -> anyhow::Result<Deployment> {
-    let laid = earlier.and_then(|earlier| earlier.groundwork.clone());
-    let mut scene = match laid.filter(|own| own.holds_for(tree, &survey)) {
-        Some(own) => {
-            let edits = earlier.zip(tree.files_edited_since(&own.tree));
-            let drafts =
-                edits.map(|(earlier, files)| earlier.drafts_apart_from(&files)).unwrap_or_default();
-            Scene {
-                plans: own.plans,
-                drafts,
-                ..Scene::on(context, tree, &survey, own.installation)
-            }
-        }
-        None => {
-            let plans = context.archive.and_then(|own| own.plans_for(tree)).unwrap_or_default();
-            Scene { plans: Arc::new(plans), ..Scene::new(context, tree, &survey) }
-        }
-    };
-    context.archive.inspect(|own| own.note(tree, &scene.plans));
-    scene.earlier = earlier;
+    let mut scene = scene_of(context, tree, &survey, earlier);
     let crd_files: Vec<_> = scene
         .read_files(survey.files_where(|facts| facts.crds))
         .into_iter()
@@ -131,6 +113,36 @@ pub fn discover(
         groundwork,
         readers: Indexes::expecting(context.changed),
     })
+}
+
+/// With all that it can take over, from the tree before or from an earlier review.
+fn scene_of<'a>(
+    context: &'a Context,
+    tree: &'a Tree,
+    survey: &'a Arc<Survey>,
+    earlier: Option<&'a Deployment>,
+) -> Scene<'a> {
+    let laid = earlier.and_then(|earlier| Some((earlier, earlier.groundwork.as_ref()?)));
+    let laid = laid.filter(|(_, own)| own.holds_for(tree, survey));
+    let mut scene = match laid {
+        Some((earlier, own)) => {
+            let edited = tree.files_edited_since(&own.tree);
+            Scene {
+                plans: own.plans.clone(),
+                drafts: edited.map(|files| earlier.drafts_apart_from(&files)).unwrap_or_default(),
+                ..Scene::on(context, tree, survey, own.installation.clone())
+            }
+        }
+        None => Scene::new(context, tree, survey),
+    };
+    if let Some(archive) = context.archive {
+        let key = archive.key_of(tree, survey, &scene.installation);
+        if laid.is_none() {
+            scene.plans = Arc::new(archive.plans_for(&key).unwrap_or_default());
+        }
+        archive.note(key, &scene.plans);
+    }
+    Scene { earlier, ..scene }
 }
 
 /// The entries of a companion that lead to declarations. `context` is its own.

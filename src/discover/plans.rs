@@ -2,6 +2,7 @@
 //! and it is met twice on each side of a change, and again in the next review.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -12,6 +13,7 @@ use super::pending::Pending;
 use super::planned::Planned;
 use crate::git::Tree;
 use crate::locks::{discard, lock};
+use crate::render::lines_of;
 
 /// They are shared by the trees that have the same paths, survey and installation.
 #[derive(Default)]
@@ -35,7 +37,7 @@ pub struct Plan {
     pub applications: Vec<Planned>,
     /// Each file whose content it rests on, with its id.
     pub consulted: Vec<(String, Option<String>)>,
-    /// It rests on another tree too.
+    /// It rests on another tree too, or on a file that the clone lacks.
     pub is_volatile: bool,
     pub is_used: AtomicBool,
 }
@@ -73,7 +75,7 @@ impl Plans {
         for (key, plan) in lock(&self.by_declaration).iter() {
             if plan.is_used.load(Ordering::Relaxed) && !plan.is_volatile {
                 let heading = serde_json::to_string(&(key, &plan.consulted));
-                let lines = plan.applications.iter().map(serde_json::to_string);
+                let lines = plan.applications.iter().map(Planned::write);
                 for line in [heading].into_iter().chain(lines) {
                     text += &(line? + "\n");
                 }
@@ -83,15 +85,16 @@ impl Plans {
         Ok(text)
     }
 
-    pub fn read(name: String, text: &str) -> Self {
-        let plan = |paragraph: &[&str]| {
+    pub fn read(name: String, text: String) -> Self {
+        let text = Arc::new(text);
+        let plan = |paragraph: &[Range<usize>]| {
             let (heading, lines) = paragraph.split_first()?;
-            let (key, consulted) = serde_json::from_str(heading).ok()?;
-            let applications = lines.par_iter().map(|line| serde_json::from_str(line).ok());
+            let (key, consulted) = serde_json::from_str(&text[heading.clone()]).ok()?;
+            let applications = lines.par_iter().map(|line| Planned::read(&text, line.clone()));
             let applications = applications.collect::<Option<_>>()?;
             Some((key, Arc::new(Plan { applications, consulted, ..Plan::default() })))
         };
-        let lines = Vec::from_iter(text.lines());
+        let lines = Vec::from_iter(lines_of(&text));
         let all: HashMap<_, _> = lines.par_split(|line| line.is_empty()).filter_map(plan).collect();
         Self { by_declaration: all.into(), source: Some(name), has_grown: false.into() }
     }

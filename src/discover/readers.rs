@@ -39,7 +39,7 @@ impl Readers {
             // A submodule is one file to git, and what is read is somewhere inside it.
             for gap in &known.gaps {
                 let Gap::Unreadable { file, .. } = gap else { continue };
-                places_of(file).for_each(|place| add(place, false, index));
+                path::with_ancestors(file).for_each(|place| add(place, false, index));
             }
         }
         readers
@@ -47,14 +47,15 @@ impl Readers {
 
     /// An environment's values lie in their chart, but only those that are given them read them.
     pub fn find(&self, survey: &Survey, file: &str) -> BTreeSet<usize> {
-        let above = places_of(file).filter(|folder| !survey.is_environment_of(folder, file));
+        let above =
+            path::with_ancestors(file).filter(|folder| !survey.is_environment_of(folder, file));
         let whole = above.filter_map(|folder| self.folders.get(folder));
         self.files.get(file).into_iter().chain(whole).flatten().copied().collect()
     }
 
     /// Those that rest on the file in any way, if only by listing a folder above it.
     pub fn touched_by<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a usize> {
-        places_of(file)
+        path::with_ancestors(file)
             .flat_map(|own| [self.files.get(own), self.folders.get(own)])
             .flatten()
             .flatten()
@@ -71,7 +72,8 @@ pub struct Indexes {
 
 impl Indexes {
     pub fn expecting(files: &[&str]) -> Self {
-        let changed = files.iter().flat_map(|file| places_of(file)).map(String::from).collect();
+        let changed =
+            files.iter().flat_map(|file| path::with_ancestors(file)).map(String::from).collect();
         Self { changed, ..Self::default() }
     }
 
@@ -84,9 +86,4 @@ impl Indexes {
             false => self.of_all.get_or_init(|| Readers::of(all, |_| true)),
         }
     }
-}
-
-/// It, and the folders above it.
-pub fn places_of(file: &str) -> impl Iterator<Item = &str> {
-    path::ancestors(file).chain([file])
 }

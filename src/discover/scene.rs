@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::argo::Installation;
-use super::deployment::{Drafts, Entry};
+use super::deployment::{Entry, KeptDrafts};
 use super::plans::Plans;
 use super::{Application, Archive, ArgoSettings, Deployment, Survey, unqualified};
 use crate::git::Tree;
@@ -72,7 +72,7 @@ pub struct Scene<'a> {
     /// What the tree deployed before the change that led to it.
     pub earlier: Option<&'a Deployment>,
     /// Those of `earlier` that still hold.
-    pub drafts: Drafts<'a>,
+    pub drafts: KeptDrafts<'a>,
     pub installation: Arc<Installation>,
     pub plans: Arc<Plans>,
     /// Those in files.
@@ -104,7 +104,7 @@ impl<'a> Scene<'a> {
             tree,
             survey,
             earlier: None,
-            drafts: Drafts::default(),
+            drafts: KeptDrafts::default(),
             installation,
             plans: Arc::default(),
             crds: Vec::new(),

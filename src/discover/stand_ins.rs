@@ -1,6 +1,7 @@
 //! A chart of Applications is an entry on guessed values, until another entry turns out to deploy it.
 //! Then it is rendered as deployed anyway, and that tells better what it claims.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -16,30 +17,41 @@ pub fn for_candidates(
     candidates: Vec<Application>,
 ) -> (Vec<Application>, HashSet<String>) {
     let guessed = candidates.iter().filter(|entry| is_guessed(entry));
-    let mut charts: HashSet<_> = guessed.map(|entry| entry.place().to_owned()).collect();
-    charts.retain(|chart| is_named_elsewhere(scene, chart));
+    let charts = named_elsewhere(scene, &guessed.map(Application::place).collect());
     let is_held = |entry: &Application| charts.contains(entry.place()) && is_guessed(entry);
     let were_held = Vec::from_iter(candidates.iter().map(is_held));
     let (mut held, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_held);
     let others = rendered(scene, others);
-
-    let deployed = deployments_of(scene, &charts, &others);
-    let mut stood_in = HashSet::new();
-    for entries in held.chunk_by_mut(|one, other| one.place() == other.place()) {
-        let place = entries[0].place();
-        let real = Vec::from_iter(deployed.iter().filter(|own| chart_of(own) == Some(place)));
-        let is_seen =
-            |own: &&Application| own.render.outline().is_none() && own.render.is_complete();
-        if !real.is_empty() && real.iter().all(is_seen) {
-            share_out(&real, entries);
-            stood_in.extend(entries.iter().map(|entry| entry.key.clone()));
-        } else {
-            entries.swap_with_slice(&mut rendered(scene, entries.to_vec()));
-        }
-    }
+    let stood_in = settle(scene, &mut held, &others);
     let (mut held, mut others) = (held.into_iter(), others.into_iter());
     let next = |was_held| if was_held { held.next() } else { others.next() };
     (were_held.into_iter().filter_map(next).collect(), stood_in)
+}
+
+/// Level by level, since one such chart may deploy the next. What nothing deploys is rendered as guessed.
+fn settle(scene: &Scene, held: &mut [Application], others: &[Application]) -> HashSet<String> {
+    let mut waiting = Vec::from_iter(held.chunk_by_mut(|one, other| one.place() == other.place()));
+    let (mut deployers, mut stood_in) = (Cow::from(others), HashSet::new());
+    while !waiting.is_empty() && !deployers.is_empty() {
+        let charts = waiting.iter().map(|entries| entries[0].place()).collect();
+        let deployed = deployments_of(scene, &charts, &std::mem::take(&mut deployers));
+        waiting.retain_mut(|entries| {
+            let place = Some(entries[0].place());
+            let real = Vec::from_iter(deployed.iter().filter(|own| chart_of(own) == place));
+            let is_seen =
+                |own: &&Application| own.render.outline().is_none() && own.render.is_complete();
+            let stands_in = !real.is_empty() && real.iter().all(is_seen);
+            if stands_in {
+                share_out(&real, entries);
+                stood_in.extend(entries.iter().map(|entry| entry.key.clone()));
+                deployers.to_mut().extend_from_slice(entries);
+            }
+            !stands_in
+        });
+    }
+    let guessed = rendered(scene, waiting.iter().flat_map(|entries| entries.to_vec()).collect());
+    waiting.into_iter().flatten().zip(guessed).for_each(|(entry, own)| *entry = own);
+    stood_in
 }
 
 fn chart_of(application: &Application) -> Option<&str> {
@@ -55,24 +67,21 @@ fn is_guessed(entry: &Application) -> bool {
 }
 
 /// Only a hint, which decides what is rendered first.
-fn is_named_elsewhere(scene: &Scene, chart: &str) -> bool {
-    let mut outside =
-        scene.survey.files_in("").filter(|(file, _)| path::within(file, chart).is_none());
-    outside.any(|(_, facts)| {
-        let mut paths = facts.sources.iter().map(|own| &own.path).chain(&facts.paths_in_template);
-        paths.any(|own| path::join("", own).is_some_and(|folder| folder == chart))
-    })
+fn named_elsewhere(scene: &Scene, charts: &HashSet<&str>) -> HashSet<String> {
+    let files = scene.survey.files_in("").take_while(|_| !charts.is_empty());
+    let named = files.flat_map(|(file, facts)| {
+        let paths = facts.sources.iter().map(|own| &own.path).chain(&facts.paths_in_template);
+        paths.filter_map(|own| path::join("", own).filter(|own| path::within(file, own).is_none()))
+    });
+    named.filter(|folder| charts.contains(folder.as_str())).collect()
 }
 
 /// The applications of these charts that the entries declare to Argo CD, rendered.
 fn deployments_of(
     scene: &Scene,
-    charts: &HashSet<String>,
+    charts: &HashSet<&str>,
     entries: &[Application],
 ) -> Vec<Application> {
-    if charts.is_empty() {
-        return Vec::new();
-    }
     let nothing = Walk::default();
     let declared = entries.iter().flat_map(|entry| declarations_in(entry, 0));
     let for_argo = declared.filter(|pending| pending.resource.id.group == "argoproj.io");

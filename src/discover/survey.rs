@@ -23,6 +23,8 @@ pub struct Survey {
     pub(super) real_folders: BTreeSet<String>,
     /// Those that the settings name as policies for reviews, which need not be deployed.
     pub(super) policy_files: BTreeSet<String>,
+    /// Those that could not be read, and so have no facts.
+    pub(super) unread: Vec<String>,
 }
 
 impl Survey {
@@ -152,18 +154,27 @@ impl Surveyor {
         let examined = |file| tree.text(file).ok().map(|text| Arc::new(examine(file, &text)));
         let facts: Vec<_> =
             facts.into_par_iter().map(|(file, own)| own.ok_or_else(|| examined(file))).collect();
-        let mut survey = Survey::default();
+        let folders_with = |is_it: fn(&str) -> bool| {
+            files
+                .iter()
+                .filter(|(file, _)| is_it(file))
+                .map(|(file, _)| path::parent(file).into())
+                .collect()
+        };
+        let mut survey = Survey {
+            kustomize_folders: folders_with(render::is_kustomization),
+            chart_folders: folders_with(|file| path::name(file) == "Chart.yaml"),
+            ..Survey::default()
+        };
         let mut noteworthy = Vec::with_capacity(files.len());
         let mut known = Known::default();
         let has_learnt = remember && facts.iter().any(|facts| matches!(facts, Err(Some(_))));
         for ((file, id), facts) in files.into_iter().zip(facts) {
-            if render::is_kustomization(file) {
-                survey.kustomize_folders.insert(path::parent(file).into());
-            } else if path::name(file) == "Chart.yaml" {
-                survey.chart_folders.insert(path::parent(file).into());
-            }
             survey.policy_files.extend(settings.is_policy_file(file).then(|| file.into()));
-            let (Ok(facts) | Err(Some(facts))) = facts else { continue };
+            let (Ok(facts) | Err(Some(facts))) = facts else {
+                survey.unread.push(file.into());
+                continue;
+            };
             for target in &facts.references {
                 survey.includers.entry(target.clone()).or_default().push(path::parent(file).into());
             }

@@ -109,10 +109,10 @@ fn recalled(
 ) -> Vec<Application> {
     let plan = scene.plans.recall(scene.tree, pending, || {
         let own = Scene::on(scene.context, scene.tree, scene.survey, scene.installation.clone());
-        let applications = make(&own);
+        let (misses, applications) = (scene.tree.misses(), make(&own));
         let with_id = |file: &String| (file.clone(), scene.tree.id(file).map(String::from));
         let consulted = lock(&own.consulted).iter().map(with_id).collect();
-        let is_volatile = own.has_looked_elsewhere.into_inner();
+        let is_volatile = own.has_looked_elsewhere.into_inner() || scene.tree.misses() != misses;
         Plan { applications, consulted, is_volatile, ..Plan::default() }
     });
     plan.consulted.iter().for_each(|(file, _)| scene.consult(file));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::objects::{Object, Objects};
 use super::path;
@@ -146,16 +147,15 @@ pub struct Listing(Items);
 impl Listing {
     /// `None` unless `write` wrote it.
     pub fn read(text: &str) -> Option<Self> {
-        let rows = Vec::from_iter(text.split_terminator('\0'));
-        let mut items = Items::with_capacity_and_hasher(rows.len(), RandomState::default());
-        for row in rows {
+        let item = |row: &str| {
             let mut kinds = [Kind::File, Kind::Folder, Kind::Link, Kind::Submodule].into_iter();
             let (kind, rest) =
                 kinds.find_map(|own| Some((own, row.strip_prefix(own as u8 as char)?)))?;
             let (id, name) = rest.split_once(' ')?;
-            items.insert(name.into(), Item::new(kind, id));
-        }
-        Some(Self(items))
+            Some((name.to_owned(), Item::new(kind, id)))
+        };
+        let rows: Option<Vec<_>> = text.par_split_terminator('\0').map(item).collect();
+        Some(Self(rows?.into_iter().collect()))
     }
 
     /// Of the tree.

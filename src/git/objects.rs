@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
@@ -27,6 +28,8 @@ pub struct Objects {
     kept: Mutex<HashMap<String, Vec<u8>>>,
     /// Held while reading, so that two who want the same files start one process.
     bytes_read_ahead: Mutex<usize>,
+    /// How often a blob was asked for that a partial clone lacks.
+    pub misses: AtomicUsize,
 }
 
 pub struct Object {
@@ -42,6 +45,7 @@ impl Objects {
             reader: Mutex::default(),
             kept: Mutex::default(),
             bytes_read_ahead: Mutex::default(),
+            misses: 0.into(),
         }
     }
 
@@ -159,7 +163,9 @@ impl Objects {
         if let Some(content) = lock(&self.kept).get(id) {
             return Ok(content.clone());
         }
-        self.read(id).map(|object| object.content)
+        let read = self.read(id).map(|object| object.content);
+        self.misses.fetch_add(usize::from(read == Err(ReadError::NotInClone)), Ordering::Relaxed);
+        read
     }
 
     /// By any name that git knows, without another process.

@@ -31,6 +31,11 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path))).skip(1)
 }
 
+/// The same, and last `path` itself.
+pub fn with_ancestors(path: &str) -> impl Iterator<Item = &str> {
+    ancestors(path).chain([path])
+}
+
 /// `path` relative to `folder`, if it is that folder or inside it.
 pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
@@ -203,6 +204,11 @@ impl Tree {
     fn blobs_of<'a>(&self, files: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &str> {
         let in_git = |item: &&Item| item.kind == Kind::File && item.edited.is_none();
         files.filter_map(|file| self.item(file)).filter(in_git).map(|item| &*item.id)
+    }
+
+    /// It rises whenever a file of this repository is read in vain, which a later fetch may bring.
+    pub fn misses(&self) -> usize {
+        self.objects.misses.load(Ordering::Relaxed)
     }
 
     /// The file as text, without a byte order mark. Line ends stay as they are.

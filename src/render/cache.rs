@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -29,6 +30,14 @@ pub struct Cache {
 
 pub fn key_of(content: &[u8]) -> String {
     hex::encode(&blake3::hash(content).as_bytes()[..16])
+}
+
+/// Where each line of an entry stands, for what refers to it without a copy.
+pub fn lines_of(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.split('\n').scan(0, |next, line| {
+        let start = std::mem::replace(next, *next + line.len() + 1);
+        Some(start..start + line.len())
+    })
 }
 
 impl Cache {

@@ -14,8 +14,7 @@ use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::cache::key_of;
-use super::cache::{BODIES, INDEX};
+use super::cache::{BODIES, INDEX, key_of, lines_of};
 use super::{Cache, Render, tool, workspace};
 use crate::locks::{discard, lock};
 use crate::manifest::Value;
@@ -78,18 +77,13 @@ impl Memory {
         self.texts =
             parts.map(|part| self.cache.text(INDEX, &self.key_of(part)).unwrap_or_default());
         self.identity = self.texts[0].lines().next().unwrap_or_default().into();
-        let mut rows = Vec::new();
-        for part in parts {
-            let mut lines = self.texts[part as usize].split('\n');
-            let mut start = self.identity.len() + 1;
-            if lines.next() == Some(&self.identity) {
-                for line in lines {
-                    rows.push((part, start..start + line.len()));
-                    start += line.len() + 1;
-                }
-            }
-        }
-        let rows: Vec<_> = rows.into_par_iter().filter_map(|row| self.read_row(row)).collect();
+        let text = |part: Part| &self.texts[part as usize];
+        let sound =
+            parts.into_iter().filter(|own| text(*own).lines().next() == Some(&self.identity));
+        let rows =
+            sound.flat_map(|part| lines_of(text(part)).skip(1).map(move |line| (part, line)));
+        let rows: Vec<_> =
+            Vec::from_iter(rows).into_par_iter().filter_map(|row| self.read_row(row)).collect();
         let mut variants = HashMap::<_, SmallVec<_>>::with_capacity(rows.len());
         rows.into_iter().for_each(|(recipe, own)| variants.entry(recipe).or_default().push(own));
         self.variants = variants.into();
@@ -137,21 +131,8 @@ impl Memory {
 
     /// Of two that were made at once, the first counts, so that both sides of a change hold the same.
     pub(super) fn add(&self, recipe: String, render: Render) -> Arc<Render> {
-        let is_its_twin = |own: &&Arc<Variant>| {
-            let other = &own.render;
-            own.row.is_none()
-                && (
-                    &other.inputs,
-                    &other.capabilities,
-                    &other.not_in_clone,
-                    other.outline.is_some(),
-                ) == (
-                    &render.inputs,
-                    &render.capabilities,
-                    &render.not_in_clone,
-                    render.outline.is_some(),
-                )
-        };
+        let is_its_twin =
+            |own: &&Arc<Variant>| own.row.is_none() && grounds(&own.render) == grounds(&render);
         let mut all = lock(&self.variants);
         let variants = all.entry(recipe).or_default();
         if let Some(twin) = variants.iter().find(is_its_twin) {
@@ -215,6 +196,11 @@ impl Memory {
         fields.as_object_mut().into_iter().for_each(|all| all.retain(|_, own| !is_default(own)));
         Ok(format!("{recipe} {key} {fields}"))
     }
+}
+
+/// All that two renders of one recipe can differ by.
+fn grounds(render: &Render) -> impl PartialEq {
+    (&render.inputs, &render.capabilities, &render.not_in_clone, render.outline.is_some())
 }
 
 impl Drop for Memory {

@@ -31,7 +31,7 @@ mod view;
 mod workspace;
 
 pub use artifact::{Artifact, Copying, Filter, Strategy, is_glob};
-pub use cache::{Cache, DOCS, LISTINGS, PLANS, SURVEYS, key_of};
+pub use cache::{Cache, DOCS, LISTINGS, PLANS, SURVEYS, key_of, lines_of};
 pub use choices::Choices;
 pub use failure::{Failure, Fault, Stop};
 pub use gap::{Flaw, Gap, Limit, Unreachable};

@@ -17,8 +17,7 @@ pub fn during<T>(
     discover: impl FnOnce(&(dyn Fn(&Application) + Sync)) -> T,
 ) -> T {
     let files: HashSet<_> = diff.files.iter().filter_map(|file| file.before.as_deref()).collect();
-    let folders: HashSet<_> =
-        files.iter().flat_map(|file| path::ancestors(file).chain([*file])).collect();
+    let folders: HashSet<_> = files.iter().flat_map(|file| path::with_ancestors(file)).collect();
     let is_changed =
         |input: &Input| if input.whole { &folders } else { &files }.contains(&*input.path);
     let ((sender, readers), is_done) = (mpsc::channel(), &AtomicBool::new(false));

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::locate::{self, Locator, Spot, in_source};
 use super::session::Session;
 use super::texts::Reader;
-use super::{Sides, catalogs, members, probes};
+use super::{Sides, members, probes};
 
 use crate::git::{Diff, path};
 use crate::locks::on_threads;
@@ -33,8 +33,8 @@ pub struct Located<'a> {
     pub members: Vec<&'a Judged>,
 }
 
+/// The catalogs must be stocked.
 pub fn new_in(session: &Session, sides: &Sides) -> Vec<Judged> {
-    catalogs::stock(session, sides);
     let Sides { run, before, after, diff, scope } = *sides;
     let reader = |after, diff, files| {
         Reader::new(&session.library, &session.policies, &before.tree, after, diff, files)

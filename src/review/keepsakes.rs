@@ -28,15 +28,14 @@ impl Keepsakes {
         }
     }
 
-    /// A few that are new are left to be read one by one.
-    pub fn read_docs_ahead(&self, tree: &Tree) {
-        let (docs, kept) = (
-            Vec::from_iter(tree.files("").into_iter().filter(|file| path::is_doc(file))),
-            self.cache.get(DOCS, &self.key).unwrap_or_default(),
-        );
-        tree.unpack(&kept);
+    /// They are read ahead, but for a few that are new.
+    pub fn docs_of<'a>(&self, tree: &'a Tree) -> Vec<&'a str> {
+        let mut docs = tree.files("");
+        docs.retain(|file| path::is_doc(file));
+        tree.unpack(&self.cache.get(DOCS, &self.key).unwrap_or_default());
         if tree.read_ahead(docs.iter().copied()) {
-            self.cache.put(DOCS, &self.key, &tree.pack(docs.into_iter()));
+            self.cache.put(DOCS, &self.key, &tree.pack(docs.iter().copied()));
         }
+        docs
     }
 }

@@ -50,7 +50,7 @@ use sides::Sides;
 
 use crate::discover::Deployment;
 pub use crate::discover::Live;
-use crate::git::{Comparison, Diff, Repository, Tree, path};
+use crate::git::{Comparison, Diff, Repository, Tree};
 use crate::locks::beside;
 use crate::model::{Coverage, Snapshot};
 use crate::report::{Report, inferences};
@@ -71,9 +71,6 @@ pub fn review(request: &Request) -> Result<Report> {
     );
     let comparison = comparison?;
     let diff = Diff::between(&comparison.base, &comparison.merged);
-    if diff.files.iter().flat_map(|file| &file.after).any(|file| path::is_doc(file)) {
-        preparation::start(preparation::for_docs);
-    }
     let extent = if request.renders_all { Extent::All } else { Extent::OnDemand };
     let work = |session: &Session| {
         let finish = |report, secrets: Secrets| {
@@ -94,14 +91,16 @@ pub fn review(request: &Request) -> Result<Report> {
                 Secrets::default(),
             );
         }
-        let (compared, ()) = beside(
-            || compare(session, &repository, &comparison, &diff),
-            || keepsakes.read_docs_ahead(&comparison.merged),
-        );
+        let meanwhile = || {
+            let docs = keepsakes.docs_of(&comparison.merged);
+            session.library.read_ahead(&comparison.merged, &docs);
+            keepsakes.keep_listing(&comparison.base);
+        };
+        let (compared, ()) =
+            beside(|| compare(session, &repository, &comparison, &diff), meanwhile);
         compared.and_then(|(report, secrets)| finish(report, secrets))
     };
-    let run = || Session::run(request, &repository, &comparison.base, &naming, extent, work);
-    beside(run, || keepsakes.keep_listing(&comparison.base)).0
+    Session::run(request, &repository, &comparison.base, &naming, extent, work)
 }
 
 fn compare(
@@ -237,7 +236,9 @@ fn empty_report(session: &Session, comparison: &Comparison) -> Report {
 }
 
 fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, Secrets) {
-    let mut judged = findings::new_in(session, sides);
+    catalogs::stock(session, sides);
+    let (mut judged, not_evaluated) =
+        beside(|| findings::new_in(session, sides), || findings::not_evaluated(session, sides));
     let unjudged: Vec<_> = judged.extract_if(.., |own| own.finding.gap.is_some()).collect();
     let mut located = findings::locate(session, sides, &judged);
     let mut dismissed = silence::take_ignored(&mut located, &sides.after.tree);
@@ -260,7 +261,7 @@ fn judge(session: &Session, sides: &Sides, comparison: &Comparison) -> (Report, 
         dismissed,
         applications,
         assumed,
-        not_evaluated: findings::not_evaluated(session, sides),
+        not_evaluated,
         rewrites,
         ..empty_report(session, comparison)
     };

@@ -8,6 +8,8 @@ use crate::secrets::{self, Secrets};
 use crate::settings::SchemaLocation;
 use crate::{discover, rules};
 
+const DOC: &str = "It runs.\n\nRun:\n\n```\nkubectl edit configmap web\n```\n";
+
 /// Nothing waits for it.
 pub fn start(work: fn()) {
     let _ = std::thread::Builder::new().spawn(work);
@@ -16,12 +18,9 @@ pub fn start(work: fn()) {
 pub fn for_any_change() {
     discover::examine("sample.yaml", "key: value");
     secrets::hide("key: value");
-}
-
-pub fn for_docs() {
-    const TEXT: &str = "It runs.\n\nRun:\n\n```\nkubectl edit configmap web\n```\n";
-    Document::of("sample.md", TEXT.into()).inspect(|own| _ = own.live_writes());
     claims::in_sentence("It runs.", &|_| false);
+    rules::prepare();
+    Document::of("sample.md", DOC.into()).inspect(|own| _ = own.live_writes());
 }
 
 pub fn for_objects() {
@@ -29,6 +28,4 @@ pub fn for_objects() {
     is_built_in_group("k8s.io");
     SchemaLocation::public().iter().for_each(|own| _ = own.addresses("apps", "Job", "v1"));
     Secrets::default().learn("sample.yaml", "key: value");
-    rules::prepare();
-    for_docs();
 }

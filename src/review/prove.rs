@@ -7,7 +7,7 @@ use super::findings::{self, Judged, Located};
 
 use super::scope::Scope;
 use super::session::Session;
-use super::{Sides, edited, effect};
+use super::{Sides, catalogs, edited, effect};
 use crate::discover::Application;
 use crate::git::{ChangedFile, Diff};
 use crate::model::Snapshot;
@@ -65,10 +65,9 @@ impl Prover<'_> {
         let members: Vec<_> = fixes.iter().flat_map(|fix| fix.members.iter().copied()).collect();
         let files: Vec<_> = texts.iter().map(|(file, _)| *file).collect();
         let (diff, scope) = self.concerned(&fixed, &files, &members);
-        let remaining = findings::new_in(
-            self.session,
-            &Sides { after: &fixed, diff: &diff, scope: &scope, ..*sides },
-        );
+        let with_fixes = Sides { after: &fixed, diff: &diff, scope: &scope, ..*sides };
+        catalogs::stock(self.session, &with_fixes);
+        let remaining = findings::new_in(self.session, &with_fixes);
         let mended: HashSet<_> = members.iter().map(|judged| &judged.identity).collect();
         let is_gone = remaining.iter().all(|left| !mended.contains(&left.identity));
         let is_harmless = remaining.iter().all(|left| {

@@ -89,7 +89,10 @@ impl<'a> Session<'a> {
             let mut surveyor = Surveyor::new(&cache, &name);
             (surveyor.survey(base, &settings, true), surveyor)
         };
-        let viewpoint = format!("{name} {branch:?} {}", request.remote.offline);
+        let viewpoint = format!(
+            "{:?}",
+            (&name, branch.as_ref().or(default_branch.as_ref()), request.remote.offline)
+        );
         let ((survey, surveyor), memory) =
             beside(take_survey, || Memory::open(&cache, &viewpoint, recall));
         let mut policy = request.remote.clone();
@@ -103,8 +106,7 @@ impl<'a> Session<'a> {
         let library = Library::new(home.clone());
         let trees = Trees::new(home, Some(repository.clone()), companions.reached, remote);
         let renderer = Arc::new(Renderer::new(trees, &cache, memory));
-        let lent = Vec::from_iter(companions.all.iter().map(|own| (&own.name, own.tree.id(""))));
-        let circumstances = (&renderer.identity, &settings, &request.stored.live.versions, lent);
+        let circumstances = (&renderer.identity, &settings, &request.stored.live.versions);
         let archive = Archive::new(&cache, format!("{circumstances:?}"), recall);
         Ok(Self {
             archive,

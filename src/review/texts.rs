@@ -33,6 +33,29 @@ impl Library {
     pub fn new(home: Home) -> Self {
         Self { home, documents: Mutex::default(), room: Budget::new(KEPT_BYTES, Bound::ProseBytes) }
     }
+
+    /// As many as there is room for.
+    pub fn read_ahead(&self, tree: &Tree, files: &[&str]) {
+        let fitting = files.iter().take_while(|_| self.room.check().is_ok());
+        fitting.filter_map(|file| self.document(tree, file)).for_each(|own| _ = own.lower());
+    }
+
+    fn document(&self, tree: &Tree, file: &str) -> Option<Arc<Document>> {
+        let (id, kept) = (tree.id(file)?, || lock(&self.documents));
+        let among = |all: &[Version]| Some(all.iter().find(|(own, _)| own == id)?.1.clone());
+        if let Some(known) = kept().get(file).and_then(|versions| among(versions)) {
+            return Some(known);
+        }
+        let document = Arc::new(Document::of(file, tree.text(file).ok()?)?);
+        if self.room.spend(document.text.len()).is_err() {
+            return Some(document);
+        }
+        let mut kept = kept();
+        let versions = kept.entry(file.into()).or_default();
+        // Another rule may have read it meanwhile.
+        versions.push((id.into(), document));
+        among(versions)
+    }
 }
 
 impl Drop for Library {
@@ -78,20 +101,7 @@ impl Texts for Reader<'_> {
     }
 
     fn prose(&self, file: &str) -> Option<Arc<Document>> {
-        let (id, kept) = (self.after.id(file)?, || lock(&self.library.documents));
-        let among = |all: &[Version]| Some(all.iter().find(|(own, _)| own == id)?.1.clone());
-        if let Some(known) = kept().get(file).and_then(|versions| among(versions)) {
-            return Some(known);
-        }
-        let document = Arc::new(Document::of(file, self.after.text(file).ok()?)?);
-        if self.library.room.spend(document.text.len()).is_err() {
-            return Some(document);
-        }
-        let mut kept = kept();
-        let versions = kept.entry(file.into()).or_default();
-        // Another rule may have read it meanwhile.
-        versions.push((id.into(), document));
-        among(versions)
+        self.library.document(self.after, file)
     }
 
     fn expect(&self, files: &[&str]) {

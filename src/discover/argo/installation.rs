@@ -11,7 +11,7 @@ use crate::git::Tree;
 use crate::manifest::{self, Node, Value, ValueExt, scalar_text};
 use crate::settings::{Settings, Wrapped};
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct KnownCluster {
     pub name: String,
     pub server: String,
@@ -19,7 +19,7 @@ pub struct KnownCluster {
     pub metadata: Value,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Installation {
     /// Of the file that is being read.
     settings: ArgoSettings,

@@ -63,8 +63,7 @@ pub fn plan(scene: &Scene, pending: &Pending, generated: Option<&Value>) -> Plan
     let manifest = generated.unwrap_or_else(|| pending.resource.body());
     let name = manifest.text_at("metadata.name").unwrap_or_default();
     let cluster = destination(scene, pending, manifest);
-    let mut sources = source::all(scene, manifest, &cluster, pending.is_applied_by_hand);
-    sources.shrink_to_fit();
+    let sources = source::all(scene, manifest, &cluster, pending.is_applied_by_hand);
     Planned {
         key: format!("argo {} {} {name}", pending.cluster, pending.namespace),
         name,

@@ -10,8 +10,9 @@ use foldhash::{HashMap, HashSet};
 use super::exclusions::Exclusion;
 use super::installation::SERVER_SIDE_DIFF;
 use super::{Installation, OWN_SERVER};
-use crate::discover::readers::{Readers, places_of};
+use crate::discover::readers::Readers;
 use crate::discover::{Application, ArgoSettings, Controller, DEFAULT_CLUSTER, Scene, unqualified};
+use crate::git::path;
 use crate::manifest::{Resource, ValueExt};
 use crate::render::Render;
 
@@ -70,7 +71,8 @@ fn hub_of<'a>(scene: &'a Scene, application: &'a Application) -> &'a str {
 /// The most widely shared first, so that an overlay wins over its base, and what is rendered last.
 fn all_given(scene: &Scene, applications: &[Application], hubs: &Hubs) -> Vec<Given> {
     let files = &scene.installation.files;
-    let places: HashSet<_> = files.iter().flat_map(|(file, _)| places_of(file)).collect();
+    let places: HashSet<_> =
+        files.iter().flat_map(|(file, _)| path::with_ancestors(file)).collect();
     let all = applications.iter().take_while(|_| !files.is_empty());
     let readers = Readers::of(all, |own| places.contains(own));
     let cluster =

@@ -1,14 +1,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::comparison::{Clusters, Spaces, Write};
+use crate::locks::on_threads;
 use crate::predict::admission::{Engine, Foreign, Pod, Request};
 use crate::rules::Change;
 
 /// The names of Kyverno's and Gatekeeper's policies that match what the change writes.
 pub fn policies_not_run(change: &Change) -> BTreeMap<&'static str, BTreeSet<String>> {
     let (clusters, mut by_engine) = (Clusters::of(change), BTreeMap::<_, BTreeSet<_>>::new());
-    for both in &clusters {
-        let mut foreign = Foreign::all_in(&both.after);
+    // Each cluster has its own policies to render.
+    let all = on_threads(&Vec::from_iter(&clusters), |both| Foreign::all_in(&both.after));
+    for (both, mut foreign) in clusters.iter().zip(all) {
         foreign.retain(|own| own.engine != Engine::Kubernetes);
         if foreign.is_empty() {
             continue;

@@ -202,6 +202,38 @@ fn a_plan_that_rests_on_another_branch_is_not_kept() {
     }
 }
 
+#[test]
+fn a_plan_that_lacked_a_file_is_made_again_once_the_clone_has_it() {
+    for file in ["site.json", "argocd/far.yaml"] {
+        let repo = fleet();
+        repo.write("argocd/far.yaml", cluster_secret("oslo"));
+        repo.commit("cluster");
+        repo.write("shared/map.yaml", config_map("shared", "a: c"));
+        repo.commit("change");
+        let applications = || {
+            let review = repo.run(&[
+                "review",
+                "--offline",
+                "--format",
+                "json",
+                "--base",
+                "HEAD~",
+                "--head",
+                "HEAD",
+            ]);
+            Review::from(review).applications()
+        };
+        let id = repo.git(&["rev-parse", &format!("HEAD:{file}")]);
+        std::fs::remove_file(repo.path().join(".git/objects").join(&id[..2]).join(&id[2..]))
+            .unwrap();
+        let without = applications();
+        repo.git(&["hash-object", "-w", file]);
+        let with = applications();
+        assert_eq!(with, ["edge-oslo rendered", "sites-a rendered"]);
+        assert_ne!(with, without);
+    }
+}
+
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }

@@ -167,24 +167,43 @@ fn clusters_that_share_their_folders_have_only_the_changed_one_rendered() {
     assert_eq!((report.applications().len(), runs), (2, 2));
 }
 
-/// A root deploys a chart of Applications, on values that are not the ones to guess.
-fn chart_of_applications() -> Repo {
-    let values =
-        "    path: fleet\n    helm: {valueFiles: [values-prod.yaml], values: 'owner: root'}";
-    Repo::new()
-        .base("argocd/root.yaml", application("fleet").replace("    path: fleet", values))
-        .base("fleet/Chart.yaml", chart_file("fleet"))
-        .base("fleet/values.yaml", "owner: nobody\n")
-        .base("fleet/values-prod.yaml", "name: web\n")
-        .base("fleet/templates/web.yaml", syncing("{{ .Values.owner }}-{{ .Values.name }}", "web"))
-        .base("web/all.yaml", service("web", "80"))
-        .edit("web/all.yaml", "80", "81")
+/// `chart` declares `declared`, and has values for one environment.
+fn with_chart_of(repo: Repo, chart: &str, declared: &str) -> Repo {
+    repo.base(&format!("{chart}/Chart.yaml"), chart_file(chart))
+        .base(&format!("{chart}/values.yaml"), "owner: nobody\n")
+        .base(&format!("{chart}/values-prod.yaml"), "name: web\n")
+        .base(&format!("{chart}/templates/declared.yaml"), declared)
+}
+
+/// With values that are not the ones to guess.
+fn deploying(chart: &str) -> String {
+    let source = format!("    path: {chart}");
+    let values = "\n    helm: {valueFiles: [values-prod.yaml], values: 'owner: root'}";
+    application(chart).replace(&source, &(source.clone() + values))
+}
+
+fn reviewed_with_fleet(repo: Repo, beside: &str) -> (Vec<String>, usize) {
+    let web = syncing("{{ .Values.owner }}-{{ .Values.name }}", "web");
+    let repo = with_chart_of(repo, "fleet", &format!("{web}---\n{beside}"));
+    let repo = repo.base("web/all.yaml", service("web", "80")).edit("web/all.yaml", "80", "81");
+    let (report, runs) = review(&repo, "empty");
+    (report.applications(), runs)
 }
 
 #[test]
 fn a_chart_of_applications_that_a_root_deploys_is_rendered_only_as_deployed() {
-    let (report, runs) = review(&chart_of_applications(), "empty");
-    assert_eq!((report.applications(), runs), (vec!["root-web rendered".to_owned()], 1));
+    let root = |chart| Repo::new().base("argocd/root.yaml", deploying(chart));
+    let deployed = vec!["root-web rendered".to_owned()];
+    assert_eq!(reviewed_with_fleet(root("fleet"), ""), (deployed.clone(), 1));
+    let through_another = with_chart_of(root("outer"), "outer", &deploying("fleet"));
+    assert_eq!(reviewed_with_fleet(through_another, ""), (deployed, 2));
+}
+
+#[test]
+fn one_that_deploys_its_own_root_may_still_be_applied_by_hand() {
+    let repo = Repo::new().base("zone/root.yaml", deploying("fleet"));
+    let (applications, _) = reviewed_with_fleet(repo, &application("zone"));
+    assert_eq!(applications, ["nobody-web rendered", "root-web rendered"]);
 }
 
 #[test]
