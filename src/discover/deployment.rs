@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::crd_upgrades::EarlierCrds;
 use super::groundwork::Groundwork;
@@ -65,12 +65,15 @@ impl Deployment {
         found.into_iter().map(|index| &self.applications[index]).collect()
     }
 
-    /// The drafts that rest on the tree alone, and on none of these files or the folders above them.
+    /// The positions of the applications that rest on any of these files, or on a folder above one.
+    pub(super) fn touched_by(&self, files: &[&str]) -> BTreeSet<usize> {
+        let index = |file| self.readers.about(file, &self.applications);
+        files.iter().flat_map(|file| index(file).touched_by(file)).copied().collect()
+    }
+
+    /// The drafts that rest on the tree alone, and are not touched by these files.
     pub(super) fn drafts_apart_from(&self, files: &[&str]) -> KeptDrafts<'_> {
-        let touched = files
-            .iter()
-            .flat_map(|own| self.readers.about(own, &self.applications).touched_by(own));
-        let touched: HashSet<_> = touched.collect();
+        let touched = self.touched_by(files);
         let is_apart = |(position, own): &(usize, &Arc<Application>)| {
             let known = own.render.known();
             known.outline.is_some()

@@ -10,16 +10,18 @@ use super::{Application, Scene, Survey, installs};
 use crate::git::path;
 use crate::settings::EntryPoint;
 
+pub type Candidate = (EntryPoint, Application);
+
 /// What the settings declare, and every other file, kustomization or chart that holds declarations
 /// and that no kustomization includes.
-pub fn candidates(scene: &Scene) -> Vec<(EntryPoint, Application)> {
+pub fn declared_and_other_places<'a>(scene: &Scene<'a>) -> (Vec<Candidate>, BTreeSet<&'a str>) {
     let mut places = declaring_places(scene);
     let declared = &scene.context.settings.entry_points;
     let holds_declarations = |point: &EntryPoint| {
         let holds = |place: &&str| path::within(place, &point.path).is_some();
         places.iter().any(holds)
     };
-    let mut found: Vec<_> = declared
+    let found = declared
         .iter()
         .map(|point| {
             (
@@ -33,17 +35,26 @@ pub fn candidates(scene: &Scene) -> Vec<(EntryPoint, Application)> {
             if scene.tree.is_file(place) { place.to_string() } else { path::child(place, "_") };
         !scene.survey.is_example(&file) && declared.iter().all(|point| point.path != *place)
     });
-    let points = places.into_par_iter().flat_map_iter(|place| {
-        match scene.survey.chart_folders.contains(place) {
-            true if !scene.survey.kustomize_folders.contains(place) => installs::of(scene, place),
-            _ => vec![EntryPoint::at(place)],
+    (found, places)
+}
+
+/// Not rendered yet, though a chart may be tried to learn how it is installed.
+pub fn at<'a>(scene: &Scene, places: impl IntoIterator<Item = &'a str>) -> Vec<Candidate> {
+    let points = Vec::from_iter(places).into_par_iter().flat_map_iter(|place| {
+        match is_chart(scene.survey, place) {
+            true => installs::of(scene, place),
+            false => vec![EntryPoint::at(place)],
         }
     });
-    found.par_extend(points.map(|point| {
+    let with_entry = |point| {
         let entry = Application { is_entry_file: true, ..inferred_root(scene, &point) };
         (point, entry)
-    }));
-    found
+    };
+    points.map(with_entry).collect()
+}
+
+pub fn is_chart(survey: &Survey, folder: &str) -> bool {
+    survey.chart_folders.contains(folder) && !survey.kustomize_folders.contains(folder)
 }
 
 fn declaring_places<'a>(scene: &Scene<'a>) -> BTreeSet<&'a str> {
@@ -146,9 +157,8 @@ fn roots_at(scene: &Scene, folder: &str) -> Vec<Application> {
 }
 
 pub fn points_at(survey: &Survey, folder: &str) -> Vec<EntryPoint> {
-    let is_chart =
-        survey.chart_folders.contains(folder) && !survey.kustomize_folders.contains(folder);
-    let environments = if is_chart { survey.environments_of(folder) } else { Vec::new() };
+    let environments =
+        if is_chart(survey, folder) { survey.environments_of(folder) } else { Vec::new() };
     if environments.is_empty() { vec![EntryPoint::at(folder)] } else { environments }
 }
 

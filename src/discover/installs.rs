@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::implied::{self, Binding, Target};
 use super::pending::is_declaration;
-use super::roots::root;
+use super::roots::{expects_values, root};
 use super::{Scene, argo};
 use crate::git::path;
 use crate::manifest::{self, FieldPath, Map, UNKNOWN, Value, ValueExt};
@@ -27,10 +27,7 @@ pub fn of(scene: &Scene, chart: &str) -> Vec<EntryPoint> {
         .map(|entry| &entry.point)
         .filter(|point| point.path == chart)
         .collect();
-    let mut points = scene.survey.environments_of(chart);
-    if points.is_empty() {
-        points = scene.survey.environments_beside(chart);
-    }
+    let mut points = environments(scene, chart);
     if points.is_empty() {
         points.push(switched_on(scene, chart, &earlier));
     }
@@ -54,6 +51,16 @@ pub fn of(scene: &Scene, chart: &str) -> Vec<EntryPoint> {
             .unwrap_or_else(as_before)
     };
     points.par_iter().flat_map_iter(filled).collect()
+}
+
+/// Whether it is plain, before any render, that its values would have to be guessed.
+pub fn are_guessed(scene: &Scene, chart: &str) -> bool {
+    !environments(scene, chart).is_empty() || expects_values(scene, chart)
+}
+
+fn environments(scene: &Scene, chart: &str) -> Vec<EntryPoint> {
+    let own = scene.survey.environments_of(chart);
+    if own.is_empty() { scene.survey.environments_beside(chart) } else { own }
 }
 
 /// A chart that declares nothing on its defaults is there to have its Applications switched on.

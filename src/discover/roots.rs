@@ -38,7 +38,7 @@ pub fn inferred_root(scene: &Scene, point: &EntryPoint) -> Application {
 }
 
 /// Whether a chart of Applications has no defaults, or reads a value that they leave blank.
-fn expects_values(scene: &Scene, chart: &str) -> bool {
+pub fn expects_values(scene: &Scene, chart: &str) -> bool {
     let templates =
         || scene.survey.files_in(&path::child(chart, "templates")).map(|(_, facts)| facts);
     if !scene.survey.chart_folders.contains(chart) || !templates().any(|facts| facts.declares) {

@@ -64,6 +64,15 @@ pub struct Context<'a> {
     pub on_rendered: &'a (dyn Fn(&Application) + Sync),
 }
 
+impl Context<'_> {
+    pub(super) fn rendering(&self, tree: &Tree, recipe: &Arc<Recipe>, served: Served) -> Rendering {
+        match self.on_demand {
+            true => self.renderer.on_demand(tree, recipe, served),
+            false => self.renderer.render(tree, recipe, served).into(),
+        }
+    }
+}
+
 /// One tree on its way to a deployment.
 pub struct Scene<'a> {
     pub context: &'a Context<'a>,
@@ -145,12 +154,8 @@ impl<'a> Scene<'a> {
     }
 
     pub fn rendering(&self, recipe: &Arc<Recipe>) -> Rendering {
-        match self.context.on_demand {
-            true => self.drafts.of(recipe).unwrap_or_else(|| {
-                self.context.renderer.on_demand(self.tree, recipe, &|api| self.serves(api))
-            }),
-            false => self.render(recipe).into(),
-        }
+        let anew = || self.context.rendering(self.tree, recipe, &|api| self.serves(api));
+        self.drafts.of(recipe).unwrap_or_else(anew)
     }
 
     pub fn read_files(&self, files: Vec<&str>) -> Vec<Arc<Resource>> {

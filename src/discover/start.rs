@@ -25,8 +25,8 @@ struct Starting<'a> {
     points: HashMap<String, EntryPoint>,
     /// The keys of the entries that deploy further declarations.
     parents: HashSet<String>,
-    /// Of the entries that are not rendered as they would be applied.
-    stood_in: HashSet<String>,
+    /// The charts that have a stand-in in place of their entries.
+    stood_in: HashSet<&'a str>,
     taken: Vec<Application>,
     start: Start,
 }
@@ -42,10 +42,8 @@ pub fn from_entries(scene: &Scene) -> Result<(Walk, Start)> {
 }
 
 fn from_entries_but(scene: &Scene, deployed: BTreeSet<String>) -> Result<(Walk, Start)> {
-    let candidates = entries::candidates(scene).into_iter();
-    let (points, candidates): (Vec<_>, Vec<_>) =
-        candidates.filter(|(_, entry)| !deployed.contains(&entry.key)).unzip();
-    let (candidates, stood_in) = stand_ins::for_candidates(scene, candidates);
+    let (candidates, stood_in) = stand_ins::candidates(scene, &deployed);
+    let (points, candidates): (Vec<_>, Vec<_>) = candidates.into_iter().unzip();
     let claims = Claims::of(scene, &candidates);
     let declaring = candidates.iter().filter(|entry| declarations_in(entry, 0).next().is_some());
     let mut starting = Starting {
@@ -55,11 +53,11 @@ fn from_entries_but(scene: &Scene, deployed: BTreeSet<String>) -> Result<(Walk, 
         parents: declaring.flat_map(|entry| claims.covering(entry)).map(String::from).collect(),
         stood_in,
         taken: Vec::new(),
-        start: Start::default(),
+        start: Start { deployed_across: deployed, ..Start::default() },
     };
-    companions::follow(scene, &mut starting.walk, &deployed)?;
+    companions::follow(scene, &mut starting.walk, &starting.start.deployed_across)?;
     starting.follow_entries(candidates, &claims)?;
-    Ok((starting.walk, Start { deployed_across: deployed, ..starting.start }))
+    Ok((starting.walk, starting.start))
 }
 
 pub fn everything(scene: &Scene) -> Result<(Vec<Application>, Start)> {
@@ -108,24 +106,43 @@ impl Starting<'_> {
         self.follow_unread(roots)?;
         self.follow_unread(rest)?;
         // What is left deploys itself, or others that deploy it in turn.
-        for mut entry in claimed.into_iter().filter(|entry| claims.claimants.contains(&entry.key)) {
+        for entry in claimed.into_iter().filter(|entry| claims.claimants.contains(&entry.key)) {
             if self.walk.is_blind_to(&entry) || self.walk.reads(&entry) {
                 continue;
-            }
-            if self.stood_in.contains(&entry.key) {
-                entry.render = scene.render(&entry.recipe).into();
             }
             // One that deploys an entry already taken is the same tree, met from its other end.
             let deployed =
                 self.taken.iter().find(|taken| claims.covering(taken).any(|key| key == entry.key));
             let settled = deployed
                 .and_then(|taken| self.start.entries.iter().find(|own| own.key == taken.key));
-            match settled.and_then(|own| own.point.cluster.clone()) {
-                Some(cluster) => self.follow(vec![Application { cluster, ..entry }])?,
-                None => self.follow_unread(vec![entry])?,
+            let (cluster, mut entries) =
+                (settled.and_then(|own| own.point.cluster.clone()), self.as_applied(entry));
+            match cluster {
+                Some(cluster) => {
+                    entries.iter_mut().for_each(|own| own.cluster.clone_from(&cluster));
+                    self.follow(entries)?
+                }
+                None => self.follow_unread(entries)?,
             }
         }
         Ok(())
+    }
+
+    /// The entry, or those that it stands in for.
+    fn as_applied(&mut self, entry: Application) -> Vec<Application> {
+        if !self.stood_in.contains(entry.place()) {
+            return vec![entry];
+        }
+        let guessed = entries::at(self.scene, [entry.place()]);
+        let (is_parent, mut all) = (self.parents.contains(&entry.key), Vec::new());
+        for (point, own) in
+            stand_ins::rendered_but(self.scene, guessed, &self.start.deployed_across)
+        {
+            self.parents.extend(is_parent.then(|| own.key.clone()));
+            self.points.insert(own.key.clone(), point);
+            all.push(own);
+        }
+        all
     }
 
     fn follow_unread(&mut self, mut entries: Vec<Application>) -> Result<()> {

@@ -50,7 +50,9 @@ impl Choices {
 
     pub fn has(&self, text: &str) -> bool {
         let mut starts = self.0.iter().rev().map_while(|own| own.strip_suffix('*'));
-        self.position(text).is_ok() || starts.any(|own| text.starts_with(own))
+        let is_listed =
+            if let [only] = &self.0[..] { only == text } else { self.position(text).is_ok() };
+        is_listed || starts.any(|own| text.starts_with(own))
     }
 
     pub fn may_pass(&self, test: impl Fn(&str) -> bool) -> bool {

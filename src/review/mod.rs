@@ -8,7 +8,6 @@ mod companions;
 mod configured;
 mod coverage;
 mod edit;
-mod edited;
 mod effect;
 mod elsewhere;
 mod findings;
@@ -202,7 +201,7 @@ fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> R
     );
     let tree = tree.context("the repository cannot be read")?;
     Session::run(request, &repository, &tree, &naming, Extent::All, |session| {
-        Ok(work(session, &session.snapshot(&tree, None)?))
+        Ok(work(session, &session.snapshot(&tree)?))
     })
 }
 

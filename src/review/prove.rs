@@ -7,7 +7,7 @@ use super::findings::{self, Judged, Located};
 
 use super::scope::Scope;
 use super::session::Session;
-use super::{Sides, catalogs, edited, effect};
+use super::{Sides, catalogs, effect};
 use crate::discover::Application;
 use crate::git::{ChangedFile, Diff};
 use crate::model::Snapshot;
@@ -61,7 +61,7 @@ impl Prover<'_> {
     /// What is deployed with these texts, if that ends the findings and brings no others.
     pub fn mended(&self, texts: &[(&str, &str)], fixes: &[&Located]) -> Option<Snapshot> {
         let sides = self.sides;
-        let fixed = edited::snapshot(self.session, sides.after, texts).ok()?;
+        let fixed = self.session.edited(sides.after, texts).ok()?;
         let members: Vec<_> = fixes.iter().flat_map(|fix| fix.members.iter().copied()).collect();
         let files: Vec<_> = texts.iter().map(|(file, _)| *file).collect();
         let (diff, scope) = self.concerned(&fixed, &files, &members);

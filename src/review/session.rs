@@ -13,7 +13,7 @@ use super::{Request, ahead};
 use crate::discover::{
     self, Application, Archive, Companion, Context, Deployment, Survey, Surveyor,
 };
-use crate::git::{Diff, Repository, Tree};
+use crate::git::{Diff, Entry, Repository, Tree};
 use crate::locks::{beside, lock};
 use crate::manifest::{Origin, Resource};
 use crate::model::Snapshot;
@@ -129,10 +129,6 @@ impl<'a> Session<'a> {
         &self.base.1
     }
 
-    pub fn survey_of(&self, tree: &Tree) -> Arc<Survey> {
-        lock(&self.surveyor).survey(tree, &self.settings, false)
-    }
-
     /// The two sides of a change, each with the same roots for the changed files that nothing reads.
     pub fn snapshots(&self, base: &Tree, head: &Tree, diff: &Diff) -> Result<(Snapshot, Snapshot)> {
         let names = diff.files.iter().flat_map(|file| [&file.before, &file.after]).flatten();
@@ -141,7 +137,12 @@ impl<'a> Session<'a> {
             self.with_context(|plain| -> Result<_> {
                 let context = Context { archive: Some(&self.archive), changed: &changed, ..*plain };
                 let before = self.discover(&Context { on_rendered, ..context }, base, None)?;
-                let after = self.discover(&context, head, Some(&before))?;
+                // With everything rendered the head is discovered in full, which tests the short cut.
+                let edited =
+                    context.on_demand.then(|| discover::after_edits(&context, head, &before));
+                let after = edited
+                    .flatten()
+                    .map_or_else(|| self.discover(&context, head, Some(&before)), Ok)?;
                 Ok((before, after))
             })
         };
@@ -159,13 +160,25 @@ impl<'a> Session<'a> {
         Ok((self.finish(base, before, &strays)?, self.finish(head, after, &strays)?))
     }
 
-    /// `earlier` is what the tree was made from, by an edit.
-    pub fn snapshot(&self, tree: &Tree, earlier: Option<&Deployment>) -> Result<Snapshot> {
-        let strays = earlier.map_or(&[][..], |earlier| &earlier.start.strays);
-        let archive = earlier.is_none().then_some(&self.archive);
+    pub fn snapshot(&self, tree: &Tree) -> Result<Snapshot> {
+        let archive = Some(&self.archive);
         let found =
-            self.with_context(|own| self.discover(&Context { archive, ..*own }, tree, earlier));
-        self.finish(tree, found?, strays)
+            self.with_context(|own| self.discover(&Context { archive, ..*own }, tree, None));
+        self.finish(tree, found?, &[])
+    }
+
+    /// `texts` are of files that `earlier` has.
+    pub fn edited(&self, earlier: &Snapshot, texts: &[(&str, &str)]) -> Result<Snapshot> {
+        let entries = texts.iter().map(|&(file, text)| (file.into(), Entry::Content(text.into())));
+        let (tree, old) = (earlier.tree.with_entries(entries.collect()), &earlier.deployment);
+        self.with_context(|context| match discover::after_edits(context, &tree, old) {
+            Some(deployment) => {
+                Ok(Snapshot::new(tree.clone(), deployment, earlier.schemas.clone()))
+            }
+            None => {
+                self.finish(&tree, self.discover(context, &tree, Some(old))?, &old.start.strays)
+            }
+        })
     }
 
     fn discover(
@@ -178,7 +191,7 @@ impl<'a> Session<'a> {
         let survey = if base_survey.holds_after(base, tree) {
             base_survey.clone()
         } else {
-            self.survey_of(tree)
+            lock(&self.surveyor).survey(tree, &self.settings, false)
         };
         discover::discover(context, tree, survey, earlier)
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::docs::Rewordings;
 use super::prediction::Prediction;
 use super::{ChangedText, Texts};
 use crate::discover::Application;
@@ -34,6 +35,7 @@ pub struct Change<'a> {
     pub scope: &'a BTreeSet<String>,
     pub texts: &'a dyn Texts,
     pub(super) predicted: OnceLock<Vec<Prediction>>,
+    pub(super) rewordings: Rewordings,
 }
 
 impl<'a> Change<'a> {
@@ -46,7 +48,8 @@ impl<'a> Change<'a> {
         scope: &'a BTreeSet<String>,
         texts: &'a dyn Texts,
     ) -> Self {
-        Self { run, before, after, diff, files, scope, texts, predicted: OnceLock::new() }
+        let (predicted, rewordings) = Default::default();
+        Self { run, before, after, diff, files, scope, texts, predicted, rewordings }
     }
 
     pub fn is_audit(&self) -> bool {

@@ -26,7 +26,7 @@ pub struct Fact<'a> {
 pub fn of<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
     let policies = change.applications().flat_map(|application| sync_policy(change, application));
     let flipped = taken::edited_files(change)
-        .into_iter()
+        .iter()
         .filter(|own| own.is_deployed)
         .flat_map(|file| switches(change, file));
     policies.chain(gains_and_losses(change)).chain(flipped).collect()
@@ -118,9 +118,9 @@ fn shift<'a>(change: &Change<'a>, held: &Held, by: Placed, holds: bool) -> Optio
 }
 
 /// Settings such as `metrics.enabled` that the change flips in a file.
-fn switches<'a>(change: &Change<'a>, Edited { file, after, swaps, .. }: Edited) -> Vec<Fact<'a>> {
+fn switches<'a>(change: &Change<'a>, Edited { file, after, swaps, .. }: &Edited) -> Vec<Fact<'a>> {
     let mut facts = Vec::new();
-    let documents = LazyCell::new(|| manifest::parse(&after).unwrap_or_default());
+    let documents = LazyCell::new(|| manifest::parse(after).unwrap_or_default());
     for (old, new) in swaps.iter().filter_map(|swap| swap.old.as_ref().zip(swap.new.as_ref())) {
         let (Ok(_), Ok(holds)) = (old.text.parse::<bool>(), new.text.parse()) else { continue };
         let mut keys = new.keys.iter().rev().filter(|key| *key != "enabled");

@@ -16,7 +16,7 @@ mod stale;
 mod stale_value;
 mod taken;
 
-pub use taken::prepare;
+pub use taken::{Rewordings, prepare};
 
 use super::Rule;
 

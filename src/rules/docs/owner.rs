@@ -39,15 +39,19 @@ impl<'a> Owners<'a> {
         Self { change, applications: applications.collect() }
     }
 
-    /// Whether an application or a workload has this name.
-    fn is_a_name(&self, word: &str) -> bool {
+    /// Whether an application or a workload has one of these names. Only a workload can take a render.
+    fn is_any_a_name(&self, words: &[&str]) -> bool {
         let has_pods =
             |kind: &str| kinds::all().any(|(_, own, about)| own == kind && about.pods.is_some());
-        let workloads =
-            || self.change.after.named(word, has_pods).into_iter().filter_map(Workload::of);
-        word.len() > 3
-            && is_telling(word)
-            && (self.applications.contains(word) || workloads().next().is_some())
+        let is_a_workload = |word: &&str| {
+            self.change
+                .after
+                .named(word, has_pods)
+                .into_iter()
+                .any(|own| Workload::of(own).is_some())
+        };
+        let mut telling = words.iter().filter(|word| word.len() > 3 && is_telling(word));
+        telling.clone().any(|word| self.applications.contains(word)) || telling.any(is_a_workload)
     }
 
     /// By name, by heading, or by where the page stands. The nearest name decides.
@@ -57,18 +61,19 @@ impl<'a> Owners<'a> {
         let has_own = |text: &str| own.iter().any(|name| names(text, name));
         let has_other = |text: &str| {
             let lower = text.to_lowercase();
-            code::tokens(&lower).any(|(_, word, _)| !own.contains(word) && self.is_a_name(word))
+            let words = code::tokens(&lower).map(|(_, word, _)| word);
+            self.is_any_a_name(&Vec::from_iter(words.filter(|word| !own.contains(word))))
         };
         // In "Unlike `web`, `api` runs 3 replicas" the clause says whose they are, and in a row the first cell.
-        let is_anothers = match statement.columns {
+        let is_anothers = || match statement.columns {
             Some(_) => before
                 .trim_start_matches(['|', ' '])
                 .split_once('|')
-                .is_some_and(|(first, _)| has_other(first) && !has_own(first)),
+                .is_some_and(|(first, _)| !has_own(first) && has_other(first)),
             None => {
                 let (start, end) =
                     (before.rsplit([',', ';']).next(), rest.split([',', ';']).next());
-                start.is_some_and(has_other) && !start.into_iter().chain(end).any(has_own)
+                !start.into_iter().chain(end).any(has_own) && start.is_some_and(has_other)
             }
         };
         let host = before.strip_suffix(':').and_then(|start| code::tokens(start).last());
@@ -77,13 +82,19 @@ impl<'a> Owners<'a> {
         let is_plain = mention.of.shape != Shape::Telling;
         // A paragraph may wander from one thing to another.
         let contexts = statement.contexts().skip(usize::from(is_plain && !statement.is_code));
-        let texts = [statement.text.as_str()].into_iter().chain(contexts);
-        let mut named = texts.map(|text| (has_own(text), has_other(text))).enumerate();
-        let is_meant = match named.find(|(_, (own, other))| *own || *other && is_plain) {
-            Some((distance, (own, other))) => own && (distance == 0 || !other || !is_plain),
-            None => !own.is_empty() && self.is_beside(mention),
+        let texts = Vec::from_iter([statement.text.as_str()].into_iter().chain(contexts));
+        let verdict = |(distance, text)| match has_own(text) {
+            true => Some(distance == 0 || !is_plain || !has_other(text)),
+            false => (is_plain && has_other(text)).then_some(false),
         };
-        is_meant && !is_anothers && !is_anothers_port && self.holds_where_it_says(mention)
+        // Another's name can only speak against it.
+        let may_be_meant =
+            texts.iter().any(|text| has_own(text)) || !own.is_empty() && self.is_beside(mention);
+        may_be_meant
+            && !is_anothers_port
+            && texts.into_iter().enumerate().find_map(verdict).unwrap_or(true)
+            && !is_anothers()
+            && self.holds_where_it_says(mention)
     }
 
     fn names_of<'b>(&self, taken: &Taken<'b>) -> BTreeSet<&'b str> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use indexmap::IndexMap;
 use regex::Regex;
@@ -10,6 +10,7 @@ use regex::Regex;
 use super::lost_objects::Lost;
 use crate::discover::is_crd;
 use crate::git::path;
+use crate::locks::{Done, once};
 use crate::model::Placed;
 use crate::prose::code::{self, Code, Word};
 use crate::prose::edits::{self, Swap};
@@ -70,29 +71,37 @@ impl fmt::Display for Holder<'_> {
     }
 }
 
-pub struct Edited<'a> {
-    pub file: &'a str,
+pub struct Edited {
+    pub file: String,
     pub is_deployed: bool,
     pub before: String,
     pub after: String,
     pub swaps: Vec<Swap>,
 }
 
-pub fn edited_files<'a>(change: &Change<'a>) -> Vec<Edited<'a>> {
-    let edited = |file: &'a String| {
+/// Several rules ask how the words change, and many applications may hold one object.
+#[derive(Default)]
+pub struct Rewordings {
+    of_files: OnceLock<Vec<Edited>>,
+    /// With the new text, by the digests of both sides.
+    of_objects: Done<Arc<(Vec<Swap>, String)>>,
+}
+
+pub fn edited_files<'a>(change: &'a Change) -> &'a [Edited] {
+    let edited = |file: &String| {
         let is_deployed = !change.readers_of(file).is_empty();
         let text = change.texts.changed(file)?;
         let (before, after) = (text.before?, text.after);
         (!HOLDS_SECRETS.is_match(&before) && !HOLDS_SECRETS.is_match(&after)).then_some(())?;
         let swaps = edits::between(&Code::of(&before), &Code::of(&after));
-        Some(Edited { file, is_deployed, before, after, swaps })
+        Some(Edited { file: file.clone(), is_deployed, before, after, swaps })
     };
     let files = change.files.iter().filter(|file| path::is_yaml(file) && change.diff.touches(file));
-    files.filter_map(edited).collect()
+    change.rewordings.of_files.get_or_init(|| files.filter_map(edited).collect())
 }
 
 /// The names of what is gone, and the values that were replaced.
-pub fn by<'a>(change: &Change<'a>, lost: &[Lost<'a>]) -> (Vec<Taken<'a>>, Vec<Taken<'a>>) {
+pub fn by<'a>(change: &'a Change<'a>, lost: &[Lost<'a>]) -> (Vec<Taken<'a>>, Vec<Taken<'a>>) {
     let all = in_edits(change);
     let replaced = all.iter().filter(|own| own.successor.is_some());
     let replaced: HashSet<_> = replaced.map(|own| own.word.text.clone()).collect();
@@ -104,11 +113,15 @@ pub fn by<'a>(change: &Change<'a>, lost: &[Lost<'a>]) -> (Vec<Taken<'a>>, Vec<Ta
     })
 }
 
-fn in_edits<'a>(change: &Change<'a>) -> Vec<Taken<'a>> {
+fn in_edits<'a>(change: &'a Change<'a>) -> Vec<Taken<'a>> {
     let mut alike: IndexMap<_, Taken> = IndexMap::new();
-    for (old, placed, after) in changed_objects(change) {
-        let swaps = edits::between(&Code::of(&as_text(old)), &Code::of(&after));
-        for taken in among(swaps, &after, |_| Holder::Objects(Vec::new())) {
+    for (old, placed) in changed_objects(change) {
+        let key = format!("{} {}", old.digest, placed.digest);
+        let (swaps, after) = &*once(&change.rewordings.of_objects, &key, || {
+            let after = as_text(placed);
+            Arc::new((edits::between(&Code::of(&as_text(old)), &Code::of(&after)), after))
+        });
+        for taken in among(swaps, after, |_| Holder::Objects(Vec::new())) {
             let (Word { text, keys, .. }, id) = (taken.word.clone(), &placed.resource.id);
             let successor = taken.successor.as_ref().map(|own| own.text.clone());
             let entry =
@@ -118,17 +131,17 @@ fn in_edits<'a>(change: &Change<'a>) -> Vec<Taken<'a>> {
             }
         }
     }
-    let in_file = |Edited { file, is_deployed, after, swaps, .. }| {
-        let mut all = among(swaps, &after, |line| Holder::File { file, line, is_deployed });
+    let in_file = |&Edited { ref file, is_deployed, ref after, ref swaps, .. }: &'a Edited| {
+        let mut all = among(swaps, after, |line| Holder::File { file, line, is_deployed });
         all.retain(|own| is_deployed || own.shape == Shape::Telling && own.successor.is_some());
         all
     };
-    let written = edited_files(change).into_iter().flat_map(in_file);
+    let written = edited_files(change).iter().flat_map(in_file);
     alike.into_values().chain(written).collect()
 }
 
-/// Each as it was and is, with its new text.
-fn changed_objects<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Placed<'a>, String)> {
+/// Each as it was and is.
+fn changed_objects<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Placed<'a>)> {
     let is_worded = |own: &Placed| !is_crd(own) && !own.is("", "Secret") && own.unstable.is_empty();
     let of = |key: &String| {
         let old = change.before.resources_in(key).filter(|own| is_worded(own));
@@ -142,8 +155,7 @@ fn changed_objects<'a>(change: &Change<'a>) -> Vec<(Placed<'a>, Placed<'a>, Stri
             .filter_map(move |new| Some((*old.get(&name(&new))?, new)));
         pairs.filter(|(old, new)| old.digest != new.digest).collect::<Vec<_>>()
     };
-    let edited = change.scope.iter().flat_map(of).map(|(old, new)| (old, new, as_text(new)));
-    edited.collect()
+    change.scope.iter().flat_map(of).collect()
 }
 
 /// The names of lost objects, which a page may give with nothing around them.
@@ -160,11 +172,7 @@ pub fn as_text(placed: Placed) -> String {
     serde_yaml::to_string(placed.body()).unwrap_or_default()
 }
 
-fn among<'a>(
-    swaps: Vec<Swap>,
-    after: &str,
-    holder: impl Fn(usize) -> Holder<'a>,
-) -> Vec<Taken<'a>> {
+fn among<'a>(swaps: &[Swap], after: &str, holder: impl Fn(usize) -> Holder<'a>) -> Vec<Taken<'a>> {
     let code = Code::of(after);
     let kept = code.lines.iter().flat_map(|line| code::tokens(line.code));
     let kept: HashSet<_> = kept.map(|(_, word, _)| word).collect();
@@ -173,7 +181,7 @@ fn among<'a>(
         let (shape, is_kept) = (shape_of(&word)?, kept.contains(word.text.as_str()));
         Some(Taken { word, successor, shape, holder: holder(line), is_kept })
     };
-    swaps.into_iter().filter_map(taken).collect()
+    swaps.iter().cloned().filter_map(taken).collect()
 }
 
 /// `None` for a word that no text can be held to. Files are followed by their paths instead.

@@ -207,6 +207,30 @@ fn one_that_deploys_its_own_root_may_still_be_applied_by_hand() {
 }
 
 #[test]
+fn neither_a_blank_nor_a_deployment_that_fails_has_it_tried_on_guesses() {
+    let bare = syncing("bare", "fleet");
+    let repo = chart_of_applications()
+        .base("argocd/bare.yaml", bare)
+        .base("fleet/templates/blank.yaml", "{{ $unused := .Values.region }}")
+        .base(
+            "fleet/templates/name.yaml",
+            "{{ if not .Values.name }}{{ fail `no name` }}{{ end }}",
+        );
+    let (report, runs) = review(&repo, "empty");
+    assert_eq!((report.applications(), runs), (vec!["root-web rendered".to_owned()], 2));
+}
+
+#[test]
+fn a_chart_that_deploys_its_own_root_is_followed_on_guessed_values() {
+    let repo = chart_of_applications()
+        .base("argocd/root.yaml", "")
+        .base("roots/fleet.yaml", application("fleet"))
+        .base("fleet/templates/roots.yaml", application("roots"));
+    let names = review(&repo, "empty").0.applications();
+    assert!(names.contains(&"nobody-web rendered".to_owned()), "{names:?}");
+}
+
+#[test]
 fn an_edit_to_what_a_set_reads_is_planned_again() {
     let files =
         format!("git: {{repoURL: '{ORIGIN}', revision: main, files: [{{path: sites/*.json}}]}}");
