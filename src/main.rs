@@ -1,5 +1,6 @@
-// musl's own allocator has one lock for all threads.
-#[cfg(target_env = "musl")]
+// It asks for huge pages, which spares a short run most of its page faults. musl's own allocator
+// also has one lock for all threads.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

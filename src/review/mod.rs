@@ -92,7 +92,7 @@ pub fn review(request: &Request) -> Result<Report> {
         }
         let meanwhile = || {
             let docs = keepsakes.docs_of(&comparison.merged);
-            session.library.read_ahead(&comparison.merged, &docs);
+            session.library.read_ahead(&comparison.merged, &diff, &docs);
             keepsakes.keep_listing(&comparison.base);
         };
         let (compared, ()) =

@@ -34,10 +34,15 @@ impl Library {
         Self { home, documents: Mutex::default(), room: Budget::new(KEPT_BYTES, Bound::ProseBytes) }
     }
 
-    /// As many as there is room for.
-    pub fn read_ahead(&self, tree: &Tree, files: &[&str]) {
-        let fitting = files.iter().take_while(|_| self.room.check().is_ok());
-        fitting.filter_map(|file| self.document(tree, file)).for_each(|own| _ = own.lower());
+    /// As many as there is room for. Rules read the changed files in full, and only search the docs.
+    pub fn read_ahead(&self, tree: &Tree, diff: &Diff, docs: &[&str]) {
+        let fitting = |file| self.room.check().ok().map(|()| self.document(tree, file));
+        let changed = diff.files.iter().filter_map(|file| file.after.as_deref());
+        for document in changed.map_while(fitting).flatten() {
+            document.reading();
+            document.live_writes();
+        }
+        docs.iter().copied().map_while(fitting).flatten().for_each(|own| _ = own.lower());
     }
 
     fn document(&self, tree: &Tree, file: &str) -> Option<Arc<Document>> {

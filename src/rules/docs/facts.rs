@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::features::{self, Held};
-use super::taken::{self, Edited};
+use super::rewordings::Edited;
+use super::taken;
 use crate::discover::Application;
 use crate::manifest::{self, ValueExt};
 use crate::model::{Placed, are_alike};

@@ -10,13 +10,15 @@ mod lost_objects;
 mod lost_paths;
 mod nearby_comment;
 mod owner;
+mod rewordings;
 mod search;
 mod spellings;
 mod stale;
 mod stale_value;
 mod taken;
 
-pub use taken::{Rewordings, prepare};
+pub use rewordings::Rewordings;
+pub use taken::prepare;
 
 use super::Rule;
 

@@ -3,7 +3,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::taken::{self, Edited, Shape};
+use super::rewordings::Edited;
+use super::taken::{self, Shape};
 use crate::prose::claims::stem;
 use crate::prose::code::{Code, Nearness, Word, is_parked};
 use crate::prose::edits::Swap;

@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use regex::Regex;
 
 use super::lost_objects::Lost;
+use super::rewordings::Edited;
 use crate::discover::is_crd;
 use crate::git::path;
-use crate::locks::{Done, once};
+use crate::locks::once;
 use crate::model::Placed;
 use crate::prose::code::{self, Code, Word};
 use crate::prose::edits::{self, Swap};
@@ -69,22 +70,6 @@ impl fmt::Display for Holder<'_> {
             }
         }
     }
-}
-
-pub struct Edited {
-    pub file: String,
-    pub is_deployed: bool,
-    pub before: String,
-    pub after: String,
-    pub swaps: Vec<Swap>,
-}
-
-/// Several rules ask how the words change, and many applications may hold one object.
-#[derive(Default)]
-pub struct Rewordings {
-    of_files: OnceLock<Vec<Edited>>,
-    /// With the new text, by the digests of both sides.
-    of_objects: Done<Arc<(Vec<Swap>, String)>>,
 }
 
 pub fn edited_files<'a>(change: &'a Change) -> &'a [Edited] {

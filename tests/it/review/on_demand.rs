@@ -1,8 +1,8 @@
 //! A review renders only what it needs, and reports what it would with everything rendered.
 
 use crate::repo::{
-    ORIGIN, Repo, Review, application, application_set, chart_file, config_map, service,
-    service_account, syncing,
+    ORIGIN, Repo, Review, application, application_set, chart_file, config_map, kustomization,
+    service, service_account, syncing,
 };
 
 /// Objects that name, select, admit or define each other. `NAME` and `SPACE` come from small pools,
@@ -70,6 +70,15 @@ fn write_part(repo: &Repo, dice: &mut Dice, application: usize, part: usize) {
     repo.write(&format!("app-{application}/{file}"), text);
 }
 
+/// The kinds stay as they are, so the head is not discovered again.
+fn rename_in(repo: &Repo, dice: &mut Dice, application: usize) {
+    let folder = if application.is_multiple_of(3) { "templates/" } else { "" };
+    let file = format!("app-{application}/{folder}{}.yaml", 1 + dice.below(3));
+    let text = repo.read(&file);
+    let swapped = text.split("name: big-web").map(|own| own.replace("name: web", "name: big-web"));
+    repo.write(&file, Vec::from_iter(swapped).join("name: web") + "# renamed\n");
+}
+
 fn drawn(dice: &mut Dice) -> Repo {
     let component =
         "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nnamespace: shop\n";
@@ -105,9 +114,12 @@ fn random_changes_get_the_report_of_a_full_render() {
     for seed in 0..seeds {
         let mut dice = Dice(seed);
         let repo = drawn(&mut dice);
-        for step in 0..8 {
+        for step in 0..12 {
             let (application, part) = (dice.below(APPLICATIONS), dice.below(4));
-            write_part(&repo, &mut dice, application, part);
+            match step % 3 {
+                2 => rename_in(&repo, &mut dice, application),
+                _ => write_part(&repo, &mut dice, application, part),
+            }
             let (on_demand, runs) = review(&repo, &format!("empty-{step}"));
             assert_eq!(on_demand, review(&repo, "full").0, "seed {seed}, step {step}");
             findings += on_demand.places().len();
@@ -208,26 +220,41 @@ fn one_that_deploys_its_own_root_may_still_be_applied_by_hand() {
 
 #[test]
 fn neither_a_blank_nor_a_deployment_that_fails_has_it_tried_on_guesses() {
-    let bare = syncing("bare", "fleet");
-    let repo = chart_of_applications()
-        .base("argocd/bare.yaml", bare)
-        .base("fleet/templates/blank.yaml", "{{ $unused := .Values.region }}")
-        .base(
-            "fleet/templates/name.yaml",
-            "{{ if not .Values.name }}{{ fail `no name` }}{{ end }}",
-        );
-    let (report, runs) = review(&repo, "empty");
-    assert_eq!((report.applications(), runs), (vec!["root-web rendered".to_owned()], 2));
+    let repo = Repo::new()
+        .base("argocd/root.yaml", deploying("fleet"))
+        .base("argocd/bare.yaml", syncing("bare", "fleet"));
+    let beside =
+        "{{ $blank := .Values.region }}{{ if not .Values.name }}{{ fail `no name` }}{{ end }}";
+    assert_eq!(reviewed_with_fleet(repo, beside), (vec!["root-web rendered".to_owned()], 2));
 }
 
 #[test]
-fn a_chart_that_deploys_its_own_root_is_followed_on_guessed_values() {
-    let repo = chart_of_applications()
-        .base("argocd/root.yaml", "")
-        .base("roots/fleet.yaml", application("fleet"))
-        .base("fleet/templates/roots.yaml", application("roots"));
-    let names = review(&repo, "empty").0.applications();
-    assert!(names.contains(&"nobody-web rendered".to_owned()), "{names:?}");
+fn an_edit_that_only_discovery_reads_is_not_taken_for_one_to_a_render() {
+    let data = kustomization("data").replace("  targetNamespace: data\n", "");
+    let variables = "  postBuild: {substituteFrom: [{kind: ConfigMap, name: variables}]}\n";
+    let map =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: variables, namespace: flux-system}}";
+    let patch = "patches: [{target: {name: variables}, patch: '- {op: add, path: /data, value: {PORT: \"80\"}}'}]";
+    let repo = || {
+        Repo::new()
+            .base(
+                "clusters/one/all.yaml",
+                data.clone() + "---\n" + &kustomization("web") + variables,
+            )
+            .base("data/kustomization.yaml", format!("resources: [map.yaml]\n{patch}\n"))
+            .base("data/map.yaml", map)
+            .base("web/one.yaml", service("one", "${PORT}"))
+            .base("web/two.yaml", service("two", "80"))
+            .base(".sourceignore", "nothing\n")
+    };
+    for (file, old, new) in
+        [("data/kustomization.yaml", "80", "81"), (".sourceignore", "nothing", "two.yaml")]
+    {
+        let repo = repo().edit(file, old, new);
+        let (report, _) = review(&repo, "empty");
+        assert!(report.applications().contains(&"web rendered".to_owned()), "{file}: {report:?}");
+        assert_eq!(report, review(&repo, "full").0, "{file}");
+    }
 }
 
 #[test]
