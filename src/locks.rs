@@ -5,6 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+/// Deeply nested manifests are walked recursively.
+pub const STACK_BYTES: usize = 16 << 20;
+
 /// Results by key. Whoever asks for one that is being worked on waits for it.
 pub type Done<T> = Mutex<HashMap<String, Arc<OnceLock<T>>>>;
 
@@ -35,7 +38,6 @@ pub fn discard(large: impl Send + 'static) {
 
 /// Works through the items on all cores, likewise outside the pool. The results keep their order.
 pub fn on_threads<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    const STACK_BYTES: usize = 8 << 20;
     let (next, results) =
         (AtomicUsize::new(0), Vec::from_iter(items.iter().map(|_| OnceLock::new())));
     let take_turns = || {

@@ -33,6 +33,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Review a change: the working tree or a commit, against its base branch
     Review(review::Arguments),
@@ -55,8 +56,7 @@ enum Command {
 pub fn run() -> ExitCode {
     // Several dependencies use rustls, which must be told once which provider they share.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    // Deeply nested manifests are walked recursively.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build_global();
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(crate::locks::STACK_BYTES).build_global();
     dispatch(Cli::parse().command).unwrap_or_else(|error| {
         eprintln!("presync: {}", printable(&crate::secrets::hide(&format!("{error:#}"))));
         ExitCode::from(2)

@@ -76,15 +76,28 @@ pub fn rendered(scene: &Scene, mut applications: Vec<Application>) -> Vec<Applic
         // Schemas are promised by their groups.
         may_bootstrap(outline) || outline.defines.listed().is_none()
     };
+    let changed: HashSet<_> =
+        scene.context.changed.iter().flat_map(|file| path::ancestors(file)).collect();
+    let holds_change = |own: &Application| {
+        let mut places = own.recipe.sources.iter().filter_map(|own| own.location()?.here());
+        places.any(|folder| changed.contains(folder))
+    };
     // Clusters list the same recipes in the same order. A thread that follows another through them
     // catches up, and from then on the two do the same work.
     let run = (applications.len() / 64).clamp(1, 16);
     let mut shuffled = Vec::from_iter(applications.chunks_mut(run));
-    shuffled.sort_by_cached_key(|own| FixedState::default().hash_one(&own[0].key));
+    shuffled.sort_by_cached_key(|own| {
+        // What the change is in is rendered again, and that may as well start early.
+        (!own.iter().any(holds_change), FixedState::default().hash_one(&own[0].key))
+    });
     shuffled.into_par_iter().with_max_len(1).flatten_iter().for_each(|application| {
-        application.render = scene.rendering(&application.recipe).finished_if(is_needed);
+        application.render = scene.rendering(&application.recipe);
         (scene.context.on_rendered)(application);
     });
+    let mut needed = Vec::from_iter(applications.iter_mut().map(|own| &mut own.render));
+    needed.retain(|own| own.outline().is_some_and(is_needed));
+    Rendering::finish_all(needed.iter().map(|own| &**own));
+    needed.into_iter().for_each(|own| *own = own.settled());
     applications
 }
 

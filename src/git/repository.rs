@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::objects::{Object, Objects, failure, output_of, run};
-use super::{Listing, Tree};
+use super::{Listing, Log, Tree};
 
 #[derive(Clone)]
 pub struct Repository {
@@ -21,13 +21,6 @@ pub struct Comparison {
     pub merged: Tree,
     pub head: Tree,
     pub conflict: bool,
-}
-
-pub struct Commit {
-    pub id: String,
-    pub date: String,
-    pub subject: String,
-    pub body: String,
 }
 
 /// What a commit points at.
@@ -46,9 +39,6 @@ impl Links {
         Some(Self { id, tree, parents: parents.collect() })
     }
 }
-
-/// How far back a search of the history goes.
-const HISTORY_DEPTH: usize = 300;
 
 impl Repository {
     pub fn open(folder: &Path) -> Result<Self> {
@@ -92,40 +82,9 @@ impl Repository {
         self.objects.read(REFERENCE).ok().and_then(|_| self.branch_name(REFERENCE))
     }
 
-    /// The latest commits on a branch that changed any of the files, newest first.
-    pub fn log<'a>(
-        &self,
-        tip: &str,
-        files: impl Iterator<Item = &'a str>,
-        most: usize,
-    ) -> Vec<Commit> {
-        let files: Vec<_> = files.collect();
-        let (count, floor) = (format!("--max-count={most}"), format!("^{tip}~{HISTORY_DEPTH}"));
-        let options = [
-            "log",
-            "--first-parent",
-            "--no-show-signature",
-            "--no-follow",
-            "--ignore-missing",
-            "-z",
-            "--format=%H%x00%cs%x00%s%x00%b",
-            &count,
-            tip,
-            &floor,
-            "--",
-        ];
-        let listing = (!files.is_empty())
-            .then(|| self.objects.text(&[&options[..], &files].concat()).ok())
-            .flatten()
-            .unwrap_or_default();
-        let fields: Vec<_> = listing.split('\0').map(String::from).collect();
-        fields
-            .as_chunks()
-            .0
-            .iter()
-            .cloned()
-            .map(|[id, date, subject, body]| Commit { id, date, subject, body })
-            .collect()
+    /// The latest commits on a branch that changed any of the files.
+    pub fn log(&self, tip: &str, files: &[&str], most: usize) -> Log {
+        Log::start(&self.objects, tip, files, most)
     }
 
     /// The branch that `reference` names, without its remote.

@@ -31,6 +31,11 @@ impl<'a> Reference<'a> {
         *self.beside("optional").1 != true
     }
 
+    /// Equal for two that ask the same at the same place.
+    pub fn need(&self) -> (FieldPath, ObjectKey<'a>, Option<&'a str>, bool) {
+        (self.field.clone(), self.to, self.key, self.is_required())
+    }
+
     pub fn port(&self) -> Option<(FieldPath, &'a Value)> {
         self.entry.port.iter().map(|field| self.beside(field)).find(|(_, port)| !port.is_null())
     }

@@ -89,7 +89,7 @@ impl<'a> Placed<'a> {
             .collect()
     }
 
-    fn overwrites(self) -> Option<&'static Overwrites> {
+    pub fn overwrites(self) -> Option<&'static Overwrites> {
         self.kind().supplies.iter().find_map(|made| made.overwrites.as_ref())
     }
 

@@ -41,9 +41,9 @@ static ASSIGNMENT: LazyLock<Regex> = pattern!(
     r#"(?m)^\s*(?:export |readonly |local )?(\w+) ?[:?]?= ?["']?(?:\$\{\w+:-)?([\w.-]+)\}?["']?\s*$"#
 );
 
-/// A quick test, which saves reading most files.
+/// A quick test, which saves reading most files and passages.
 pub fn may_be_in(text: &str) -> bool {
-    static RELEVANT: LazyLock<Regex> = pattern!(r"kubectl|\b(oc|k) |config ?map");
+    static RELEVANT: LazyLock<Regex> = pattern!(r"kubectl|\b(oc|k)\b|config\s*map");
     RELEVANT.is_match(text)
 }
 
@@ -54,12 +54,12 @@ pub fn of<'a>(file: &str, text: &'a str, passages: &[Passage]) -> Vec<LiveWrite>
     });
 
     let mut found = Vec::new();
-    for (index, passage) in passages.iter().enumerate() {
+    for (index, passage) in passages.iter().enumerate().filter(|(_, own)| may_be_in(&own.text)) {
         let start = found.len();
         match passage.form {
-            Form::Code => found.extend(in_lines(passage, &remarks_on(passages, index))),
+            Form::Code => found.extend(in_lines(passage, || remarks_on(passages, index))),
             Form::Prose => {
-                found.extend(in_lines(passage, &[]));
+                found.extend(in_lines(passage, Vec::new));
                 let has_command = found.len() > start;
                 found.extend(
                     passage
@@ -87,7 +87,7 @@ pub fn of<'a>(file: &str, text: &'a str, passages: &[Passage]) -> Vec<LiveWrite>
 }
 
 /// Commands outside backticks. The nearest words say how they are meant.
-fn in_lines(passage: &Passage, remarks: &[String]) -> Vec<LiveWrite> {
+fn in_lines(passage: &Passage, remarks: impl FnOnce() -> Vec<String>) -> Vec<LiveWrite> {
     let is_prose = passage.form == Form::Prose;
     let text = match is_prose {
         true => RUN_UP.replace_all(&wording::without_code(&passage.text), "$2 ").into_owned(),
@@ -103,7 +103,7 @@ fn in_lines(passage: &Passage, remarks: &[String]) -> Vec<LiveWrite> {
     let most_telling = |contexts: Vec<(Stance, Arc<str>)>| {
         contexts.into_iter().min_by_key(|(stance, _)| *stance == Stance::Prescribed)
     };
-    let around = LazyCell::new(|| most_telling(remarks.iter().map(|own| judged(own)).collect()));
+    let around = LazyCell::new(|| most_telling(remarks().iter().map(|own| judged(own)).collect()));
     let mut by_line = HashMap::new();
     let live = |(command, write): (&shell::Command, Write)| {
         let mut earlier = lines.get(..command.line).unwrap_or_default().iter().rev().take(40);

@@ -40,6 +40,10 @@ static PAST: LazyLock<Regex> = pattern!(
 static ENVIRONMENT: LazyLock<Regex> =
     pattern!(r"\b(prod|stag|dev|test|qa|sandbox|local)(uction|ing|e|elopment)?\b");
 
+pub fn prepare() {
+    LazyLock::force(&HISTORY);
+}
+
 /// Whether the passage belongs to a record of the past, which is not meant to be kept true.
 pub fn is_history(file: &str, passage: &Passage) -> bool {
     HISTORY.is_match(file) || passage.headings.iter().any(|heading| HISTORY.is_match(heading))

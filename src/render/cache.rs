@@ -70,6 +70,8 @@ impl Cache {
             let mut file = tempfile::NamedTempFile::new_in(self.folder.join(shelf))?;
             file.write_all(content)?;
             file.write_all(blake3::hash(content).as_bytes())?;
+            // A rename onto an entry has ext4 write the file out first.
+            let _ = fs::remove_file(self.path(shelf, key));
             file.persist(self.path(shelf, key))?;
             Ok(())
         };

@@ -1,13 +1,15 @@
 //! One render in progress: it notes everything that it reads and everything that it misses.
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
+use super::keys::FileReads;
 use super::sketch::Sketch;
 use super::trees::Trees;
 use super::{Cache, Fault, Gap, Input, Location, Outline, Render, Stop, cache};
 use crate::git::{ReadError, Text, Tree};
-use crate::locks::Done;
+use crate::locks::{Done, lock};
 
 /// Whether the cluster serves `group/version`, or `group/version/Kind`.
 pub type Served<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -45,13 +47,23 @@ pub struct Outputs {
     pub hits: AtomicUsize,
     /// For each run, held while it lasts. It keeps what ended one that gave no output.
     pub turns: Done<Arc<Mutex<Option<Gap>>>>,
+    /// What a run would print, by its key, as cut from that of a shared run.
+    pub shares: Mutex<HashMap<String, String>>,
     /// The objects in a manifest, by the hash of its content.
     pub sketches: Done<Option<Arc<[Sketch]>>>,
+    /// By the hash of a chart's templates.
+    pub file_reads: Done<Arc<FileReads>>,
+}
+
+impl Outputs {
+    pub fn has(&self, key: &str) -> bool {
+        lock(&self.shares).contains_key(key) || self.cache.path(cache::OUTPUTS, key).exists()
+    }
 }
 
 pub struct Job<'a> {
     pub trees: &'a Trees,
-    pub outputs: &'a Outputs,
+    pub outputs: &'a Arc<Outputs>,
     pub here: Mount,
     pub served: Served<'a>,
     pub render: Render,

@@ -7,16 +7,21 @@ use serde::{Deserialize, Serialize};
 
 use super::job::{HERE, Job, Mount, Outputs};
 use super::keys::Reading;
+use super::kustomize::together::Member;
 use super::memory::Memory;
+use super::rendering::Unfinished;
 use super::trees::Trees;
 use super::view::View;
 use super::{
     Artifact, Cache, Chart, ChartKeys, Location, Recipe, Render, Rendering, Served, Source, Tool,
-    build, cache, directory, helm, tool,
+    build, cache, directory, helm, kustomize, tool,
 };
 use crate::git::{Tree, path};
 use crate::locks::{Done, once};
 use crate::manifest::Value;
+
+/// A larger build is not read a second time to learn whether it could share a run.
+const MOST_INPUTS_TO_SHARE: usize = 48;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statistics {
@@ -30,13 +35,36 @@ pub struct Renderer {
     pub trees: Trees,
     /// Changes when a program does, or a source could be found elsewhere.
     pub identity: String,
-    outputs: Outputs,
+    outputs: Arc<Outputs>,
     memory: Memory,
     views: Done<Arc<View>>,
     charts: Done<Option<Arc<Reading>>>,
     /// By the address of their drafts, which `memory` keeps alive.
     finished: Done<Arc<Render>>,
     has_misjudged: AtomicBool,
+}
+
+struct Draft {
+    renderer: Arc<Renderer>,
+    tree: Tree,
+    recipe: Arc<Recipe>,
+    view: Option<Arc<View>>,
+    draft: Arc<Render>,
+}
+
+impl Unfinished for Draft {
+    fn finish(&self) -> Arc<Render> {
+        let Self { renderer, tree, view, draft, .. } = self;
+        let render = once(&renderer.finished, &format!("{draft:p}"), || renderer.finish(self));
+        in_repository(view.as_deref(), render, tree)
+    }
+
+    fn as_member(&self) -> Option<Member> {
+        let [Source::Kustomize(source)] = &self.recipe.sources[..] else { return None };
+        let tree = self.view.as_ref().map_or(&self.tree, |own| &own.tree);
+        let is_small = self.draft.inputs.len() <= MOST_INPUTS_TO_SHARE;
+        is_small.then(|| kustomize::member(&mut self.renderer.job(tree, &|_| false), source))?
+    }
 }
 
 impl Renderer {
@@ -47,13 +75,15 @@ impl Renderer {
             trees,
             memory: memory.under(&identity),
             identity,
-            outputs: Outputs {
+            outputs: Arc::new(Outputs {
                 cache: cache.clone(),
                 runs: 0.into(),
                 hits: 0.into(),
                 turns: Done::default(),
                 sketches: Done::default(),
-            },
+                file_reads: Done::default(),
+                shares: Default::default(),
+            }),
             views: Done::default(),
             charts: Done::default(),
             finished: Done::default(),
@@ -82,20 +112,11 @@ impl Renderer {
             return known.into();
         }
         let (renderer, tree, recipe) = (self.clone(), tree.clone(), recipe.clone());
-        Rendering::later(known, draft.clone(), move || {
-            let finish = || renderer.finish(&draft, &tree, &recipe, view.as_deref());
-            let render = once(&renderer.finished, &format!("{draft:p}"), finish);
-            in_repository(view.as_deref(), render, &tree)
-        })
+        Rendering::later(known, draft.clone(), Draft { renderer, tree, recipe, view, draft })
     }
 
-    fn finish(
-        &self,
-        draft: &Render,
-        tree: &Tree,
-        recipe: &Recipe,
-        view: Option<&View>,
-    ) -> Arc<Render> {
+    fn finish(&self, Draft { draft, tree, recipe, view, .. }: &Draft) -> Arc<Render> {
+        let view = view.as_deref();
         let render = self.recall(self.job(tree, &|api| draft.was_served(api)), recipe, view);
         let is_foreseen = |id| draft.outline.as_ref().is_some_and(|outline| outline.allows_for(id));
         if !render.resources.iter().all(|resource| is_foreseen(&resource.id)) {

@@ -8,8 +8,9 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::kustomize::together::{self, Member};
 use super::{Outline, Render};
-use crate::locks::beside;
+use crate::locks::{STACK_BYTES, beside};
 
 /// It reads as the finished render, so code that knows nothing of drafts is slow, and never wrong.
 #[derive(Clone)]
@@ -18,10 +19,17 @@ pub struct Rendering {
     rest: Option<Arc<Rest>>,
 }
 
+pub(super) trait Unfinished: Send + Sync {
+    fn finish(&self) -> Arc<Render>;
+
+    /// Its run, if that can be shared.
+    fn as_member(&self) -> Option<Member>;
+}
+
 struct Rest {
     /// As the renderer remembers it, which is the same for the same inputs.
     draft: Arc<Render>,
-    finish: Box<dyn Fn() -> Arc<Render> + Send + Sync>,
+    work: Box<dyn Unfinished>,
     finished: OnceLock<Arc<Render>>,
 }
 
@@ -29,9 +37,9 @@ impl Rendering {
     pub(super) fn later(
         known: Arc<Render>,
         draft: Arc<Render>,
-        finish: impl Fn() -> Arc<Render> + Send + Sync + 'static,
+        work: impl Unfinished + 'static,
     ) -> Self {
-        let rest = Rest { draft, finish: Box::new(finish), finished: OnceLock::new() };
+        let rest = Rest { draft, work: Box::new(work), finished: OnceLock::new() };
         Self { known, rest: Some(Arc::new(rest)) }
     }
 
@@ -54,12 +62,14 @@ impl Rendering {
     }
 
     fn finish(&self) -> &Arc<Render> {
-        self.rest.as_ref().map_or(&self.known, |rest| rest.finished.get_or_init(&rest.finish))
+        self.rest
+            .as_ref()
+            .map_or(&self.known, |rest| rest.finished.get_or_init(|| rest.work.finish()))
     }
 
-    /// No draft any more, if its outline passes the test.
-    pub fn finished_if(self, test: impl Fn(&Outline) -> bool) -> Self {
-        if self.outline().is_some_and(test) { self.finish().clone().into() } else { self }
+    /// No draft any more.
+    pub fn settled(&self) -> Self {
+        self.finish().clone().into()
     }
 
     /// Whether both are sure to be alike. Nothing is rendered to find out.
@@ -76,7 +86,7 @@ impl Rendering {
     pub fn finish_all<'a>(all: impl IntoIterator<Item = &'a Self>) {
         // A thread of the common pool takes other work while it waits, which may need a lock that it holds.
         static POOL: LazyLock<Option<ThreadPool>> =
-            LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
+            LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
         let drafts: Vec<_> = all.into_iter().filter(|own| !own.is_finished()).collect();
         // A thread that met one a second time would only wait for it.
         let mut seen = HashSet::new();
@@ -84,7 +94,14 @@ impl Rendering {
             |own: &&&Self| seen.insert(own.rest.as_ref().map(|rest| Arc::as_ptr(&rest.draft)));
         let distinct = Vec::from_iter(drafts.iter().filter(is_first));
         if let Some(pool) = (distinct.len() > 1).then(|| POOL.as_ref()).flatten() {
-            let each = || distinct.par_iter().with_max_len(1).for_each(|own| _ = own.finish());
+            let each = || {
+                if distinct.len() > pool.current_num_threads() {
+                    let members =
+                        distinct.par_iter().filter_map(|own| own.rest.as_ref()?.work.as_member());
+                    together::run(members.collect());
+                }
+                distinct.par_iter().with_max_len(1).for_each(|own| _ = own.finish());
+            };
             beside(|| (), || pool.install(each));
         }
         drafts.iter().for_each(|own| _ = own.finish());

@@ -1,5 +1,6 @@
 //! The tree as a Flux source serves it, and the way back from its paths to the repository's.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -163,12 +164,14 @@ fn targets<'a>(
     let fixed: Vec<_> = pattern.split('/').take_while(|name| !is_glob(name)).collect();
     let fixed = fixed.join("/");
     let (files, dropped) = if is_glob(pattern) {
-        let wanted = glob(pattern);
+        let dropped = contents_of(pattern).filter(|folder| !is_glob(folder));
+        let is_plain_folder = dropped.is_some_and(|own| !own.contains(['{', '}', '\\']));
+        let wanted = LazyCell::new(|| glob(pattern));
         let is_wanted = |file: &&str| {
             let mut places = path::ancestors(file).chain([*file]);
-            wanted.as_ref().is_some_and(|wanted| places.any(|place| wanted.is_match(place)))
+            is_plain_folder
+                || wanted.as_ref().is_some_and(|wanted| places.any(|place| wanted.is_match(place)))
         };
-        let dropped = contents_of(pattern).filter(|folder| !is_glob(folder));
         (source.files(&fixed).into_iter().filter(is_wanted).collect(), dropped.unwrap_or_default())
     } else if source.is_folder(pattern) {
         (source.files(pattern), path::parent(pattern))

@@ -11,7 +11,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::cache::OUTPUTS;
-use super::job::Job;
+use super::job::{Job, Outputs};
 use super::{Gap, Limit, Tool, sandbox};
 use crate::git::decode;
 use crate::limits;
@@ -78,8 +78,12 @@ impl Workspace {
     }
 
     pub fn run(&self, job: &mut Job, call: &Call) -> Result<Output, Gap> {
+        self.run_for(job.outputs, call).inspect_err(|_| job.render.volatile = true)
+    }
+
+    pub fn run_for(&self, outputs: &Outputs, call: &Call) -> Result<Output, Gap> {
         let key = self.key(call);
-        let output = self.recall_or_run(job, call, &key)?;
+        let output = self.recall_or_run(outputs, call, &key)?;
         if let (Some(folder), Output::Printed(_), None) = (kept_runs(), &output, call.again) {
             let broken = |error: std::io::Error| Gap::ToolBroken {
                 tool: call.tool,
@@ -96,8 +100,10 @@ impl Workspace {
         fs::write(folder.join("command.json"), serde_json::to_vec(&words)?)
     }
 
-    fn recall_or_run(&self, job: &mut Job, call: &Call, key: &str) -> Result<Output, Gap> {
-        let outputs = job.outputs;
+    fn recall_or_run(&self, outputs: &Outputs, call: &Call, key: &str) -> Result<Output, Gap> {
+        if let Some(share) = lock(&outputs.shares).get(key) {
+            return Ok(Output::Printed(share.clone()));
+        }
         // Whoever wants the same run meanwhile finds it in the cache afterwards.
         let turn = once(&outputs.turns, key, Arc::default);
         let mut earlier_gap = lock(&turn);
@@ -114,15 +120,15 @@ impl Workspace {
             outputs.runs.fetch_add(1, Ordering::Relaxed);
             self.run_in_sandbox(call)
         };
-        let output = earlier_gap.clone().map_or_else(run, Err).inspect_err(|gap| {
-            job.render.volatile = true;
-            *earlier_gap = Some(gap.clone());
-        })?;
+        let output = earlier_gap
+            .clone()
+            .map_or_else(run, Err)
+            .inspect_err(|gap| *earlier_gap = Some(gap.clone()))?;
         outputs.cache.put(OUTPUTS, key, &serde_json::to_vec(&output).unwrap_or_default());
         Ok(output)
     }
 
-    fn key(&self, call: &Call) -> String {
+    pub fn key(&self, call: &Call) -> String {
         let mut hash = blake3::Hasher::new();
         let with_helm =
             call.tool == Tool::Helm || call.args.iter().any(|arg| arg == "--enable-helm");

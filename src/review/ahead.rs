@@ -5,7 +5,6 @@ use std::sync::mpsc;
 
 use foldhash::HashSet;
 
-use super::preparation;
 use crate::discover::Application;
 use crate::git::{Diff, Tree, path};
 use crate::locks::beside;
@@ -32,13 +31,10 @@ pub fn during<T>(
     };
     let render = || {
         let wanted = readers.into_iter().take_while(|_| !is_done.load(Ordering::Relaxed));
-        for (count, Application { recipe, render, .. }) in wanted.enumerate() {
-            if count == 0 {
-                preparation::start(preparation::for_objects);
-            }
+        for Application { recipe, render, .. } in wanted {
             head.read_ahead(render.known().inputs.iter().map(|own| own.path.as_str()));
             renderer.render(head, &recipe, &|api| render.known().was_served(api));
-            render.finished_if(|_| true);
+            render.settled();
         }
     };
     beside(watched, render).0

@@ -14,15 +14,18 @@ use crate::schema::{Api, CatalogFile, api_of};
 use crate::settings::SchemaLocation;
 
 pub fn stock(session: &Session, sides: &Sides) {
+    let resources = sides.scope.applications.iter().flat_map(|key| sides.after.resources_in(key));
+    let unknown = resources.filter(|own| sides.after.schemas.lacks_crd(own.cluster(), own));
+    let mut wanted: BTreeSet<_> = unknown.map(|own| api_of(&own)).collect();
+    if wanted.is_empty() {
+        return;
+    }
+
     let given = session.request.schema_locations.as_ref();
     let locations = given.or(session.settings.schema_locations.as_ref());
     let locations = locations.cloned().unwrap_or_else(SchemaLocation::public);
     // Settings are a repository's, which must not read the machine's files.
     let folders_in = given.is_none().then_some(&sides.after.tree);
-
-    let resources = sides.scope.applications.iter().flat_map(|key| sides.after.resources_in(key));
-    let unknown = resources.filter(|own| sides.after.schemas.lacks_crd(own.cluster(), own));
-    let mut wanted: BTreeSet<_> = unknown.map(|own| api_of(&own)).collect();
     wanted.retain(|api| !locations.is_empty() && !session.published.has_looked_for(api));
     Vec::from_iter(wanted).into_par_iter().enumerate().for_each(|(position, api)| {
         let found = match position < limits::CATALOG_KINDS {

@@ -4,13 +4,41 @@ use std::collections::BTreeSet;
 
 use super::Sides;
 use super::rendered_diff::differences;
-use crate::git::{Commit, Repository};
+use crate::git::{Commit, Log, Repository};
 use crate::report::EarlierChange;
 
 const FILES: usize = 50;
 const SHOWN: usize = 5;
 
-pub fn of(repository: &Repository, base_commit: &str, sides: &Sides) -> Vec<EarlierChange> {
+pub struct History<'a> {
+    repository: &'a Repository,
+    base_commit: &'a str,
+    /// A search that was started on a guess, with its files.
+    early: Option<(Vec<String>, Log)>,
+}
+
+impl<'a> History<'a> {
+    pub fn new(repository: &'a Repository, base_commit: &'a str) -> Self {
+        Self { repository, base_commit, early: None }
+    }
+
+    /// Most changes edit the very manifests whose objects then differ, so git can search while
+    /// those are rendered.
+    pub fn expect(&mut self, manifests: &[&str]) {
+        let files = Vec::from_iter(BTreeSet::from_iter(manifests).into_iter().take(FILES).copied());
+        let log = self.repository.log(self.base_commit, &files, SHOWN);
+        self.early = Some((files.into_iter().map(String::from).collect(), log));
+    }
+
+    pub fn of(self, sides: &Sides) -> Vec<EarlierChange> {
+        let files = defining_files(sides);
+        let early = self.early.filter(|(guess, _)| *guess == files).map(|(_, log)| log);
+        let log = early.unwrap_or_else(|| self.repository.log(self.base_commit, &files, SHOWN));
+        told(&log.commits())
+    }
+}
+
+fn defining_files<'a>(sides: &Sides<'a>) -> Vec<&'a str> {
     let changed = sides.scope.applications.iter().flat_map(|key| differences(sides, key));
     let mut files = BTreeSet::new();
     for old in changed.filter_map(|difference| difference.old) {
@@ -27,7 +55,10 @@ pub fn of(repository: &Repository, base_commit: &str, sides: &Sides) -> Vec<Earl
             break;
         }
     }
-    let commits = repository.log(base_commit, files.into_iter().take(FILES), SHOWN);
+    files.into_iter().take(FILES).collect()
+}
+
+fn told(commits: &[Commit]) -> Vec<EarlierChange> {
     let entry = |(index, commit): (usize, &Commit)| {
         let (title, pull_request) = title_of(commit);
         let reverts_it = |later: &Commit| {

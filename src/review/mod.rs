@@ -40,8 +40,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
+use history::History;
 use keepsakes::Keepsakes;
-use naming::Naming;
+use naming::{Branches, Naming};
 pub use request::{Elsewhere, Fixing, Request, Stored};
 use scope::Scope;
 use session::{Extent, Session};
@@ -60,15 +61,9 @@ use crate::secrets::Secrets;
 /// What the change from `base` to `head` will do.
 pub fn review(request: &Request) -> Result<Report> {
     preparation::start(preparation::for_any_change);
-    let (opened, (keepsakes, listing)) =
-        beside(|| naming::open(request), || Keepsakes::of(request));
-    let (repository, url) = opened?;
-    let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
-    let (comparison, naming) = beside(
-        || repository.compare(&base, request.head.as_deref(), listing),
-        || Naming::of(request, &repository, url, Some(&base)),
-    );
-    let comparison = comparison?;
+    let (opened, url) = beside(|| open(request), || naming::url(request));
+    let (repository, comparison, branches, keepsakes) = opened?;
+    let naming = Naming { url, branches };
     let diff = Diff::between(&comparison.base, &comparison.merged);
     let extent = if request.renders_all { Extent::All } else { Extent::OnDemand };
     let work = |session: &Session| {
@@ -102,22 +97,36 @@ pub fn review(request: &Request) -> Result<Report> {
     Session::run(request, &repository, &comparison.base, &naming, extent, work)
 }
 
+fn open(request: &Request) -> Result<(Repository, Comparison, Branches, Keepsakes)> {
+    let (repository, (keepsakes, listing)) =
+        beside(|| Repository::open(&request.repo), || Keepsakes::of(request));
+    let repository = repository?;
+    let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
+    let (comparison, branches) = beside(
+        || repository.compare(&base, request.head.as_deref(), listing),
+        || Branches::of(request, &repository, Some(&base)),
+    );
+    Ok((repository, comparison?, branches, keepsakes))
+}
+
 fn compare(
     session: &Session,
     repository: &Repository,
     comparison: &Comparison,
     diff: &Diff,
 ) -> Result<(Report, Secrets)> {
-    let (before, after) = session.snapshots(&comparison.base, &comparison.merged, diff)?;
+    let mut history = History::new(repository, &comparison.base_commit);
+    let while_rendering = |files: &[&str]| {
+        preparation::start(preparation::for_objects);
+        if files.iter().all(|file| session.survey().facts(file).is_some_and(|own| own.objects)) {
+            history.expect(files);
+        }
+    };
+    let (before, after) =
+        session.snapshots(&comparison.base, &comparison.merged, diff, while_rendering)?;
     let scope = Scope::between(&before, &after, diff);
     let sides = Sides { run: Run::Review, before: &before, after: &after, diff, scope: &scope };
-    let described = || {
-        (
-            rendered_diff::of(&sides),
-            order::affected(&sides),
-            history::of(repository, &comparison.base_commit, &sides),
-        )
-    };
+    let described = || (rendered_diff::of(&sides), order::affected(&sides), history.of(&sides));
     let ((report, secrets), ((changes, like_changes, images, in_changes), sync_orders, history)) =
         beside(|| judge(session, &sides, comparison), described);
     let highlights = highlights::of(session, &sides, &images);
@@ -194,11 +203,13 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
 }
 
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
-    let (repository, url) = naming::open(request)?;
-    let (tree, naming) = beside(
+    let (repository, url) = beside(|| Repository::open(&request.repo), || naming::url(request));
+    let repository = repository?;
+    let (tree, branches) = beside(
         || repository.tree(request.head.as_deref()),
-        || Naming::of(request, &repository, url, None),
+        || Branches::of(request, &repository, None),
     );
+    let naming = Naming { url, branches };
     let tree = tree.context("the repository cannot be read")?;
     Session::run(request, &repository, &tree, &naming, Extent::All, |session| {
         Ok(work(session, &session.snapshot(&tree)?))

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::companions::{Companions, Own};
 use super::configured::Configured;
-use super::naming::Naming;
+use super::naming::{Branches, Naming};
 use super::texts::Library;
 use super::{Request, ahead};
 use crate::discover::{
@@ -78,7 +78,7 @@ impl<'a> Session<'a> {
         recall: bool,
     ) -> Result<Self> {
         let cache = Cache::new(&request.cache);
-        let Naming { url, branch, default_branch } = naming;
+        let Naming { url, branches: Branches { branch, default_branch } } = naming;
         let Configured { mut settings, policies, faults: settings_faults } =
             Configured::of(request, base, url.as_deref())?;
         let name = url.as_deref().map_or_else(
@@ -130,13 +130,25 @@ impl<'a> Session<'a> {
     }
 
     /// The two sides of a change, each with the same roots for the changed files that nothing reads.
-    pub fn snapshots(&self, base: &Tree, head: &Tree, diff: &Diff) -> Result<(Snapshot, Snapshot)> {
+    /// `while_rendering` is given the changed files that the base reads, if there are any.
+    pub fn snapshots(
+        &self,
+        base: &Tree,
+        head: &Tree,
+        diff: &Diff,
+        while_rendering: impl FnOnce(&[&str]),
+    ) -> Result<(Snapshot, Snapshot)> {
         let names = diff.files.iter().flat_map(|file| [&file.before, &file.after]).flatten();
         let changed = Vec::from_iter(names.map(String::as_str));
         let discover_both = |on_rendered: &(dyn Fn(&Application) + Sync)| {
             self.with_context(|plain| -> Result<_> {
                 let context = Context { archive: Some(&self.archive), changed: &changed, ..*plain };
                 let before = self.discover(&Context { on_rendered, ..context }, base, None)?;
+                let old = diff.files.iter().filter_map(|file| file.before.as_deref());
+                let read = Vec::from_iter(old.filter(|file| !before.readers_of(file).is_empty()));
+                if !read.is_empty() {
+                    while_rendering(&read);
+                }
                 // With everything rendered the head is discovered in full, which tests the short cut.
                 let edited =
                     context.on_demand.then(|| discover::after_edits(&context, head, &before));

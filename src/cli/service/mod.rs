@@ -17,6 +17,7 @@ use anyhow::Result;
 pub use self::options::stored;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run the GitHub App
     Serve(Box<serve::Arguments>),

@@ -20,6 +20,15 @@ pub struct Pod<'a> {
 impl<'a> Pod<'a> {
     /// `None` for what makes no pods, or does not show their containers.
     pub fn of(space: &Space, maker: Placed<'a>) -> Option<Self> {
+        let mut pod = Self::as_sent(maker)?;
+        pod.fill_resources(space);
+        pod.add_account(space);
+        pod.add_scheduling(space);
+        Some(pod)
+    }
+
+    /// Before the API server adds to its `spec`, for which other objects must be looked up.
+    pub fn as_sent(maker: Placed<'a>) -> Option<Self> {
         let workload = Workload::of(maker)?;
         let template = workload.template();
         template.items_at("spec.containers").first()?;
@@ -33,9 +42,6 @@ impl<'a> Pod<'a> {
         let mut pod = Self { maker, object, template: workload.spec_field().parent()? };
         pod.object.get("spec").filter(|spec| spec.is_object())?;
         pod.add_controllers_parts();
-        pod.fill_resources(space);
-        pod.add_account(space);
-        pod.add_scheduling(space);
         Some(pod)
     }
 

@@ -6,6 +6,7 @@ mod lock;
 mod lookup;
 pub(super) mod outline;
 mod schema;
+mod spare;
 mod values;
 
 use std::sync::LazyLock;
@@ -16,7 +17,7 @@ use values::with_unknown_values_changed;
 
 use super::job::Job;
 use super::objects::{self, Object};
-use super::workspace::{Call, Output, Workspace, may_configure_argo};
+use super::workspace::{Call, Output, Workspace, may_configure_argo, wants_plain_runs};
 use super::{Chart, Client, Fault, Gap, Helm, Location, Outline, Stop, Tool, kustomize};
 use crate::git::path;
 use crate::manifest::{self, Origin, Value, ValueExt};
@@ -69,6 +70,9 @@ pub(super) fn render(job: &mut Job, helm: &Helm) -> Result<Vec<Object>, Stop> {
     args.extend(served.iter().chain(&helm.api_versions).map(|api| format!("--api-versions={api}")));
     if job.outlines(job.is_draft.then(|| outline_of(helm, &workspace, &args)).flatten()) {
         return Ok(Vec::new());
+    }
+    if matches!(helm.chart, Chart::Folder(_)) && !wants_plain_runs() {
+        spare::leave_out(job, &mut workspace, &args);
     }
     let mut output = workspace.run(job, &Call { tool: Tool::Helm, args: &args, again: None })?;
     if matches!(output, Output::Refused(_)) && !unserved.is_empty() {

@@ -85,6 +85,24 @@ pub fn add(
     Ok((helm.replacing_defaults > 0).then_some(defaults))
 }
 
+/// What the chart's own values and the files among these options come to. `None` where versions
+/// of helm may differ.
+pub fn merged(workspace: &Workspace, args: &[String]) -> Option<Value> {
+    let given = args.iter().filter_map(|arg| arg.strip_prefix("--values="));
+    let mut all = Value::Null;
+    for content in [DEFAULTS].into_iter().chain(given).filter_map(|own| workspace.files.get(own)) {
+        match &manifest::parse(&decode(content)).ok()?[..] {
+            [] => {}
+            [only] => Some(only.to_value())
+                .filter(Value::is_object)
+                .iter()
+                .for_each(|own| manifest::merge(&mut all, own)),
+            _ => return None,
+        }
+    }
+    Some(all)
+}
+
 fn read_values(job: &mut Job, at: &Location, is_yaml: bool) -> Result<Option<Vec<u8>>, Stop> {
     let (mount, file) = job.open(at)?;
     let content = job.read(&mount, &file)?;

@@ -5,10 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use gotmpl::parse::{CommandNode, Expr, ListNode, Node, Number, Parser, PipeNode, SmolStr};
 
+use super::files::{self, FileReads, Part};
 use super::functions::{self, only_text};
 use super::paths::{Names, Paths, Segment};
 use super::reads::Reads;
-use super::thing::{Thing, Things, any_of, other};
+use super::syntax::{as_printf, fields_of, is_bare_value, is_fresh};
+use super::thing::{Thing, Things, any_of, holds_top, other};
+use crate::git::decode;
 use crate::limits;
 
 /// Named templates. Where charts define one name twice, either may win.
@@ -25,6 +28,18 @@ pub fn parse(text: &str, helpers: &mut Helpers) -> Option<ListNode> {
     let (main, defines) = Parser::new(text, "{{", "}}").ok()?.parse().ok()?;
     defines.into_iter().for_each(|own| helpers.entry(own.name).or_default().push(own.body));
     Some(main)
+}
+
+/// Of a chart's own templates. A subchart has its own files, and a helper that is not among these
+/// may read any.
+pub fn file_reads<'a>(templates: impl Iterator<Item = &'a [u8]>) -> FileReads {
+    let mut helpers = Helpers::new();
+    let bodies = Vec::from_iter(templates.map(|content| parse(&decode(content), &mut helpers)));
+    let mut flow = Flow::new(Paths::default(), &helpers);
+    bodies.iter().flatten().for_each(|body| flow.template(&[], body));
+    let Reads { mut files, budget, .. } = flow.reads;
+    files.are_unbounded |= bodies.iter().any(Option::is_none) || budget.check().is_err();
+    files
 }
 
 pub struct Flow<'a> {
@@ -121,7 +136,8 @@ impl<'a> Flow<'a> {
     fn each_of(&mut self, pipe: &PipeNode, dot: &Things) -> Things {
         let all = self.pipe(pipe, dot);
         let item = self.reads.field(&all, &None);
-        let values = [item.clone(), other()];
+        let are_files = all == [Thing::MatchedFiles].into();
+        let values = [item.clone(), if are_files { [Thing::MatchedFile].into() } else { other() }];
         self.variables.extend(pipe.decl.iter().rev().cloned().zip(values));
         item
     }
@@ -139,6 +155,8 @@ impl<'a> Flow<'a> {
 
     /// The variable keeps what it had, since this branch may not be taken.
     fn widen(&mut self, name: &str, value: &Things) {
+        self.reads.files.has_writes = true;
+        self.reads.files.are_unbounded |= holds_top(value);
         if let Some((_, held)) = self.variables.iter_mut().rfind(|(own, _)| own == name) {
             *held = self.reads.bounded(any_of([&*held, value]));
         }
@@ -156,6 +174,11 @@ impl<'a> Flow<'a> {
 
     fn command(&mut self, command: &CommandNode, piped: Option<Things>, dot: &Things) -> Things {
         let Some((first, rest)) = command.args.split_first() else { return other() };
+        if let ([.., holder, method], [name], None) = (fields_of(first), rest, &piped)
+            && holder == "Files"
+        {
+            return self.read_file(first, method, name, dot);
+        }
         let args: Vec<_> = rest.iter().map(|arg| self.value(arg, dot)).chain(piped).collect();
         let Expr::Identifier(_, name) = first else {
             self.reads.use_up(&any_of(&args));
@@ -190,8 +213,32 @@ impl<'a> Flow<'a> {
                 );
                 any_of([map, &added])
             }
-            (name, args) => functions::call(&mut self.reads, name, args),
+            (name, args) => {
+                self.reads.files.has_writes |= name == "unset";
+                functions::call(&mut self.reads, name, args)
+            }
         }
+    }
+
+    /// Any other use of `.Files` than such a call may read every file.
+    fn read_file(&mut self, call: &Expr, method: &SmolStr, name: &Expr, dot: &Things) -> Things {
+        let fields = fields_of(call);
+        self.follow(call, &fields[..fields.len().saturating_sub(2)], dot);
+        let parts = match (name, as_printf(name)) {
+            (Expr::String(_, text), _) => vec![Part::Written(text.to_string())],
+            (_, Some((format, rest))) => {
+                files::formatted(format, rest.iter().map(|own| self.used_up(own, dot)).collect())
+            }
+            (_, None) => vec![Part::WorkedOut(self.used_up(name, dot))],
+        };
+        self.reads.files.note(method, parts);
+        if method == "Glob" { [Thing::MatchedFiles].into() } else { other() }
+    }
+
+    fn used_up(&mut self, expression: &Expr, dot: &Things) -> Things {
+        let value = self.value(expression, dot);
+        self.reads.use_up(&value);
+        value
     }
 
     /// `set` and `merge` change their first argument, which others may hold too.
@@ -203,6 +250,11 @@ impl<'a> Flow<'a> {
         brought: &Things,
     ) {
         let is_shared = map.iter().any(|thing| matches!(thing, Thing::Top(_)));
+        let spares_values =
+            |own: &Thing| matches!(own, Thing::Dict(entries) if !entries.contains_key("Values"));
+        let is_beside_values =
+            map.iter().all(|own| matches!(own, Thing::Top(_))) && added.iter().all(spares_values);
+        self.reads.files.has_writes |= !is_beside_values && !target.is_some_and(is_fresh);
         match target {
             Some(Expr::Variable(_, name, fields))
                 if fields.is_empty() && name != "$" && !is_shared =>
@@ -215,14 +267,18 @@ impl<'a> Flow<'a> {
     }
 
     fn value(&mut self, expression: &Expr, dot: &Things) -> Things {
-        let (start, fields) = match expression {
-            Expr::Dot(_) => (dot.clone(), &[][..]),
-            Expr::Field(_, fields) => (dot.clone(), &fields[..]),
-            Expr::Variable(_, name, fields) => {
+        self.follow(expression, fields_of(expression), dot)
+    }
+
+    /// With these fields in place of its own.
+    fn follow(&mut self, expression: &Expr, fields: &[SmolStr], dot: &Things) -> Things {
+        let start = match expression {
+            Expr::Dot(_) | Expr::Field(..) => dot.clone(),
+            Expr::Variable(_, name, _) => {
                 let held = self.variables.iter().rfind(|(own, _)| own == name);
-                (held.map_or_else(other, |(_, held)| held.clone()), &fields[..])
+                held.map_or_else(other, |(_, held)| held.clone())
             }
-            Expr::Chain(_, inner, fields) => (self.value(inner, dot), &fields[..]),
+            Expr::Chain(_, inner, _) => self.value(inner, dot),
             Expr::Pipe(_, pipe) => return self.assigning(pipe, dot),
             Expr::String(_, text) => return [Thing::Text(text.clone())].into(),
             Expr::Number(_, Number::Int(number)) => {
@@ -247,16 +303,5 @@ impl<'a> Flow<'a> {
             self.callers.pop();
         }
         other()
-    }
-}
-
-/// A value that is printed as it is must be a text. Where it is also taken apart, the chart takes either form.
-fn is_bare_value(pipe: &PipeNode) -> bool {
-    let [command] = &pipe.commands[..] else { return false };
-    match &command.args[..] {
-        [Expr::Field(_, fields) | Expr::Variable(_, _, fields)] => {
-            matches!(&fields[..], [first, _, ..] if first == "Values")
-        }
-        _ => false,
     }
 }

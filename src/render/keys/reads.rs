@@ -1,5 +1,6 @@
-//! Notes which values are read, as things are taken apart and used up.
+//! Notes which values and files are read, as things are taken apart and used up.
 
+use super::files::FileReads;
 use super::paths::{Names, Paths, Segment};
 use super::thing::{Thing, Things, any_of, depth, other, weight};
 use crate::budget::{Bound, Budget};
@@ -12,6 +13,7 @@ const DEEPEST: usize = 8;
 
 pub struct Reads {
     pub paths: Paths,
+    pub files: FileReads,
     /// Where the values of the chart that is being read lie.
     pub chart: Vec<Segment>,
     pub budget: Budget,
@@ -20,10 +22,13 @@ pub struct Reads {
 impl Reads {
     pub fn new(paths: Paths) -> Self {
         let budget = Budget::new(limits::CHART_STEPS, Bound::TemplateSteps);
-        Self { paths, chart: Vec::new(), budget }
+        Self { paths, files: FileReads::default(), chart: Vec::new(), budget }
     }
 
     pub fn field(&mut self, of: &Things, key: &Segment) -> Things {
+        let is_top = |thing: &Thing| matches!(thing, Thing::Top(_));
+        self.files.are_unbounded |=
+            key.as_deref().map_or_else(|| of.iter().any(is_top), |key| key == "Files");
         self.joined(of, |reads, thing| match (thing, key.as_deref()) {
             (Thing::Given(_, omitted), Some(key)) if omitted.contains(key) => Things::new(),
             (Thing::Given(path, _), _) if path.len() < LONGEST_PATH => {
@@ -90,6 +95,7 @@ impl Reads {
 
     fn give_away(&mut self, things: &Things, with_tops: bool) {
         for thing in things {
+            self.files.are_unbounded |= matches!(thing, Thing::Top(_));
             match thing {
                 Thing::Given(path, omitted) => self.paths.add(path).take_whole(omitted),
                 Thing::Top(chart) if with_tops => self.paths.add(chart).take_whole(&Names::new()),

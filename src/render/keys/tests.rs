@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::KeyUse::{Covered, Named, Unread};
-use super::{ChartKeys, KeyUse, Reading};
+use super::{ChartKeys, KeyUse, Reading, file_reads};
 use crate::manifest::{FieldPath, Value};
 
 fn chart(files: &[(&str, &str)], values: &Value) -> ChartKeys {
@@ -104,5 +104,65 @@ proptest! {
     ) {
         let template = format!("{{{{ $v := dict }}}}{noise}{{{{ .Values.a.b }}}}");
         prop_assert_ne!(use_in(&template, "a.b"), Unread);
+    }
+}
+
+const FILES: [&str; 5] = ["a.txt", "env/prod/a", "env/prod/b", "env/test/a", "other/a"];
+
+fn files_read(template: &str) -> Vec<&'static str> {
+    let value_at = |keys: &[&str]| (keys == ["env"]).then(|| "prod".to_owned());
+    let paths = file_reads([template.as_bytes()].into_iter()).given(&value_at);
+    FILES.into_iter().filter(|file| paths.has(file)).collect()
+}
+
+#[test]
+fn a_name_is_known_as_far_as_texts_and_values_spell_it() {
+    let of_any_environment = &FILES[1..4];
+    for (template, expected) in [
+        ("{{ toYaml .Values }}", &[][..]),
+        (r#"{{ .Files.Get "a.txt" }}"#, &["a.txt"]),
+        (
+            r#"{{ range list "a.txt" "other/a" }}{{ $.Files.Get . }}{{ end }}"#,
+            &["a.txt", "other/a"],
+        ),
+        (r#"{{ .Files.Lines (printf "env/%s/a" .Values.env) }}"#, &["env/prod/a"]),
+        (r#"{{ .Files.Get (printf "env/%s/%s" .Values.env .Release.Name) }}"#, &FILES[1..3]),
+        (r#"{{ .Files.Get (printf "env/%s/a" .Values.unset) }}"#, of_any_environment),
+        (r#"{{ .Files.Get (printf "env/%.2s/a" .Values.env) }}"#, of_any_environment),
+        (
+            r#"{{ range $name, $_ := .Files.Glob "env/**" }}{{ $.Files.Get $name }}{{ end }}"#,
+            of_any_environment,
+        ),
+        (
+            r#"{{ $_ := set .Values "env" "test" }}{{ .Files.Get (printf "env/%s/a" .Values.env) }}"#,
+            of_any_environment,
+        ),
+        (
+            r#"{{ define "h" }}{{ .Files.Get (printf "env/%s/a" $.Values.env) }}{{ end }}
+            {{ $_ := merge (deepCopy .Values) (dict "a" 1) }}{{ $_ := set . "a" 1 }}{{ include "h" . }}"#,
+            &["env/prod/a"],
+        ),
+    ] {
+        assert_eq!(files_read(template), expected, "{template}");
+    }
+}
+
+#[test]
+fn files_that_cannot_be_followed_may_all_be_read() {
+    for template in [
+        "{{ toYaml . | sha256sum }}",
+        "{{ len .Files }}",
+        "{{ range . }}{{ end }}",
+        "{{ tpl .Values.text . }}",
+        "{{ .Files.Get .Release.Name }}",
+        "{{ .Files.AsConfig }}",
+        r#"{{ "a.txt" | .Files.Get }}"#,
+        r#"{{ (index . "Files").Get "a.txt" }}"#,
+        r#"{{ include "of.a.library" (dict "top" $) }}"#,
+        r#"{{ .Files.Glob "env/[" }}"#,
+        "{{ $all := dict }}{{ range .Values.a }}{{ toJson $all }}{{ $all = $ }}{{ end }}",
+        "{{ broken",
+    ] {
+        assert_eq!(files_read(template), FILES, "{template}");
     }
 }

@@ -16,6 +16,10 @@ pub enum Thing {
     Dict(BTreeMap<Arc<str>, Things>),
     /// With a single entry, that stands for every item.
     List(Vec<Things>),
+    /// What `.Files.Glob` gives.
+    MatchedFiles,
+    /// The name of one of these.
+    MatchedFile,
     Other,
 }
 
@@ -48,6 +52,12 @@ pub fn weight(things: &Things) -> usize {
 
 pub fn depth(things: &Things) -> usize {
     1 + things.iter().flat_map(Thing::members).map(depth).max().unwrap_or(0)
+}
+
+pub fn holds_top(things: &Things) -> bool {
+    things
+        .iter()
+        .any(|own| matches!(own, Thing::Top(_)) || own.members().into_iter().any(holds_top))
 }
 
 pub fn other() -> Things {

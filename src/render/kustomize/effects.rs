@@ -194,7 +194,7 @@ impl Effects {
 }
 
 /// kustomize reads its keys in any letter case, so one that is spelt otherwise may mean anything.
-fn has_only(fields: &Value, keys: &str) -> bool {
+pub fn has_only(fields: &Value, keys: &str) -> bool {
     let is_known = |key: &str| keys.split_whitespace().any(|own| own == key);
     fields.entries_at("").iter().all(|(key, value)| value.is_null() || is_known(key))
 }

@@ -1,5 +1,6 @@
 //! `kustomize build`, on a copy of just the files that it needs.
 
+mod arguments;
 mod charts;
 mod edits;
 mod effects;
@@ -13,15 +14,18 @@ mod references;
 mod site;
 #[cfg(test)]
 mod tests;
+pub(super) mod together;
 mod written;
 
 use std::collections::BTreeSet;
 
+use arguments::arguments;
 use foresight::Foresight;
 use gather::{Gathering, Manner};
 use lists::Lists;
 use origins::Origins;
 pub use references::{is_kustomization, kustomization_in, local_references};
+use together::Member;
 
 use super::directory::syntax_fault;
 use super::job::{HERE, Job};
@@ -46,16 +50,9 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
     }
     let foresight = foresight.filter(|_| may_cut_short);
     let origins = foresight.as_ref().and_then(Origins::of);
-    let (lists, is_plain) =
-        (Lists::of(&gathering.kustomizations, &gathering.resources), wants_plain_runs());
-    let manner = Manner {
-        spells_out: Some(&lists).filter(|own| !is_plain && own.has_any_but(&root)),
-        is_tolerant: false,
-        notes_origins: origins.is_none(),
-        skips_schema: !is_plain
-            && foresight.as_ref().is_some_and(Foresight::loads_schema_in_vain)
-            && gathering.kustomizations.values().all(|own| own["openapi"].is_null()),
-    };
+    let lists = Lists::of(&gathering.kustomizations, &gathering.resources);
+    let first = first_manner(&gathering, &root, foresight.as_ref(), &lists);
+    let manner = Manner { notes_origins: origins.is_none(), ..first };
     let mut found = build(&mut gathering, &root, manner)?;
     let Some(origins) = origins else { return Ok(found) };
     let tree = &gathering.job.here.tree;
@@ -64,6 +61,38 @@ pub(super) fn render(job: &mut Job, source: &Kustomize) -> Result<Vec<Object>, S
         Some(()) => Ok(found),
         None => build(&mut gathering, &root, Manner { notes_origins: true, ..manner }),
     }
+}
+
+fn first_manner<'a>(
+    gathering: &Gathering,
+    root: &str,
+    foresight: Option<&Foresight>,
+    lists: &'a Lists,
+) -> Manner<'a> {
+    let is_plain = wants_plain_runs();
+    Manner {
+        spells_out: Some(lists).filter(|own| !is_plain && own.has_any_but(root)),
+        is_tolerant: false,
+        notes_origins: false,
+        skips_schema: !is_plain
+            && foresight.is_some_and(Foresight::loads_schema_in_vain)
+            && gathering.kustomizations.values().all(|own| own["openapi"].is_null()),
+    }
+}
+
+/// The run that `render` would start with, if other builds may share it.
+pub(super) fn member(job: &mut Job, source: &Kustomize) -> Option<Member> {
+    let (mount, folder) = job.open_folder(&source.at).ok()?;
+    let (root, mut gathering) = (mount.in_workspace(&folder), Gathering::new(job));
+    gathering.add_root(&mount, &folder, source).ok()?;
+    let foresight = Foresight::of(&gathering, &root)?;
+    (together::may_join(&gathering, &foresight) && Origins::of(&foresight).is_some())
+        .then_some(())?;
+    let lists = Lists::of(&gathering.kustomizations, &gathering.resources);
+    let manner = first_manner(&gathering, &root, Some(&foresight), &lists);
+    let call = Call { tool: Tool::Kustomize, args: &arguments(&root, false), again: None };
+    let workspace = gathering.workspace(&root, manner).ok()?;
+    Member::new(gathering.job.outputs, (workspace, &call), root, &foresight.written)
 }
 
 fn build(gathering: &mut Gathering, root: &str, manner: Manner) -> Result<Vec<Object>, Stop> {
@@ -155,20 +184,6 @@ fn reachable(tree: &Tree, folder: &str) -> BTreeSet<String> {
         seen.insert(next);
     }
     seen
-}
-
-/// The workspace is the boundary, so files outside a kustomization's folder may always be read.
-/// Whether the controller allows that is for a rule to say.
-fn arguments(root: &str, with_charts: bool) -> Vec<String> {
-    let mut args =
-        ["build", root, "--load-restrictor=LoadRestrictionsNone"].map(String::from).to_vec();
-    if with_charts {
-        args.extend([
-            "--enable-helm".into(),
-            format!("--helm-command={}", Tool::Helm.path().unwrap_or("helm".as_ref()).display()),
-        ]);
-    }
-    args
 }
 
 fn read_output(printed: &str) -> Result<Vec<Object>, Gap> {

@@ -28,7 +28,7 @@ fn matching<'a>(spaces: &Spaces<'a>, foreign: &[Foreign<'a>]) -> Vec<Foreign<'a>
     for placed in spaces.in_scope(space, |own| spaces.is_written(*own)) {
         let live =
             if let Write::Update(live) = spaces.write_of(placed) { Some(live) } else { None };
-        let of_pods = Pod::of(space, placed).map(|pod| Request::creating(space, &pod));
+        let of_pods = Pod::as_sent(placed).map(|pod| Request::creating(space, &pod));
         for request in of_pods.into_iter().chain([Request::writing(space, placed, live)]) {
             found.extend(rest.extract_if(.., |own| !own.parts_about(&request).is_empty()));
         }

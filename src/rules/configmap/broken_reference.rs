@@ -15,7 +15,8 @@ fn check(change: &Change) -> Vec<Finding> {
         let mut made = own.supplies().into_iter();
         made.any(|made| matches!(made.kind, "ConfigMap" | "Secret")).then_some(own.digest)
     };
-    let workloads: Vec<_> = match change.alters(holds_data) {
+    let alters_data = change.alters(holds_data);
+    let workloads: Vec<_> = match alters_data {
         true => (change.namespaces().into_iter())
             .flat_map(|(cluster, namespace)| {
                 Workload::in_namespace(change.after, cluster, namespace)
@@ -26,15 +27,22 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     for workload in workloads {
         let mut told = HashSet::new();
-        let uses = workload.placed.references().into_iter().filter(|used| {
-            (used.to.is("", "ConfigMap") || used.to.is("", "Secret")) && used.is_required()
-        });
+        // What it asked of the same data before, it gets or lacks as it did.
+        let earlier = change.earlier(workload.placed).filter(|_| !alters_data);
+        let old: HashSet<_> = earlier.into_iter().flat_map(needs).map(|own| own.need()).collect();
+        let uses = needs(workload.placed).filter(|used| !old.contains(&used.need()));
         findings.extend(
             uses.filter_map(|used| broken(change, &used))
                 .filter(|finding| told.insert(finding.subject.clone())),
         );
     }
     findings
+}
+
+fn needs(placed: Placed<'_>) -> impl Iterator<Item = Reference<'_>> {
+    placed.references().into_iter().filter(|used| {
+        (used.to.is("", "ConfigMap") || used.to.is("", "Secret")) && used.is_required()
+    })
 }
 
 fn broken(change: &Change, used: &Reference) -> Option<Finding> {

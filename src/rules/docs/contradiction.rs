@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::git::path;
 use crate::model::Placed;
 use crate::prose::claims::{self, Claim};
 use crate::prose::live_writes::{LiveWrite, Stance, Write};
-use crate::prose::passages;
+use crate::prose::passages::{self, Form, Passage};
 use crate::prose::wording::{self, quote};
 use crate::rules::{Change, Finding, Outcome, Place, Rule, Severity};
 
@@ -35,6 +36,13 @@ struct Said<'a> {
     unjudged: Vec<Finding>,
 }
 
+/// Which passages are read for their statements.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    New,
+    All,
+}
+
 fn check(change: &Change) -> Vec<Finding> {
     if change.diff.files.is_empty() {
         return Vec::new();
@@ -46,12 +54,15 @@ fn check(change: &Change) -> Vec<Finding> {
         .chain(facts.iter().map(|fact| fact.name.clone()))
         .collect();
     let mut said = Said::default();
-    said.read(change, change.files.iter().map(String::as_str).collect(), &names);
+    let changed = || change.files.iter().map(String::as_str).collect();
+    said.read(change, changed(), &names, Extent::New);
     if facts.is_empty() && said.new_statements().next().is_none() && said.denials().next().is_none()
     {
         return said.unjudged;
     }
-    said.read(change, untouched_files(change, &said, &facts), &names);
+    let files = [changed(), untouched_files(change, &said, &facts)].concat();
+    let mut said = Said::default();
+    said.read(change, files, &names, Extent::All);
 
     let mut findings = std::mem::take(&mut said.unjudged);
     let mut new: HashMap<_, Vec<_>> = HashMap::new();
@@ -158,10 +169,16 @@ impl<'a> Said<'a> {
         new.map(|(_, file, live)| (*file, live))
     }
 
-    fn read(&mut self, change: &Change, files: Vec<&'a str>, names: &HashSet<String>) {
+    fn read(
+        &mut self,
+        change: &Change,
+        files: Vec<&'a str>,
+        names: &HashSet<String>,
+        extent: Extent,
+    ) {
         let by_file = files.into_par_iter().map(|file| {
             let mut said = Self::default();
-            said.read_file(change, file, names);
+            said.read_file(change, file, names, extent);
             said
         });
         for said in by_file.collect::<Vec<_>>() {
@@ -171,9 +188,15 @@ impl<'a> Said<'a> {
         }
     }
 
-    fn read_file(&mut self, change: &Change, file: &'a str, names: &HashSet<String>) {
+    fn read_file(
+        &mut self,
+        change: &Change,
+        file: &'a str,
+        names: &HashSet<String>,
+        extent: Extent,
+    ) {
         let Some(document) = change.texts.prose(file) else { return };
-        let edits = change.lines_of(file);
+        let edits = LazyCell::new(|| change.lines_of(file));
         let is_new = |line| edits.is_new(line);
         let reading = document.reading();
         // A long comment that the change does not touch is no news.
@@ -181,8 +204,13 @@ impl<'a> Said<'a> {
         self.unjudged.extend(
             skipped.map(|(line, bound)| Finding::unjudged(Place::line(file, *line), *bound)),
         );
-        for passage in reading.passages.iter().filter(|passage| !wording::is_history(file, passage))
-        {
+        let is_read = |passage: &&Passage| {
+            let mut lines = (passage.line..).take(passage.text.lines().count());
+            passage.form == Form::Prose
+                && (extent == Extent::All || lines.any(is_new))
+                && !wording::is_history(file, passage)
+        };
+        for passage in reading.passages.iter().filter(is_read) {
             let headings: Arc<str> = passage.headings.join(" ").to_lowercase().into();
             for sentence in passage.sentences() {
                 let shared: Arc<str> = sentence.text.as_str().into();

@@ -87,6 +87,9 @@ fn sync_policy<'a>(change: &Change, application: &'a Arc<Application>) -> Vec<Fa
 
 /// The features that workloads gain or lose, as far as both sides were rendered in full.
 fn gains_and_losses<'a>(change: &Change<'a>) -> Vec<Fact<'a>> {
+    if !change.alters(features::bearing) {
+        return Vec::new();
+    }
     let comparable = change.applications().filter_map(|new| {
         let old = change.before.application(&new.key)?;
         let is_whole = old.is_seen_whole() && new.is_seen_whole();

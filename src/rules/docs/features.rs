@@ -76,6 +76,19 @@ pub fn held<'a>(
     all
 }
 
+/// All that `held` reads of a resource, whether that provides a feature or is selected by one that does.
+pub fn bearing(placed: Placed) -> Option<String> {
+    let features = provided_by(placed);
+    match Workload::of(placed) {
+        Some(workload) => {
+            let served = Vec::from_iter(named_by(placed));
+            Some(format!("{features:?} {} {served:?}", workload.labels()))
+        }
+        None if features.is_empty() && !placed.is("", "Service") => None,
+        None => Some(placed.digest.to_string()),
+    }
+}
+
 fn provided_by(placed: Placed) -> Vec<&'static Feature> {
     let way_in = || {
         // A load balancer or gateway may be a private one, so only one that does not say so is public.
@@ -97,10 +110,13 @@ fn provided_by(placed: Placed) -> Vec<&'static Feature> {
 
 /// The names of what it scales, routes to or selects.
 fn served_by(placed: Placed<'_>) -> impl Iterator<Item = &str> {
-    let named = placed.references().into_iter();
-    let served = named.filter(|own| own.role == Role::Scaled || own.to.is("", "Service"));
     let selected = placed.selected().into_iter().flatten();
-    served.map(|own| own.to.name).chain(selected.map(|own| own.key().name))
+    named_by(placed).chain(selected.map(|own| own.key().name))
+}
+
+fn named_by(placed: Placed<'_>) -> impl Iterator<Item = &str> {
+    let named = placed.references().into_iter();
+    named.filter(|own| own.role == Role::Scaled || own.to.is("", "Service")).map(|own| own.to.name)
 }
 
 fn of_pods(workload: Workload) -> Vec<&'static Feature> {

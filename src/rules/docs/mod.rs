@@ -18,9 +18,17 @@ mod stale_value;
 mod taken;
 
 pub use rewordings::Rewordings;
-pub use taken::prepare;
 
 use super::Rule;
+use crate::prose::code::{Code, Word};
+use crate::prose::edits;
 
 pub const RULES: &[Rule] =
     &[contradiction::RULE, stale_value::RULE, dead_reference::RULE, nearby_comment::RULE];
+
+/// Builds the expressions that any edit of YAML needs.
+pub fn prepare() {
+    taken::prepare();
+    edits::between(&Code::of("key: 1"), &Code::of("key: 2"));
+    spellings::of(&Word::default());
+}

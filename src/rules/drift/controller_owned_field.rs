@@ -24,7 +24,8 @@ fn check(change: &Change) -> Vec<Finding> {
     if change.scope.is_empty() {
         return Vec::new();
     }
-    let elsewhere = change.resources().flat_map(Placed::overwritten);
+    let alters_writers = change.alters(|own| own.overwrites().map(|_| own.digest));
+    let elsewhere = change.resources().filter(|_| alters_writers).flat_map(Placed::overwritten);
     let all = change.resources().chain(elsewhere.filter(|own| !change.concerns(*own)));
     let own = all.flat_map(|placed| {
         let listed = placed.rewrites().into_iter().filter_map(move |own| listed(placed, own));
@@ -34,6 +35,9 @@ fn check(change: &Change) -> Vec<Finding> {
 }
 
 fn scaled_replicas<'a>(change: &Change<'a>) -> Vec<Contested<'a>> {
+    if !change.alters(bearing_on_replicas) && !change.resources().any(is_unjudged) {
+        return Vec::new();
+    }
     let scalers = kinds::all().filter(|(.., about)| about.scales.is_some());
     // An autoscaler lives beside its target.
     let places = change.namespaces();
@@ -51,15 +55,34 @@ fn scaled_replicas<'a>(change: &Change<'a>) -> Vec<Contested<'a>> {
         });
         let paused = scales.paused_by.iter().any(|key| scaler.is_marked(key));
         let parked = replicas == 0 && !scales.wakes_from_zero;
-        (replicas.is_number() && !pinned && !paused && !parked).then(|| Contested {
-            placed: target,
-            field: FieldPath::of("spec.replicas"),
-            owner: scaler.title(),
-            managers: vec!["kube-controller-manager", "keda", "k3s"],
-            listed: None,
-        })
+        (replicas.is_number() && !pinned && !paused && !parked)
+            .then(|| replicas_of(target, scaler.title()))
     };
     scalers.filter_map(contested).collect()
+}
+
+fn replicas_of(placed: Placed, owner: String) -> Contested {
+    let managers = vec!["kube-controller-manager", "keda", "k3s"];
+    Contested { placed, field: FieldPath::of("spec.replicas"), owner, managers, listed: None }
+}
+
+/// What would be said of it, if anything scaled it.
+fn if_scaled(placed: Placed) -> Option<Finding> {
+    let has_replicas = placed.body().at("spec.replicas").is_number();
+    has_replicas.then(|| finding(replicas_of(placed, String::new())))?
+}
+
+fn is_unjudged(placed: Placed) -> bool {
+    if_scaled(placed).is_some_and(|own| own.gap.is_some())
+}
+
+/// While this stays, no fault is new, and the autoscalers of other applications need not be rendered.
+fn bearing_on_replicas(placed: Placed) -> Option<String> {
+    let replicas = placed.body().at("spec.replicas");
+    match placed.kind().scales {
+        Some(_) => Some(placed.digest.to_string()),
+        None => if_scaled(placed).map(|own| format!("{replicas} {}", own.message)),
+    }
 }
 
 /// Bare roots are only presumed to share a cluster, so there it must be the autoscaler's own.

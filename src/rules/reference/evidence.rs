@@ -23,9 +23,8 @@ pub enum Evidence<'a> {
 /// The strongest that there is.
 pub fn of<'a>(change: &Change<'a>, reference: &Reference<'a>) -> Option<Evidence<'a>> {
     let Reference { from, to, role, entry, .. } = reference;
-    let named_before = change.earlier(*from).is_some_and(|old| names(old, *to));
     let old = change.before.suppliers(*to).pop();
-    if old.is_none() && named_before {
+    if old.is_none() && was_named(change, reference) {
         return None;
     }
     let mut beside = change.after.supplies_beside(*to);
@@ -85,6 +84,10 @@ pub fn of<'a>(change: &Change<'a>, reference: &Reference<'a>) -> Option<Evidence
         .or_else(misspelt)
         .or_else(|| elsewhere().map(Evidence::Elsewhere))
         .or_else(idle)
+}
+
+pub fn was_named(change: &Change, reference: &Reference) -> bool {
+    change.earlier(reference.from).is_some_and(|old| names(old, reference.to))
 }
 
 pub fn names(placed: Placed, key: ObjectKey) -> bool {

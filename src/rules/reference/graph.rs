@@ -27,7 +27,16 @@ impl<'a> Change<'a> {
         found
     }
 
+    /// If not, each name leads to what it did.
+    pub(super) fn alters_supplies(&self) -> bool {
+        let named = |own: Supply<'a>| (own.group, own.kind, own.name);
+        self.alters(|own| Some(Vec::from_iter(own.supplies().into_iter().map(named))))
+    }
+
     fn lost_supplies(&self) -> Vec<Supply<'a>> {
+        if !self.alters_supplies() {
+            return Vec::new();
+        }
         let is_altered = |old: &Placed| match self.after.counterpart(*old) {
             Lookup::Found(new) => new.digest != old.digest,
             Lookup::Absent => true,

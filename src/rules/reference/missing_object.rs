@@ -20,6 +20,9 @@ fn check(change: &Change) -> Vec<Finding> {
         };
         by_fault.entry((reference.to, users)).or_default().push(reference);
     }
+    if !change.alters_supplies() {
+        by_fault.retain(|_, all| !all.iter().all(|own| evidence::was_named(change, own)));
+    }
     by_fault.values().filter_map(|references| missing(change, references)).collect()
 }
 

@@ -1,4 +1,6 @@
+use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::hash::Hash;
 
 use super::own_input;
 use crate::discover::Controller;
@@ -12,6 +14,7 @@ pub const RULE: Rule =
 
 fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let alters_needs = LazyCell::new(|| change.alters(|own| Some(needs_and_gifts(own))));
     for application in change.applications() {
         let resources: Vec<_> = change.after.resources_of(application).collect();
         findings
@@ -31,8 +34,8 @@ fn check(change: &Change) -> Vec<Finding> {
             .filter(|placed| holds_its_step(placed, &placed.application.argo))
         {
             let mut told = HashSet::new();
-            let mut late: Vec<_> =
-                placed.references().iter().filter_map(|need| too_early(change, need)).collect();
+            let needs = if *alters_needs { placed.references() } else { Vec::new() };
+            let mut late: Vec<_> = needs.iter().filter_map(|own| too_early(change, own)).collect();
             late.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
             findings
                 .extend(late.into_iter().filter(|finding| told.insert(finding.subject.clone())));
@@ -41,6 +44,14 @@ fn check(change: &Change) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// All that `too_early` reads of a resource. It asks who else supplies a thing, which can take many renders.
+fn needs_and_gifts(placed: Placed<'_>) -> impl Eq + Hash {
+    let step = (SyncStep::of(&placed), holds_its_step(&placed, &placed.application.argo));
+    let needs = Vec::from_iter(placed.references().iter().map(Reference::need));
+    let gifts = placed.supplies().into_iter().map(|own| (own.keys(), own.kind, own.name));
+    (step, needs, Vec::from_iter(gifts), placed.application.controller == Controller::Unknown)
 }
 
 /// Whether the cluster lacks it, as far as the repository shows.

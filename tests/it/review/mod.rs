@@ -31,6 +31,7 @@ mod reports;
 mod sandbox;
 mod secrets;
 mod settings;
+mod short_cuts;
 pub mod site;
 mod source_map;
 pub mod ssh;

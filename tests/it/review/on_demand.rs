@@ -1,8 +1,8 @@
 //! A review renders only what it needs, and reports what it would with everything rendered.
 
 use crate::repo::{
-    ORIGIN, Repo, Review, application, application_set, chart_file, config_map, kustomization,
-    service, service_account, syncing,
+    ORIGIN, Repo, Review, application, application_set, chart_file, config_map, deployment,
+    kustomization, service, service_account, syncing,
 };
 
 /// Objects that name, select, admit or define each other. `NAME` and `SPACE` come from small pools,
@@ -40,10 +40,10 @@ const EDITS: [&str; 8] = [
 
 const APPLICATIONS: usize = 10;
 
-struct Dice(u64);
+pub struct Dice(pub u64);
 
 impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.0 =
             self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % limit
@@ -96,10 +96,12 @@ fn drawn(dice: &mut Dice) -> Repo {
 }
 
 /// With the number of renderer runs. The cache `full` has everything rendered.
-fn review(repo: &Repo, cache: &str) -> (Review, usize) {
+pub fn review(repo: &Repo, cache: &str) -> (Review, usize) {
     let mut presync = repo.command();
     presync.args(["review", "--base", "HEAD", "--statistics", "--offline", "--format", "json"]);
     presync.args((cache == "full").then_some("--render-all"));
+    // The cores decide how many runs small builds share.
+    presync.env("RAYON_NUM_THREADS", "2");
     let output = presync.env("XDG_CACHE_HOME", repo.scratch().join(cache)).output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr).into_owned();
     let runs = said.strip_prefix("renderer runs: ").and_then(|rest| rest.split(',').next());
@@ -157,6 +159,32 @@ fn another_is_rendered_when_it_may_hold_what_is_looked_up() {
     let both = format!("{map}---\n{}", service("web", "80"));
     let (report, runs) = review(&repo.head("a/all.yaml", both), "empty");
     assert_eq!((report.places(), runs), (vec!["drift/shared-resource a/all.yaml:4".to_owned()], 3));
+}
+
+#[test]
+fn a_new_image_asks_nothing_of_the_neighbours() {
+    let pods = deployment("{{ .Release.Name }}", "envFrom: [{secretRef: {name: by-hand}}]");
+    let beside = [
+        "{apiVersion: v1, kind: Secret, metadata: {name: '{{ .Release.Name }}'}}",
+        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: '{{ .Release.Name }}', annotations: {argocd.argoproj.io/sync-wave: '1'}}}",
+        "{apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {name: '{{ .Release.Name }}'}, spec: {selector: {matchLabels: {a: b}}}}",
+        "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: '{{ .Release.Name }}'}, spec: {maxReplicas: 2, scaleTargetRef: {kind: Deployment, name: other}}}",
+    ];
+    let repo = ["a", "b", "c"].iter().fold(Repo::new(), |repo, name| {
+        let declared =
+            application(name).replace(&format!("namespace: {name}}}"), "namespace: shop}");
+        let own = beside.iter().filter(|own| *name != "a" || !own.contains("Secret"));
+        repo.base(&format!("argocd/{name}.yaml"), declared)
+            .base(&format!("{name}/Chart.yaml"), chart_file(name))
+            .base(&format!("{name}/templates/pods.yaml"), &pods)
+            .base(
+                &format!("{name}/templates/rest.yaml"),
+                own.fold(String::new(), |all, own| all + own + "\n---\n"),
+            )
+    });
+    let repo = repo.edit("a/templates/pods.yaml", "1.27.0", "1.27.1");
+    let (report, runs) = review(&repo, "empty");
+    assert_eq!((report.applications(), runs), (vec!["a rendered".to_owned()], 2));
 }
 
 #[test]
