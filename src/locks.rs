@@ -8,6 +8,9 @@ use std::time::Duration;
 /// Deeply nested manifests are walked recursively.
 pub const STACK_BYTES: usize = 16 << 20;
 
+/// Of items that take microseconds, fewer are not worth waking another thread.
+pub const LIGHT_ITEMS: usize = 32;
+
 /// Results by key. Whoever asks for one that is being worked on waits for it.
 pub type Done<T> = Mutex<HashMap<String, Arc<OnceLock<T>>>>;
 

@@ -11,11 +11,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::subject::Subject;
-use crate::table::median;
-
-/// A short baseline is repeated, since one run of it can be off by half.
-const MOST_REPEATS: usize = 9;
-const ENOUGH_SECONDS: f64 = 8.0;
+use crate::table::{median, repeated};
 
 pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
     let scratch = tempfile::tempdir().unwrap();
@@ -27,8 +23,7 @@ pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
         let all = runs.read_dir().unwrap().map(|run| prepared(run.unwrap().path()));
         (all.collect::<Vec<_>>(), printed)
     });
-    let mut times = Vec::new();
-    while times.len() < MOST_REPEATS && times.iter().sum::<f64>() < ENOUGH_SECONDS {
+    median(repeated(|| {
         let start = Instant::now();
         for (runs, printed) in &sides {
             runs.par_iter().with_max_len(1).for_each(|(folder, words)| {
@@ -38,9 +33,8 @@ pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
         let mut diff = Command::new("diff");
         diff.arg("-ruN").args(sides.iter().map(|(_, printed)| printed));
         diff.stdout(Stdio::null()).status().unwrap();
-        times.push(start.elapsed().as_secs_f64());
-    }
-    median(times)
+        start.elapsed().as_secs_f64()
+    }))
 }
 
 /// The floor of a review: these of its runs as presync makes them, on all cores, with no presync around them.

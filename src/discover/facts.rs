@@ -17,7 +17,6 @@ static KIND: LazyLock<Regex> =
 static TOP_KEY: LazyLock<Regex> =
     LazyLock::new(|| fixed(r#"(?mR)^["']?([[:word:][:^ascii:].-]+)["']?:(?:\s|$)"#));
 static VALUE: LazyLock<Regex> = LazyLock::new(|| fixed(r"\.Values\.([[:word:][:^ascii:]]+)"));
-static STATEMENT: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?mR)^(\{%|\{\{|#@)"));
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -111,12 +110,12 @@ pub fn examine(file: &str, text: &str) -> Facts {
         objects,
         crds,
         configures_argo,
-        is_template: STATEMENT.is_match(text),
+        is_template: text.split(['\n', '\r']).any(is_statement),
         declares_in_values: !keys.is_empty()
             && text.contains("repoURL:")
             && text.contains("destination:"),
         keys,
-        values: all(&VALUE),
+        values: if text.contains(".Values.") { all(&VALUE) } else { BTreeSet::new() },
         ..Facts::default()
     };
     let is_argo = text.contains("argoproj.io/v")
@@ -141,6 +140,10 @@ pub fn examine(file: &str, text: &str) -> Facts {
         }
     }
     facts
+}
+
+fn is_statement(line: &str) -> bool {
+    ["{%", "{{", "#@"].iter().any(|start| line.starts_with(start))
 }
 
 fn examine_declaration(document: &Value, facts: &mut Facts) {

@@ -61,6 +61,7 @@ pub use selector::{has_labels, selects};
 pub use survey::{Survey, Surveyor};
 
 use crate::git::Tree;
+use crate::locks::LIGHT_ITEMS;
 use crate::render::Rendering;
 use crate::settings::{DiffMode, EntryPoint};
 
@@ -96,7 +97,10 @@ pub fn discover(
     let groundwork =
         Some(Groundwork { tree: tree.clone(), survey: survey.clone(), installation, plans });
     // A folder that a declaration deploys is no example, whatever its name.
-    let declared = applications.par_iter().filter(|application| application.declaration.is_some());
+    let declared = applications
+        .par_iter()
+        .with_min_len(LIGHT_ITEMS)
+        .filter(|application| application.declaration.is_some());
     let deployed = declared.flat_map_iter(|application| application.recipe.folders());
     let real: Vec<_> = deployed.filter(|folder| survey.is_example_folder(folder)).collect();
     if !real.is_empty() {

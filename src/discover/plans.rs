@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::pending::Pending;
 use super::planned::Planned;
 use crate::git::Tree;
-use crate::locks::{discard, lock};
+use crate::locks::{LIGHT_ITEMS, discard, lock};
 use crate::render::lines_of;
 
 /// They are shared by the trees that have the same paths, survey and installation.
@@ -90,7 +90,10 @@ impl Plans {
         let plan = |paragraph: &[Range<usize>]| {
             let (heading, lines) = paragraph.split_first()?;
             let (key, consulted) = serde_json::from_str(&text[heading.clone()]).ok()?;
-            let applications = lines.par_iter().map(|line| Planned::read(&text, line.clone()));
+            let applications = lines
+                .par_iter()
+                .with_min_len(LIGHT_ITEMS)
+                .map(|line| Planned::read(&text, line.clone()));
             let applications = applications.collect::<Option<_>>()?;
             Some((key, Arc::new(Plan { applications, consulted, ..Plan::default() })))
         };

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::facts::{Facts, GitSource, examine};
 use crate::git::{Tree, path};
+use crate::locks::LIGHT_ITEMS;
 use crate::render::SURVEYS;
 use crate::render::{self, Cache};
 use crate::settings::{self, Settings};
@@ -152,8 +153,11 @@ impl Surveyor {
         let facts: Vec<_> = files.iter().map(|(file, id)| (*file, recalled(file, id))).collect();
         tree.read_ahead(facts.iter().filter(|(_, own)| own.is_none()).map(|(file, _)| *file));
         let examined = |file| tree.text(file).ok().map(|text| Arc::new(examine(file, &text)));
-        let facts: Vec<_> =
-            facts.into_par_iter().map(|(file, own)| own.ok_or_else(|| examined(file))).collect();
+        let facts: Vec<_> = facts
+            .into_par_iter()
+            .with_min_len(LIGHT_ITEMS)
+            .map(|(file, own)| own.ok_or_else(|| examined(file)))
+            .collect();
         let folders_with = |is_it: fn(&str) -> bool| {
             files
                 .iter()

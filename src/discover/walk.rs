@@ -15,12 +15,14 @@ use super::plans::Plan;
 use super::{Application, Controller, Scene, appset, argo, flux};
 use crate::git::path;
 use crate::limits;
-use crate::locks::lock;
+use crate::locks::{LIGHT_ITEMS, lock};
 use crate::manifest::{ValueExt, holds_unknown};
 use crate::render::{Outline, Rendering, Source};
 
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
 const DEPTH: usize = 32;
+/// A change to more files has too many applications for any to be worth drafting first.
+const EARLY_FILES: usize = 64;
 
 /// The applications found so far.
 #[derive(Default)]
@@ -76,8 +78,8 @@ pub fn rendered(scene: &Scene, mut applications: Vec<Application>) -> Vec<Applic
         // Schemas are promised by their groups.
         may_bootstrap(outline) || outline.defines.listed().is_none()
     };
-    let changed: HashSet<_> =
-        scene.context.changed.iter().flat_map(|file| path::ancestors(file)).collect();
+    let some = scene.context.changed.iter().take(EARLY_FILES);
+    let changed: HashSet<_> = some.flat_map(|file| path::ancestors(file)).collect();
     let holds_change = |own: &Application| {
         let mut places = own.recipe.sources.iter().filter_map(|own| own.location()?.here());
         places.any(|folder| changed.contains(folder))
@@ -129,7 +131,11 @@ fn recalled(
         Plan { applications, consulted, is_volatile, ..Plan::default() }
     });
     plan.consulted.iter().for_each(|(file, _)| scene.consult(file));
-    plan.applications.par_iter().map(|own| own.declared_by(pending)).collect()
+    plan.applications
+        .par_iter()
+        .with_min_len(LIGHT_ITEMS)
+        .map(|own| own.declared_by(pending))
+        .collect()
 }
 
 impl Walk {

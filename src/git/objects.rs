@@ -16,6 +16,8 @@ use crate::locks::lock;
 
 /// Of what was read ahead.
 const KEPT_BYTES: usize = 32 << 20;
+/// Of the first files that are read one by one. Several rules ask for each that changed.
+const KEPT_SINGLY_BYTES: usize = 2 << 20;
 /// For fewer files, asking one by one costs less than another process.
 const LEAST_READ_AHEAD: usize = 32;
 
@@ -28,6 +30,7 @@ pub struct Objects {
     kept: Mutex<HashMap<String, Vec<u8>>>,
     /// Held while reading, so that two who want the same files start one process.
     bytes_read_ahead: Mutex<usize>,
+    bytes_read_singly: AtomicUsize,
     /// How often a blob was asked for that a partial clone lacks.
     pub misses: AtomicUsize,
 }
@@ -45,6 +48,7 @@ impl Objects {
             reader: Mutex::default(),
             kept: Mutex::default(),
             bytes_read_ahead: Mutex::default(),
+            bytes_read_singly: 0.into(),
             misses: 0.into(),
         }
     }
@@ -165,7 +169,12 @@ impl Objects {
         }
         let read = self.read(id).map(|object| object.content);
         self.misses.fetch_add(usize::from(read == Err(ReadError::NotInClone)), Ordering::Relaxed);
-        read
+        read.inspect(|content| {
+            let earlier = self.bytes_read_singly.fetch_add(content.len(), Ordering::Relaxed);
+            if earlier + content.len() <= KEPT_SINGLY_BYTES {
+                lock(&self.kept).insert(id.into(), content.clone());
+            }
+        })
     }
 
     /// By any name that git knows, without another process.

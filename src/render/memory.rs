@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 use super::cache::{BODIES, INDEX, key_of, lines_of};
 use super::{Cache, Render, tool, workspace};
-use crate::locks::{discard, lock};
+use crate::locks::{LIGHT_ITEMS, discard, lock};
 use crate::manifest::Value;
 
 /// The index is written again once one row in so many is missing from it, or of no use.
@@ -82,8 +82,11 @@ impl Memory {
             parts.into_iter().filter(|own| text(*own).lines().next() == Some(&self.identity));
         let rows =
             sound.flat_map(|part| lines_of(text(part)).skip(1).map(move |line| (part, line)));
-        let rows: Vec<_> =
-            Vec::from_iter(rows).into_par_iter().filter_map(|row| self.read_row(row)).collect();
+        let rows: Vec<_> = Vec::from_iter(rows)
+            .into_par_iter()
+            .with_min_len(LIGHT_ITEMS)
+            .filter_map(|row| self.read_row(row))
+            .collect();
         let mut variants = HashMap::<_, SmallVec<_>>::with_capacity(rows.len());
         rows.into_iter().for_each(|(recipe, own)| variants.entry(recipe).or_default().push(own));
         self.variants = variants.into();

@@ -12,6 +12,9 @@ use super::kustomize::together::{self, Member};
 use super::{Outline, Render};
 use crate::locks::{STACK_BYTES, beside};
 
+/// Drafts that may share a run are prepared together, which takes memory.
+const AT_A_TIME: usize = 256;
+
 /// It reads as the finished render, so code that knows nothing of drafts is slow, and never wrong.
 #[derive(Clone)]
 pub struct Rendering {
@@ -94,15 +97,15 @@ impl Rendering {
             |own: &&&Self| seen.insert(own.rest.as_ref().map(|rest| Arc::as_ptr(&rest.draft)));
         let distinct = Vec::from_iter(drafts.iter().filter(is_first));
         if let Some(pool) = (distinct.len() > 1).then(|| POOL.as_ref()).flatten() {
-            let each = || {
-                if distinct.len() > pool.current_num_threads() {
+            let finish = |some: &[&&Self]| {
+                if some.len() > pool.current_num_threads() {
                     let members =
-                        distinct.par_iter().filter_map(|own| own.rest.as_ref()?.work.as_member());
+                        some.par_iter().filter_map(|own| own.rest.as_ref()?.work.as_member());
                     together::run(members.collect());
                 }
-                distinct.par_iter().with_max_len(1).for_each(|own| _ = own.finish());
+                some.par_iter().with_max_len(1).for_each(|own| _ = own.finish());
             };
-            beside(|| (), || pool.install(each));
+            beside(|| (), || pool.install(|| distinct.chunks(AT_A_TIME).for_each(finish)));
         }
         drafts.iter().for_each(|own| _ = own.finish());
     }

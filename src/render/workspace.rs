@@ -77,6 +77,10 @@ impl Workspace {
         Ok(())
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub fn run(&self, job: &mut Job, call: &Call) -> Result<Output, Gap> {
         self.run_for(job.outputs, call).inspect_err(|_| job.render.volatile = true)
     }

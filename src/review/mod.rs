@@ -60,7 +60,7 @@ use crate::secrets::Secrets;
 
 /// What the change from `base` to `head` will do.
 pub fn review(request: &Request) -> Result<Report> {
-    preparation::start(preparation::for_any_change);
+    preparation::start(preparation::FOR_ANY_CHANGE);
     let (opened, url) = beside(|| open(request), || naming::url(request));
     let (repository, comparison, branches, keepsakes) = opened?;
     let naming = Naming { url, branches };
@@ -117,7 +117,7 @@ fn compare(
 ) -> Result<(Report, Secrets)> {
     let mut history = History::new(repository, &comparison.base_commit);
     let while_rendering = |files: &[&str]| {
-        preparation::start(preparation::for_objects);
+        preparation::start(preparation::FOR_OBJECTS);
         if files.iter().all(|file| session.survey().facts(file).is_some_and(|own| own.objects)) {
             history.expect(files);
         }

@@ -136,7 +136,7 @@ impl<'a> Session<'a> {
         base: &Tree,
         head: &Tree,
         diff: &Diff,
-        while_rendering: impl FnOnce(&[&str]),
+        while_rendering: impl FnOnce(&[&str]) + Send,
     ) -> Result<(Snapshot, Snapshot)> {
         let names = diff.files.iter().flat_map(|file| [&file.before, &file.after]).flatten();
         let changed = Vec::from_iter(names.map(String::as_str));
@@ -158,7 +158,10 @@ impl<'a> Session<'a> {
                 Ok((before, after))
             })
         };
-        let (before, after) = ahead::during((&self.renderer, head, diff), discover_both)?;
+        // From outside the pool, each of discovery's many short loops would wake it and wait.
+        let (before, after) = ahead::during((&self.renderer, head, diff), |on_rendered| {
+            rayon::scope(|_| discover_both(on_rendered))
+        })?;
         let written: Vec<_> = diff.files.iter().filter_map(|file| file.after.as_deref()).collect();
         let deleted = diff.files.iter().filter(|file| file.after.is_none());
         let deleted: Vec<_> = deleted.filter_map(|file| file.before.as_deref()).collect();

@@ -97,6 +97,9 @@ impl Secrets {
         let encoded =
             BASE64.find_iter(text).filter(|run| scan::decoded(run.as_str()).is_some_and(is_secret));
         places.extend(encoded.map(|run| run.range()));
+        if self.values.is_empty() {
+            return masked(text, places);
+        }
         let stubs = STUB.captures_iter(text).filter_map(|groups| groups.get(1).or(groups.get(2)));
         let is_part = |stub: &str| {
             self.spread().any(|value| value.starts_with(stub) || value.ends_with(stub))

@@ -28,6 +28,8 @@ const FIELDS: &str =
 const REFERRERS: [&str; 3] = ["RoleBinding", "WebhookConfiguration", "APIService"];
 /// kustomize compares each object with every other, which soon costs more than starting again.
 const MOST_OBJECTS: usize = 64;
+/// Members wait with their files in memory, and a larger one gains little.
+const MOST_BYTES: usize = 64 << 10;
 /// How many parties a build tries, the latest first.
 const OPEN_PARTIES: usize = 8;
 const ROOT: &str = "together";
@@ -55,13 +57,14 @@ pub(super) fn may_join(gathering: &Gathering, foresight: &Foresight) -> bool {
 }
 
 impl Member {
-    /// `None` if its output is known.
+    /// `None` if it is too large, or its output is known.
     pub(super) fn new(
         outputs: &Arc<Outputs>,
         (workspace, call): (Workspace, &Call),
         root: String,
         written: &[Written],
     ) -> Option<Self> {
+        let workspace = Some(workspace).filter(|own| own.bytes() <= MOST_BYTES)?;
         let key = Some(workspace.key(call)).filter(|key| !outputs.has(key))?;
         let ids =
             written.iter().flat_map(|own| own.moved().into_iter().chain([own.sketch.id.clone()]));

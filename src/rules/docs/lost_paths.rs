@@ -11,7 +11,6 @@ use crate::model::Snapshot;
 use crate::prose::wording::pattern;
 use crate::rules::Change;
 
-static START: LazyLock<Regex> = pattern!(r"[a-z0-9_./:@%-]*$");
 static ON_GITHUB: LazyLock<Regex> = pattern!(r"^(.*)/(?:blob|tree)/(?:main|master|HEAD)/(.*)$");
 
 /// All that are gone under one last name, each with its new path if it has one.
@@ -51,7 +50,9 @@ pub fn as_path<'a>(change: &Change, mention: &Mention<Gone<'a>>) -> Option<Dead<
     let goes_on = rest[slash.len()..]
         .starts_with(|sign: char| sign.is_alphanumeric() || sign == '.')
         && !slash.is_empty();
-    let mut written = format!("{}{name}{slash}", START.find(before)?.as_str());
+    let is_in_path = |sign: char| sign.is_ascii_alphanumeric() || "_./:@%-".contains(sign);
+    let start = &before[before.trim_end_matches(is_in_path).len()..];
+    let mut written = format!("{start}{name}{slash}");
     if let Some(parts) = ON_GITHUB.captures(&written) {
         let (repository, inside) = (&parts[1], &parts[2]);
         written = change.texts.is_this_repository(repository).then(|| inside.to_owned())?;

@@ -22,12 +22,10 @@ static HOLDS_SECRETS: LazyLock<Regex> =
     pattern!(r#"(?m)^(kind: "?Secret"?\s*$|secretGenerator:|sops:)"#);
 static VERSION: LazyLock<Regex> = pattern!(r"^(v\d+\.\d+|\d+\.\d+\.\d+)");
 static ADDRESS: LazyLock<Regex> = pattern!(r"^\d+(\.\d+){3}$");
-static FILE: LazyLock<Regex> = pattern!(r"\.(ya?ml|json|md|sh|toml|conf|py|txt|env)$");
+const ENDINGS: [&str; 10] = ["yaml", "yml", "json", "md", "sh", "toml", "conf", "py", "txt", "env"];
 
 pub fn prepare() {
-    [&HOLDS_SECRETS, &VERSION, &ADDRESS, &FILE]
-        .into_iter()
-        .for_each(|own| _ = LazyLock::force(own));
+    [&HOLDS_SECRETS, &VERSION, &ADDRESS].into_iter().for_each(|own| _ = LazyLock::force(own));
 }
 
 /// What must stand near a word for it to mean what was taken away.
@@ -179,14 +177,11 @@ pub fn shape_of(word: &Word) -> Option<Shape> {
     let is_a_tag = ["image", "tag", "version"].iter().any(|end| key.ends_with(end));
     let is_a_sentence =
         word.value.split(' ').filter(|own| own.starts_with(char::is_alphabetic)).count() > 5;
+    let is_a_file =
+        text.rsplit_once('.').is_some_and(|(_, end)| ENDINGS.contains(&&*end.to_lowercase()));
     match text {
         _ if is_a_sentence && (!is_joined || key == "description") => None,
-        _ if FILE.is_match(text)
-            || key == "apiversion"
-            || text.contains(crate::manifest::UNKNOWN) =>
-        {
-            None
-        }
+        _ if is_a_file || key == "apiversion" || text.contains(crate::manifest::UNKNOWN) => None,
         // Other keys belong to some API, of which a page may speak in general.
         _ if word.is_key && is_joined && text.contains('_') => Some(Shape::Name),
         _ if word.is_key => (is_joined || is_coined).then_some(Shape::Telling),
