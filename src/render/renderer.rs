@@ -55,7 +55,8 @@ struct Draft {
 impl Unfinished for Draft {
     fn finish(&self) -> Arc<Render> {
         let Self { renderer, tree, view, draft, .. } = self;
-        let render = once(&renderer.finished, &format!("{draft:p}"), || renderer.finish(self));
+        let key = format!("{:p}", Arc::as_ptr(draft));
+        let render = once(&renderer.finished, &key, || renderer.finish(self));
         in_repository(view.as_deref(), render, tree)
     }
 

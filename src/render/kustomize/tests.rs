@@ -1,13 +1,17 @@
 //! The short cuts of a build change nothing: real kustomize, asked for origins, says the same.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::*;
-use crate::render::{Cache, Home, Location, Memory, Remote, RemotePolicy, Renderer, Trees};
+use crate::render::{
+    Cache, Home, Location, Memory, Recipe, Remote, RemotePolicy, Renderer, Source, Trees,
+};
 
 /// `NAME` and `SPACE` come from small pools, so that objects of different files meet.
 const OBJECTS: [&str; 8] = [
@@ -93,13 +97,17 @@ fn by_kustomize(files: &[(String, Value)], tree: &Tree) -> Built {
     Some(read_output(&decode(output.stdout)).unwrap().into_iter().map(told).collect())
 }
 
+fn renderer_in(folder: &Path) -> Renderer {
+    let cache = Cache::new(folder);
+    let home = Home { addresses: Vec::new(), branches: Vec::new() };
+    let trees = Trees::new(home, None, Vec::new(), Remote::new(RemotePolicy::default(), &cache));
+    Renderer::new(trees, &cache, Memory::open(&cache, "", false))
+}
+
 /// With whether it did without origins, without the schema, and without a mere list.
 fn by_presync(tree: &Tree) -> (Built, [bool; 3]) {
     let folder = tempfile::tempdir().unwrap();
-    let cache = Cache::new(folder.path());
-    let home = Home { addresses: Vec::new(), branches: Vec::new() };
-    let trees = Trees::new(home, None, Vec::new(), Remote::new(RemotePolicy::default(), &cache));
-    let renderer = Renderer::new(trees, &cache, Memory::open(&cache, "", false));
+    let renderer = renderer_in(folder.path());
     let (mut job, source) =
         (renderer.job(tree, &|_| false), Kustomize::new(Location::Here("top".into())));
     let built = render(&mut job, &source).ok();
@@ -209,4 +217,26 @@ fn random_builds_have_the_objects_and_origins_that_kustomize_gives() {
         }
     }
     assert!(taken.iter().all(|own| *own > count / 20), "{taken:?} of {count} took a short cut");
+}
+
+#[test]
+fn a_draft_is_not_taken_for_one_that_was_dropped() {
+    let names = Vec::from_iter((0..50).map(|index| format!("app-{index}")));
+    let files = names.iter().flat_map(|name| {
+        let own = OBJECTS[1].replace("NAME", name);
+        let list = "resources: [own.yaml]".into();
+        [(format!("{name}/kustomization.yaml"), list), (format!("{name}/own.yaml"), own.into())]
+    });
+    let (tree, folder) = (Tree::of_files(files.collect()), tempfile::tempdir().unwrap());
+    let renderer = Arc::new(renderer_in(folder.path()));
+    let draft = |name: &String| {
+        let sources = vec![Source::Kustomize(Kustomize::new(Location::Here(name.clone())))];
+        renderer.on_demand(&tree, &Arc::new(Recipe { sources, ..Recipe::default() }), &|_| false)
+    };
+    // Each is then remembered, so that little else takes the place of one that is dropped.
+    names.iter().for_each(|name| assert!(!draft(name).is_finished()));
+    for some in names.chunks(10) {
+        let drafts = Vec::from_iter(some.iter().map(draft));
+        assert_eq!(Vec::from_iter(drafts.iter().map(|own| own.resources[0].id.name.clone())), some);
+    }
 }
