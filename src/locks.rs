@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
 
 /// Deeply nested manifests are walked recursively.
@@ -33,10 +33,17 @@ pub fn beside<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + 
 
 /// Frees it a little later, by when most processes have ended. So it must hold nothing but memory.
 pub fn discard(large: impl Send + 'static) {
-    let _ = std::thread::Builder::new().spawn(|| {
-        std::thread::sleep(Duration::from_millis(100));
-        drop(large);
+    static BIN: LazyLock<mpsc::Sender<Box<dyn Send>>> = LazyLock::new(|| {
+        let (bin, contents) = mpsc::channel();
+        let _ = std::thread::Builder::new().spawn(move || {
+            for first in &contents {
+                std::thread::sleep(Duration::from_millis(100));
+                contents.try_iter().chain([first]).for_each(drop);
+            }
+        });
+        bin
     });
+    let _ = BIN.send(Box::new(large));
 }
 
 /// Works through the items on all cores, likewise outside the pool. The results keep their order.

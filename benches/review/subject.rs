@@ -117,8 +117,9 @@ fn peak_kib(status: &str, done: &AtomicBool) -> u64 {
     };
     let mut peak = 0;
     while !done.load(Ordering::Relaxed) {
-        peak = read().unwrap_or(peak);
+        // Not at once, when it would only hold up the program's start.
         std::thread::sleep(Duration::from_millis(20));
+        peak = read().unwrap_or(peak);
     }
     peak
 }

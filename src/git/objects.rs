@@ -18,7 +18,7 @@ use crate::locks::lock;
 const KEPT_BYTES: usize = 32 << 20;
 /// Of the first files that are read one by one. Several rules ask for each that changed.
 const KEPT_SINGLY_BYTES: usize = 2 << 20;
-/// For fewer files, asking one by one costs less than another process.
+/// Fewer files are not worth another process.
 const LEAST_READ_AHEAD: usize = 32;
 
 pub struct Objects {
@@ -105,7 +105,7 @@ impl Objects {
         Ok(self.scratch.get().context("no temporary folder")?.0.path())
     }
 
-    /// Asks for many blobs at once, as far as there is room, and tells whether that was worth it.
+    /// Asks for blobs at once, as far as there is room, and tells whether they were many.
     /// What fails is left to `blob`.
     pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) -> bool {
         let mut used = lock(&self.bytes_read_ahead);
@@ -125,6 +125,9 @@ impl Objects {
         let are_many = ids.len() >= LEAST_READ_AHEAD;
         if are_many {
             let _ = read();
+        } else if ids.len() > 1 {
+            let blobs = self.read_all(&ids).unwrap_or_default();
+            blobs.into_iter().try_for_each(|blob| self.keep(&mut used, blob));
         }
         are_many
     }

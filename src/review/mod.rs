@@ -86,6 +86,7 @@ pub fn review(request: &Request) -> Result<Report> {
             );
         }
         let meanwhile = || {
+            session.library.compare_ahead(&comparison.base, &comparison.merged, &diff);
             let docs = keepsakes.docs_of(&comparison.merged);
             session.library.read_ahead(&comparison.merged, &diff, &docs);
             keepsakes.keep_listing(&comparison.base);

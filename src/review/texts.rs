@@ -8,22 +8,29 @@ use smallvec::SmallVec;
 
 use super::configured::Configured;
 use crate::budget::{Bound, Budget};
-use crate::git::{Diff, Tree};
-use crate::locks::{discard, lock};
+use crate::git::{Diff, Tree, path};
+use crate::locks::{Done, discard, lock, once};
 use crate::manifest::Resource;
 use crate::prose::Document;
-use crate::render::Home;
+use crate::prose::code::Code;
+use crate::prose::edits::{self, Swap};
+use crate::render::{Home, key_of};
 use crate::rules::{ChangedText, Texts};
 use crate::settings::Invalid;
 
 /// Of more text than this, the rest is read each time that it is asked for.
 const KEPT_BYTES: usize = 32 << 20;
+/// A file may turn out to be of no interest, so only a few small ones are compared on a guess.
+const COMPARED_AHEAD: usize = 16;
+const COMPARED_AHEAD_BYTES: usize = 128 << 10;
 
 /// The prose of one review, by name and content, so that all rules and proofs read a file once.
 pub struct Library {
     home: Home,
     documents: Mutex<HashMap<String, SmallVec<[Version; 1]>>>,
     room: Budget,
+    /// By the hashes of both texts.
+    swaps: Done<Arc<[Swap]>>,
 }
 
 /// A file with one content, and the id of that.
@@ -31,7 +38,25 @@ type Version = (String, Arc<Document>);
 
 impl Library {
     pub fn new(home: Home) -> Self {
-        Self { home, documents: Mutex::default(), room: Budget::new(KEPT_BYTES, Bound::ProseBytes) }
+        let room = Budget::new(KEPT_BYTES, Bound::ProseBytes);
+        Self { home, documents: Mutex::default(), room, swaps: Done::default() }
+    }
+
+    /// Three rules wait for these.
+    pub fn compare_ahead(&self, before: &Tree, after: &Tree, diff: &Diff) {
+        let names = diff.files.iter().filter_map(|own| own.before.as_ref().zip(own.after.as_ref()));
+        for (old, new) in names.filter(|(_, new)| path::is_yaml(new)).take(COMPARED_AHEAD) {
+            if let (Ok(old), Ok(new)) = (before.text(old), after.text(new))
+                && old.len() + new.len() <= COMPARED_AHEAD_BYTES
+            {
+                self.swaps(&old, &new);
+            }
+        }
+    }
+
+    fn swaps(&self, before: &str, after: &str) -> Arc<[Swap]> {
+        let key = key_of(before.as_bytes()) + &key_of(after.as_bytes());
+        once(&self.swaps, &key, || edits::between(&Code::of(before), &Code::of(after)).into())
     }
 
     /// As many as there is room for. Rules read the changed files in full, and only search the docs.
@@ -99,6 +124,10 @@ impl<'a> Reader<'a> {
 }
 
 impl Texts for Reader<'_> {
+    fn swaps(&self, before: &str, after: &str) -> Arc<[Swap]> {
+        self.library.swaps(before, after)
+    }
+
     fn changed(&self, file: &str) -> Option<ChangedText> {
         let after = self.after.text(self.in_scope.get(file)?).ok()?;
         let before = self.diff.old_name(file).and_then(|old| self.before.text(old).ok());

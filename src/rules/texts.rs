@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use crate::manifest::{self, Node, Resource};
 use crate::prose::Document;
+use crate::prose::edits::Swap;
 use crate::settings::Invalid;
 
 /// Files are named as they are after the change.
 pub trait Texts: Sync {
     /// `None` for a file that is not in scope.
     fn changed(&self, file: &str) -> Option<ChangedText>;
+
+    /// What an edit does to the words of some YAML.
+    fn swaps(&self, before: &str, after: &str) -> Arc<[Swap]>;
 
     /// A doc, a script, or YAML for its comments.
     fn prose(&self, file: &str) -> Option<Arc<Document>>;

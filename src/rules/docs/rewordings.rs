@@ -17,5 +17,5 @@ pub struct Edited {
     pub is_deployed: bool,
     pub before: String,
     pub after: String,
-    pub swaps: Vec<Swap>,
+    pub swaps: Arc<[Swap]>,
 }

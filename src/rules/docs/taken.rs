@@ -76,7 +76,7 @@ pub fn edited_files<'a>(change: &'a Change) -> &'a [Edited] {
         let text = change.texts.changed(file)?;
         let (before, after) = (text.before?, text.after);
         (!HOLDS_SECRETS.is_match(&before) && !HOLDS_SECRETS.is_match(&after)).then_some(())?;
-        let swaps = edits::between(&Code::of(&before), &Code::of(&after));
+        let swaps = change.texts.swaps(&before, &after);
         Some(Edited { file: file.clone(), is_deployed, before, after, swaps })
     };
     let files = change.files.iter().filter(|file| path::is_yaml(file) && change.diff.touches(file));
