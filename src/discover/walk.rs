@@ -21,7 +21,7 @@ use crate::render::{Outline, Rendering, Source};
 
 /// Real trees are a few levels deep. A chart that names a new child each time has no end.
 const DEPTH: usize = 32;
-/// A change to more files has too many applications for any to be worth drafting first.
+/// So many changed files say which applications to draft first. More would put too many first.
 const EARLY_FILES: usize = 64;
 
 /// The applications found so far.

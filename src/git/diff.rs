@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::time::Duration;
 
+use anyhow::Result;
 use similar::{DiffTag, TextDiff};
 
 use super::Tree;
@@ -23,7 +24,7 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn between(before: &Tree, after: &Tree) -> Self {
+    pub fn between(before: &Tree, after: &Tree) -> Result<Self> {
         let name_in = |tree: &Tree, name: &str| {
             (tree.is_file(name)
                 || !tree.exists(name) && tree.resolve(name) != Err(super::ReadError::Absent))
@@ -37,7 +38,7 @@ impl Diff {
         if files.iter().any(|file| file.before.is_none())
             && files.iter().any(|file| file.after.is_none())
         {
-            let old_names = renames(before, after);
+            let old_names = renames(before, after)?;
             let moved: std::collections::HashSet<_> = old_names.values().collect();
             files.retain(|file| {
                 file.after.is_some() || !file.before.as_ref().is_some_and(|old| moved.contains(old))
@@ -46,7 +47,7 @@ impl Diff {
                 file.before = file.after.as_ref().and_then(|new| old_names.get(new)).cloned();
             }
         }
-        Self::of(files)
+        Ok(Self::of(files))
     }
 
     pub fn of(files: Vec<ChangedFile>) -> Self {
@@ -69,7 +70,7 @@ impl Diff {
 }
 
 /// Old names by new name. Telling an edited rename needs blobs, which a partial clone may lack.
-fn renames(before: &Tree, after: &Tree) -> BTreeMap<String, String> {
+fn renames(before: &Tree, after: &Tree) -> Result<BTreeMap<String, String>> {
     let (old, new) = (before.id("").unwrap_or_default(), after.id("").unwrap_or_default());
     let ask = |likeness| {
         before.objects().bytes(&[
@@ -83,10 +84,17 @@ fn renames(before: &Tree, after: &Tree) -> BTreeMap<String, String> {
             new,
         ])
     };
-    let listing = ask("-M").or_else(|_| ask("-M100%")).unwrap_or_default();
+    let listing = ask("-M").or_else(|_| ask("-M100%"));
+    // This may be the first that a review needs of git.
+    let listing = listing.or_else(|_| before.objects().top().map(|_| Vec::new()))?;
     let listing = String::from_utf8_lossy(&listing);
     let fields: Vec<_> = listing.split('\0').collect();
-    fields.as_chunks().0.iter().map(|[_, old, new]| (new.to_string(), old.to_string())).collect()
+    Ok(fields
+        .as_chunks()
+        .0
+        .iter()
+        .map(|[_, old, new]| (new.to_string(), old.to_string()))
+        .collect())
 }
 
 /// How the lines of one text became those of another. Lines count from 1.

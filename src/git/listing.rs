@@ -8,8 +8,9 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::objects::{Object, Objects};
+use super::objects::Objects;
 use super::path;
+use super::store::Object;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -225,8 +226,8 @@ mod tests {
         let mut kept = String::new();
         for format in ["sha1", "sha256"] {
             let folder = tempfile::tempdir().unwrap();
-            let objects = Objects::new(folder.path());
-            objects.text(&["init", "--object-format", format]).unwrap();
+            Objects::through_git(folder.path()).text(&["init", "--object-format", format]).unwrap();
+            let objects = Objects::open(folder.path()).unwrap();
             let blobs = ["one", "two"].map(|name| {
                 std::fs::write(folder.path().join(name), name).unwrap();
                 objects.text(&["hash-object", "-w", name]).unwrap()

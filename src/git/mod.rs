@@ -1,6 +1,7 @@
 //! The base branch and the merge result as read-only trees, and their difference.
 
 mod address;
+mod cat_file;
 mod checkout;
 mod diff;
 mod environment;
@@ -10,6 +11,7 @@ mod objects;
 pub mod path;
 mod repository;
 mod ssh_address;
+mod store;
 mod text;
 mod tree;
 

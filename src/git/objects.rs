@@ -1,8 +1,8 @@
-//! Runs git on a repository without writing to it.
+//! Reads a repository, and runs git on it, without writing to it.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
@@ -11,46 +11,66 @@ use foldhash::HashMap;
 use tempfile::TempDir;
 
 use super::ReadError;
-use crate::limits;
+use super::cat_file::{Reader, next_object};
+use super::store::{Object, Store};
 use crate::locks::lock;
 
-/// Of what was read ahead.
+/// Of the first files that are read. Most are asked for several times.
 const KEPT_BYTES: usize = 32 << 20;
-/// Of the first files that are read one by one. Several rules ask for each that changed.
-const KEPT_SINGLY_BYTES: usize = 2 << 20;
-/// Fewer files are not worth another process.
-const LEAST_READ_AHEAD: usize = 32;
+/// Fewer are not worth a process or a file of their own.
+pub const MANY_BLOBS: usize = 32;
 
 pub struct Objects {
     folder: PathBuf,
-    /// Holds what merging and reading the working tree write, beside the repository's own store.
+    pub store: Option<Store>,
+    /// Holds what merging and reading the working tree write, beside the repository's own objects.
     scratch: OnceLock<(TempDir, PathBuf)>,
     reader: Mutex<Option<Reader>>,
-    /// By id.
-    kept: Mutex<HashMap<String, Vec<u8>>>,
-    /// Held while reading, so that two who want the same files start one process.
-    bytes_read_ahead: Mutex<usize>,
-    bytes_read_singly: AtomicUsize,
+    kept: Mutex<Kept>,
     /// How often a blob was asked for that a partial clone lacks.
     pub misses: AtomicUsize,
 }
 
-pub struct Object {
-    pub id: String,
-    pub content: Vec<u8>,
+#[derive(Default)]
+struct Kept {
+    by_id: HashMap<String, Vec<u8>>,
+    bytes: usize,
+}
+
+impl Kept {
+    /// `None` if there is no room.
+    fn add(&mut self, Object { id, content }: Object) -> Option<()> {
+        self.bytes = Some(self.bytes + content.len()).filter(|total| *total <= KEPT_BYTES)?;
+        self.bytes -= self.by_id.insert(id, content).map_or(0, |same| same.len());
+        Some(())
+    }
 }
 
 impl Objects {
-    pub fn new(folder: &Path) -> Self {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let at = |top: &Path| Self { store: Store::open(top), ..Self::through_git(top) };
+        let here = at(folder);
+        // Names of files start at the top, so git must run there.
+        Ok(if here.store.is_some() { here } else { at(&here.top()?) })
+    }
+
+    pub fn through_git(folder: &Path) -> Self {
         Self {
             folder: folder.into(),
+            store: None,
             scratch: OnceLock::new(),
             reader: Mutex::default(),
             kept: Mutex::default(),
-            bytes_read_ahead: Mutex::default(),
-            bytes_read_singly: 0.into(),
             misses: 0.into(),
         }
+    }
+
+    /// Fails unless git can read the repository.
+    pub fn top(&self) -> Result<PathBuf> {
+        let folder = self.folder.display();
+        let way_up = self.text(&["rev-parse", "--show-cdup"]);
+        let top = way_up.map(|way| self.folder.join(way));
+        top.with_context(|| format!("{folder} is not a git repository that can be read"))
     }
 
     pub fn command(&self) -> Command {
@@ -105,43 +125,31 @@ impl Objects {
         Ok(self.scratch.get().context("no temporary folder")?.0.path())
     }
 
-    /// Asks for blobs at once, as far as there is room, and tells whether they were many.
-    /// What fails is left to `blob`.
-    pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) -> bool {
-        let mut used = lock(&self.bytes_read_ahead);
-        let kept = lock(&self.kept);
-        let ids: Vec<_> = ids.filter(|id| !kept.contains_key(*id)).collect();
-        drop(kept);
-        let mut read = || -> io::Result<()> {
+    /// Where git must be asked, asks for all at once, as far as there is room. What fails is left to `blob`.
+    pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) {
+        let ids = if self.store.is_some() { Vec::new() } else { self.not_kept(ids) };
+        let read = || -> Option<()> {
             // With a process of its own, so that a single file need not wait for these.
-            let mut reader = Reader::start(self.command())?;
-            reader.ask(&ids)?;
+            let mut reader = Reader::start(self.command()).ok()?;
+            reader.ask(&ids).ok()?;
             for _ in &ids {
-                let Ok(blob) = reader.answer()? else { continue };
-                self.keep(&mut used, blob).ok_or(io::ErrorKind::OutOfMemory)?;
+                let Ok(blob) = reader.answer().ok()? else { continue };
+                lock(&self.kept).add(blob)?;
             }
-            Ok(())
+            Some(())
         };
-        let are_many = ids.len() >= LEAST_READ_AHEAD;
-        if are_many {
-            let _ = read();
-        } else if ids.len() > 1 {
-            let blobs = self.read_all(&ids).unwrap_or_default();
-            blobs.into_iter().try_for_each(|blob| self.keep(&mut used, blob));
-        }
-        are_many
+        (ids.len() >= MANY_BLOBS).then(read);
     }
 
-    fn keep(&self, used: &mut usize, Object { id, content }: Object) -> Option<()> {
-        *used = Some(*used + content.len()).filter(|total| *total <= KEPT_BYTES)?;
-        lock(&self.kept).insert(id, content);
-        Some(())
+    pub fn not_kept<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+        let kept = lock(&self.kept);
+        ids.filter(|id| !kept.by_id.contains_key(*id)).collect()
     }
 
-    /// Those of these blobs that were read ahead.
+    /// Those of these blobs that have been read and kept.
     pub fn pack<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<u8> {
         let (kept, mut pack) = (lock(&self.kept), Vec::new());
-        for (id, content) in ids.filter_map(|id| kept.get_key_value(id)) {
+        for (id, content) in ids.filter_map(|id| kept.by_id.get_key_value(id)) {
             pack.extend(format!("{id} blob {}\n", content.len()).as_bytes());
             pack.extend(content);
             pack.push(b'\n');
@@ -149,43 +157,37 @@ impl Objects {
         pack
     }
 
-    /// Takes them as read ahead.
+    /// Takes them as read.
     pub fn unpack(&self, mut pack: &[u8]) {
-        let mut used = lock(&self.bytes_read_ahead);
         while let Ok(Ok(blob)) = next_object(&mut pack)
-            && self.keep(&mut used, blob).is_some()
+            && lock(&self.kept).add(blob).is_some()
         {}
     }
 
-    /// Where a symbolic link points, which is asked again for every path through it.
-    pub fn link(&self, id: &str) -> Result<String, ReadError> {
-        const PATH_BYTES: usize = 4096;
-        let content = self.blob(id)?;
-        let target = String::from_utf8_lossy(&content).into_owned();
-        lock(&self.kept).extend((content.len() <= PATH_BYTES).then(|| (id.into(), content)));
-        Ok(target)
-    }
-
     pub fn blob(&self, id: &str) -> Result<Vec<u8>, ReadError> {
-        if let Some(content) = lock(&self.kept).get(id) {
+        if let Some(content) = lock(&self.kept).by_id.get(id) {
             return Ok(content.clone());
         }
-        let read = self.read(id).map(|object| object.content);
-        self.misses.fetch_add(usize::from(read == Err(ReadError::NotInClone)), Ordering::Relaxed);
-        read.inspect(|content| {
-            let earlier = self.bytes_read_singly.fetch_add(content.len(), Ordering::Relaxed);
-            if earlier + content.len() <= KEPT_SINGLY_BYTES {
-                lock(&self.kept).insert(id.into(), content.clone());
-            }
-        })
+        let read = self.read(id);
+        let is_missing = matches!(read, Err(ReadError::NotInClone));
+        self.misses.fetch_add(usize::from(is_missing), Ordering::Relaxed);
+        let blob = read?;
+        let content = blob.content.clone();
+        lock(&self.kept).add(blob);
+        Ok(content)
     }
 
-    /// By any name that git knows, without another process.
+    /// By any name that git knows.
     pub fn read(&self, name: &str) -> Result<Object, ReadError> {
         self.read_all(&[name])?.pop().ok_or(ReadError::NotInClone)
     }
 
     pub fn read_all(&self, names: &[&str]) -> Result<Vec<Object>, ReadError> {
+        let stored = names.iter().map(|name| self.store.as_ref()?.object(name));
+        Option::from_iter(stored).map_or_else(|| self.ask_git(names), Ok)
+    }
+
+    fn ask_git(&self, names: &[&str]) -> Result<Vec<Object>, ReadError> {
         if names.iter().any(|name| name.contains(['\n', '\0'])) {
             return Err(ReadError::Absent);
         }
@@ -217,60 +219,5 @@ pub fn failure(output: &Output) -> anyhow::Error {
     match String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ") {
         "" => anyhow!("git ended with {}", output.status),
         said => anyhow!("{said}"),
-    }
-}
-
-/// One `git cat-file`, which answers until it is dropped.
-struct Reader {
-    child: Child,
-    questions: ChildStdin,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Reader {
-    fn start(mut git: Command) -> io::Result<Self> {
-        git.args(["cat-file", "--batch-command", "--buffer"]).stdin(Stdio::piped());
-        let mut child = git.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let questions = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
-        let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { child, questions, answers })
-    }
-
-    /// Git reads all the questions before it answers one, so no pipe fills up.
-    fn ask(&mut self, names: &[&str]) -> io::Result<()> {
-        let lines = names.iter().flat_map(|name| ["contents ", name, "\n"]);
-        self.questions.write_all(String::from_iter(lines.chain(["flush\n"])).as_bytes())
-    }
-
-    fn answer(&mut self) -> io::Result<Result<Object, ReadError>> {
-        next_object(&mut self.answers)
-    }
-}
-
-/// In the form that `git cat-file --batch` prints.
-fn next_object(stream: &mut impl BufRead) -> io::Result<Result<Object, ReadError>> {
-    let mut header = String::new();
-    if stream.read_line(&mut header)? == 0 {
-        return Err(io::ErrorKind::UnexpectedEof.into());
-    }
-    let mut words = header.split_ascii_whitespace();
-    let (Some(id), Some(Ok(size))) = (words.next(), words.next_back().map(str::parse::<usize>))
-    else {
-        return Ok(Err(ReadError::NotInClone));
-    };
-    if size > limits::FILE_BYTES {
-        io::copy(&mut stream.take(size as u64 + 1), &mut io::sink())?;
-        return Ok(Err(ReadError::TooLarge));
-    }
-    let mut content = vec![0; size + 1];
-    stream.read_exact(&mut content)?;
-    content.pop();
-    Ok(Ok(Object { id: id.into(), content }))
-}
-
-impl Drop for Reader {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::objects::{Object, Objects, failure, output_of, run};
+use super::objects::{Objects, failure, output_of, run};
+use super::store::{Object, Store};
 use super::{Listing, Log, Tree};
 
 #[derive(Clone)]
@@ -42,18 +43,19 @@ impl Links {
 
 impl Repository {
     pub fn open(folder: &Path) -> Result<Self> {
-        let objects = Arc::new(Objects::new(folder));
-        if objects.read("HEAD").is_err() {
-            objects.text(&["rev-parse", "--git-dir"]).with_context(|| {
-                format!("{} is not a git repository that can be read", folder.display())
-            })?;
-        }
-        Ok(Self { objects })
+        Ok(Self { objects: Arc::new(Objects::open(folder)?) })
     }
 
-    /// Of the repository in a folder, which need not be open yet.
-    pub fn origin_url(folder: &Path) -> Option<String> {
-        Objects::new(folder).text(&["config", "--get", "remote.origin.url"]).ok()
+    fn store(&self) -> Option<&Store> {
+        self.objects.store.as_ref()
+    }
+
+    pub fn origin_url(&self) -> Option<String> {
+        const KEY: &str = "remote.origin.url";
+        match self.store() {
+            Some(store) => store.setting(KEY),
+            None => self.objects.text(&["config", "--get", KEY]).ok(),
+        }
     }
 
     pub fn work_tree(&self) -> Result<PathBuf> {
@@ -79,7 +81,8 @@ impl Repository {
     /// Its name, if the clone has recorded it.
     pub fn default_branch_name(&self) -> Option<String> {
         const REFERENCE: &str = "refs/remotes/origin/HEAD";
-        self.objects.read(REFERENCE).ok().and_then(|_| self.branch_name(REFERENCE))
+        let is_unrecorded = self.store().is_some_and(|store| store.lacks_ref(REFERENCE));
+        (!is_unrecorded && self.commit(REFERENCE).is_ok()).then(|| self.branch_name(REFERENCE))?
     }
 
     /// The latest commits on a branch that changed any of the files.
@@ -92,17 +95,19 @@ impl Repository {
         let is_an_id =
             reference.len() == 40 && reference.bytes().all(|own| own.is_ascii_hexdigit());
         (!is_an_id).then_some(())?;
-        let full = self
-            .objects
-            .text(&["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", reference])
-            .ok()?;
+        let ask = ["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", reference];
+        let stored = self.store().and_then(|store| store.full_name(reference));
+        let full = stored.or_else(|| self.objects.text(&ask).ok())?;
         let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
         full.strip_prefix("refs/heads/").or_else(remote).map(String::from)
     }
 
     fn commit(&self, reference: &str) -> Result<Links> {
-        let found = self.objects.read(&format!("{reference}^{{commit}}")).ok().and_then(Links::of);
-        found.with_context(|| format!("`{reference}` is not a commit in this repository"))
+        let stored = self.store().and_then(|store| store.commit(reference));
+        let found = stored.or_else(|| self.objects.read(&format!("{reference}^{{commit}}")).ok());
+        found
+            .and_then(Links::of)
+            .with_context(|| format!("`{reference}` is not a commit in this repository"))
     }
 
     /// Without a reference, the working tree with its untracked files.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 
 use super::listing::{self, Item, Items, Kind, Listing, Overlay, is_safe};
-use super::objects::Objects;
+use super::objects::{MANY_BLOBS, Objects};
 use super::{ReadError, decode, path};
 
 /// Cheap to clone. Symbolic links are followed while they stay inside the tree.
@@ -64,7 +64,7 @@ impl Tree {
                 Item { kind: Kind::File, id: "".into(), edited: Some(content.into()) },
             );
         }
-        Self::of_items(Arc::new(Objects::new("".as_ref())), items.into_iter().collect())
+        Self::of_items(Arc::new(Objects::through_git("".as_ref())), items.into_iter().collect())
     }
 
     /// This tree with one file written.
@@ -126,7 +126,8 @@ impl Tree {
             match item.kind {
                 Kind::Submodule => break,
                 Kind::Link => {
-                    let target = self.objects.link(&item.id)?;
+                    let target = self.objects.blob(&item.id)?;
+                    let target = String::from_utf8_lossy(&target);
                     let rest = path::within(&name, at).unwrap_or_default();
                     let inside = path::join(path::parent(at), &format!("{target}/{rest}"))
                         .filter(|_| !target.starts_with('/'));
@@ -187,12 +188,16 @@ impl Tree {
         }
     }
 
-    /// Makes the reading of many files cheaper. True if git had to be asked for many.
-    pub fn read_ahead<'a>(&self, files: impl Iterator<Item = &'a str>) -> bool {
-        self.objects.read_ahead(self.blobs_of(files))
+    /// Makes the reading of many files cheaper.
+    pub fn read_ahead<'a>(&self, files: impl Iterator<Item = &'a str>) {
+        self.objects.read_ahead(self.blobs_of(files));
     }
 
-    /// Those of the files that were read ahead, for `unpack` in any tree.
+    pub fn has_many_unread<'a>(&self, files: impl Iterator<Item = &'a str>) -> bool {
+        self.objects.not_kept(self.blobs_of(files)).len() >= MANY_BLOBS
+    }
+
+    /// Those of the files that have been read, for `unpack` in any tree.
     pub fn pack<'a>(&self, files: impl Iterator<Item = &'a str>) -> Vec<u8> {
         self.objects.pack(self.blobs_of(files))
     }

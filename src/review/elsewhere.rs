@@ -39,7 +39,7 @@ pub fn open_beside(own: &Repository, other: &Companion, own_url: Option<&str>) -
 fn open_folder(folder: &Path, commit: Option<&str>, likely_url: Option<String>) -> Result<Opened> {
     let repository = Repository::open(folder)?;
     let tree = repository.tree(commit.or(repository.work_tree().is_err().then_some("HEAD")))?;
-    let url = Repository::origin_url(folder).or(likely_url);
+    let url = repository.origin_url().or(likely_url);
     let last_name = folder.canonicalize()?.file_name().unwrap_or_default().display().to_string();
     let found = Ok((Reached::Locally(repository, tree.clone()), tree));
     Ok(Opened { name: name_of(url.as_deref(), &last_name), url, found })

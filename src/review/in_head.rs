@@ -12,7 +12,7 @@ pub fn place(findings: &mut [&mut Finding], comparison: &Comparison) {
         return;
     }
     // The base branch may have renamed a file that the change edits.
-    let from_base = LazyCell::new(|| Diff::between(head, merged));
+    let from_base = LazyCell::new(|| Diff::between(head, merged).unwrap_or_default());
     let in_head = |file: &str| {
         let name = if head.is_file(file) { file } else { from_base.old_name(file)? };
         let moves = LineChanges::between(&merged.text(file).ok()?, &head.text(name).ok()?);

@@ -28,14 +28,16 @@ impl Keepsakes {
         }
     }
 
-    /// They are read ahead, but for a few that are new.
-    pub fn docs_of<'a>(&self, tree: &'a Tree) -> Vec<&'a str> {
+    /// Hands the docs to `read`, which finds most of them at hand.
+    pub fn with_docs(&self, tree: &Tree, read: impl FnOnce(&[&str])) {
         let mut docs = tree.files("");
         docs.retain(|file| path::is_doc(file));
         tree.unpack(&self.cache.get(DOCS, &self.key).unwrap_or_default());
-        if tree.read_ahead(docs.iter().copied()) {
+        let is_outdated = tree.has_many_unread(docs.iter().copied());
+        tree.read_ahead(docs.iter().copied());
+        read(&docs);
+        if is_outdated {
             self.cache.put(DOCS, &self.key, &tree.pack(docs.iter().copied()));
         }
-        docs
     }
 }

@@ -42,7 +42,7 @@ use anyhow::{Context, Result};
 pub use applications::{controller_name, status_of};
 use history::History;
 use keepsakes::Keepsakes;
-use naming::{Branches, Naming};
+use naming::Naming;
 pub use request::{Elsewhere, Fixing, Request, Stored};
 use scope::Scope;
 use session::{Extent, Session};
@@ -61,10 +61,8 @@ use crate::secrets::Secrets;
 /// What the change from `base` to `head` will do.
 pub fn review(request: &Request) -> Result<Report> {
     preparation::start(preparation::FOR_ANY_CHANGE);
-    let (opened, url) = beside(|| open(request), || naming::url(request));
-    let (repository, comparison, branches, keepsakes) = opened?;
-    let naming = Naming { url, branches };
-    let diff = Diff::between(&comparison.base, &comparison.merged);
+    let (repository, comparison, naming, keepsakes) = open(request)?;
+    let diff = Diff::between(&comparison.base, &comparison.merged)?;
     let extent = if request.renders_all { Extent::All } else { Extent::OnDemand };
     let work = |session: &Session| {
         let finish = |report, secrets: Secrets| {
@@ -87,8 +85,9 @@ pub fn review(request: &Request) -> Result<Report> {
         }
         let meanwhile = || {
             session.library.compare_ahead(&comparison.base, &comparison.merged, &diff);
-            let docs = keepsakes.docs_of(&comparison.merged);
-            session.library.read_ahead(&comparison.merged, &diff, &docs);
+            keepsakes.with_docs(&comparison.merged, |docs| {
+                session.library.read_ahead(&comparison.merged, &diff, docs);
+            });
             keepsakes.keep_listing(&comparison.base);
         };
         let (compared, ()) =
@@ -98,16 +97,16 @@ pub fn review(request: &Request) -> Result<Report> {
     Session::run(request, &repository, &comparison.base, &naming, extent, work)
 }
 
-fn open(request: &Request) -> Result<(Repository, Comparison, Branches, Keepsakes)> {
+fn open(request: &Request) -> Result<(Repository, Comparison, Naming, Keepsakes)> {
     let (repository, (keepsakes, listing)) =
         beside(|| Repository::open(&request.repo), || Keepsakes::of(request));
     let repository = repository?;
     let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
-    let (comparison, branches) = beside(
+    let (comparison, naming) = beside(
         || repository.compare(&base, request.head.as_deref(), listing),
-        || Branches::of(request, &repository, Some(&base)),
+        || Naming::of(request, &repository, Some(&base)),
     );
-    Ok((repository, comparison?, branches, keepsakes))
+    Ok((repository, comparison?, naming, keepsakes))
 }
 
 fn compare(
@@ -204,13 +203,11 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
 }
 
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
-    let (repository, url) = beside(|| Repository::open(&request.repo), || naming::url(request));
-    let repository = repository?;
-    let (tree, branches) = beside(
+    let repository = Repository::open(&request.repo)?;
+    let (tree, naming) = beside(
         || repository.tree(request.head.as_deref()),
-        || Branches::of(request, &repository, None),
+        || Naming::of(request, &repository, None),
     );
-    let naming = Naming { url, branches };
     let tree = tree.context("the repository cannot be read")?;
     Session::run(request, &repository, &tree, &naming, Extent::All, |session| {
         Ok(work(session, &session.snapshot(&tree)?))

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::companions::{Companions, Own};
 use super::configured::Configured;
-use super::naming::{Branches, Naming};
+use super::naming::Naming;
 use super::texts::Library;
 use super::{Request, ahead};
 use crate::discover::{
@@ -78,7 +78,7 @@ impl<'a> Session<'a> {
         recall: bool,
     ) -> Result<Self> {
         let cache = Cache::new(&request.cache);
-        let Naming { url, branches: Branches { branch, default_branch } } = naming;
+        let Naming { url, branch, default_branch } = naming;
         let Configured { mut settings, policies, faults: settings_faults } =
             Configured::of(request, base, url.as_deref())?;
         let name = url.as_deref().map_or_else(

@@ -5,6 +5,7 @@ mod cache;
 mod catalogs;
 mod chart_versions;
 mod charts;
+mod clones;
 mod clusters;
 mod command_line;
 mod comment;
