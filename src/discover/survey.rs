@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::facts::{Facts, GitSource, examine};
 use crate::git::{Tree, path};
-use crate::locks::LIGHT_ITEMS;
 use crate::render::SURVEYS;
 use crate::render::{self, Cache};
 use crate::settings::{self, Settings};
@@ -150,14 +149,14 @@ impl Surveyor {
         let recalled = |file: &str, id: &str| {
             self.known.get(file).filter(|(known, _)| known == id).map(|(_, facts)| facts.clone())
         };
-        let facts: Vec<_> = files.iter().map(|(file, id)| (*file, recalled(file, id))).collect();
-        tree.read_ahead(facts.iter().filter(|(_, own)| own.is_none()).map(|(file, _)| *file));
-        let examined = |file| tree.text(file).ok().map(|text| Arc::new(examine(file, &text)));
-        let facts: Vec<_> = facts
-            .into_par_iter()
-            .with_min_len(LIGHT_ITEMS)
-            .map(|(file, own)| own.ok_or_else(|| examined(file)))
-            .collect();
+        let mut facts: Vec<_> = files.iter().map(|(file, id)| recalled(file, id)).collect();
+        let rows = files.iter().map(|(file, _)| *file).zip(&mut facts);
+        let mut unknown: Vec<_> = rows.filter(|(_, facts)| facts.is_none()).collect();
+        tree.read_ahead(unknown.iter().map(|(file, _)| *file));
+        unknown.par_iter_mut().for_each(|(file, facts)| {
+            **facts = tree.text(file).ok().map(|text| Arc::new(examine(file, &text)));
+        });
+        let has_learnt = remember && unknown.iter().any(|(_, facts)| facts.is_some());
         let folders_with = |is_it: fn(&str) -> bool| {
             files
                 .iter()
@@ -172,10 +171,9 @@ impl Surveyor {
         };
         let mut noteworthy = Vec::with_capacity(files.len());
         let mut known = Known::default();
-        let has_learnt = remember && facts.iter().any(|facts| matches!(facts, Err(Some(_))));
         for ((file, id), facts) in files.into_iter().zip(facts) {
             survey.policy_files.extend(settings.is_policy_file(file).then(|| file.into()));
-            let (Ok(facts) | Err(Some(facts))) = facts else {
+            let Some(facts) = facts else {
                 survey.unread.push(file.into());
                 continue;
             };
