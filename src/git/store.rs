@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use gix::objs::Kind;
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use gix::{ObjectId, ThreadSafeRepository};
 
 use crate::limits;
@@ -29,10 +30,9 @@ pub struct Object {
 impl Store {
     /// Only at the top of a repository: a search upwards would pass over one that gix cannot read.
     pub fn open(folder: &Path) -> Option<Self> {
-        let options = gix::open::Options::default().bail_if_untrusted(true).config_overrides([
-            format!("gitoxide.objects.allocLimit={}", limits::FILE_BYTES),
-            format!("gitoxide.core.deltaBaseCacheLimit={DELTA_BASE_BYTES}"),
-        ]);
+        let limit = format!("gitoxide.objects.allocLimit={}", limits::FILE_BYTES);
+        let options =
+            gix::open::Options::default().bail_if_untrusted(true).config_overrides([limit]);
         let mut shared =
             ThreadSafeRepository::open_opts(folder.canonicalize().ok()?, options).ok()?;
         // Git heeds a namespace only when it fetches or pushes.
@@ -43,7 +43,11 @@ impl Store {
 
     fn with<T>(&self, read: impl FnOnce(&gix::Repository) -> T) -> T {
         let idle = lock(&self.idle).pop();
-        let repository = idle.unwrap_or_else(|| self.shared.to_thread_local());
+        let repository = idle.unwrap_or_else(|| {
+            let mut new = self.shared.to_thread_local();
+            new.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_BASE_BYTES)));
+            new
+        });
         let found = read(&repository);
         lock(&self.idle).push(repository);
         found
