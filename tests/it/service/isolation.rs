@@ -140,7 +140,12 @@ fn a_review_can_read_none_of_the_servers_secrets() {
     std::fs::write(bin.join("git"), script).unwrap();
     std::fs::set_permissions(bin.join("git"), PermissionsExt::from_mode(0o755)).unwrap();
     let server = server.with("PATH", format!("{}:{path}", bin.display())).start(&github);
-    github.finished_check(&open_faulty(gitops(&github), &["a"]).head, 1);
+    // The base has moved on, so the review needs git for the merge.
+    let repo = gitops(&github);
+    let number = repo.propose(&[("app/a.yaml", Some(&faulty("a")))]);
+    repo.commit("refs/heads/main", Some("refs/heads/main"), &[("README.md", Some("Later\n"))]);
+    github.send(&repo.pull_event("opened", number));
+    github.finished_check(&repo.pull(number).head, 1);
     server.settle();
     let told = String::from_utf8_lossy(&std::fs::read(told).unwrap()).into_owned();
     for secret in ["PRESYNC_", WEBHOOK_SECRET, "PRIVATE KEY", "SQLite"] {
