@@ -27,6 +27,8 @@ pub struct Objects {
     scratch: OnceLock<(TempDir, PathBuf)>,
     reader: Mutex<Option<Reader>>,
     kept: Mutex<Kept>,
+    /// Held meanwhile, so that two who want the same files start one process.
+    reading_ahead: Mutex<()>,
     /// How often a blob was asked for that a partial clone lacks.
     pub misses: AtomicUsize,
 }
@@ -61,6 +63,7 @@ impl Objects {
             scratch: OnceLock::new(),
             reader: Mutex::default(),
             kept: Mutex::default(),
+            reading_ahead: Mutex::default(),
             misses: 0.into(),
         }
     }
@@ -125,20 +128,28 @@ impl Objects {
         Ok(self.scratch.get().context("no temporary folder")?.0.path())
     }
 
-    /// Where git must be asked, asks for all at once, as far as there is room. What fails is left to `blob`.
+    /// Where git may have to be asked, asks for all at once. What fails is left to `blob`.
     pub fn read_ahead<'a>(&self, ids: impl Iterator<Item = &'a str>) {
-        let ids = if self.store.is_some() { Vec::new() } else { self.not_kept(ids) };
-        let read = || -> Option<()> {
-            // With a process of its own, so that a single file need not wait for these.
-            let mut reader = Reader::start(self.command()).ok()?;
-            reader.ask(&ids).ok()?;
-            for _ in &ids {
-                let Ok(blob) = reader.answer().ok()? else { continue };
-                lock(&self.kept).add(blob)?;
-            }
-            Some(())
-        };
-        (ids.len() >= MANY_BLOBS).then(read);
+        // The store does not see the scratch folder.
+        if self.store.is_some() && self.scratch.get().is_none() {
+            return;
+        }
+        let _turn = lock(&self.reading_ahead);
+        let ids = self.not_kept(ids);
+        if ids.len() >= MANY_BLOBS {
+            self.keep_from_git(&ids);
+        }
+    }
+
+    /// As far as there is room. With a process of its own, so that a single file need not wait.
+    fn keep_from_git(&self, ids: &[&str]) -> Option<()> {
+        let mut reader = Reader::start(self.command()).ok()?;
+        reader.ask(ids).ok()?;
+        for _ in ids {
+            let Ok(blob) = reader.answer().ok()? else { continue };
+            lock(&self.kept).add(blob)?;
+        }
+        Some(())
     }
 
     pub fn not_kept<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
