@@ -8,6 +8,6 @@ archive_name() { echo "presync-$(system)-$(processor).tar.gz"; }
 
 # Commits between two releases have the same version, but not the same key.
 source_key() {
-  find Cargo.lock Cargo.toml app.yml askama.toml migrations scripts src -type f | LC_ALL=C sort |
+  find .cargo Cargo.lock Cargo.toml app.yml askama.toml migrations scripts src -type f | LC_ALL=C sort |
     git hash-object --stdin-paths | git hash-object --stdin
 }
