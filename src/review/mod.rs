@@ -102,11 +102,9 @@ fn open(request: &Request) -> Result<(Repository, Comparison, Naming, Keepsakes)
         beside(|| Repository::open(&request.repo), || Keepsakes::of(request));
     let repository = repository?;
     let base = request.base.clone().map_or_else(|| repository.default_branch(), Ok)?;
-    let (comparison, naming) = beside(
-        || repository.compare(&base, request.head.as_deref(), listing),
-        || Naming::of(request, &repository, Some(&base)),
-    );
-    Ok((repository, comparison?, naming, keepsakes))
+    let comparison = repository.compare(&base, request.head.as_deref(), listing)?;
+    let naming = Naming::of(request, &repository, Some(&base));
+    Ok((repository, comparison, naming, keepsakes))
 }
 
 fn compare(
@@ -204,11 +202,8 @@ pub fn rendered_crds(request: &Request) -> Result<Vec<Crd>> {
 
 fn with_head<T>(request: &Request, work: impl Fn(&Session, &Snapshot) -> T) -> Result<T> {
     let repository = Repository::open(&request.repo)?;
-    let (tree, naming) = beside(
-        || repository.tree(request.head.as_deref()),
-        || Naming::of(request, &repository, None),
-    );
-    let tree = tree.context("the repository cannot be read")?;
+    let tree = repository.tree(request.head.as_deref()).context("the repository cannot be read")?;
+    let naming = Naming::of(request, &repository, None);
     Session::run(request, &repository, &tree, &naming, Extent::All, |session| {
         Ok(work(session, &session.snapshot(&tree)?))
     })

@@ -10,6 +10,7 @@ use super::prediction::Prediction;
 use super::{ChangedText, Texts};
 use crate::discover::Application;
 use crate::git::{Diff, LineChanges, path};
+use crate::locks::{Done, once};
 use crate::model::{Lookup, Placed, Snapshot};
 use crate::prose::Document;
 use crate::prose::kubectl::Write;
@@ -36,6 +37,8 @@ pub struct Change<'a> {
     pub texts: &'a dyn Texts,
     pub(super) predicted: OnceLock<Vec<Prediction>>,
     pub(super) rewordings: Rewordings,
+    /// By file.
+    line_changes: Done<Arc<LineChanges>>,
 }
 
 impl<'a> Change<'a> {
@@ -48,8 +51,8 @@ impl<'a> Change<'a> {
         scope: &'a BTreeSet<String>,
         texts: &'a dyn Texts,
     ) -> Self {
-        let (predicted, rewordings) = Default::default();
-        Self { run, before, after, diff, files, scope, texts, predicted, rewordings }
+        let (predicted, rewordings, line_changes) = Default::default();
+        Self { run, before, after, diff, files, scope, texts, predicted, rewordings, line_changes }
     }
 
     pub fn is_audit(&self) -> bool {
@@ -99,10 +102,12 @@ impl<'a> Change<'a> {
     }
 
     /// How the change edits a file, named as in `after`.
-    pub fn lines_of(&self, file: &str) -> LineChanges {
-        let text = self.diff.touches(file).then(|| self.texts.changed(file)).flatten();
-        let ChangedText { before, after } = text.unwrap_or_default();
-        LineChanges::between(&before.unwrap_or_default(), &after)
+    pub fn lines_of(&self, file: &str) -> Arc<LineChanges> {
+        once(&self.line_changes, file, || {
+            let text = self.diff.touches(file).then(|| self.texts.changed(file)).flatten();
+            let ChangedText { before, after } = text.unwrap_or_default();
+            LineChanges::between(&before.unwrap_or_default(), &after).into()
+        })
     }
 
     /// The docs and these other files, in order.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use super::experiment::{self, Batch};
 use super::suggestion::Guide;
 use super::written::{Files, keys_where};
-use crate::git::LineChanges;
 use crate::manifest::{FieldPath, Value};
 use crate::model::{ChartKeys, KeyUse, Release, ValuesFile, WrittenKey};
 use crate::rules::{Change, Finding, Outcome, Place, Probe, Rule};
@@ -50,7 +49,6 @@ fn probe<'a>(change: &'a Change) -> Vec<Probe<'a>> {
 
 fn suspects(change: &Change, subjects: &[Subject]) -> Vec<Suspect> {
     let mut found = BTreeMap::new();
-    let mut edits: HashMap<String, LineChanges> = HashMap::new();
     for (index, Subject { release, files, keys }) in subjects.iter().enumerate() {
         let Some(keys) = keys else { continue };
         let unread = keys_where(&release.values, &|key, value| is_suspect(keys, key, value));
@@ -64,8 +62,7 @@ fn suspects(change: &Change, subjects: &[Subject]) -> Vec<Suspect> {
             .flat_map(|key| files.iter().map(move |file| (key, file)))
         {
             for written in file.find(release, key).into_iter().filter(|own| !own.is_shared) {
-                let edits =
-                    edits.entry(file.name.clone()).or_insert_with(|| change.lines_of(&file.name));
+                let edits = change.lines_of(&file.name);
                 let is_new = |line: &usize| change.is_audit() || edits.is_new(*line);
                 let Some(line) = written.lines.clone().find(is_new) else { continue };
                 let suspect = || Suspect {
