@@ -11,30 +11,45 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::subject::Subject;
-use crate::table::{median, repeated};
 
-pub fn seconds(subject: &Subject, base: &str, head: &str) -> f64 {
-    let scratch = tempfile::tempdir().unwrap();
-    let sides = [("base", base), ("head", head)].map(|(side, commit)| {
-        let (runs, printed) =
-            (scratch.path().join(side), scratch.path().join(format!("{side}.out")));
-        [&runs, &printed].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
-        subject.keep_runs(None, commit, &runs);
-        let all = runs.read_dir().unwrap().map(|run| prepared(run.unwrap().path()));
-        (all.collect::<Vec<_>>(), printed)
-    });
-    median(repeated(|| {
+pub struct Baseline {
+    /// Of base and head.
+    sides: [Side; 2],
+    _scratch: tempfile::TempDir,
+}
+
+struct Side {
+    /// The folder and the command of each.
+    runs: Vec<(PathBuf, Vec<String>)>,
+    printed: PathBuf,
+}
+
+impl Baseline {
+    pub fn of(subject: &Subject, base: &str, head: &str) -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let sides = [("base", base), ("head", head)].map(|(side, commit)| {
+            let (runs, printed) =
+                (scratch.path().join(side), scratch.path().join(format!("{side}.out")));
+            [&runs, &printed].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+            subject.keep_runs(None, commit, &runs);
+            let runs = runs.read_dir().unwrap().map(|run| prepared(run.unwrap().path())).collect();
+            Side { runs, printed }
+        });
+        Self { sides, _scratch: scratch }
+    }
+
+    pub fn seconds(&self) -> f64 {
         let start = Instant::now();
-        for (runs, printed) in &sides {
+        for Side { runs, printed } in &self.sides {
             runs.par_iter().with_max_len(1).for_each(|(folder, words)| {
                 run(&mut Command::new(&words[0]), folder, words, printed)
             });
         }
         let mut diff = Command::new("diff");
-        diff.arg("-ruN").args(sides.iter().map(|(_, printed)| printed));
+        diff.arg("-ruN").args(self.sides.iter().map(|side| &side.printed));
         diff.stdout(Stdio::null()).status().unwrap();
         start.elapsed().as_secs_f64()
-    }))
+    }
 }
 
 /// The floor of a review: these of its runs as presync makes them, on all cores, with no presync around them.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::baseline;
+use crate::baseline::{self, Baseline};
 use crate::subject::{Subject, git};
 use crate::table::{faster, floor, median, repeated};
 
@@ -23,17 +23,18 @@ pub fn rows(given: &str) {
     let count = format!("-{}", COMMITS + 1);
     let listing = git(repo, &["rev-list", "--first-parent", "--reverse", &count, tip]);
     let commits: Vec<_> = listing.lines().collect();
-    let warm = steadied(|| {
-        let subject = Subject::new(repo);
-        commits.windows(2).map(|pair| timed(&subject, pair)).collect()
-    });
-    let cold = steadied(|| {
+    let (subject, middle) = (Subject::new(repo), commits.len() / 2);
+    let baseline = Baseline::of(&subject, commits[middle - 1], commits[middle]);
+    // The three take turns, since a shared machine changes its pace within seconds.
+    let round = || {
+        let warming = Subject::new(repo);
+        let warm = Vec::from_iter(commits.windows(2).map(|pair| timed(&warming, pair)));
+        let baseline = baseline.seconds();
         let some = commits.windows(2).step_by(COLD_EVERY);
-        some.map(|pair| timed(&Subject::new(repo), pair)).collect()
-    });
-    let subject = Subject::new(repo);
-    let middle = commits.len() / 2;
-    let baseline = baseline::seconds(&subject, commits[middle - 1], commits[middle]);
+        (warm, baseline, Vec::from_iter(some.map(|pair| timed(&Subject::new(repo), pair))))
+    };
+    let (warm, baselines, cold): (_, Vec<_>, _) = repeated(round).into_iter().collect();
+    let (warm, baseline, cold) = (steadied(warm), median(baselines), steadied(cold));
     for (work, all, target) in
         [(&*format!("{folder}, warm"), warm, 20.0), ("The same, cold", cold, 4.0)]
     {
@@ -47,8 +48,7 @@ pub fn rows(given: &str) {
 }
 
 /// Each commit has its median over the passes.
-fn steadied<'a>(pass: impl Fn() -> Vec<Timed<'a>>) -> Vec<Timed<'a>> {
-    let mut passes = repeated(pass);
+fn steadied(mut passes: Vec<Vec<Timed>>) -> Vec<Timed> {
     let of = |at: usize| median(passes.iter().map(|pass| pass[at].seconds));
     let medians = Vec::from_iter((0..passes[0].len()).map(of));
     let first = passes.swap_remove(0).into_iter();

@@ -1,9 +1,9 @@
 //! A change to one application of many.
 
-use crate::baseline;
+use crate::baseline::Baseline;
 use crate::generate;
 use crate::subject::Subject;
-use crate::table::{faster, median, slower};
+use crate::table::{faster, median, repeated, slower};
 
 const REPEATS: usize = 9;
 const MOST_MIB: u64 = 512;
@@ -17,7 +17,8 @@ pub fn rows() {
     let all = larger.review("main", "shared");
     assert_eq!(all.affected, 4999);
     let [warm, warm_of_larger] = with_base_seen([&subject, &larger]);
-    let baseline = baseline::seconds(&subject, "main", "one-0");
+    let baseline = Baseline::of(&subject, "main", "one-0");
+    let baseline = median(repeated(|| baseline.seconds()));
     faster("One application of 500, cold", cold, baseline, 20.0);
     faster("The same, warm", warm, baseline, 100.0);
     slower("One of 5,000 against one of 500, warm", warm_of_larger, warm, 3.0);

@@ -44,7 +44,7 @@ fn row(work: &str, result: &str, seconds: [f64; 2], target: &str) {
 /// Short work is done several times, since one run of it can be off by half.
 pub fn repeated<T>(work: impl Fn() -> T) -> Vec<T> {
     const MOST: usize = 9;
-    const ENOUGH: std::time::Duration = std::time::Duration::from_secs(8);
+    const ENOUGH: std::time::Duration = std::time::Duration::from_secs(20);
     let start = std::time::Instant::now();
     (0..MOST).take_while(|_| start.elapsed() < ENOUGH).map(|_| work()).collect()
 }
