@@ -23,6 +23,8 @@ use crate::render::{Outline, Rendering, Source};
 const DEPTH: usize = 32;
 /// So many changed files say which applications to draft first. More would put too many first.
 const EARLY_FILES: usize = 64;
+/// So many Kustomizations are rendered before their turn. Each is planned twice for it.
+const AHEAD_OF_TURN: usize = 8;
 
 /// The applications found so far.
 #[derive(Default)]
@@ -196,14 +198,29 @@ impl Walk {
                 planned.iter().all(|(_, depth)| *depth <= DEPTH),
                 "applications nest past the limit of {DEPTH} levels"
             );
-            let (new, depths): (Vec<_>, Vec<_>) = planned
+            let (mut new, depths): (Vec<_>, Vec<_>) = planned
                 .into_iter()
                 .filter_map(|(planned, depth)| Some((self.unless_known(planned)?, depth)))
                 .unzip();
+            // These have no depth, so they are only rendered. The renderer remembers them.
+            new.extend(self.ahead_of_turn(scene, &later));
             waiting = later;
             waiting.extend(self.add(rendered(scene, new).into_iter().zip(depths)));
         }
         Ok(())
+    }
+
+    /// One that has its variables and waits for its source is seldom planned differently later. If
+    /// each waited for its turn, a chain of `dependsOn` would be rendered on one core.
+    fn ahead_of_turn(&self, scene: &Scene, later: &[Pending]) -> Vec<Application> {
+        if !scene.context.on_demand {
+            return Vec::new();
+        }
+        // What a guess consults must not count as read.
+        let own = Scene::on(scene.context, scene.tree, scene.survey, scene.installation.clone());
+        let kustomizations = later.iter().filter(|own| own.resource.id.kind == "Kustomization");
+        let supplied = kustomizations.filter(|pending| !flux::lacks_data(&self.named, pending));
+        supplied.take(AHEAD_OF_TURN).flat_map(|pending| plan(&own, self, pending)).collect()
     }
 
     /// An application that is declared again by the same file closes a cycle.

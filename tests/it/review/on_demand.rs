@@ -286,6 +286,33 @@ fn an_edit_that_only_discovery_reads_is_not_taken_for_one_to_a_render() {
 }
 
 #[test]
+fn a_kustomization_rendered_before_its_turn_goes_by_the_source_that_comes_later() {
+    let data = kustomization("data").replace("  targetNamespace: data\n", "");
+    let web = kustomization("web").replace("name: flux-system", "name: team");
+    let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}}";
+    let reviewed = |url: &str| {
+        let source = format!(
+            "{{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, \
+             metadata: {{name: team, namespace: flux-system}}, spec: {{url: '{url}'}}}}"
+        );
+        let repo = Repo::new()
+            .base(
+                "clusters/one/all.yaml",
+                format!("{data}---\n{web}  dependsOn: [{{name: data}}]\n"),
+            )
+            .base("data/source.yaml", source)
+            .base("web/release.yaml", release)
+            .base("web/service.yaml", service("web", "80"))
+            .edit("web/service.yaml", "80", "81");
+        let (report, _) = review(&repo, "empty");
+        assert_eq!(report, review(&repo, "full").0, "{url}");
+        report.applications().contains(&"web rendered".to_owned())
+    };
+    assert!(reviewed(ORIGIN));
+    assert!(!reviewed("https://example.com/another"));
+}
+
+#[test]
 fn an_edit_to_what_a_set_reads_is_planned_again() {
     let files =
         format!("git: {{repoURL: '{ORIGIN}', revision: main, files: [{{path: sites/*.json}}]}}");
