@@ -23,7 +23,7 @@ use crate::render::{Outline, Rendering, Source};
 const DEPTH: usize = 32;
 /// So many changed files say which applications to draft first. More would put too many first.
 const EARLY_FILES: usize = 64;
-/// So many Kustomizations are rendered before their turn. Each is planned twice for it.
+/// So many Kustomizations are rendered before their turn. They are planned anew in each round.
 const AHEAD_OF_TURN: usize = 8;
 
 /// The applications found so far.

@@ -1,7 +1,6 @@
 //! Tables and expressions are built on first use, and that is much of a small review. While git or
 //! a renderer runs, a core is often free to build those that are all but sure to be needed.
 
-use crate::manifest::Image;
 use crate::model::kinds;
 use crate::prose::{claims, live_writes, wording};
 use crate::schema::is_built_in_group;
@@ -24,7 +23,6 @@ pub const FOR_OBJECTS: &[fn()] = &[
     || _ = is_built_in_group("k8s.io"),
     || SchemaLocation::public().iter().for_each(|own| _ = own.addresses("apps", "Job", "v1")),
     || _ = Secrets::default().learn("sample.yaml", "key: 'value'\ntext: |\n  set-up"),
-    || _ = "example.com/name:tag".parse::<Image>(),
 ];
 
 /// Nothing waits for it, so it gives way to whatever else wants its core.
