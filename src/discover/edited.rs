@@ -46,7 +46,7 @@ pub fn after_edits(context: &Context, tree: &Tree, earlier: &Deployment) -> Opti
     let groundwork = Some(Groundwork { tree: tree.clone(), ..laid.clone() });
     let mut deployment = Deployment { groundwork, ..earlier.clone() };
     for (at, render) in renewed {
-        Arc::make_mut(&mut deployment.applications[at]).render = render;
+        Arc::make_mut(&mut deployment.applications[at]).render = render.settled();
     }
     Some(deployment)
 }

@@ -172,7 +172,11 @@ impl<'a> Session<'a> {
             ]
             .concat()
         });
-        Ok((self.finish(base, before, &strays)?, self.finish(head, after, &strays)?))
+        let (old, new) =
+            (|| self.finish(base, before, &strays), || self.finish(head, after, &strays));
+        // Only strays have anything left to render.
+        let (before, after) = if strays.is_empty() { (old(), new()) } else { beside(old, new) };
+        Ok((before?, after?))
     }
 
     pub fn snapshot(&self, tree: &Tree) -> Result<Snapshot> {
