@@ -1,6 +1,5 @@
 //! How Kyverno reads what a rule matches.
 
-use super::sought::Sought;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::{Placed, Snapshot};
 
@@ -11,14 +10,8 @@ pub fn is_policy(placed: &Placed) -> bool {
     POLICIES.iter().any(|kind| placed.is(GROUP, kind))
 }
 
-/// Without a cluster, those of every one.
-pub fn policies<'a>(
-    snapshot: &'a Snapshot,
-    cluster: Option<&'a str>,
-) -> impl Iterator<Item = Placed<'a>> {
-    POLICIES
-        .into_iter()
-        .flat_map(move |kind| snapshot.search([Sought { cluster, ..Sought::kind(GROUP, kind) }]))
+pub fn policies<'a>(snapshot: &'a Snapshot, cluster: &'a str) -> impl Iterator<Item = Placed<'a>> {
+    POLICIES.into_iter().flat_map(move |kind| snapshot.in_cluster(cluster, GROUP, kind))
 }
 
 /// `Kind`, `version/Kind` or `group/version/Kind`, perhaps with a subresource. Each part is a pattern.
@@ -132,7 +125,7 @@ pub fn pinning<'a>(workload: Placed<'a>, image: &str) -> Option<Placed<'a>> {
         all.iter().any(|own| own.body().has_text(&|text| text.ends_with(&policy.id.name)))
     };
     (!is_filtered && !image.contains('@')).then_some(())?;
-    policies(workload.snapshot, Some(workload.cluster())).find(|policy| {
+    policies(workload.snapshot, workload.cluster()).find(|policy| {
         (policy.id.kind == "ClusterPolicy" || policy.namespace() == workload.namespace())
             && policy.body().at("spec.admission") != false
             && policy.body().items_at("spec.rules").iter().any(|rule| {

@@ -1,6 +1,6 @@
 use super::entries::{self, TRIALS};
 use crate::manifest::{FieldPath, Resource, Value, ValueExt};
-use crate::model::Entry;
+use crate::model::{Entry, Snapshot};
 use crate::rules::{Change, Edit, Effect, Finding, Outcome, Probe, Rule, Severity, Trial};
 use crate::spelling;
 
@@ -48,11 +48,16 @@ fn lost_its_target(change: &Change, entry: &Entry) -> bool {
     let target = &entry.value["target"];
     let is_bearer =
         |resource: &Resource| is_named_by(target, resource) && has_version_of(target, resource);
-    let users = change.before.applications().iter();
-    let old = users.filter(|user| user.kustomizations().contains(&entry.of.file));
+    // Those out of scope have lost nothing, and it may take a render to ask them.
+    let is_in_scope_of = |side: &Snapshot| {
+        let users = change.scope.iter().filter_map(|key| side.application(key));
+        let users = users.filter(|user| user.kustomizations().contains(&entry.of.file));
+        users.flat_map(|user| user.resources()).any(|resource| is_bearer(resource))
+    };
     (target.get("name").is_some() || target.get("version").is_some())
+        && !is_in_scope_of(change.after)
+        && is_in_scope_of(change.before)
         && !entry.resources().any(is_bearer)
-        && old.flat_map(|user| user.resources()).any(|resource| is_bearer(resource))
 }
 
 fn is_named_by(target: &Value, resource: &Resource) -> bool {

@@ -15,7 +15,8 @@ fn check(change: &Change) -> Vec<Finding> {
     }
     let mut by_cluster = HashMap::new();
     let mut findings = Vec::new();
-    for policy in kyverno::policies(change.after, None) {
+    for policy in change.clusters().into_iter().flat_map(|own| kyverno::policies(change.after, own))
+    {
         let cluster = policy.cluster();
         let Some(filters) =
             by_cluster.entry(cluster).or_insert_with(|| Filters::of(change.after, cluster))

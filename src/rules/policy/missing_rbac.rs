@@ -20,7 +20,7 @@ struct Demand<'a> {
 }
 
 fn check(change: &Change) -> Vec<Finding> {
-    // A change to a role concerns every policy.
+    // A change to a role concerns every policy of its cluster.
     let mut old = change.scope.iter().flat_map(|key| change.before.resources_in(key));
     let all = old.any(|own| own.is("rbac.authorization.k8s.io", "ClusterRole"));
     if !all && !change.resources().any(|own| own.id.group == "kyverno.io")
@@ -30,8 +30,11 @@ fn check(change: &Change) -> Vec<Finding> {
     }
     let is_cleanup = |own: &Placed| CLEANUPS.iter().any(|kind| own.is("kyverno.io", kind));
     let concerned: Vec<_> = if all {
-        let cleanups = CLEANUPS.iter().flat_map(|kind| change.after.of_kind("kyverno.io", kind));
-        policies(change.after, None).chain(cleanups).collect()
+        let in_cluster = |cluster| {
+            let of_kind = move |kind| change.after.in_cluster(cluster, "kyverno.io", kind);
+            policies(change.after, cluster).chain(CLEANUPS.into_iter().flat_map(of_kind))
+        };
+        change.clusters().into_iter().flat_map(in_cluster).collect()
     } else {
         change.resources().filter(|own| is_policy(own) || is_cleanup(own)).collect()
     };

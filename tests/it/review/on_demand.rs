@@ -188,6 +188,38 @@ fn a_new_image_asks_nothing_of_the_neighbours() {
 }
 
 #[test]
+fn a_cluster_that_the_change_leaves_alone_is_not_asked() {
+    let policy = "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: a}, spec: {background: true}}";
+    let role =
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader}}";
+    let part = "kind: Component\npatches: [{target: {name: flags}, patch: '- {op: add, path: /data/c, value: d}'}]\n";
+    let doc = "To stop web, run `kubectl -n far patch cm flags -p '{\"data\":{\"a\":\"c\"}}'`.\n";
+    let with_part = "resources: [all.yaml]\ncomponents: [../part]\n";
+    let mut runs = Vec::new();
+    for (near, (old, new), more) in [
+        (policy, ("true", "false"), None),
+        (role, ("reader", "viewer"), None),
+        (&service("web", "80"), ("80", "81"), Some(("docs/outage.md", doc))),
+        (&service("web", "80"), ("80", "81"), Some(("near/kustomization.yaml", with_part))),
+    ] {
+        let repo = Repo::new()
+            .base("argocd/near.yaml", application("near"))
+            .base("argocd/far.yaml", application("far").replace("kubernetes.default.svc", "far"))
+            .base("part/kustomization.yaml", part)
+            .base("far/kustomization.yaml", with_part)
+            .base("far/all.yaml", format!("{}---\n{policy}", config_map("flags", "a: b")))
+            .base("near/kustomization.yaml", "resources: [all.yaml]\n")
+            .base("near/all.yaml", near);
+        let repo = more.into_iter().fold(repo, |repo, (file, text)| repo.base(file, text));
+        let repo = repo.edit("near/all.yaml", old, new);
+        let (report, count) = review(&repo, "empty");
+        assert_eq!(review(&repo, "full"), (report, 3), "{near} {more:?}");
+        runs.push(count);
+    }
+    assert_eq!(runs, [2; 4]);
+}
+
+#[test]
 fn clusters_that_share_their_folders_have_only_the_changed_one_rendered() {
     let generator =
         format!("git: {{repoURL: '{ORIGIN}', revision: main, directories: [{{path: apps/*}}]}}");
