@@ -1,6 +1,7 @@
 //! What a team scripts today: render every application on all cores, then `diff`. So that it builds
 //! the same applications, it repeats the runs that presync makes when it renders everything.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::subject::Subject;
+use crate::table::median;
 
 pub struct Baseline {
     /// Of base and head.
@@ -57,12 +59,20 @@ pub fn renderers_alone(subject: &Subject, pair: &[&str], made: &HashSet<String>)
     let (runs, printed) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     subject.keep_runs(Some(pair[0]), pair[1], runs.path());
     let kept = made.iter().map(|key| runs.path().join(key)).filter(|folder| folder.exists());
-    let all: Vec<_> = kept.map(|folder| (command_in(&folder), folder)).collect();
-    let start = Instant::now();
-    all.par_iter().with_max_len(1).for_each(|(words, folder)| {
-        run(Command::new(&words[0]).env("GOGC", "400"), folder, words, printed.path())
-    });
-    start.elapsed().as_secs_f64()
+    let mut all: Vec<_> = kept.map(|folder| (command_in(&folder), folder)).collect();
+    let timed = |(words, folder): &(Vec<String>, PathBuf)| {
+        let start = Instant::now();
+        run(Command::new(&words[0]).env("GOGC", "400"), folder, words, printed.path());
+        start.elapsed()
+    };
+    // A long run that started last would leave cores idle, and make the floor look higher than it is.
+    all.sort_by_cached_key(|own| Reverse(timed(own)));
+    let round = || {
+        let start = Instant::now();
+        all.iter().par_bridge().for_each(|own| _ = timed(own));
+        start.elapsed().as_secs_f64()
+    };
+    median([round(), round(), round()])
 }
 
 fn json(file: &Path) -> Option<Value> {
