@@ -67,12 +67,6 @@ impl<'a> Change<'a> {
         self.scope.contains(&placed.application.key)
     }
 
-    /// Those that the applications in scope go to, or went to.
-    pub fn clusters(&self) -> BTreeSet<&'a str> {
-        let of = |side: &'a Snapshot| self.scope.iter().filter_map(|key| side.application(key));
-        of(self.before).chain(of(self.after)).map(|own| own.cluster.as_str()).collect()
-    }
-
     /// The clusters and namespaces in which the applications in scope have, or had, anything.
     pub fn namespaces(&self) -> BTreeSet<(&'a str, &'a str)> {
         let of = |side: &'a Snapshot| self.scope.iter().flat_map(|key| side.resources_in(key));

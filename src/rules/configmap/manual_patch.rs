@@ -34,7 +34,7 @@ fn check(change: &Change) -> Vec<Finding> {
     let mut findings = Vec::new();
     let touched: HashSet<_> = change.files.iter().map(String::as_str).collect();
     let search = 10 + change.after.applications().len() / 16;
-    let in_scope: LazyCell<HashSet<_>, _> =
+    let names_in_scope: LazyCell<HashSet<_>, _> =
         LazyCell::new(|| change.resources().map(|own| own.resource.id.name.as_str()).collect());
     for file in files_to_read(change) {
         let Some(document) = change.texts.prose(file) else { continue };
@@ -57,8 +57,8 @@ fn check(change: &Change) -> Vec<Finding> {
             {
                 continue;
             }
-            // Nothing else can be adopted, and the search may take renders.
-            if !is_touched && !in_scope.contains(live.write.name.as_str()) {
+            // Only what is in scope can be adopted, and the search may take renders.
+            if !is_touched && !names_in_scope.contains(live.write.name.as_str()) {
                 continue;
             }
             if let Err(bound) = budget.spend(search) {

@@ -1,4 +1,5 @@
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use super::filters::Filters;
 use crate::manifest::{FieldPath, Value, ValueExt, holds_unknown};
@@ -13,16 +14,15 @@ fn check(change: &Change) -> Vec<Finding> {
     if !has_policy && !change.applications().any(|own| Filters::may_come_from(change.after, own)) {
         return Vec::new();
     }
-    let mut by_cluster = HashMap::new();
+    let clusters: BTreeSet<_> = change.applications().map(|own| own.cluster.as_str()).collect();
+    clusters.into_iter().flat_map(|cluster| hidden_in(change, cluster)).collect()
+}
+
+fn hidden_in(change: &Change, cluster: &str) -> Vec<Finding> {
+    let filters = LazyCell::new(|| Filters::of(change.after, cluster));
     let mut findings = Vec::new();
-    for policy in change.clusters().into_iter().flat_map(|own| kyverno::policies(change.after, own))
-    {
-        let cluster = policy.cluster();
-        let Some(filters) =
-            by_cluster.entry(cluster).or_insert_with(|| Filters::of(change.after, cluster))
-        else {
-            continue;
-        };
+    for policy in kyverno::policies(change.after, cluster) {
+        let Some(filters) = &*filters else { break };
         // A change to the filters alone can hide a policy that it does not touch.
         let in_scope = [&policy.application.key, &filters.application.key]
             .iter()

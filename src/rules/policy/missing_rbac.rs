@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::rights::Rights;
 use crate::manifest::{FieldPath, Value, ValueExt};
 use crate::model::Placed;
@@ -21,25 +23,24 @@ struct Demand<'a> {
 
 fn check(change: &Change) -> Vec<Finding> {
     // A change to a role concerns every policy of its cluster.
-    let mut old = change.scope.iter().flat_map(|key| change.before.resources_in(key));
-    let all = old.any(|own| own.is("rbac.authorization.k8s.io", "ClusterRole"));
-    if !all && !change.resources().any(|own| own.id.group == "kyverno.io")
+    let old = change.scope.iter().flat_map(|key| change.before.resources_in(key));
+    let roles = old.filter(|own| own.is("rbac.authorization.k8s.io", "ClusterRole"));
+    let clusters: BTreeSet<_> = roles.map(|own| own.cluster()).collect();
+    if clusters.is_empty() && !change.resources().any(|own| own.id.group == "kyverno.io")
         || !may_shift_rights(change)
     {
         return Vec::new();
     }
-    let is_cleanup = |own: &Placed| CLEANUPS.iter().any(|kind| own.is("kyverno.io", kind));
-    let concerned: Vec<_> = if all {
-        let in_cluster = |cluster| {
-            let of_kind = move |kind| change.after.in_cluster(cluster, "kyverno.io", kind);
-            policies(change.after, cluster).chain(CLEANUPS.into_iter().flat_map(of_kind))
-        };
-        change.clusters().into_iter().flat_map(in_cluster).collect()
-    } else {
-        change.resources().filter(|own| is_policy(own) || is_cleanup(own)).collect()
+    let all_in = |cluster| {
+        let of_kind = move |kind| change.after.in_cluster(cluster, "kyverno.io", kind);
+        policies(change.after, cluster).chain(CLEANUPS.into_iter().flat_map(of_kind))
     };
+    let is_cleanup = |own: &Placed| CLEANUPS.iter().any(|kind| own.is("kyverno.io", kind));
+    let elsewhere = change.resources().filter(|own| !clusters.contains(own.cluster()));
+    let elsewhere = elsewhere.filter(|own| is_policy(own) || is_cleanup(own));
+    let concerned = clusters.iter().copied().flat_map(all_in).chain(elsewhere);
     let unmet_of = |policy| demands(policy).into_iter().filter_map(move |own| unmet(policy, &own));
-    concerned.into_iter().flat_map(unmet_of).collect()
+    concerned.flat_map(unmet_of).collect()
 }
 
 /// Otherwise the answer is what it was, and it takes all the roles of a cluster to find.

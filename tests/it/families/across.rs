@@ -1,7 +1,7 @@
 //! Faults that lie between two objects or two applications.
 
 use super::incidents::{WEB, deployed, places_of};
-use crate::repo::{Repo, application};
+use crate::repo::{Repo, application, service_account};
 
 #[test]
 fn a_volume_key_and_a_pull_secret_are_references_too() {
@@ -46,6 +46,34 @@ fn a_cleanup_policy_needs_the_right_to_delete() {
                   - resources: {kinds: [Job]}\n      - resources: {kinds: [Pod]}\n";
     let repo = Repo::argo_app().base("app/roles.yaml", role);
     assert_eq!(places_of("policy/missing-rbac", repo, &[("app/a.yaml", policy)]), ["app/a.yaml:8"]);
+}
+
+#[test]
+fn a_role_is_held_against_the_policies_of_its_own_cluster() {
+    let role = |name: &str, rest: &str| {
+        format!(
+            "{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {name}, \
+             labels: {{background: 'yes'}}}}, {rest}}}\n"
+        )
+    };
+    let kyverno = role(
+        "'kyverno:background-controller'",
+        "aggregationRule: {clusterRoleSelectors: [{matchLabels: {background: 'yes'}}]}",
+    ) + "---\n{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: a}, spec: {rules: \
+         [{name: a, generate: {apiVersion: policy/v1, kind: PodDisruptionBudget, name: a}}]}}\n";
+    let rights = "rules: [{apiGroups: [policy], resources: ['*'], verbs: [create]}]";
+    let far = |name: &str| application(name).replace("kubernetes.default.svc", "far");
+    let repo = Repo::new()
+        .base("argocd/near.yaml", application("near"))
+        .base("argocd/roles.yaml", application("roles"))
+        .base("argocd/far.yaml", far("far"))
+        .base("near/all.yaml", &kyverno)
+        .base("far/all.yaml", &kyverno)
+        .base("roles/all.yaml", role("budgets", rights))
+        .edit("roles/all.yaml", "create", "get")
+        .head("argocd/web.yaml", far("web"))
+        .head("web/all.yaml", service_account("web"));
+    assert_eq!(repo.review().places(), ["policy/missing-rbac near/all.yaml:3"]);
 }
 
 #[test]
