@@ -12,7 +12,7 @@ use crate::repo::{ORIGIN, application};
 use crate::service::database::Database;
 use crate::service::fixtures::*;
 use crate::service::process::Server;
-use crate::service::standin::{Fault, GitHub, Repo};
+use crate::service::standin::{Check, Fault, GitHub, Repo};
 
 /// Each table that must hold something, with its times.
 const TABLES: [(&str, &[&str]); 7] = [
@@ -34,6 +34,9 @@ struct Surroundings {
     rows: BTreeMap<String, i64>,
     conversation: Vec<Value>,
     inline: Vec<Value>,
+    /// The check runs of the job that was running, which may know one by its id.
+    #[serde(default)]
+    open_checks: Vec<Value>,
 }
 
 fn now() -> u64 {
@@ -101,6 +104,7 @@ pub fn record(binary: &Path, release: &Path, database: &Database) {
     github.state().held = 0;
 
     let (pull, (file, surroundings)) = (repo.pull(1), names(database));
+    let unfinished = repo.pull(2).head;
     let found = Surroundings {
         github: github.url.clone(),
         at: now(),
@@ -108,6 +112,7 @@ pub fn record(binary: &Path, release: &Path, database: &Database) {
         rows: rows(database),
         conversation: pull.conversation.into_iter().map(|comment| comment.json).collect(),
         inline: pull.inline.into_iter().map(|comment| comment.json).collect(),
+        open_checks: github.state().checks_of(&unfinished),
     };
     write(release, surroundings, &found);
     if database.is_postgres() {
@@ -143,6 +148,12 @@ fn restore(release: &Path, database: &Database, github: &GitHub, repo: Repo) -> 
     ));
     // New comments and deliveries must not get the ids of old ones.
     while github.state().next_id() < 2000 {}
+    github.state().checks.extend(found.open_checks.iter().map(|json| Check {
+        repository: repo.id,
+        json: json.clone(),
+        annotations: Vec::new(),
+        statuses: Vec::new(),
+    }));
     repo.edit_pull(1, |pull| {
         for (comments, kept) in
             [(&mut pull.conversation, &found.conversation), (&mut pull.inline, &found.inline)]
